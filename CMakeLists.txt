@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: Apache-2.0
+cmake_minimum_required(VERSION 3.25)
+project(
+  quern
+  VERSION 0.1.0
+  DESCRIPTION "A profiler for Kokkos programs"
+  LANGUAGES C CXX)
+
+option(QUERN_BUILD_CLI "Build the quern command; without it, only the recorder is built" ON)
+option(QUERN_BUILD_TESTS "Build the tests" OFF)
+option(QUERN_BUILD_BENCHMARKS "Build the benchmarks of quern itself" OFF)
+option(QUERN_BUILD_EXAMPLES "Build the examples whose libraries are installed" ${PROJECT_IS_TOP_LEVEL})
+option(QUERN_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+set(QUERN_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(GNUInstallDirs)
+include(FeatureSummary)
+include(QuernCompiler)
+
+# The build tree has the shape of an installation, so the command finds the recorder alike in both.
+set(QUERN_RECORDER_DIR "${CMAKE_INSTALL_LIBDIR}/quern")
+cmake_path(ABSOLUTE_PATH QUERN_RECORDER_DIR BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}" OUTPUT_VARIABLE recorder_dir)
+file(RELATIVE_PATH QUERN_RECORDER_FROM_BIN "${CMAKE_INSTALL_FULL_BINDIR}" "${recorder_dir}")
+
+add_subdirectory(include)
+add_subdirectory(src/format)
+add_subdirectory(src/recorder)
+if(QUERN_BUILD_CLI)
+  find_package(fmt 9 REQUIRED)
+  find_package(nlohmann_json 3.10 REQUIRED)
+  find_package(CLI11 2.1 REQUIRED)
+  foreach(folder model analysis report launch cli)
+    add_subdirectory(src/${folder})
+  endforeach()
+endif()
+if(QUERN_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(QUERN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(QUERN_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
+
+include(QuernInstall)
+if(PROJECT_IS_TOP_LEVEL)
+  feature_summary(WHAT ENABLED_FEATURES DISABLED_FEATURES)
+endif()

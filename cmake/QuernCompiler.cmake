@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: Apache-2.0
+# The compiler settings of everything in this project. They stay out of a parent project and of
+# the installed targets.
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${QUERN_WARNINGS_AS_ERRORS})
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion)
+
+if(QUERN_SANITIZE)
+  add_compile_options(-fsanitize=${QUERN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${QUERN_SANITIZE})
+  add_compile_definitions(QUERN_SANITIZED)
+endif()
+
+# quern_add_layer(NAME USES LIBRARY... SOURCES FILE...) makes quern_NAME from one folder of src/.
+function(quern_add_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;SOURCES")
+  add_library(quern_${name} STATIC ${layer_SOURCES})
+  target_link_libraries(quern_${name} PUBLIC ${layer_USES})
+endfunction()

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: Apache-2.0
+// The layout of a profile, the file that one process writes: a header, then tagged blocks.
+// docs/run-format.md describes it; changing the meaning of a field needs a new format version.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "format/sketch.hpp"
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "profiles are little-endian");
+
+namespace quern::format {
+
+inline constexpr std::array<char, 8> magic{'Q', 'U', 'E', 'R', 'N', 'P', 'R', 'F'};
+inline constexpr std::uint32_t version = 1;
+
+/// Blocks fill whole pairs of cache lines, which processors fetch together, so that threads do not
+/// slow each other.
+inline constexpr std::uint32_t block_alignment = 128;
+
+/// The most that the size limit of a profile can be raised to.
+inline constexpr std::size_t max_profile_bytes = std::size_t{1} << 30;
+
+/// Longer labels are cut and counted.
+inline constexpr std::size_t max_label_bytes = std::size_t{1} << 20;
+
+/// A reading of the process's clock, or a difference of two. No reading is zero.
+using Ticks = std::uint64_t;
+
+/// The offset of a block of type `Block` in its file. Zero refers to nothing.
+template <typename Block>
+struct Ref {
+  std::uint32_t offset;
+  explicit constexpr operator bool() const { return offset != 0; }
+};
+
+enum class Tag : std::uint32_t { text = 1, fact, node, sketch, counter, section, space, view };
+
+struct BlockHeader {
+  Tag tag;
+  std::uint32_t bytes;  ///< of the whole block, padding included
+};
+
+/// `length` arbitrary bytes follow. Where a text has several fields, NUL separates them.
+struct Text {
+  static constexpr Tag tag = Tag::text;
+  BlockHeader block;
+  std::uint64_t length;
+};
+
+/// Laid out as a Text of two fields, key and value. The last value of a key holds.
+struct Fact {
+  static constexpr Tag tag = Tag::fact;
+  BlockHeader block;
+  std::uint64_t length;
+};
+
+/// The facts that quern itself declares; the others are Kokkos' and the program's metadata.
+namespace fact {
+inline constexpr const char* host = "quern.host";
+inline constexpr const char* command = "quern.command";  ///< one field for each argument
+inline constexpr const char* recorder_version = "quern.version";
+inline constexpr const char* openmp_threads = "quern.openmp_threads";
+inline constexpr const char* displaced_tool = "quern.displaced_tool";
+inline constexpr const char* kokkos_version = "Kokkos Version";
+inline constexpr const char* default_device = "Default Device";
+}  // namespace fact
+
+enum class Kind : std::uint8_t {
+  thread,  ///< the root of a tree, open while a thread owns the tree
+  region,
+  parallel_for,
+  parallel_reduce,
+  parallel_scan,
+  fence,
+  copy,        ///< label fields: source space, source, destination space, destination
+  section,     ///< always a child of the root, since sections need not nest
+  mark,        ///< this kind and the later ones take no time
+  allocation,  ///< label fields: space, View
+  dual_view_sync,
+  dual_view_modify,
+};
+
+constexpr bool is_kernel(Kind kind) {
+  return kind >= Kind::parallel_for && kind <= Kind::parallel_scan;
+}
+
+namespace node_flag {
+inline constexpr std::uint8_t folded = 1;       ///< stands for all labels that found no room
+inline constexpr std::uint8_t fenced = 2;       ///< the recorder waited for the device
+inline constexpr std::uint8_t main_thread = 4;  ///< the root of the thread that began recording
+}  // namespace node_flag
+
+struct Sketch;
+
+/// One call path of one thread. A parent always precedes its children in the file.
+///
+/// `calls` is written after the times, so a call that it counts is in all of them. A root counts
+/// the threads that have owned its tree and ended.
+struct Node {
+  static constexpr Tag tag = Tag::node;
+  BlockHeader block;
+  Ref<Node> parent;
+  Kind kind;
+  std::uint8_t flags;
+  std::uint16_t detail;  ///< kernels, fences: see device.hpp; DualViews: 1 for the device side
+  Ref<Text> label;
+  Ref<Sketch> sketch;  ///< for the writer; a reader follows Sketch::node instead
+  std::uint64_t calls;
+  std::uint64_t hot_until;  ///< for the writer: the hot path serves while `calls` is less
+  Ticks opened_at;            ///< zero unless a call is in progress
+  Ticks closed_at;            ///< the end of the latest call
+  Ticks total;
+  Ticks min;
+  Ticks max;
+  Ticks first;
+  std::uint64_t bytes;  ///< copied or allocated, over all calls
+  std::array<char, 32> label_head;  ///< for the writer: the label's start, padded with zeros
+};
+
+/// The durations of a node's calls after the first; see sketch.hpp.
+struct Sketch {
+  static constexpr Tag tag = Tag::sketch;
+  BlockHeader block;
+  Ref<Node> node;
+  std::uint16_t stride_log2;  ///< each sample was drawn from 2^stride_log2 consecutive calls
+  std::uint16_t sample_count;
+  std::array<std::uint32_t, bucket_count> buckets;      ///< calls, modulo 2^32
+  std::array<PackedDuration, sample_capacity> samples;  ///< in the order of the calls
+};
+
+/// The values that one thread gave to a counter.
+struct Counter {
+  static constexpr Tag tag = Tag::counter;
+  BlockHeader block;
+  Ref<Text> label;
+  std::uint32_t unused;
+  std::uint64_t count;
+  Ticks last_at;
+  double last;
+  double min;
+  double max;
+  double sum;
+};
+
+/// A section that exists now. Its finished intervals are in nodes of Kind::section.
+struct Section {
+  static constexpr Tag tag = Tag::section;
+  BlockHeader block;
+  Ref<Text> label;
+  std::uint32_t unused;
+  Ticks started_at;  ///< zero unless it is running
+};
+
+inline constexpr std::size_t series_capacity = 128;
+
+/// The memory of one Kokkos memory space.
+struct Space {
+  static constexpr Tag tag = Tag::space;
+  BlockHeader block;
+  Ref<Text> name;
+  std::uint16_t period_log2;  ///< each entry of `series` covers 2^period_log2 ticks
+  std::uint16_t series_count;
+  std::uint64_t live_bytes;
+  std::uint64_t peak_bytes;
+  std::uint64_t peak_serial;  ///< how many times `peak_bytes` has risen
+  Ticks peak_at;
+  std::array<std::uint64_t, series_capacity> series;  ///< the most bytes alive in each period
+};
+
+/// The allocations that share a label and a space.
+///
+/// A new peak touches no View. If `peak_serial` is the space's, the View has changed since the
+/// peak and `at_peak_bytes` is what it held then; otherwise it held `live_bytes`.
+struct View {
+  static constexpr Tag tag = Tag::view;
+  BlockHeader block;
+  Ref<Space> space;
+  Ref<Text> label;  ///< nothing for the View that stands for all labels that found no room
+  std::uint64_t allocations;
+  std::uint64_t allocated_bytes;
+  std::uint64_t live_allocations;
+  std::uint64_t live_bytes;
+  std::uint64_t at_peak_bytes;
+  std::uint64_t peak_serial;
+};
+
+/// What the recorder counts instead of complaining.
+enum class Oddity : std::uint8_t {
+  unbalanced_pop,
+  unmatched_end,
+  out_of_order_end,
+  unmatched_free,
+  reused_address,
+  section_misuse,
+  label_cut,
+  label_folded,
+  event_dropped,
+  write_failed,
+  counter_not_finite,
+};
+inline constexpr std::size_t oddity_capacity = 24;
+
+struct OddityCount {
+  std::uint64_t count;
+  Ref<Text> subject;  ///< the label involved the first time, if any
+  std::uint32_t unused;
+};
+
+enum class ClockSource : std::uint8_t { cycle_counter, monotonic };
+enum class Storage : std::uint8_t { mapped, snapshot };
+
+struct Header {
+  std::array<char, 8> magic;
+  std::uint32_t version;
+  std::uint32_t header_bytes;
+  std::uint64_t seal;        ///< checksum of the file from `used_bytes` on, or zero: see seal.hpp
+  std::uint64_t used_bytes;  ///< blocks up to here are whole
+  std::uint64_t ticks_per_second;
+  Ticks started_at;
+  std::int64_t started_unix_ns;       ///< the same moment by the calendar
+  std::int64_t started_monotonic_ns;  ///< and by CLOCK_MONOTONIC
+  Ticks initialised_at;               ///< by Kokkos; these three are zero until it happens
+  Ticks finalised_at;
+  Ticks exited_at;
+  std::uint64_t peak_resident_bytes;  ///< zero until the process finalises or exits
+  std::int32_t pid;
+  std::int32_t forked_from;  ///< the pid of the recording parent, or zero
+  std::int32_t rank;         ///< -1 outside a parallel job
+  std::uint32_t execution;   ///< counted from 1
+  ClockSource clock;
+  Storage storage;
+  std::array<std::uint8_t, 6> unused;
+  std::uint64_t used_bytes_at_initialisation;
+  std::array<OddityCount, oddity_capacity> oddities;
+};
+
+static_assert(sizeof(Header) == 512 && sizeof(Text) == 16 && sizeof(Node) == 128 &&
+                  sizeof(Sketch) == 1040 && sizeof(Counter) == 64 && sizeof(Section) == 24 &&
+                  sizeof(Space) == 1072 && sizeof(View) == 64,
+              "stored runs depend on these layouts");
+
+}  // namespace quern::format

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: Apache-2.0
+// The names within a run directory, and the variables through which a process learns its place
+// in a run.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace quern::format {
+
+/// A run that the user did not name is called this, with "-2" and so on added if that is taken.
+inline constexpr const char* run_name_pattern = "quern-%Y%m%d-%H%M%S";
+
+/// What the launcher saw. A run recorded without the launcher has none.
+inline constexpr std::string_view manifest_name = "run.json";
+
+inline constexpr std::string_view profile_extension = ".qprof";
+
+/// Added to a file's name while it is written; a rename then puts it in place.
+inline constexpr std::string_view partial_extension = ".part";
+
+/// Set by the launcher, for the recorder.
+namespace variable {
+inline constexpr const char* execution = "QUERN_EXECUTION";  ///< also says that there is a launcher
+inline constexpr const char* spool = "QUERN_SPOOL";  ///< node-local folder for snapshot storage
+}  // namespace variable
+
+/// Kokkos reads the first from 3.7 on, and the second before that.
+inline constexpr const char* kokkos_tools_variable = "KOKKOS_TOOLS_LIBS";
+inline constexpr const char* old_kokkos_tools_variable = "KOKKOS_PROFILE_LIBRARY";
+
+/// Where job launchers put the rank. Slurm is last: ranks that another launcher starts inside an
+/// allocation all inherit one SLURM_PROCID.
+inline constexpr std::array<const char*, 7> rank_variables{
+    "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PALS_RANKID", "FLUX_TASK_RANK",
+    "PMI_RANK",             "PMIX_RANK",           "SLURM_PROCID"};
+
+/// Whether writes to a mapping of reserved space neither stall on a network nor fail, given
+/// statfs' `f_type`. Copy-on-write file systems (Btrfs, ZFS) cannot reserve space for rewrites.
+constexpr bool is_safe_to_map(std::uint32_t file_system) {
+  switch (file_system) {
+    case 0xEF53:      // ext2, ext3, ext4
+    case 0x58465342:  // XFS
+    case 0x01021994:  // tmpfs
+    case 0x858458F6:  // ramfs
+    case 0x794C7630:  // overlayfs
+      return true;
+    default: return false;
+  }
+}
+
+}  // namespace quern::format
