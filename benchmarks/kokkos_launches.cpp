@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
+// Prints the nanoseconds that Kokkos takes for an empty labelled kernel, under whichever tool the
+// environment names. overhead.py runs it.
+#include <Kokkos_Core.hpp>
+#include <cstdio>
+
+#include "workload.hpp"
+
+// Waking OpenMP's threads would drown the tool's cost in noise.
+#ifdef KOKKOS_ENABLE_SERIAL
+using Space = Kokkos::Serial;
+#else
+using Space = Kokkos::DefaultHostExecutionSpace;
+#endif
+
+int main(int argc, char** argv) {
+  using namespace quern::benchmarks;
+  const Kokkos::ScopeGuard kokkos(argc, argv);
+  const Workload workload = make_workload(40, 20, 20);
+  for (const char* region : regions) Kokkos::Profiling::pushRegion(region);
+  const double nanoseconds = time_best_pass(workload, [&](std::size_t label) {
+    Kokkos::parallel_for(workload.labels[label], Kokkos::RangePolicy<Space>(0, 1), [](int) {});
+  });
+  for (std::size_t depth = 0; depth < regions.size(); ++depth) Kokkos::Profiling::popRegion();
+  std::printf("\nresult %.3f\n", nanoseconds);
+}

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
+// The recorder's end of <quern/annotate.h>.
+#include "quern/annotate.h"
+#include "recorder/entry.hpp"
+#include "recorder/regions.hpp"
+
+QUERN_EXPORT void quern_annotate(int event, const char* name, double value) {
+  using namespace quern::recorder;
+  switch (event) {
+    case QUERN_DETAIL_PUSH: return push_region(name);
+    case QUERN_DETAIL_POP: return pop_region();
+    case QUERN_DETAIL_MARK: return mark(name);
+    case QUERN_DETAIL_COUNTER:
+      return record([&](Recording& recording, Lane& lane) {
+        lane.counters.set(text_of(name), value, recording.now());
+      });
+    default: return;  // from a newer header
+  }
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: Apache-2.0
+// One thread's call tree, kept in the profile. The tree is also the stack: the calls in progress
+// are the current node and its ancestors.
+//
+// The `try_` functions are the hot path. They take no lock, allocate nothing and call nothing
+// that could; when they fail, the general function does the job.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "format/profile.hpp"
+#include "recorder/clock.hpp"
+#include "recorder/path_index.hpp"
+#include "recorder/profile.hpp"
+
+namespace quern::recorder {
+
+class CallTree {
+ public:
+  CallTree(Profile& profile, format::Node& root);
+
+  /// Whether the hot path may be used, which knows nothing of calls that ended out of order or
+  /// found no room.
+  [[nodiscard]] bool is_tidy() const {
+    return stragglers_.empty() && skipped_regions_ == 0 && skipped_copies_ == 0;
+  }
+
+  /// Opens a child of the current node, if it has been called before and its label is short.
+  [[gnu::always_inline]] bool try_open_short(Step step, const char* label) {
+    LabelChunk chunk;
+    if (QUERN_UNLIKELY(!chunk.try_load_string(label))) return false;
+    // A read of the counter hides some 30 cycles of waiting for earlier loads, so it stands midway.
+    const Ticks now = read_cycle_counter();
+    NodeRef ref{};
+    if (QUERN_UNLIKELY(!index_.try_find(current_, step, chunk, ref))) return false;
+    open(ref, now);
+    return true;
+  }
+
+  /// Opens a child of the current node, if it has been called before.
+  bool try_open(Step step, std::string_view label) {
+    const std::uint64_t digest = digest_of(label);
+    const Ticks now = read_cycle_counter();
+    const NodeRef ref = index_.find(current_, step, label, digest);
+    if (ref) open(ref, now);
+    return static_cast<bool>(ref);
+  }
+
+  [[nodiscard]] NodeRef current() const { return current_; }
+
+  /// Closes the current node, if `id` is its offset and this is an ordinary call.
+  [[gnu::always_inline]] bool try_close(std::uint64_t id, Ticks now) {
+    if (QUERN_UNLIKELY(id != current_.offset)) return false;
+    format::Node& node = at(current_);
+    const Ticks duration = now - node.opened_at;
+    if (QUERN_UNLIKELY(node.calls >= node.hot_until) || QUERN_UNLIKELY(duration < node.min) || QUERN_UNLIKELY(duration > node.max)) return false;
+    format::Sketch& sketch = at(node.sketch);
+    current_ = node.parent;
+    count_in_bucket(sketch, format::bucket_of_ordinary(duration));
+    count_call(node, duration, now);
+    store(node.opened_at, 0);
+    return true;
+  }
+
+  /// The same for a call that is to be sampled or sets a record, if its node has a sketch.
+  bool try_close_notable(std::uint64_t id, Ticks now);
+
+  [[gnu::always_inline]] bool try_close_region(Ticks now) {
+    if (at(current_).kind != format::Kind::region) return false;
+    last_region_ = at(current_).label;
+    return try_close(current_.offset, now);
+  }
+
+  /// Finds or makes a child of the current node. Returns nothing if there is no room; for a region
+  /// or a copy, `close_innermost` then skips the matching end.
+  NodeRef child(Step step, std::string_view label);
+
+  void open(NodeRef ref, Ticks now) {
+    store(at(ref).opened_at, now);
+    current_ = ref;
+  }
+
+  /// Ends the kernel or fence at offset `id`, which need not be innermost, or open, or a node.
+  void close(std::uint64_t id, Ticks now);
+
+  /// Ends the innermost region or copy.
+  void close_innermost(format::Kind kind, Ticks now);
+
+  /// Counts an event that takes no time, under the current node.
+  void count_instant(Step step, std::string_view label, Ticks now, std::uint64_t bytes = 0);
+
+  void count_section(std::string_view label, Ticks started_at, Ticks now);
+
+  void add_bytes(NodeRef ref, std::uint64_t bytes) { store(at(ref).bytes, at(ref).bytes + bytes); }
+
+  /// The innermost open ancestor, or the current node itself, that satisfies `wanted`.
+  template <typename Predicate>
+  [[nodiscard]] const format::Node* innermost(Predicate wanted) const {
+    for (NodeRef ref = current_; ref.offset != root_.offset; ref = at(ref).parent) {
+      if (wanted(at(ref))) return &at(ref);
+    }
+    return nullptr;
+  }
+
+  /// A tree outlives its thread and serves a later one, so that short-lived threads cost no memory.
+  void adopt(Ticks now);
+
+  /// Returns whether the tree is fit to serve another thread.
+  bool release(Ticks now);
+
+ private:
+  template <typename Block>
+  [[nodiscard]] Block& at(format::Ref<Block> ref) const {
+    return *reinterpret_cast<Block*>(index_.profile() + ref.offset);
+  }
+
+  static void count_in_bucket(format::Sketch& sketch, std::size_t bucket) {
+    store(sketch.buckets[bucket], sketch.buckets[bucket] + 1);
+  }
+
+  static void count_call(format::Node& node, Ticks duration, Ticks now) {
+    const std::uint64_t calls = node.calls;
+    store(node.total, node.total + duration);
+    store(node.closed_at, now);
+    store(node.calls, calls + 1);
+  }
+
+  NodeRef child_of(NodeRef parent, Step step, std::string_view label);
+  NodeRef add_node(NodeRef parent, Step step, std::string_view label, Priority priority);
+  void count_any_call(format::Node& node, Ticks started_at, Ticks now);
+  template <typename Predicate>
+  bool close_latest(Predicate wanted, Ticks now);
+  std::uint64_t* skipped_count(format::Kind kind);
+
+  NodeRef current_;
+  PathIndex index_;
+  NodeRef root_;
+  Profile& profile_;
+  format::Ref<format::Text> last_region_{};  ///< the latest to end, for blaming an extra pop
+  std::vector<NodeRef> stragglers_;  ///< still open though an ancestor has ended; oldest first
+  std::uint64_t skipped_regions_ = 0;
+  std::uint64_t skipped_copies_ = 0;
+};
+
+}  // namespace quern::recorder

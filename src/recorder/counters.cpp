@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/counters.hpp"
+
+#include <cmath>
+
+namespace quern::recorder {
+
+format::Counter* Counters::find_or_add(std::string_view label) {
+  if (const auto known = counters_.find(label); known != counters_.end()) return known->second;
+  format::Counter blank{};
+  blank.label = profile_.intern(label);
+  format::Counter* counter = blank.label ? profile_.append(blank, Priority::leaf) : nullptr;
+  if (counter != nullptr) counters_.emplace(profile_.text(blank.label), counter);
+  return counter;
+}
+
+void Counters::set(std::string_view label, double value, format::Ticks now) {
+  format::Counter* counter = find_or_add(label.substr(0, format::max_label_bytes));
+  if (counter == nullptr) return profile_.count(format::Oddity::event_dropped);
+  if (!std::isfinite(value)) return profile_.count(format::Oddity::counter_not_finite, counter->label);
+  if (counter->count == 0 || value < counter->min) store(counter->min, value);
+  if (counter->count == 0 || value > counter->max) store(counter->max, value);
+  store(counter->sum, counter->sum + value);
+  store(counter->last, value);
+  store(counter->last_at, now);
+  store(counter->count, counter->count + 1);
+}
+
+}  // namespace quern::recorder

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
+// The counters that one thread has set.
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+
+#include "recorder/profile.hpp"
+
+namespace quern::recorder {
+
+class Counters {
+ public:
+  explicit Counters(Profile& profile) : profile_(profile) {}
+
+  /// A value that is not finite is counted as an oddity.
+  void set(std::string_view label, double value, format::Ticks now);
+
+ private:
+  format::Counter* find_or_add(std::string_view label);
+
+  Profile& profile_;
+  std::unordered_map<std::string_view, format::Counter*> counters_;
+};
+
+}  // namespace quern::recorder

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/destination.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <ctime>
+
+#include "format/run.hpp"
+#include "recorder/io.hpp"
+
+namespace quern::recorder {
+namespace {
+
+// Calls `create` on `stem + extension`, then with "-2" and so on between them, while the name is
+// taken. Leaves the last name in `path`, and returns an errno or zero.
+template <typename Create>
+int create_unique(const std::string& stem, std::string_view extension, std::string& path, Create create) {
+  int error = EEXIST;
+  for (int number = 1; error == EEXIST; ++number) {
+    path = number == 1 ? stem : stem + "-" + std::to_string(number);
+    path += extension;
+    error = create(path);
+  }
+  return error;
+}
+
+int create_file(const std::string& path) { return File(path, O_WRONLY | O_CREAT | O_EXCL).error(); }
+
+int create_directory(const std::string& path) { return mkdir(path.c_str(), 0777) == 0 ? 0 : errno; }
+
+std::string absolute(const std::string& path) {
+  std::array<char, PATH_MAX> current{};
+  if (path.front() == '/' || getcwd(current.data(), current.size()) == nullptr) return path;
+  return current.data() + ("/" + path);
+}
+
+std::string default_run_name() {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  std::array<char, 64> name{};
+  return {name.data(), std::strftime(name.data(), name.size(), format::run_name_pattern, &local)};
+}
+
+int make_run_directory(const Settings& settings, std::string& directory) {
+  if (settings.output.empty()) {
+    return create_unique(absolute(default_run_name()), "", directory, create_directory);
+  }
+  directory = absolute(settings.output);
+  // The launcher has made it. If it is gone, someone wanted it gone.
+  if (settings.execution) return 0;
+  for (std::size_t slash = directory.find('/', 1); slash != std::string::npos;
+       slash = directory.find('/', slash + 1)) {
+    create_directory(directory.substr(0, slash));
+  }
+  const int error = create_directory(directory);
+  return error == EEXIST ? 0 : error;
+}
+
+format::Storage storage_for(const std::string& directory) {
+  struct statfs status {};
+  const bool safe = statfs(directory.c_str(), &status) == 0 &&
+                    format::is_safe_to_map(static_cast<std::uint32_t>(status.f_type));
+  return safe ? format::Storage::mapped : format::Storage::snapshot;
+}
+
+// A file in the launcher's spool outlives a killed process, and the launcher then saves it. On
+// other hosts there is no spool, and nobody to clear a file away.
+int map_on_this_host(const Settings& settings, Destination& destination) {
+  if (!settings.spool.empty()) {
+    const std::string local = settings.spool + destination.path.substr(destination.directory.size());
+    if (create_file(local) == 0) {
+      if (destination.mapping->open(local, settings.max_profile_bytes) == 0) return 0;
+      unlink(local.c_str());
+    }
+  }
+  return destination.mapping->open("", settings.max_profile_bytes);
+}
+
+int claim_and_map(const Settings& settings, std::string host, Destination& destination) {
+  std::replace(host.begin(), host.end(), '/', '_');
+  const std::string stem = destination.directory + "/" + host + "." + std::to_string(getpid());
+  if (const int error = create_unique(stem, format::profile_extension, destination.path, create_file)) {
+    return error;
+  }
+  destination.storage = settings.storage ? *settings.storage : storage_for(destination.directory);
+  destination.mapping = std::make_unique<Mapping>();
+  const int error = destination.storage == format::Storage::mapped
+                        ? destination.mapping->open(destination.path, settings.max_profile_bytes)
+                        : map_on_this_host(settings, destination);
+  if (error != 0) unlink(destination.path.c_str());
+  return error;
+}
+
+}  // namespace
+
+std::optional<Destination> open_destination(const Settings& settings, const std::string& host) {
+  Destination destination;
+  int error = make_run_directory(settings, destination.directory);
+  if (error == 0) error = claim_and_map(settings, host, destination);
+  if (error == 0) return destination;
+  warn_cannot_write(destination.directory, error,
+                    "nothing is recorded. Name another place with -o or QUERN_OUTPUT");
+  return std::nullopt;
+}
+
+}  // namespace quern::recorder

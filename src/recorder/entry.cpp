@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/entry.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <cerrno>
+
+namespace quern::recorder {
+namespace {
+
+// All of this is constant-initialised and has nothing to destroy, so it is valid before the
+// library's constructor and after its destructor.
+struct ThreadState {
+  Lane* lane = nullptr;
+  bool inside = false;
+};
+[[gnu::tls_model("initial-exec")]] thread_local ThreadState this_thread;
+
+struct ProcessState {
+  pthread_mutex_t start_mutex = PTHREAD_MUTEX_INITIALIZER;
+  std::atomic<bool> tried{false};
+  std::atomic<Recording*> recording{nullptr};
+  const Recording* parent = nullptr;
+  Moment origin;
+  bool hooks_installed = false;
+  pthread_key_t thread_exit_key{};
+};
+ProcessState process;
+
+void on_thread_exit(void* /*lane*/) {
+  // A thread that ends inside the recorder, from a signal handler, may hold its locks.
+  if (this_thread.inside || this_thread.lane == nullptr) return;
+  record([](Recording& recording, Lane& lane) {
+    this_thread.lane = nullptr;
+    recording.release_lane(lane);
+  });
+}
+
+// The child shares the parent's mapping and must never write to it. It forgets all about it, and
+// starts a profile of its own if it sends an event.
+void on_fork_in_child() {
+  if (const Recording* inherited = process.recording.exchange(nullptr)) process.parent = inherited;
+  pthread_mutex_init(&process.start_mutex, nullptr);
+  process.tried = process.tried && process.parent == nullptr;
+  process.origin = Moment::now();
+  this_thread.lane = nullptr;
+  this_threads_direct_tree = nullptr;
+}
+
+void start_once() {
+  pthread_mutex_lock(&process.start_mutex);
+  if (!process.tried) {
+    process.hooks_installed = process.hooks_installed ||
+                              (pthread_key_create(&process.thread_exit_key, on_thread_exit) == 0 &&
+                               pthread_atfork(nullptr, nullptr, on_fork_in_child) == 0);
+    if (process.origin.monotonic_ns == 0) process.origin = Moment::now();
+    try {
+      if (process.hooks_installed) process.recording = Recording::start(process.origin, process.parent);
+    } catch (const std::bad_alloc&) {
+      // Stand down.
+    }
+    process.tried = true;
+  }
+  pthread_mutex_unlock(&process.start_mutex);
+}
+
+// All that a bystander such as a shell ever runs of the recorder is this and the next function.
+[[gnu::constructor]] void on_load() {
+  if (process.origin.monotonic_ns == 0) process.origin = Moment::now();
+}
+
+[[gnu::destructor]] void on_exit() {
+  Recording* recording = process.recording;
+  if (recording == nullptr) return;
+  if (this_thread.inside) {
+    // A signal handler called exit() over the recorder's head: its locks may be held.
+    store(recording->profile().header().exited_at, recording->now());
+    return;
+  }
+  {
+    const Entry entry;
+    try {
+      recording->note_exit(this_thread.lane != nullptr ? 1 : 0);
+    } catch (const std::bad_alloc&) {
+      // The profile is valid as it stands.
+    }
+  }
+  // Later events, from other libraries' destructors, take the way that lifts the seal.
+  this_threads_direct_tree = nullptr;
+}
+
+}  // namespace
+
+Entry::Entry() noexcept : errno_(errno), nested_(this_thread.inside) {
+  this_thread.inside = true;
+  this_threads_direct_tree = nullptr;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
+Entry::~Entry() {
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  errno = errno_;
+  if (nested_) return;
+  this_thread.inside = false;
+  Lane* lane = this_thread.lane;
+  if (lane != nullptr && lane->tree.is_tidy() && recording().clock().counts_cycles()) {
+    this_threads_direct_tree = &lane->tree;
+  }
+}
+
+Lane* Entry::lane() const {
+  if (nested_) return nullptr;
+  if (!process.tried) start_once();
+  Recording* recording = process.recording;
+  if (recording == nullptr) return nullptr;
+  if (this_thread.lane == nullptr) {
+    this_thread.lane = recording->acquire_lane();
+    pthread_setspecific(process.thread_exit_key, this_thread.lane);
+  }
+  recording->unseal();
+  if (this_thread.lane == nullptr) recording->profile().count(format::Oddity::event_dropped);
+  return this_thread.lane;
+}
+
+Recording& Entry::recording() { return *process.recording; }
+
+}  // namespace quern::recorder

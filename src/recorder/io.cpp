@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/io.hpp"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <utility>
+
+namespace quern::recorder {
+namespace {
+
+constexpr std::array io_signals{SIGPIPE, SIGXFSZ};
+
+sigset_t set_of(int signal) {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, signal);
+  return set;
+}
+
+int write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return errno;
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return 0;
+}
+
+}  // namespace
+
+HarmlessIo::HarmlessIo() {
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  for (const int signal : io_signals) sigaddset(&blocked, signal);
+  pthread_sigmask(SIG_BLOCK, &blocked, &mask_);
+  sigpending(&pending_);
+}
+
+HarmlessIo::~HarmlessIo() {
+  sigset_t pending;
+  sigpending(&pending);
+  for (const int signal : io_signals) {
+    if (sigismember(&pending, signal) == 1 && sigismember(&pending_, signal) != 1) {
+      const sigset_t ours = set_of(signal);
+      const timespec no_wait{};
+      sigtimedwait(&ours, nullptr, &no_wait);
+    }
+  }
+  pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
+  pthread_setcancelstate(cancel_state_, nullptr);
+}
+
+// O_NONBLOCK does nothing to a plain file, and keeps a planted FIFO from hanging the program.
+File::File(const std::string& path, int flags)
+    : descriptor_(open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666)),
+      error_(descriptor_ < 0 ? errno : 0) {}
+
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+int File::write_and_close(std::string_view bytes) {
+  if (error_ != 0) return error_;
+  if (const int error = write_all(descriptor_, bytes)) return error;
+  return close(std::exchange(descriptor_, -1)) == 0 ? 0 : errno;
+}
+
+std::string read_small_file(const std::string& path) {
+  constexpr std::size_t most_bytes = 65536;
+  const File file(path, O_RDONLY);
+  std::string text;
+  std::array<char, 1024> buffer{};
+  while (file.error() == 0 && text.size() < most_bytes) {
+    const ssize_t count = read(file.descriptor(), buffer.data(), buffer.size());
+    if (count <= 0) break;
+    text.append(buffer.data(), static_cast<std::size_t>(count));
+  }
+  return text;
+}
+
+void warn(std::string_view message) {
+  const HarmlessIo harmless;
+  write_all(STDERR_FILENO, std::string("quern: ").append(message).append("\n"));
+}
+
+void warn_cannot_write(std::string_view path, int error, std::string_view consequence) {
+  static std::atomic<bool> warned{false};
+  if (warned.exchange(true)) return;
+  std::array<char, 128> buffer{};
+  warn(std::string("cannot write ")
+           .append(path)
+           .append(": ")
+           .append(strerror_r(error, buffer.data(), buffer.size()))
+           .append(". The program goes on; ")
+           .append(consequence)
+           .append("."));
+}
+
+}  // namespace quern::recorder

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: Apache-2.0
+// File operations for code inside someone else's process. No descriptor outlives the call that
+// needs it, since programs close and reuse descriptors that they do not own.
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <string>
+#include <string_view>
+
+namespace quern::recorder {
+
+/// While it lives, this thread's I/O cannot end the program or the thread: SIGPIPE and SIGXFSZ
+/// that it causes are swallowed, and cancellation waits.
+class HarmlessIo {
+ public:
+  HarmlessIo();
+  ~HarmlessIo();
+  HarmlessIo(const HarmlessIo&) = delete;
+  HarmlessIo& operator=(const HarmlessIo&) = delete;
+
+ private:
+  sigset_t mask_{};
+  sigset_t pending_{};
+  int cancel_state_ = 0;
+};
+
+/// An open file. It is never opened through a symbolic link.
+class File {
+ public:
+  File(const std::string& path, int flags);
+  ~File();
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+
+  /// The errno of a failed open, or zero.
+  [[nodiscard]] int error() const { return error_; }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+  /// Returns an errno or zero. A network file system may report a failed write only on closing.
+  [[nodiscard]] int write_and_close(std::string_view bytes);
+
+ private:
+  HarmlessIo harmless_;
+  int descriptor_;
+  int error_;
+};
+
+/// The start of a file such as /proc has, or nothing.
+std::string read_small_file(const std::string& path);
+
+/// Prints one line on standard error.
+void warn(std::string_view message);
+
+/// Says that `path` cannot be written and what follows from that, once in a process.
+void warn_cannot_write(std::string_view path, int error, std::string_view consequence);
+
+}  // namespace quern::recorder

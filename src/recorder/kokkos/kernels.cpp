@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: Apache-2.0
+// Kokkos' callbacks for kernels and fences: the hot path. The id that a begin hands to Kokkos is
+// the offset of the node.
+#include "format/device.hpp"
+#include "recorder/entry.hpp"
+#include "recorder/kokkos/device_fence.hpp"
+
+namespace quern::recorder::kokkos {
+namespace {
+
+using format::Kind;
+
+// Offsets are multiples of 128, which leaves the low bits of an id free.
+constexpr std::uint64_t fenced_bit = 1;
+constexpr std::uint64_t unrecorded_id = 2;
+
+[[gnu::noinline]] void begin_generally(const char* label, std::uint16_t detail, std::uint64_t* id, Kind kind) noexcept {
+  if (CallTree* tree = direct_tree(); tree != nullptr && tree->try_open({kind, detail}, text_of(label))) {
+    *id = tree->current().offset;
+    return;
+  }
+  *id = unrecorded_id;
+  record([&](Recording& recording, Lane& lane) {
+    const bool fenced = kind != Kind::fence && is_asynchronous(detail) && may_fence(recording, lane.tree);
+    const Step step{kind, detail, fenced ? format::node_flag::fenced : std::uint8_t{0}};
+    if (const NodeRef node = lane.tree.child(step, text_of(label))) {
+      if (fenced) fence_devices();  // earlier work is not this kernel's
+      *id = node.offset | (fenced ? fenced_bit : 0);
+      lane.tree.open(node, recording.now());
+    }
+  });
+}
+
+// `now` is zero if the hot path has not read the clock.
+[[gnu::noinline]] void end_generally(std::uint64_t id, Ticks now) noexcept {
+  if (id == unrecorded_id || (now != 0 && direct_tree()->try_close_notable(id, now))) return;
+  record([=](Recording& recording, Lane& lane) {
+    const bool fenced = (id & fenced_bit) != 0;
+    if (fenced) fence_devices();
+    lane.tree.close(id & ~fenced_bit, fenced || now == 0 ? recording.now() : now);
+  });
+}
+
+// A fenced kernel's node has another key, so it is never found here.
+[[gnu::always_inline]] inline void begin(Kind kind, std::uint16_t detail, const char* label,
+                                         std::uint64_t* id) {
+  CallTree* tree = direct_tree();
+  if (QUERN_UNLIKELY(tree == nullptr || label == nullptr || !tree->try_open_short({kind, detail}, label))) {
+    return begin_generally(label, detail, id, kind);
+  }
+  *id = tree->current().offset;
+}
+
+[[gnu::always_inline]] inline void end(std::uint64_t id) {
+  CallTree* tree = direct_tree();
+  if (QUERN_UNLIKELY(tree == nullptr)) return end_generally(id, 0);
+  const Ticks now = read_cycle_counter();
+  if (QUERN_UNLIKELY(!tree->try_close(id, now))) end_generally(id, now);
+}
+
+}  // namespace
+
+QUERN_EXPORT void kokkosp_begin_parallel_for(const char* label, std::uint32_t device, std::uint64_t* id) {
+  begin(Kind::parallel_for, format::detail_of(device), label, id);
+}
+QUERN_EXPORT void kokkosp_begin_parallel_reduce(const char* label, std::uint32_t device, std::uint64_t* id) {
+  begin(Kind::parallel_reduce, format::detail_of(device), label, id);
+}
+QUERN_EXPORT void kokkosp_begin_parallel_scan(const char* label, std::uint32_t device, std::uint64_t* id) {
+  begin(Kind::parallel_scan, format::detail_of(device), label, id);
+}
+QUERN_EXPORT void kokkosp_begin_fence(const char* label, std::uint32_t device, std::uint64_t* id) {
+  begin(Kind::fence, format::fence_detail_of(device), label, id);
+}
+
+QUERN_EXPORT void kokkosp_end_parallel_for(std::uint64_t id) { end(id); }
+QUERN_EXPORT void kokkosp_end_parallel_reduce(std::uint64_t id) { end(id); }
+QUERN_EXPORT void kokkosp_end_parallel_scan(std::uint64_t id) { end(id); }
+QUERN_EXPORT void kokkosp_end_fence(std::uint64_t id) { end(id); }
+
+}  // namespace quern::recorder::kokkos

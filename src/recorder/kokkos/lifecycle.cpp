@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0
+// Kokkos' callbacks for its start and its end.
+#include <dlfcn.h>
+
+#include "recorder/entry.hpp"
+#include "recorder/io.hpp"
+#include "recorder/kokkos/attach.hpp"
+#include "recorder/kokkos/device_fence.hpp"
+#include "recorder/kokkos/interface.hpp"
+
+namespace quern::recorder::kokkos {
+namespace {
+
+// Kokkos does not say how many threads it has. By now it has started its OpenMP runtime, so asking
+// starts nothing.
+void declare_openmp_threads(Profile& profile) {
+  if (void* symbol = dlsym(RTLD_DEFAULT, "omp_get_max_threads")) {
+    const int threads = reinterpret_cast<int (*)()>(symbol)();
+    profile.declare_fact(format::fact::openmp_threads, std::to_string(threads));
+  }
+}
+
+}  // namespace
+
+QUERN_EXPORT void kokkosp_init_library(int /*load_order*/, std::uint64_t /*interface_version*/,
+                                       std::uint32_t /*device_count*/, void* /*devices*/) {
+  record([](Recording& recording, Lane& /*lane*/) {
+    recording.note_initialised();
+    if (const char* tool = displaced_tool()) {
+      recording.profile().declare_fact(format::fact::displaced_tool, tool);
+    }
+  });
+}
+
+QUERN_EXPORT void kokkosp_request_tool_settings(std::uint32_t /*count*/, ToolSettings* settings) {
+  settings->requires_global_fencing = false;
+}
+
+QUERN_EXPORT void kokkosp_provide_tool_programming_interface(std::uint32_t /*count*/,
+                                                             ToolProgrammingInterface interface) {
+  set_fence_function(interface.fence);
+}
+
+QUERN_EXPORT void kokkosp_declare_metadata(const char* key_text, const char* value_text) {
+  const std::string_view key = text_of(key_text);
+  const std::string_view value = text_of(value_text);
+  if (key == format::fact::kokkos_version) set_kokkos_version(value);
+  record([&](Recording& recording, Lane& /*lane*/) {
+    recording.profile().declare_fact(key, value);
+    // Older releases give the mangled name of the type.
+    if (key == format::fact::default_device && (value == "OpenMP" || value == "N6Kokkos6OpenMPE")) {
+      declare_openmp_threads(recording.profile());
+    }
+  });
+}
+
+QUERN_EXPORT void kokkosp_print_help(char* /*program*/) {
+  record([](Recording& /*recording*/, Lane& /*lane*/) {
+    warn("the recorder takes QUERN_* variables, not tool arguments; see quern run --help.");
+  });
+}
+
+QUERN_EXPORT void kokkosp_finalize_library() {
+  set_fence_function(nullptr);  // the back ends shut down next
+  record([](Recording& recording, Lane& /*lane*/) { recording.note_finalised(); });
+}
+
+}  // namespace quern::recorder::kokkos

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: Apache-2.0
+// Kokkos' callbacks for Views: allocations, deep copies and DualView traffic.
+#include <initializer_list>
+
+#include "format/device.hpp"
+#include "recorder/entry.hpp"
+#include "recorder/kokkos/device_fence.hpp"
+#include "recorder/kokkos/interface.hpp"
+
+namespace quern::recorder::kokkos {
+namespace {
+
+using format::Kind;
+
+std::string_view join_fields(Lane& lane, std::initializer_list<std::string_view> fields) {
+  lane.scratch.clear();
+  for (const std::string_view field : fields) lane.scratch.append(field).push_back('\0');
+  lane.scratch.pop_back();
+  return lane.scratch;
+}
+
+void count_dual_view(Kind kind, const char* label, bool device_side) {
+  record([&](Recording& recording, Lane& lane) {
+    lane.tree.count_instant({kind, static_cast<std::uint16_t>(device_side)}, text_of(label), recording.now());
+  });
+}
+
+}  // namespace
+
+QUERN_EXPORT void kokkosp_allocate_data(SpaceHandle space, const char* label, const void* address,
+                                        std::uint64_t bytes) {
+  record([&](Recording& recording, Lane& lane) {
+    const MemoryLedger::Event event{name_of(space), text_of(label), address, bytes, recording.now()};
+    recording.memory().allocate(event);
+    lane.tree.count_instant({Kind::allocation}, join_fields(lane, {event.space, event.label}), event.at, bytes);
+  });
+}
+
+QUERN_EXPORT void kokkosp_deallocate_data(SpaceHandle space, const char* label, const void* address,
+                                          std::uint64_t bytes) {
+  record([&](Recording& recording, Lane& /*lane*/) {
+    recording.memory().deallocate({name_of(space), text_of(label), address, bytes, recording.now()});
+  });
+}
+
+QUERN_EXPORT void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to, const void* /*to_address*/,
+                                          SpaceHandle from_space, const char* from,
+                                          const void* /*from_address*/, std::uint64_t bytes) {
+  record([&](Recording& recording, Lane& lane) {
+    const bool fenced = (format::is_device_space(name_of(from_space)) ||
+                         format::is_device_space(name_of(to_space))) &&
+                        may_fence(recording, lane.tree);
+    const Step step{Kind::copy, 0, fenced ? format::node_flag::fenced : std::uint8_t{0}};
+    const std::string_view label =
+        join_fields(lane, {name_of(from_space), text_of(from), name_of(to_space), text_of(to)});
+    if (const NodeRef node = lane.tree.child(step, label)) {
+      lane.tree.add_bytes(node, bytes);
+      if (fenced) fence_devices();
+      lane.tree.open(node, recording.now());
+    }
+  });
+}
+
+QUERN_EXPORT void kokkosp_end_deep_copy() {
+  record([](Recording& recording, Lane& lane) {
+    const format::Node* copy = lane.tree.innermost([](const format::Node& node) { return node.kind == Kind::copy; });
+    if (copy != nullptr && (copy->flags & format::node_flag::fenced) != 0) fence_devices();
+    lane.tree.close_innermost(Kind::copy, recording.now());
+  });
+}
+
+QUERN_EXPORT void kokkosp_dual_view_sync(const char* label, const void* /*address*/, bool to_device) {
+  count_dual_view(Kind::dual_view_sync, label, to_device);
+}
+
+QUERN_EXPORT void kokkosp_dual_view_modify(const char* label, const void* /*address*/, bool on_device) {
+  count_dual_view(Kind::dual_view_modify, label, on_device);
+}
+
+}  // namespace quern::recorder::kokkos

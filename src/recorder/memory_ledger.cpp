@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/memory_ledger.hpp"
+
+#include <algorithm>
+
+namespace quern::recorder {
+
+using format::Oddity;
+using format::Space;
+using format::View;
+
+namespace {
+
+constexpr std::uint16_t first_period_log2 = 16;
+
+// Keeps what the View held at the space's peak, before it changes for the first time since.
+void settle(View& view, const Space& space) {
+  if (view.peak_serial == space.peak_serial) return;
+  store(view.at_peak_bytes, view.live_bytes);
+  store(view.peak_serial, space.peak_serial);
+}
+
+void release(Space& space, View& view, std::uint64_t bytes) {
+  settle(view, space);
+  store(view.live_allocations, view.live_allocations - 1);
+  store(view.live_bytes, view.live_bytes - bytes);
+  store(space.live_bytes, space.live_bytes - bytes);
+}
+
+// Back ends allocate before Kokkos starts the tool, and may free that memory in its sight.
+bool may_predate_recording(std::string_view label) {
+  return label == "[unlabeled]" || label.substr(0, 8) == "Kokkos::";
+}
+
+}  // namespace
+
+MemoryLedger::Account* MemoryLedger::find_or_add_account(std::string_view name) {
+  if (const auto known = accounts_.find(name); known != accounts_.end()) return &known->second;
+  Space blank{};
+  blank.name = profile_.intern(name, Priority::leaf);
+  blank.period_log2 = first_period_log2;
+  Space* space = blank.name ? profile_.append(blank, Priority::leaf) : nullptr;
+  if (space == nullptr) return nullptr;
+  Account& account = accounts_[std::string(name)];
+  account.space = space;
+  return &account;
+}
+
+View* MemoryLedger::find_or_add_view(Account& account, std::string_view text) {
+  const auto find_or_add = [&](format::Ref<format::Text> label, Priority priority) {
+    if (const auto known = account.views.find(label.offset); known != account.views.end()) {
+      return known->second;
+    }
+    View blank{};
+    blank.space = profile_.ref_to(*account.space);
+    blank.label = label;
+    View* view = profile_.append(blank, priority);
+    if (view != nullptr) account.views.emplace(label.offset, view);
+    return view;
+  };
+  const auto label = profile_.intern(text.substr(0, format::max_label_bytes));
+  View* view = label ? find_or_add(label, Priority::leaf) : nullptr;
+  return view != nullptr ? view : find_or_add({}, Priority::essential);
+}
+
+// Brings the series up to `now`, at the present level. A full series halves its resolution.
+void MemoryLedger::advance_series(Space& space, format::Ticks now) {
+  const format::Ticks elapsed = now - std::min(profile_.header().started_at, now);
+  while (elapsed >> space.period_log2 >= format::series_capacity) {
+    const std::size_t count = space.series_count;
+    for (std::size_t first = 0; first < count; first += 2) {
+      store(space.series[first / 2], std::max(space.series[first], space.series[std::min(first + 1, count - 1)]));
+    }
+    store(space.series_count, static_cast<std::uint16_t>((count + 1) / 2));
+    store(space.period_log2, static_cast<std::uint16_t>(space.period_log2 + 1));
+  }
+  while (space.series_count <= elapsed >> space.period_log2) {
+    store(space.series[space.series_count], space.live_bytes);
+    store(space.series_count, static_cast<std::uint16_t>(space.series_count + 1));
+  }
+}
+
+void MemoryLedger::allocate(const Event& event) {
+  const std::lock_guard lock(mutex_);
+  Account* account = find_or_add_account(event.space);
+  View* view = account != nullptr ? find_or_add_view(*account, event.label) : nullptr;
+  if (view == nullptr) return profile_.count(Oddity::event_dropped);
+  Space& space = *account->space;
+  advance_series(space, event.at);
+
+  Allocation& allocation = account->live[event.address];
+  if (allocation.view != nullptr) {
+    // Empty allocations have no address of their own.
+    if (event.address != nullptr) profile_.count(Oddity::reused_address, allocation.view->label);
+    release(space, *allocation.view, allocation.bytes);
+  }
+  allocation = {view, event.bytes};
+
+  settle(*view, space);
+  store(view->allocations, view->allocations + 1);
+  store(view->allocated_bytes, view->allocated_bytes + event.bytes);
+  store(view->live_allocations, view->live_allocations + 1);
+  store(view->live_bytes, view->live_bytes + event.bytes);
+  store(space.live_bytes, space.live_bytes + event.bytes);
+  std::uint64_t& level = space.series[space.series_count - 1U];
+  store(level, std::max(level, space.live_bytes));
+  if (space.live_bytes > space.peak_bytes) {
+    store(space.peak_serial, space.peak_serial + 1);
+    store(space.peak_bytes, space.live_bytes);
+    store(space.peak_at, event.at);
+  }
+}
+
+void MemoryLedger::deallocate(const Event& event) {
+  const std::lock_guard lock(mutex_);
+  if (const auto account = accounts_.find(event.space); account != accounts_.end()) {
+    if (const auto entry = account->second.live.extract(event.address)) {
+      advance_series(*account->second.space, event.at);
+      return release(*account->second.space, *entry.mapped().view, entry.mapped().bytes);
+    }
+  }
+  if (event.address != nullptr && !may_predate_recording(event.label)) {
+    profile_.count(Oddity::unmatched_free, profile_.intern(event.label.substr(0, 256)));
+  }
+}
+
+}  // namespace quern::recorder

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: Apache-2.0
+// Accounts for allocations by memory space and View label. A true peak needs one order of events
+// across threads, so this takes a lock, as the allocation itself did.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "recorder/profile.hpp"
+
+namespace quern::recorder {
+
+class MemoryLedger {
+ public:
+  struct Event {
+    std::string_view space;
+    std::string_view label;
+    const void* address;
+    std::uint64_t bytes;
+    format::Ticks at;
+  };
+
+  explicit MemoryLedger(Profile& profile) : profile_(profile) {}
+
+  void allocate(const Event& event);
+
+  /// Goes by space and address alone, since Kokkos may free under another label.
+  void deallocate(const Event& event);
+
+ private:
+  struct Allocation {
+    format::View* view;
+    std::uint64_t bytes;
+  };
+  struct Account {
+    format::Space* space = nullptr;
+    std::unordered_map<std::uint32_t, format::View*> views;  ///< by the offset of the label
+    std::unordered_map<const void*, Allocation> live;
+  };
+
+  Account* find_or_add_account(std::string_view space);
+  format::View* find_or_add_view(Account& account, std::string_view label);
+  void advance_series(format::Space& space, format::Ticks now);
+
+  Profile& profile_;
+  std::mutex mutex_;
+  std::map<std::string, Account, std::less<>> accounts_;
+};
+
+}  // namespace quern::recorder

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/profile.hpp"
+
+#include <cstring>
+#include <utility>
+
+#include "recorder/io.hpp"
+
+namespace quern::recorder {
+
+using format::Ref;
+using format::Text;
+
+Profile::Profile(std::unique_ptr<Mapping> mapping, const format::Header& header)
+    : mapping_(std::move(mapping)), data_(mapping_->data()) {
+  new (data_) format::Header(header);
+}
+
+void* Profile::append_block(format::Tag tag, const void* head, std::size_t head_bytes,
+                            std::string_view tail, Priority priority) {
+  constexpr std::size_t line = format::block_alignment;
+  const std::size_t bytes = (head_bytes + tail.size() + line - 1) / line * line;
+  const std::size_t start = header().used_bytes;
+  const std::size_t limit = mapping_->capacity_bytes() / static_cast<std::size_t>(Priority::essential) *
+                            static_cast<std::size_t>(priority);
+  if (!can_grow_ || start + bytes > limit) return nullptr;
+  if (const int error = mapping_->reserve(start + bytes)) {
+    can_grow_ = false;
+    count(format::Oddity::write_failed);
+    warn_cannot_write(mapping_->path(), error, "new kernels, regions and Views are not recorded");
+    return nullptr;
+  }
+
+  char* block = data_ + start;
+  std::memcpy(block, head, head_bytes);
+  new (block) format::BlockHeader{tag, static_cast<std::uint32_t>(bytes)};
+  tail.copy(block + head_bytes, tail.size());
+  store(header().used_bytes, start + bytes);
+  return block;
+}
+
+template <typename Block>
+Block* Profile::append_text(std::string_view text, Priority priority) {
+  const Block head{{}, text.size()};
+  return static_cast<Block*>(append_block(Block::tag, &head, sizeof head, text, priority));
+}
+
+Ref<Text> Profile::intern(std::string_view text, Priority priority) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = texts_.find(text); known != texts_.end()) {
+    return ref_to(*(reinterpret_cast<const Text*>(known->data()) - 1));
+  }
+  const Text* block = append_text<Text>(text, priority);
+  if (block == nullptr) return {};
+  texts_.insert(this->text(ref_to(*block)));
+  return ref_to(*block);
+}
+
+void Profile::declare_fact(std::string_view key, std::string_view value) {
+  const std::string fields = std::string(key).append(1, '\0').append(value);
+  const std::lock_guard lock(mutex_);
+  if (append_text<format::Fact>(fields, Priority::new_label) == nullptr) {
+    count(format::Oddity::event_dropped);
+  }
+}
+
+void Profile::count(format::Oddity oddity, Ref<Text> subject) {
+  format::OddityCount& entry = header().oddities[static_cast<std::size_t>(oddity)];
+  if (__atomic_fetch_add(&entry.count, 1, __ATOMIC_RELAXED) == 0) {
+    store(entry.subject.offset, subject.offset);
+  }
+}
+
+void Profile::copy_to(std::vector<std::uint64_t>& words) {
+  const std::lock_guard lock(mutex_);
+  words.resize(header().used_bytes / sizeof(std::uint64_t));
+  const auto* source = reinterpret_cast<const std::uint64_t*>(data_);
+  for (std::uint64_t& word : words) word = __atomic_load_n(source++, __ATOMIC_ACQUIRE);
+}
+
+}  // namespace quern::recorder

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: Apache-2.0
+// The profile that this process writes: it hands out blocks, interns labels and counts oddities.
+// Taking a block needs a lock; updating one is its owner's business and needs none.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <new>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "format/profile.hpp"
+#include "recorder/mapping.hpp"
+
+namespace quern::recorder {
+
+template <typename T>
+struct NonDeduced {
+  using Type = T;
+};
+
+/// Writes a field of a block. A snapshot or a SIGKILL may come between any two of these, and sees
+/// them whole and in order. On x86 this is a plain store.
+template <typename T>
+void store(T& field, typename NonDeduced<T>::Type value) {
+  __atomic_store(&field, &value, __ATOMIC_RELEASE);
+}
+
+/// How much of the size limit a kind of block may fill, in twelfths. What matters more may fill
+/// more, so a program that invents labels without end still has its totals counted.
+enum class Priority : std::uint8_t {
+  new_label = 8,
+  sketch = 9,
+  region = 10,
+  leaf = 11,
+  essential = 12,
+};
+
+class Profile {
+ public:
+  /// `mapping` is open and empty.
+  Profile(std::unique_ptr<Mapping> mapping, const format::Header& header);
+
+  [[nodiscard]] format::Header& header() const { return at(format::Ref<format::Header>{0}); }
+  [[nodiscard]] const Mapping& mapping() const { return *mapping_; }
+
+  template <typename Block>
+  [[nodiscard]] Block& at(format::Ref<Block> ref) const {
+    return *reinterpret_cast<Block*>(data_ + ref.offset);
+  }
+  template <typename Block>
+  [[nodiscard]] format::Ref<Block> ref_to(const Block& block) const {
+    return {static_cast<std::uint32_t>(reinterpret_cast<const char*>(&block) - data_)};
+  }
+  [[nodiscard]] std::string_view text(format::Ref<format::Text> ref) const {
+    return {data_ + ref.offset + sizeof(format::Text), at(ref).length};
+  }
+
+  /// Adds a copy of `block`. Returns null if there is no room.
+  template <typename Block>
+  Block* append(const Block& block, Priority priority) {
+    const std::lock_guard lock(mutex_);
+    return static_cast<Block*>(append_block(Block::tag, &block, sizeof block, {}, priority));
+  }
+
+  /// The one Text block with these bytes, or nothing if it is new and there is no room.
+  format::Ref<format::Text> intern(std::string_view text, Priority priority = Priority::new_label);
+
+  void declare_fact(std::string_view key, std::string_view value);
+
+  void count(format::Oddity oddity, format::Ref<format::Text> subject = {});
+
+  /// Copies the profile as it is now, while other threads go on updating it.
+  void copy_to(std::vector<std::uint64_t>& words);
+
+ private:
+  void* append_block(format::Tag tag, const void* head, std::size_t head_bytes,
+                     std::string_view tail, Priority priority);
+  template <typename Block>
+  Block* append_text(std::string_view text, Priority priority);
+
+  std::unique_ptr<Mapping> mapping_;
+  char* data_;
+  std::mutex mutex_;
+  std::unordered_set<std::string_view> texts_;  ///< views into the mapping
+  bool can_grow_ = true;
+};
+
+}  // namespace quern::recorder

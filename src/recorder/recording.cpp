@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/recording.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <utility>
+
+#include "format/seal.hpp"
+#include "recorder/io.hpp"
+
+namespace quern::recorder {
+namespace {
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string command_line() {
+  std::string arguments = read_small_file("/proc/self/cmdline");
+  if (!arguments.empty() && arguments.back() == '\0') arguments.pop_back();
+  return arguments;
+}
+
+// Not getrusage, whose figure includes whatever the process was before exec.
+std::uint64_t peak_resident_bytes() {
+  constexpr std::string_view key = "VmHWM:";
+  const std::string status = read_small_file("/proc/self/status");
+  const std::size_t at = status.find(key);
+  return at == std::string::npos ? 0 : 1024 * std::strtoull(&status[at + key.size()], nullptr, 10);
+}
+
+format::Header first_header(const Settings& settings, const Clock& clock, Moment origin) {
+  format::Header header{};
+  header.magic = format::magic;
+  header.version = format::version;
+  header.header_bytes = sizeof header;
+  header.used_bytes = sizeof header;
+  header.ticks_per_second = clock.measure_ticks_per_second();
+  header.started_at = clock.origin();
+  header.started_monotonic_ns = origin.monotonic_ns;
+  header.started_unix_ns =
+      read_nanoseconds(CLOCK_REALTIME) - (read_nanoseconds(CLOCK_MONOTONIC) - origin.monotonic_ns);
+  header.pid = getpid();
+  header.rank = settings.rank;
+  header.execution = settings.execution.value_or(1);
+  header.clock = clock.counts_cycles() ? format::ClockSource::cycle_counter : format::ClockSource::monotonic;
+  return header;
+}
+
+}  // namespace
+
+Recording* Recording::start(Moment origin, const Recording* parent) {
+  Settings settings = parent != nullptr ? parent->settings_ : read_settings();
+  const std::string host = host_name();
+  std::optional<Destination> destination = open_destination(settings, host);
+  if (!destination) return nullptr;
+  settings.output = destination->directory;
+
+  const Clock clock(origin, settings.prefer_cycle_counter);
+  format::Header header = first_header(settings, clock, origin);
+  header.storage = destination->storage;
+  if (parent != nullptr) header.forked_from = parent->pid_;
+
+  std::unique_ptr<Recording> recording(
+      new Recording(std::move(settings), std::move(*destination), clock, header));
+  recording->profile_.declare_fact(format::fact::host, host);
+  recording->profile_.declare_fact(format::fact::command, command_line());
+  recording->profile_.declare_fact(format::fact::recorder_version, QUERN_VERSION);
+  recording->save();
+  return recording.release();
+}
+
+Recording::Recording(Settings settings, Destination destination, Clock clock,
+                     const format::Header& header)
+    : settings_(std::move(settings)),
+      path_(std::move(destination.path)),
+      pid_(header.pid),
+      clock_(clock),
+      profile_(std::move(destination.mapping), header),
+      memory_(profile_),
+      sections_(profile_) {
+  if (header.storage == format::Storage::snapshot) {
+    publisher_.emplace(profile_, path_, settings_.snapshot_interval);
+  }
+}
+
+Lane* Recording::acquire_lane() {
+  const std::lock_guard lock(lanes_mutex_);
+  const bool is_first = lanes_.empty();
+  if (idle_lanes_.empty()) {
+    format::Node blank{};
+    blank.kind = format::Kind::thread;
+    blank.flags = is_first ? format::node_flag::main_thread : 0;
+    format::Node* root = profile_.append(blank, Priority::essential);
+    if (root == nullptr) return nullptr;
+    lanes_.emplace_back(new Lane{CallTree(profile_, *root), Counters(profile_), {}});
+    idle_lanes_.push_back(lanes_.back().get());
+  }
+  Lane* lane = idle_lanes_.back();
+  idle_lanes_.pop_back();
+  lane->tree.adopt(is_first ? clock_.origin() : now());
+  ++held_lanes_;
+  if (publisher_) publisher_->set_wanted(true);
+  return lane;
+}
+
+void Recording::release_lane(Lane& lane) {
+  const std::lock_guard lock(lanes_mutex_);
+  --held_lanes_;
+  if (publisher_) publisher_->set_wanted(held_lanes_ > 0);
+  if (lane.tree.release(now())) idle_lanes_.push_back(&lane);
+}
+
+void Recording::unseal() {
+  std::uint64_t& seal = profile_.header().seal;
+  if (__atomic_load_n(&seal, __ATOMIC_RELAXED) != 0) store(seal, 0);
+}
+
+void Recording::note_initialised() {
+  format::Header& header = profile_.header();
+  if (header.initialised_at != 0) return;
+  store(header.used_bytes_at_initialisation, __atomic_load_n(&header.used_bytes, __ATOMIC_RELAXED));
+  store(header.initialised_at, now());
+}
+
+void Recording::note_finalised() {
+  store(profile_.header().finalised_at, now());
+  refresh_header();
+  save();
+}
+
+void Recording::note_exit(std::size_t own_lanes) {
+  format::Header& header = profile_.header();
+  {
+    const std::lock_guard lock(lanes_mutex_);
+    store(header.exited_at, now());
+    refresh_header();
+    // Another thread might write without noticing the seal, which would then cry damage.
+    if (held_lanes_ == own_lanes) store(header.seal, format::seal_of(&header, header.used_bytes));
+  }
+  save();
+}
+
+void Recording::refresh_header() {
+  store(profile_.header().ticks_per_second, clock_.measure_ticks_per_second());
+  store(profile_.header().peak_resident_bytes, peak_resident_bytes());
+}
+
+void Recording::save() {
+  const int error = publisher_ ? publisher_->publish() : (access(path_.c_str(), F_OK) == 0 ? 0 : errno);
+  if (error != 0) warn_cannot_write(path_, error, "its profile is stale or lost");
+}
+
+}  // namespace quern::recorder

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: Apache-2.0
+// Everything that one process records, from its first event to its exit. A Recording is never
+// destroyed and its profile never unmapped, because threads may send events while the process ends.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "recorder/call_tree.hpp"
+#include "recorder/clock.hpp"
+#include "recorder/counters.hpp"
+#include "recorder/destination.hpp"
+#include "recorder/memory_ledger.hpp"
+#include "recorder/profile.hpp"
+#include "recorder/publisher.hpp"
+#include "recorder/sections.hpp"
+#include "recorder/settings.hpp"
+
+namespace quern::recorder {
+
+/// What one thread at a time writes to without a lock.
+struct alignas(128) Lane {
+  CallTree tree;
+  Counters counters;
+  std::string scratch;  ///< for joining a label's fields
+};
+
+class Recording {
+ public:
+  /// Returns null, after a warning, if there is nowhere to write. `origin` is when the process
+  /// began, as nearly as is known. `parent` is what it inherited through fork, if anything.
+  static Recording* start(Moment origin, const Recording* parent);
+
+  [[nodiscard]] Ticks now() const { return clock_.now(); }
+  [[nodiscard]] const Clock& clock() const { return clock_; }
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  Profile& profile() { return profile_; }
+  MemoryLedger& memory() { return memory_; }
+  Sections& sections() { return sections_; }
+
+  /// Returns null if there is no room for another.
+  Lane* acquire_lane();
+  void release_lane(Lane& lane);
+
+  /// Precedes every write, since events may follow the exit that sealed the profile.
+  void unseal();
+
+  void note_initialised();
+  void note_finalised();
+
+  /// `own_lanes` is how many lanes the calling thread holds.
+  void note_exit(std::size_t own_lanes);
+
+ private:
+  Recording(Settings settings, Destination destination, Clock clock, const format::Header& header);
+
+  void refresh_header();
+  void save();
+
+  Settings settings_;
+  std::string path_;
+  std::int32_t pid_;
+  Clock clock_;
+  Profile profile_;
+  MemoryLedger memory_;
+  Sections sections_;
+  std::optional<Publisher> publisher_;
+
+  std::mutex lanes_mutex_;
+  std::vector<std::unique_ptr<Lane>> lanes_;
+  std::vector<Lane*> idle_lanes_;
+  std::size_t held_lanes_ = 0;
+};
+
+}  // namespace quern::recorder
