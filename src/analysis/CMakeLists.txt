@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: Apache-2.0
+quern_add_layer(
+  analysis
+  USES quern_model
+  SOURCES advice.cpp
+          distribution.cpp
+          kernel_names.cpp
+          memory_totals.cpp
+          selection.cpp
+          summarise.cpp
+          tally.cpp
+          time_totals.cpp
+          type_names.cpp
+          warnings.cpp)

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
+// What a summary suggests changing in the program.
+#pragma once
+
+#include <vector>
+
+#include "analysis/summary.hpp"
+
+namespace quern::analysis {
+
+std::vector<Advice> advise(const Summary& summary);
+
+}  // namespace quern::analysis

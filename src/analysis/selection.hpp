@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: Apache-2.0
+// Narrows and orders a summary's lists. Totals and shares stay those of the whole run.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "analysis/summary.hpp"
+
+namespace quern::analysis {
+
+enum class SortKey : std::uint8_t { time, calls, first, median, max, bytes, name };
+
+inline constexpr std::array<std::pair<std::string_view, SortKey>, 7> sort_keys{{
+    {"time", SortKey::time},
+    {"calls", SortKey::calls},
+    {"first", SortKey::first},
+    {"median", SortKey::median},
+    {"max", SortKey::max},
+    {"bytes", SortKey::bytes},
+    {"name", SortKey::name},
+}};
+
+/// Greatest first, or by name from A. A list that lacks the key goes by time, and Views by size.
+void sort_lists(Summary& summary, SortKey key);
+
+struct Filter {
+  std::vector<std::string> include;  ///< a label or name must contain one of these, if any are given
+  std::vector<std::string> exclude;  ///< and none of these; case does not matter
+  double min_share = 0;              ///< of the run's time, from 0 to 1
+};
+
+/// The tree keeps what lies above and below a match.
+void filter_lists(Summary& summary, const Filter& filter);
+
+struct TreeRow {
+  PathIndex path;
+  std::size_t depth;
+};
+
+/// The paths that are not hidden, each followed by its children in the order of `key`.
+std::vector<TreeRow> walk_tree(const Summary& summary, SortKey key);
+
+}  // namespace quern::analysis

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "analysis/summarise.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "analysis/advice.hpp"
+#include "analysis/memory_totals.hpp"
+#include "analysis/selection.hpp"
+#include "analysis/time_totals.hpp"
+#include "analysis/type_names.hpp"
+#include "analysis/warnings.hpp"
+#include "format/options.hpp"
+#include "model/error.hpp"
+
+namespace quern::analysis {
+namespace {
+
+// A forked child, or a program with only annotations, has no Kokkos of its own to finalise.
+bool is_complete(const model::Process& process) {
+  return !process.damage && (process.finalised || (process.exited && !process.initialised));
+}
+
+Process describe(const model::Process& process, Labels& labels) {
+  Process entry;
+  entry.host = labels.keep(process.host);
+  entry.pid = process.pid;
+  entry.rank = process.rank;
+  entry.forked_from = process.forked_from;
+  entry.execution = process.execution;
+  for (const std::string_view word : process.command) entry.command.push_back(labels.keep(word));
+  entry.started_unix = process.started_unix;
+  entry.duration = process.duration;
+  entry.complete = is_complete(process);
+  entry.snapshot = process.snapshot;
+  entry.counts_cycles = process.counts_cycles;
+  entry.peak_resident_bytes = process.peak_resident_bytes;
+  return entry;
+}
+
+void add_facts(const model::Process& process, Summary& summary) {
+  Labels& labels = *summary.labels;
+  for (const auto& [key, value] : process.facts) {
+    if (key == format::fact::openmp_threads) {
+      summary.openmp_threads = std::max(summary.openmp_threads, format::parse_number(value));
+    }
+    if (key.substr(0, 6) == "quern." || summary.metadata.count(key) != 0) continue;
+    summary.metadata[labels.keep(key)] = labels.keep(value);
+    if (key == format::fact::kokkos_version) summary.kokkos_version = labels.keep(value);
+    if (key == format::fact::default_device) {
+      summary.default_backend = labels.keep(short_name_of_type(value).value_or(std::string(value)));
+    }
+  }
+}
+
+class CounterTotals {
+ public:
+  void add(const model::Process& process, Labels& labels) {
+    for (const model::Counter& counter : process.counters) {
+      const std::string_view label = labels.keep(counter.label);
+      const Seconds set_at = process.started_unix + counter.last_at;
+      const Counter blank{label, 0, counter.last, counter.min, counter.max, 0};
+      auto& [total, last_set_at] = totals_.try_emplace(label, blank, set_at).first->second;
+      total.count += counter.count;
+      total.sum += counter.sum;
+      total.min = std::min(total.min, counter.min);
+      total.max = std::max(total.max, counter.max);
+      if (set_at >= last_set_at) std::tie(total.last, last_set_at) = std::pair(counter.last, set_at);
+    }
+  }
+
+  void finish(Summary& summary) const {
+    for (const auto& [label, total] : totals_) summary.counters.push_back(total.first);
+  }
+
+ private:
+  std::map<std::string_view, std::pair<Counter, Seconds>> totals_;
+};
+
+// Without the launcher's word, an execution lasts as long as any of its processes ran.
+void list_executions(const model::Run& run, Summary& summary) {
+  std::vector<Process>& processes = summary.processes;
+  std::sort(processes.begin(), processes.end(), [](const Process& a, const Process& b) {
+    return std::tie(a.execution, a.started_unix) < std::tie(b.execution, b.started_unix);
+  });
+  std::map<std::uint32_t, Execution> executions;
+  Seconds covered_until{};
+  for (const Process& process : processes) {
+    const auto [entry, is_new] = executions.try_emplace(process.execution);
+    if (is_new) covered_until = process.started_unix;
+    const Seconds overlap = std::clamp(covered_until - process.started_unix, Seconds{}, process.duration);
+    entry->second.wall += process.duration - overlap;
+    covered_until = std::max(covered_until, process.started_unix + process.duration);
+  }
+  std::stable_sort(processes.begin(), processes.end(), [](const Process& a, const Process& b) {
+    return std::tie(a.execution, a.rank) < std::tie(b.execution, b.rank);
+  });
+
+  for (std::uint32_t index = 0; run.manifest && index < run.manifest->executions.size(); ++index) {
+    const model::Execution& seen = run.manifest->executions[index];
+    Execution& execution = executions[index + 1];
+    execution.wall = seen.wall.value_or(execution.wall);
+    execution.exit_status = seen.exit_status;
+    execution.signal = seen.signal;
+    summary.complete = summary.complete && seen.exit_status.has_value();
+  }
+  for (auto& [number, execution] : executions) {
+    execution.number = number;
+    summary.wall += execution.wall;
+    summary.executions.push_back(execution);
+  }
+}
+
+}  // namespace
+
+Summary summarise(const model::Run& run, const std::optional<std::string>& only_region) {
+  Summary summary;
+  summary.path = run.path;
+  summary.only_region = only_region;
+  TimeTotals time(summary);
+  MemoryTotals memory(summary);
+  CounterTotals counters;
+
+  std::vector<std::string> unreadable = model::for_each_process(run, [&](const model::Process& process) {
+    Process entry = describe(process, *summary.labels);
+    entry.open = time.add(process);
+    memory.add(process);
+    counters.add(process, *summary.labels);
+    add_facts(process, summary);
+    warn_about_process(process, entry, summary.warnings);
+    summary.processes.push_back(std::move(entry));
+  });
+  time.finish();
+  memory.finish();
+  counters.finish(summary);
+  if (only_region && summary.tree.empty()) {
+    throw model::Error(fmt::format("{} has no region called \"{}\". quern report --tree shows its regions.",
+                                   run.path.string(), *only_region));
+  }
+
+  if (run.manifest_damage) unreadable.push_back(*run.manifest_damage);
+  for (const std::string& problem : unreadable) {
+    add_warning(summary.warnings, "unreadable-file", 1, problem + ". The report goes without it.");
+  }
+  summary.complete = unreadable.empty() && std::all_of(summary.processes.begin(), summary.processes.end(),
+                                                       [](const Process& process) { return process.complete; });
+  list_executions(run, summary);
+  if (run.manifest) {
+    for (const std::string& word : run.manifest->command) summary.command.push_back(summary.labels->keep(word));
+  } else {
+    summary.command = summary.processes.front().command;
+  }
+
+  warn_about_run(summary);
+  summary.advice = advise(summary);
+  sort_lists(summary, SortKey::time);
+  return summary;
+}
+
+}  // namespace quern::analysis

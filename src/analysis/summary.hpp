@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: Apache-2.0
+// A run, added up over threads, processes and executions. Every view of a run is drawn from this.
+// Text in it is as the program gave it: arbitrary bytes, which a view must make safe.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/process.hpp"
+
+namespace quern::analysis {
+
+using model::Backend;
+using model::Kind;
+using model::Seconds;
+
+/// Keeps each label once, however many paths have it.
+class Labels {
+ public:
+  std::string_view keep(std::string_view text) {
+    const auto known = texts_.find(text);
+    return known != texts_.end() ? *known : *texts_.emplace(text).first;
+  }
+
+ private:
+  std::set<std::string, std::less<>> texts_;
+};
+
+struct Share {
+  std::uint64_t calls = 0;
+  Seconds total{};
+};
+
+/// Finished calls, nested time included, except where a field says otherwise.
+struct Timing {
+  std::uint64_t calls = 0;
+  Seconds total{};
+  Seconds first{};  ///< the longest of the processes' first calls
+  Seconds min{};
+  Seconds max{};
+  Seconds median{};  ///< this and the percentiles leave first calls out, if there are others
+  Seconds p90{};
+  Seconds p99{};
+  std::optional<double> drift;  ///< the median of the last quarter of calls over that of the first
+
+  /// What counts towards this entry's share of the run. Each moment is charged to one entry only.
+  /// The time of unfinished calls is charged too.
+  Seconds charged{};
+  std::uint64_t unfinished = 0;
+  std::map<std::uint32_t, Share> by_execution;
+};
+
+/// Who named a kernel.
+enum class Origin : std::uint8_t {
+  user,
+  unlabelled,  ///< Kokkos, after the functor's type
+  kokkos,      ///< one of Kokkos' own
+  folded,      ///< all the labels that found no room
+};
+
+struct Kernel {
+  std::string_view label;
+  std::string_view name;  ///< for people
+  Origin origin = Origin::user;
+  std::optional<std::string_view> view;  ///< that it initialises or destroys
+  Kind kind = Kind::parallel_for;
+  Backend backend = Backend::serial;
+  bool fenced = false;
+  Timing timing;
+};
+
+/// A fence or a section.
+struct Interval {
+  std::string_view label;
+  Timing timing;
+};
+
+enum class PathIndex : std::uint32_t {};
+
+/// The part of a copy that one region saw.
+struct Place {
+  std::optional<PathIndex> region;
+  std::uint64_t calls = 0;
+  std::uint64_t bytes = 0;
+  Seconds total{};
+};
+
+struct Copy {
+  std::string_view from;
+  std::string_view from_space;
+  std::string_view to;
+  std::string_view to_space;
+  std::string_view name;
+  std::uint64_t bytes = 0;
+  Timing timing;
+  std::vector<Place> places;
+};
+
+struct DualView {
+  std::string_view label;
+  std::uint64_t syncs_to_device = 0;
+  std::uint64_t syncs_to_host = 0;
+  std::uint64_t modified_on_device = 0;
+  std::uint64_t modified_on_host = 0;
+};
+
+struct Mark {
+  std::string_view label;
+  std::uint64_t calls = 0;
+};
+
+struct Counter {
+  std::string_view label;
+  std::uint64_t count = 0;
+  double last = 0;
+  double min = 0;
+  double max = 0;
+  double sum = 0;
+};
+
+/// A node of the call tree that all threads share. Its times include those of unfinished calls.
+struct Path {
+  std::optional<PathIndex> parent;
+  std::optional<PathIndex> region;  ///< the nearest ancestor that is one
+  Kind kind = Kind::region;
+  std::string_view label;
+  std::string_view name;
+  std::uint64_t calls = 0;
+  std::uint64_t unfinished = 0;
+  std::uint64_t bytes = 0;
+  Seconds total{};
+  Seconds self{};
+  std::map<std::uint32_t, Share> by_execution;  ///< regions only
+  bool hidden = false;                          ///< by a filter
+};
+
+struct View {
+  std::string_view label;
+  bool kokkos_own = false;  ///< scratch memory, which Kokkos frees after the recording ends
+  std::uint64_t allocations = 0;
+  std::uint64_t allocated_bytes = 0;
+  std::uint64_t at_peak_bytes = 0;
+  std::uint64_t at_largest_peak_bytes = 0;
+  std::uint64_t live_bytes = 0;
+  std::uint64_t never_freed_bytes = 0;  ///< alive when a process finalised
+  std::uint64_t never_freed_allocations = 0;
+  Seconds setup{};    ///< in Kokkos' initialisation and destruction kernels
+  Seconds written{};  ///< in copies and fills of which it was the destination
+};
+
+struct Space {
+  std::string_view name;
+  std::uint64_t processes = 0;
+  std::uint64_t peak_bytes = 0;
+  std::uint64_t live_bytes = 0;
+  std::uint64_t allocations = 0;
+  std::vector<View> views;
+
+  // Of the one process that had the largest peak.
+  std::uint64_t largest_peak_bytes = 0;
+  Seconds peak_at{};
+  Seconds period{};
+  std::vector<std::uint64_t> series_bytes;  ///< the most alive in each period
+};
+
+struct Process {
+  std::string_view host;
+  std::int32_t pid = 0;
+  std::optional<std::int32_t> rank;
+  std::optional<std::int32_t> forked_from;
+  std::uint32_t execution = 1;
+  std::vector<std::string_view> command;
+  Seconds started_unix{};
+  Seconds duration{};
+  bool complete = false;
+  bool snapshot = false;
+  bool counts_cycles = false;
+  std::optional<std::uint64_t> peak_resident_bytes;
+
+  struct Open {
+    std::string_view label;
+    std::string_view name;
+    Kind kind;
+  };
+  std::vector<Open> open;  ///< thread by thread, outermost first
+};
+
+struct Execution {
+  std::uint32_t number = 1;
+  Seconds wall{};
+  std::optional<int> exit_status;
+  std::optional<int> signal;
+};
+
+/// Where the threads' time went. The four parts add up to `whole`.
+struct Split {
+  Seconds whole{};
+  Seconds kernels{};
+  Seconds copies{};
+  Seconds fences{};
+  Seconds outside{};
+  std::uint64_t threads = 0;  ///< each main thread, and others that launched, copied or fenced
+};
+
+struct Warning {
+  std::string code;
+  std::uint64_t count = 0;
+  std::string message;
+};
+
+struct Advice {
+  std::string code;
+  std::string_view subject;
+  Seconds saves{};
+  std::string message;
+};
+
+struct Summary {
+  std::shared_ptr<Labels> labels = std::make_shared<Labels>();  ///< owns every string_view here
+
+  std::filesystem::path path;
+  std::optional<std::string> only_region;  ///< if the times are only those inside one
+  std::vector<std::string_view> command;
+  bool complete = false;
+  Seconds wall{};
+  std::string_view kokkos_version;
+  std::string_view default_backend;
+  std::optional<std::uint32_t> openmp_threads;
+  std::map<std::string_view, std::string_view> metadata;
+
+  std::vector<Execution> executions;
+  std::vector<Process> processes;
+  Split split;
+  std::vector<Path> tree;  ///< parents come before their children
+  std::vector<Kernel> kernels;
+  std::vector<Copy> copies;
+  std::vector<Interval> fences;
+  std::vector<Interval> sections;
+  std::vector<DualView> dual_views;
+  std::vector<Mark> marks;
+  std::vector<Counter> counters;
+  std::vector<Space> memory;
+  std::vector<Advice> advice;
+  std::vector<Warning> warnings;
+
+  [[nodiscard]] const Path& at(PathIndex index) const { return tree[static_cast<std::size_t>(index)]; }
+};
+
+/// What stands for the labels that found no room in a profile.
+inline constexpr std::string_view folded_label = "(other labels)";
+
+}  // namespace quern::analysis

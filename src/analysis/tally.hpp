@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: Apache-2.0
+// Adds up the nodes that make one kernel, copy, fence or section, wherever they were called.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "analysis/distribution.hpp"
+#include "analysis/summary.hpp"
+
+namespace quern::analysis {
+
+class Tally {
+ public:
+  /// Nodes come in the order of their profile, and `process` changes with the profile.
+  void add(const model::Node& node, std::size_t process, std::uint32_t execution);
+
+  void charge(Seconds time) { timing_.charged += time; }
+
+  Timing finish();
+
+ private:
+  Timing timing_;
+  Distribution first_calls_;
+  Distribution later_calls_;
+  std::optional<std::size_t> latest_process_;
+  Seconds longest_node_{};
+};
+
+}  // namespace quern::analysis

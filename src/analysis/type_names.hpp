@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: Apache-2.0
+// Short names for unlabelled kernels, which Kokkos names after the C++ type of their functor.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace quern::analysis {
+
+/// The function that holds the lambda, or the functor without its template arguments, then "/" and
+/// the work tag if there is one. Returns nothing if the label may well be one that a person wrote.
+/// It reads mangled names and the spellings of GCC, Clang and nvcc.
+std::optional<std::string> short_name_of_type(std::string_view label);
+
+}  // namespace quern::analysis

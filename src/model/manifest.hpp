@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: Apache-2.0
+// What the launcher saw of a run: the command, and how each execution of it ended.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/process.hpp"
+
+namespace quern::model {
+
+struct Execution {
+  std::int32_t pid = 0;
+  std::int64_t started_monotonic_ns = 0;
+  std::optional<Seconds> wall;  ///< nothing while it runs, or if the launcher was killed
+  std::optional<int> exit_status;
+  std::optional<int> signal;
+};
+
+struct Manifest {
+  std::vector<std::string> command;
+  std::string host;
+  std::vector<Execution> executions;  ///< execution 1 is the first
+};
+
+/// Throws UnreadableFile, or Error for a newer format.
+Manifest read_manifest(const std::filesystem::path& path);
+
+}  // namespace quern::model

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: Apache-2.0
+// What one process recorded, in seconds and bytes. Moments are counted from the process's start.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "format/device.hpp"
+#include "format/profile.hpp"
+
+namespace quern::model {
+
+using Seconds = std::chrono::duration<double>;
+using format::Backend;
+using format::is_kernel;
+using format::Kind;
+using format::Oddity;
+
+/// What is known of the durations of a node's calls after the first.
+struct Sketch {
+  struct Bucket {
+    Seconds from;
+    Seconds to;
+    std::uint64_t calls;
+  };
+  std::vector<Bucket> histogram;  ///< ascending, without empty buckets; none if it overflowed
+  std::vector<Seconds> samples;   ///< evenly spread over the calls, in their order
+};
+
+enum class NodeIndex : std::uint32_t {};
+
+/// One call path of one thread. See format::Kind for the fields of some kinds' labels.
+struct Node {
+  std::optional<NodeIndex> parent;  ///< nothing for a thread
+  Kind kind = Kind::thread;
+  std::string_view label;
+  Backend backend = Backend::serial;
+  bool device_side = false;  ///< of a DualView
+  bool folded = false;       ///< stands for all the labels that found no room
+  bool fenced = false;
+  bool main_thread = false;
+
+  std::uint64_t calls = 0;  ///< finished ones, as are the times
+  std::uint64_t bytes = 0;
+  Seconds total{};
+  Seconds first{};
+  Seconds min{};
+  Seconds max{};
+  Sketch sketch;
+
+  std::optional<Seconds> open_for;  ///< how long an unfinished call had lasted at the end
+};
+
+struct Counter {
+  std::string_view label;
+  std::uint64_t count;
+  Seconds last_at;
+  double last;
+  double min;
+  double max;
+  double sum;
+};
+
+struct View {
+  std::optional<std::string_view> label;  ///< nothing for the labels that found no room
+  std::uint64_t allocations;
+  std::uint64_t allocated_bytes;
+  std::uint64_t live_allocations;
+  std::uint64_t live_bytes;
+  std::uint64_t at_peak_bytes;
+};
+
+struct Space {
+  std::string_view name;
+  std::uint64_t live_bytes;
+  std::uint64_t peak_bytes;
+  Seconds peak_at;
+  Seconds period;
+  std::vector<std::uint64_t> series_bytes;  ///< the most alive in each period, up to the last change
+  std::vector<View> views;
+};
+
+struct OddityCount {
+  Oddity oddity;
+  std::uint64_t count;
+  std::optional<std::string_view> subject;
+};
+
+/// Call paths that saw Kokkos events outside Kokkos' lifetime.
+struct Untimely {
+  std::uint64_t paths = 0;
+  std::optional<NodeIndex> example;
+};
+
+struct Process {
+  std::filesystem::path file;
+  std::shared_ptr<const std::string> contents;  ///< what every string_view here points into
+
+  std::string_view host;
+  std::int32_t pid = 0;
+  std::optional<std::int32_t> rank;
+  std::optional<std::int32_t> forked_from;
+  std::uint32_t execution = 1;
+  std::vector<std::string_view> command;
+  std::map<std::string_view, std::string_view> facts;
+  bool counts_cycles = false;
+  bool snapshot = false;
+
+  std::chrono::duration<double> started_unix{};
+  Seconds duration{};  ///< up to the last that is known of it
+  bool initialised = false;
+  bool finalised = false;
+  bool exited = false;
+  std::optional<std::uint64_t> peak_resident_bytes;
+
+  std::vector<Node> nodes;  ///< parents come before their children
+  std::vector<std::string_view> running_sections;
+  std::vector<Counter> counters;
+  std::vector<Space> spaces;
+  std::vector<OddityCount> oddities;
+  Untimely before_initialising;
+  Untimely after_finalising;
+  std::optional<std::string> damage;  ///< why the file may be partial or wrong
+
+  [[nodiscard]] const Node& at(NodeIndex index) const { return nodes[static_cast<std::size_t>(index)]; }
+};
+
+/// The fields of a label that has several.
+std::vector<std::string_view> split_fields(std::string_view label);
+
+}  // namespace quern::model

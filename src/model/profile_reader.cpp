@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "model/profile_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+#include <unordered_map>
+
+#include "format/seal.hpp"
+#include "model/error.hpp"
+#include "model/file.hpp"
+
+namespace quern::model {
+namespace {
+
+using format::Ticks;
+
+template <typename Block>
+Block copy_of(std::string_view bytes) {
+  Block block{};
+  std::memcpy(&block, bytes.data(), std::min(sizeof block, bytes.size()));
+  return block;
+}
+
+format::Header checked_header(const std::filesystem::path& path, std::string_view bytes) {
+  const auto header = copy_of<format::Header>(bytes);
+  const auto unreadable = [&](const char* reason) {
+    return UnreadableFile(fmt::format("{} {}", path.string(), reason));
+  };
+  if (bytes.empty()) throw unreadable("is empty");
+  if (header.magic != format::magic) throw unreadable("does not begin as a quern profile does");
+  refuse_newer_format(path, header.version);
+  if (bytes.size() < sizeof header) throw unreadable("is cut off within its header");
+  if (header.version == 0 || header.header_bytes < sizeof header ||
+      header.header_bytes > header.used_bytes || header.ticks_per_second == 0) {
+    throw unreadable("has a damaged header");
+  }
+  return header;
+}
+
+class Reader {
+ public:
+  Reader(const format::Header& header, Process& process) : header_(header), process_(process) {}
+
+  void read_blocks(std::string_view file);
+  void finish(const std::optional<Manifest>& manifest);
+
+ private:
+  struct Stamps {
+    NodeIndex thread;
+    Ticks opened_at;
+    Ticks closed_at;
+  };
+
+  template <typename Block>
+  bool read_as(std::string_view bytes, bool (Reader::*read)(const Block&)) {
+    return bytes.size() >= sizeof(Block) && (this->*read)(copy_of<Block>(bytes));
+  }
+
+  bool read_block(format::Tag tag, std::string_view bytes);
+  bool read_text(format::Tag tag, std::string_view bytes);
+  bool read_node(const format::Node& block);
+  bool read_sketch(const format::Sketch& block);
+  bool read_counter(const format::Counter& block);
+  bool read_section(const format::Section& block);
+  bool read_space(const format::Space& block);
+  bool read_view(const format::View& block);
+  void note_if_untimely(const format::Node& block, NodeIndex index);
+  void read_identity();
+  void measure_open_calls();
+  [[nodiscard]] Seconds end_seen_by_launcher(const Manifest& manifest) const;
+
+  void note_damage(std::string reason) {
+    if (!process_.damage) process_.damage = std::move(reason);
+  }
+  [[nodiscard]] std::optional<std::string_view> text(format::Ref<format::Text> ref) const {
+    const auto found = texts_.find(ref.offset);
+    return found != texts_.end() ? std::optional(found->second) : std::nullopt;
+  }
+  [[nodiscard]] Seconds seconds(Ticks ticks) const {
+    return Seconds(static_cast<double>(ticks) / static_cast<double>(header_.ticks_per_second));
+  }
+  [[nodiscard]] Seconds moment(Ticks at) const { return seconds(at - std::min(at, header_.started_at)); }
+
+  const format::Header& header_;
+  Process& process_;
+  std::uint32_t offset_ = 0;  ///< of the block being read
+  std::unordered_map<std::uint32_t, std::string_view> texts_;
+  std::unordered_map<std::uint32_t, NodeIndex> nodes_;
+  std::unordered_map<std::uint32_t, std::pair<std::size_t, std::uint64_t>> spaces_;  ///< index, serial
+  std::vector<Stamps> stamps_;  ///< for each node
+  std::vector<format::Ref<format::Text>> running_sections_;
+  Ticks last_event_ = 0;
+};
+
+void Reader::read_blocks(std::string_view file) {
+  if (file.size() < header_.used_bytes) {
+    note_damage(fmt::format("it is cut off after {} of {} bytes", file.size(), header_.used_bytes));
+  } else if (header_.seal != 0 && header_.seal != format::seal_of(file.data(), header_.used_bytes)) {
+    note_damage("its checksum does not match, so any figure from it may be wrong");
+  }
+  file = file.substr(0, header_.used_bytes);
+  for (std::size_t at = header_.header_bytes; at < file.size();) {
+    const auto block = copy_of<format::BlockHeader>(file.substr(at));
+    const bool whole = block.bytes != 0 && block.bytes % format::block_alignment == 0 && block.bytes <= file.size() - at;
+    offset_ = static_cast<std::uint32_t>(at);
+    if (!whole || !read_block(block.tag, file.substr(at, block.bytes))) {
+      note_damage(fmt::format("the block at byte {} makes no sense", at));
+    }
+    if (!whole) return;
+    at += block.bytes;
+  }
+}
+
+bool Reader::read_block(format::Tag tag, std::string_view bytes) {
+  switch (tag) {
+    case format::Tag::text:
+    case format::Tag::fact: return read_text(tag, bytes);
+    case format::Tag::node: return read_as(bytes, &Reader::read_node);
+    case format::Tag::sketch: return read_as(bytes, &Reader::read_sketch);
+    case format::Tag::counter: return read_as(bytes, &Reader::read_counter);
+    case format::Tag::section: return read_as(bytes, &Reader::read_section);
+    case format::Tag::space: return read_as(bytes, &Reader::read_space);
+    case format::Tag::view: return read_as(bytes, &Reader::read_view);
+  }
+  return true;  // from a later release
+}
+
+bool Reader::read_text(format::Tag tag, std::string_view bytes) {
+  const std::uint64_t length = copy_of<format::Text>(bytes).length;
+  if (length > bytes.size() - sizeof(format::Text)) return false;
+  const std::string_view contents = bytes.substr(sizeof(format::Text), length);
+  if (tag == format::Tag::text) {
+    texts_[offset_] = contents;
+    return true;
+  }
+  const std::size_t end_of_key = contents.find('\0');
+  if (end_of_key == std::string_view::npos) return false;
+  process_.facts[contents.substr(0, end_of_key)] = contents.substr(end_of_key + 1);
+  return true;
+}
+
+bool Reader::read_node(const format::Node& block) {
+  const auto index = static_cast<NodeIndex>(process_.nodes.size());
+  Node node;
+  Stamps stamps{index, block.opened_at, block.closed_at};
+  if (block.kind > Kind::dual_view_modify) return false;
+  if (block.kind != Kind::thread) {
+    const auto parent = nodes_.find(block.parent.offset);
+    const auto label = text(block.label);
+    if (parent == nodes_.end() || !label) return false;
+    node.parent = parent->second;
+    node.label = *label;
+    stamps.thread = stamps_[static_cast<std::size_t>(parent->second)].thread;
+  }
+  node.kind = block.kind;
+  node.device_side = block.detail != 0;
+  node.folded = (block.flags & format::node_flag::folded) != 0;
+  node.fenced = (block.flags & format::node_flag::fenced) != 0;
+  node.main_thread = (block.flags & format::node_flag::main_thread) != 0;
+  const auto version = process_.facts.find(format::fact::kokkos_version);
+  node.backend = format::backend_of(
+      block.detail, version != process_.facts.end() && version->second == format::kokkos_with_shifted_ids);
+  node.calls = block.calls;
+  node.bytes = block.bytes;
+  if (block.calls > 0) {
+    node.total = seconds(block.total);
+    node.first = seconds(block.first);
+    node.min = seconds(block.min);
+    node.max = seconds(std::max(block.min, block.max));
+  }
+
+  note_if_untimely(block, index);
+  last_event_ = std::max({last_event_, block.opened_at, block.closed_at});
+  nodes_[offset_] = index;
+  stamps_.push_back(stamps);
+  process_.nodes.push_back(std::move(node));
+  return true;
+}
+
+void Reader::note_if_untimely(const format::Node& block, NodeIndex index) {
+  // Annotations may send these at any time.
+  if (block.kind == Kind::thread || block.kind == Kind::region || block.kind == Kind::mark) return;
+  const auto note = [index](Untimely& untimely) {
+    if (untimely.paths++ == 0) untimely.example = index;
+  };
+  const bool early = header_.initialised_at == 0 || offset_ < header_.used_bytes_at_initialisation;
+  if (early && header_.forked_from == 0) note(process_.before_initialising);
+  if (header_.finalised_at != 0 && std::max(block.opened_at, block.closed_at) > header_.finalised_at) {
+    note(process_.after_finalising);
+  }
+}
+
+bool Reader::read_sketch(const format::Sketch& block) {
+  const auto index = nodes_.find(block.node.offset);
+  if (index == nodes_.end() || block.sample_count > format::sample_capacity) return false;
+  Node& node = process_.nodes[static_cast<std::size_t>(index->second)];
+  Sketch sketch;
+  for (std::size_t sample = 0; sample < block.sample_count; ++sample) {
+    sketch.samples.push_back(std::clamp(seconds(format::unpack(block.samples[sample])), node.min, node.max));
+  }
+  // A live node may be a few calls ahead of its sketch or behind it. A wrapped bucket is far behind.
+  const std::uint64_t counted = std::accumulate(block.buckets.begin(), block.buckets.end(), std::uint64_t{0});
+  const bool wrapped = node.calls > counted + (std::uint64_t{1} << 31U);
+  for (std::size_t bucket = 0; bucket < format::bucket_count && !wrapped; ++bucket) {
+    if (block.buckets[bucket] == 0) continue;
+    const bool is_last = bucket + 1 == format::bucket_count;
+    sketch.histogram.push_back({seconds(format::bucket_start(bucket)),
+                                is_last ? Seconds::max() : seconds(format::bucket_start(bucket + 1)),
+                                block.buckets[bucket]});
+  }
+  node.sketch = std::move(sketch);
+  return true;
+}
+
+bool Reader::read_counter(const format::Counter& block) {
+  const auto label = text(block.label);
+  if (label && block.count > 0) {
+    process_.counters.push_back({*label, block.count, moment(block.last_at), block.last, block.min, block.max, block.sum});
+    last_event_ = std::max(last_event_, block.last_at);
+  }
+  return label.has_value();
+}
+
+bool Reader::read_section(const format::Section& block) {
+  // Blocks are reused, so this label may stand later in the file; finish() looks it up.
+  if (block.started_at != 0) running_sections_.push_back(block.label);
+  return true;
+}
+
+bool Reader::read_space(const format::Space& block) {
+  const auto name = text(block.name);
+  if (!name || block.series_count > format::series_capacity || block.period_log2 > 63) return false;
+  spaces_[offset_] = {process_.spaces.size(), block.peak_serial};
+  process_.spaces.push_back({*name, block.live_bytes, block.peak_bytes, moment(block.peak_at),
+                             seconds(Ticks{1} << block.period_log2),
+                             {block.series.begin(), block.series.begin() + block.series_count}, {}});
+  return true;
+}
+
+bool Reader::read_view(const format::View& block) {
+  const auto space = spaces_.find(block.space.offset);
+  const auto label = text(block.label);
+  if (space == spaces_.end() || (block.label && !label)) return false;
+  const auto [index, peak_serial] = space->second;
+  process_.spaces[index].views.push_back(
+      {label, block.allocations, block.allocated_bytes, block.live_allocations, block.live_bytes,
+       block.peak_serial == peak_serial ? block.at_peak_bytes : block.live_bytes});
+  return true;
+}
+
+void Reader::read_identity() {
+  const auto& facts = process_.facts;
+  if (const auto host = facts.find(format::fact::host); host != facts.end()) process_.host = host->second;
+  if (const auto command = facts.find(format::fact::command); command != facts.end()) {
+    process_.command = split_fields(command->second);
+  }
+  process_.pid = header_.pid;
+  if (header_.rank >= 0) process_.rank = header_.rank;
+  if (header_.forked_from != 0) process_.forked_from = header_.forked_from;
+  process_.execution = header_.execution;
+  process_.counts_cycles = header_.clock == format::ClockSource::cycle_counter;
+  process_.snapshot = header_.storage == format::Storage::snapshot;
+  process_.started_unix = std::chrono::nanoseconds(header_.started_unix_ns);
+  process_.initialised = header_.initialised_at != 0;
+  process_.finalised = header_.finalised_at != 0;
+  process_.exited = header_.exited_at != 0;
+  if (header_.peak_resident_bytes != 0) process_.peak_resident_bytes = header_.peak_resident_bytes;
+}
+
+// A killed process cannot note its end, but the launcher saw it if that was its own child.
+Seconds Reader::end_seen_by_launcher(const Manifest& manifest) const {
+  if (process_.exited || process_.execution - 1U >= manifest.executions.size()) return {};
+  const Execution& execution = manifest.executions[process_.execution - 1U];
+  if (!execution.wall || execution.pid != process_.pid || manifest.host != process_.host) return {};
+  const auto since_boot = [](std::int64_t ns) { return Seconds(std::chrono::nanoseconds(ns)); };
+  return since_boot(execution.started_monotonic_ns) + *execution.wall - since_boot(header_.started_monotonic_ns);
+}
+
+// A call that never ended lasts as long as its thread did. A thread other than the main one that
+// is idle at the end counts only up to its last event.
+void Reader::measure_open_calls() {
+  std::vector<Seconds> thread_end(stamps_.size());
+  for (std::size_t index = 0; index < stamps_.size(); ++index) {
+    const Stamps& stamps = stamps_[index];
+    const Node& node = process_.nodes[index];
+    const Stamps& thread = stamps_[static_cast<std::size_t>(stamps.thread)];
+    const bool lasts = thread.opened_at != 0 && stamps.opened_at != 0 && (node.kind != Kind::thread || node.main_thread);
+    Seconds& end = thread_end[static_cast<std::size_t>(stamps.thread)];
+    end = std::max(end, lasts ? process_.duration : moment(stamps.closed_at));
+  }
+  for (std::size_t index = 0; index < stamps_.size(); ++index) {
+    const Stamps& stamps = stamps_[index];
+    if (stamps.opened_at == 0) continue;
+    const Seconds end = thread_end[static_cast<std::size_t>(stamps.thread)];
+    process_.nodes[index].open_for = std::max(end - moment(stamps.opened_at), Seconds{});
+  }
+}
+
+void Reader::finish(const std::optional<Manifest>& manifest) {
+  read_identity();
+  process_.duration = moment(std::max({last_event_, header_.initialised_at, header_.finalised_at, header_.exited_at}));
+  if (manifest) process_.duration = std::max(process_.duration, end_seen_by_launcher(*manifest));
+  measure_open_calls();
+  for (const auto ref : running_sections_) {
+    if (const auto label = text(ref)) process_.running_sections.push_back(*label);
+  }
+  for (std::size_t index = 0; index < header_.oddities.size(); ++index) {
+    const format::OddityCount& entry = header_.oddities[index];
+    if (entry.count > 0) process_.oddities.push_back({static_cast<Oddity>(index), entry.count, text(entry.subject)});
+  }
+}
+
+}  // namespace
+
+std::vector<std::string_view> split_fields(std::string_view label) {
+  std::vector<std::string_view> fields;
+  for (std::size_t end = label.find('\0'); end != std::string_view::npos; end = label.find('\0')) {
+    fields.push_back(label.substr(0, end));
+    label.remove_prefix(end + 1);
+  }
+  fields.push_back(label);
+  return fields;
+}
+
+Process read_profile(const std::filesystem::path& path, const std::optional<Manifest>& manifest) {
+  Process process;
+  process.file = path;
+  process.contents = std::make_shared<std::string>(read_file(path, format::max_profile_bytes));
+  const format::Header header = checked_header(path, *process.contents);
+  Reader reader(header, process);
+  reader.read_blocks(*process.contents);
+  reader.finish(manifest);
+  return process;
+}
+
+}  // namespace quern::model

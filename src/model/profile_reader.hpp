@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: Apache-2.0
+// Reads one profile. It trusts no byte: the file may be cut short, damaged or still being written.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "model/manifest.hpp"
+#include "model/process.hpp"
+
+namespace quern::model {
+
+/// The manifest may know when a killed process ended. Throws UnreadableFile if nothing can be
+/// saved, or Error for a newer format.
+Process read_profile(const std::filesystem::path& path, const std::optional<Manifest>& manifest = {});
+
+}  // namespace quern::model

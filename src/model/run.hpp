@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: Apache-2.0
+// A run directory. Its processes are read one at a time, so a job of any size fits in memory.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/manifest.hpp"
+#include "model/process.hpp"
+
+namespace quern::model {
+
+struct Run {
+  std::filesystem::path path;
+  std::optional<Manifest> manifest;
+  std::optional<std::string> manifest_damage;
+  std::vector<std::filesystem::path> profiles;
+};
+
+/// `path` is a run directory or one profile. Throws Error if it is neither.
+Run open_run(const std::filesystem::path& path);
+
+/// The run in `folder` that was written last. Throws Error if there is none.
+std::filesystem::path newest_run(const std::filesystem::path& folder);
+
+/// Returns what was wrong with the profiles that could not be read. Throws Error if that is all of
+/// them, or if one has a newer format.
+std::vector<std::string> for_each_process(const Run& run, const std::function<void(const Process&)>& visit);
+
+}  // namespace quern::model
