@@ -29,8 +29,10 @@ class Tool {
     if (library_ == nullptr) throw std::runtime_error(dlerror());
     begin_ = find<const char*, std::uint32_t, std::uint64_t*>("kokkosp_begin_parallel_for");
     end_ = find<std::uint64_t>("kokkosp_end_parallel_for");
-    if (begin_ == nullptr || end_ == nullptr) throw std::runtime_error(path + " does not time kernels");
-    call("kokkosp_init_library", 0, std::uint64_t{20211015}, std::uint32_t{0}, static_cast<void*>(nullptr));
+    if (begin_ == nullptr || end_ == nullptr)
+      throw std::runtime_error(path + " does not time kernels");
+    call("kokkosp_init_library", 0, std::uint64_t{20211015}, std::uint32_t{0},
+         static_cast<void*>(nullptr));
     call("kokkosp_declare_metadata", "Kokkos Version", "4.6.1");
   }
 
@@ -91,7 +93,8 @@ double on_threads(std::size_t threads, Measure measure) {
     return measure();
   };
   std::vector<std::future<double>> others;
-  for (std::size_t thread = 1; thread < threads; ++thread) others.push_back(std::async(std::launch::async, run, thread));
+  for (std::size_t thread = 1; thread < threads; ++thread)
+    others.push_back(std::async(std::launch::async, run, thread));
   double slowest = run(0);
   for (auto& other : others) slowest = std::max(slowest, other.get());
   return slowest;
@@ -99,7 +102,8 @@ double on_threads(std::size_t threads, Measure measure) {
 
 double kernel_ns(const Tool& tool, const Workload& workload) {
   return tool.in_regions([&] {
-    return time_best_pass(workload, [&](std::size_t label) { tool.launch(workload.labels[label].c_str()); });
+    return time_best_pass(workload,
+                          [&](std::size_t label) { tool.launch(workload.labels[label].c_str()); });
   });
 }
 
@@ -108,7 +112,8 @@ double start_ms(const std::string& path) {
   const Tool tool(path);
   tool.launch("first");
   tool.finalise();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 double resident_kib() {
@@ -144,7 +149,8 @@ double measure(const std::vector<std::string>& arguments) {
     return on_threads(number(5), [&] { return kernel_ns(tool, workload); });
   }
   const Workload workload = make_workload(40, 20, 20);
-  if (what == "annotation") return time_best_pass(workload, [](std::size_t) { quern_mark("mark"); });
+  if (what == "annotation")
+    return time_best_pass(workload, [](std::size_t) { quern_mark("mark"); });
   if (what != "counter") throw std::runtime_error("unknown measurement " + what);
   return time_best_pass(workload, [](std::size_t) {
     const auto begin = recorder::read_cycle_counter();

@@ -27,12 +27,14 @@ inline Workload make_workload(std::size_t label_count, std::size_t shortest, std
   for (std::size_t index = 0; index < label_count; ++index) {
     // Labels differ only in the middle, so that no tool gains by looking at one end.
     std::string label = std::to_string(index);
-    const std::size_t length = std::max(shortest + random() % (longest - shortest + 1), label.size());
+    const std::size_t length =
+        std::max(shortest + random() % (longest - shortest + 1), label.size());
     label.insert(0, (length - label.size()) / 2, 'k').resize(length, 'x');
     workload.labels.push_back(label);
   }
   for (std::size_t launch = 0; launch < 100'000; ++launch) {
-    workload.order.push_back(static_cast<std::uint16_t>((random() % 5 == 0 ? random() : launch) % label_count));
+    workload.order.push_back(
+        static_cast<std::uint16_t>((random() % 5 == 0 ? random() : launch) % label_count));
   }
   return workload;
 }

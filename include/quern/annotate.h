@@ -58,16 +58,19 @@ static void quern_detail_connect(int event, const char* name, double value) {
   if (receiver) receiver(event, name, value);
 }
 
-#define QUERN_DETAIL_SEND(event, name, value)                                                  \
-  do {                                                                                         \
-    const quern_detail_receiver receiver = __atomic_load_n(&quern_detail_current, __ATOMIC_ACQUIRE); \
-    if (__builtin_expect(receiver != QUERN_DETAIL_NULL, 0)) receiver(event, name, value);      \
+#define QUERN_DETAIL_SEND(event, name, value)                                             \
+  do {                                                                                    \
+    const quern_detail_receiver receiver =                                                \
+        __atomic_load_n(&quern_detail_current, __ATOMIC_ACQUIRE);                         \
+    if (__builtin_expect(receiver != QUERN_DETAIL_NULL, 0)) receiver(event, name, value); \
   } while (0)
 
 #endif
 
 /* Begins a region on this thread. Regions nest, and share their stack with Kokkos' own. */
-static inline void quern_push_region(const char* name) { QUERN_DETAIL_SEND(QUERN_DETAIL_PUSH, name, 0.0); }
+static inline void quern_push_region(const char* name) {
+  QUERN_DETAIL_SEND(QUERN_DETAIL_PUSH, name, 0.0);
+}
 
 /* Ends this thread's innermost region. */
 static inline void quern_pop_region(void) { QUERN_DETAIL_SEND(QUERN_DETAIL_POP, "", 0.0); }

@@ -19,12 +19,17 @@ void near_empty_region(const Summary& summary, std::vector<Advice>& advice) {
     const Path& path = summary.tree[index];
     if (path.kind != Kind::region || !path.parent || has_children[index]) continue;
     const Path& parent = summary.at(*path.parent);
-    const bool is_instant = path.total < std::chrono::microseconds(2) * static_cast<double>(path.calls);
-    if (parent.kind != Kind::region || parent.calls != path.calls || !is_instant || path.total * 1000 > parent.total) continue;
-    advice.push_back({"near-empty-region", path.label, Seconds{},
-                      fmt::format("Region \"{}\" ends as soon as it begins. A pop ends the innermost region: if it "
-                                  "should overlap \"{}\", use profile sections.",
-                                  path.name.substr(0, 80), parent.name.substr(0, 80))});
+    const bool is_instant =
+        path.total < std::chrono::microseconds(2) * static_cast<double>(path.calls);
+    if (parent.kind != Kind::region || parent.calls != path.calls || !is_instant ||
+        path.total * 1000 > parent.total)
+      continue;
+    advice.push_back(
+        {"near-empty-region", path.label, Seconds{},
+         fmt::format(
+             "Region \"{}\" ends as soon as it begins. A pop ends the innermost region: if it "
+             "should overlap \"{}\", use profile sections.",
+             path.name.substr(0, 80), parent.name.substr(0, 80))});
     return;
   }
 }

@@ -15,7 +15,8 @@ void Distribution::add(Seconds duration, double calls) {
 // Merges neighbours that are as close as a sample can tell.
 void Distribution::compact() {
   if (points_.size() == compact_size_) return;
-  std::sort(points_.begin(), points_.end(), [](const Point& a, const Point& b) { return a.duration < b.duration; });
+  std::sort(points_.begin(), points_.end(),
+            [](const Point& a, const Point& b) { return a.duration < b.duration; });
   std::size_t last = 0;
   for (std::size_t next = 1; next < points_.size(); ++next) {
     const Point point = points_[next];
@@ -38,8 +39,10 @@ void Distribution::add_later_calls(const model::Node& node) {
   const auto later_calls = static_cast<double>(node.calls - 1);
   std::vector<Seconds> samples = node.sketch.samples;
   if (node.sketch.histogram.empty()) {
-    if (samples.empty()) samples = {std::clamp((node.total - node.first) / later_calls, node.min, node.max)};
-    for (const Seconds sample : samples) add(sample, later_calls / static_cast<double>(samples.size()));
+    if (samples.empty())
+      samples = {std::clamp((node.total - node.first) / later_calls, node.min, node.max)};
+    for (const Seconds sample : samples)
+      add(sample, later_calls / static_cast<double>(samples.size()));
     return;
   }
   std::sort(samples.begin(), samples.end());
@@ -47,13 +50,15 @@ void Distribution::add_later_calls(const model::Node& node) {
     const auto calls = static_cast<double>(bucket.calls);
     const auto begin = std::lower_bound(samples.begin(), samples.end(), bucket.from);
     const auto end = std::lower_bound(begin, samples.end(), bucket.to);
-    for (auto sample = begin; sample != end; ++sample) add(*sample, calls / static_cast<double>(end - begin));
+    for (auto sample = begin; sample != end; ++sample)
+      add(*sample, calls / static_cast<double>(end - begin));
     if (begin != end) continue;
 
     const Seconds from = std::clamp(bucket.from, node.min, node.max);
     const Seconds to = std::clamp(bucket.to, node.min, node.max);
     const auto parts = static_cast<int>(std::min(calls, 8.0));
-    for (int part = 0; part < parts; ++part) add(from + (to - from) * (part + 0.5) / parts, calls / parts);
+    for (int part = 0; part < parts; ++part)
+      add(from + (to - from) * (part + 0.5) / parts, calls / parts);
   }
 }
 

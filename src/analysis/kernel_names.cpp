@@ -41,7 +41,8 @@ KernelName name_kernel(std::string_view label) {
     const std::string_view view = has_view ? label.substr(open + 1, close - open - 1) : "";
     return {fmt::format("{} View {}", own.name, quote_view(view)), Origin::kokkos, view};
   }
-  if (auto name = short_name_of_type(label)) return {std::move(*name), Origin::unlabelled, std::nullopt};
+  if (auto name = short_name_of_type(label))
+    return {std::move(*name), Origin::unlabelled, std::nullopt};
   return {std::string(label), Origin::user, std::nullopt};
 }
 

@@ -7,9 +7,9 @@ namespace quern::analysis {
 namespace {
 
 bool is_kokkos_own(std::string_view label) {
-  return label.substr(0, 8) == "Kokkos::" &&
-         (label.find("scratch") != std::string_view::npos || label.find("Scratch") != std::string_view::npos ||
-          label.find("Internal") != std::string_view::npos);
+  return label.substr(0, 8) == "Kokkos::" && (label.find("scratch") != std::string_view::npos ||
+                                              label.find("Scratch") != std::string_view::npos ||
+                                              label.find("Internal") != std::string_view::npos);
 }
 
 // The recorder extends the series only when memory changes.

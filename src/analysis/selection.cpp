@@ -15,15 +15,7 @@ std::string_view name_of(const Entry& entry) {
   return entry.label;
 }
 
-double weight(const Timing& timing, SortKey key) {
-  switch (key) {
-    case SortKey::calls: return static_cast<double>(timing.calls);
-    case SortKey::first: return timing.first.count();
-    case SortKey::median: return timing.median.count();
-    case SortKey::max: return timing.max.count();
-    default: return std::max(timing.total, timing.charged).count();
-  }
-}
+using analysis::weight;
 double weight(const Kernel& kernel, SortKey key) { return weight(kernel.timing, key); }
 double weight(const Interval& interval, SortKey key) { return weight(interval.timing, key); }
 double weight(const Mark& mark, SortKey /*key*/) { return static_cast<double>(mark.calls); }
@@ -47,18 +39,23 @@ bool precedes(const Entry& a, const Entry& b, SortKey key) {
 
 template <typename Entry>
 void sort_list(std::vector<Entry>& list, SortKey key) {
-  std::stable_sort(list.begin(), list.end(), [key](const Entry& a, const Entry& b) { return precedes(a, b, key); });
+  std::stable_sort(list.begin(), list.end(),
+                   [key](const Entry& a, const Entry& b) { return precedes(a, b, key); });
 }
 
 bool contains_any(std::string_view text, const std::vector<std::string>& parts) {
-  const auto same_letter = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
+  const auto same_letter = [](unsigned char a, unsigned char b) {
+    return std::tolower(a) == std::tolower(b);
+  };
   return std::any_of(parts.begin(), parts.end(), [&](const std::string& part) {
-    return part.empty() || std::search(text.begin(), text.end(), part.begin(), part.end(), same_letter) != text.end();
+    return part.empty() || std::search(text.begin(), text.end(), part.begin(), part.end(),
+                                       same_letter) != text.end();
   });
 }
 
 bool is_included(std::string_view label, std::string_view name, const Filter& filter) {
-  return filter.include.empty() || contains_any(name, filter.include) || contains_any(label, filter.include);
+  return filter.include.empty() || contains_any(name, filter.include) ||
+         contains_any(label, filter.include);
 }
 
 bool is_excluded(std::string_view label, std::string_view name, const Filter& filter) {
@@ -67,7 +64,9 @@ bool is_excluded(std::string_view label, std::string_view name, const Filter& fi
 
 template <typename Entry, typename Predicate>
 void keep_if(std::vector<Entry>& list, Predicate keep) {
-  list.erase(std::remove_if(list.begin(), list.end(), [&](const Entry& entry) { return !keep(entry); }), list.end());
+  list.erase(
+      std::remove_if(list.begin(), list.end(), [&](const Entry& entry) { return !keep(entry); }),
+      list.end());
 }
 
 void filter_tree(std::vector<Path>& tree, const Filter& filter, Seconds least) {
@@ -77,7 +76,8 @@ void filter_tree(std::vector<Path>& tree, const Filter& filter, Seconds least) {
   for (const Path& path : tree) {
     barred.push_back((path.parent && barred[index_of(*path.parent)]) || path.total < least ||
                      is_excluded(path.label, path.name, filter));
-    matched.push_back((path.parent && matched[index_of(*path.parent)]) || is_included(path.label, path.name, filter));
+    matched.push_back((path.parent && matched[index_of(*path.parent)]) ||
+                      is_included(path.label, path.name, filter));
   }
   for (std::size_t index = tree.size(); index-- > 0;) {
     Path& path = tree[index];
@@ -87,6 +87,16 @@ void filter_tree(std::vector<Path>& tree, const Filter& filter, Seconds least) {
 }
 
 }  // namespace
+
+double weight(const Timing& timing, SortKey key) {
+  switch (key) {
+    case SortKey::calls: return static_cast<double>(timing.calls);
+    case SortKey::first: return timing.first.count();
+    case SortKey::median: return timing.median.count();
+    case SortKey::max: return timing.max.count();
+    default: return std::max(timing.total, timing.charged).count();
+  }
+}
 
 void sort_lists(Summary& summary, SortKey key) {
   sort_list(summary.kernels, key);
@@ -102,14 +112,19 @@ void filter_lists(Summary& summary, const Filter& filter) {
   const auto passes = [&](std::string_view label, std::string_view name) {
     return is_included(label, name, filter) && !is_excluded(label, name, filter);
   };
-  const auto is_long = [&](const Timing& timing) { return weight(timing, SortKey::time) >= least.count(); };
+  const auto is_long = [&](const Timing& timing) {
+    return weight(timing, SortKey::time) >= least.count();
+  };
   const auto by_label = [&](const auto& entry) { return passes(entry.label, name_of(entry)); };
-  const auto by_label_and_time = [&](const auto& entry) { return by_label(entry) && is_long(entry.timing); };
+  const auto by_label_and_time = [&](const auto& entry) {
+    return by_label(entry) && is_long(entry.timing);
+  };
 
   keep_if(summary.kernels, by_label_and_time);
   keep_if(summary.fences, by_label_and_time);
   keep_if(summary.sections, by_label_and_time);
-  keep_if(summary.copies, [&](const Copy& copy) { return passes("", copy.name) && is_long(copy.timing); });
+  keep_if(summary.copies,
+          [&](const Copy& copy) { return passes("", copy.name) && is_long(copy.timing); });
   keep_if(summary.dual_views, by_label);
   keep_if(summary.marks, by_label);
   keep_if(summary.counters, by_label);
@@ -123,14 +138,17 @@ std::vector<TreeRow> walk_tree(const Summary& summary, SortKey key) {
   for (std::size_t index = 0; index < summary.tree.size(); ++index) {
     const Path& path = summary.tree[index];
     if (path.hidden) continue;
-    children[path.parent ? static_cast<std::size_t>(*path.parent) : summary.tree.size()].push_back(static_cast<PathIndex>(index));
+    children[path.parent ? static_cast<std::size_t>(*path.parent) : summary.tree.size()].push_back(
+        static_cast<PathIndex>(index));
   }
   std::vector<TreeRow> rows;
   std::vector<TreeRow> pending;
   const auto queue = [&](std::vector<PathIndex>& siblings, std::size_t depth) {
-    std::stable_sort(siblings.begin(), siblings.end(),
-                     [&](PathIndex a, PathIndex b) { return precedes(summary.at(a), summary.at(b), key); });
-    for (auto sibling = siblings.rbegin(); sibling != siblings.rend(); ++sibling) pending.push_back({*sibling, depth});
+    std::stable_sort(siblings.begin(), siblings.end(), [&](PathIndex a, PathIndex b) {
+      return precedes(summary.at(a), summary.at(b), key);
+    });
+    for (auto sibling = siblings.rbegin(); sibling != siblings.rend(); ++sibling)
+      pending.push_back({*sibling, depth});
   };
   queue(children.back(), 0);
   while (!pending.empty()) {

@@ -25,11 +25,15 @@ inline constexpr std::array<std::pair<std::string_view, SortKey>, 7> sort_keys{{
     {"name", SortKey::name},
 }};
 
+/// What an entry is sorted by.
+double weight(const Timing& timing, SortKey key);
+
 /// Greatest first, or by name from A. A list that lacks the key goes by time, and Views by size.
 void sort_lists(Summary& summary, SortKey key);
 
 struct Filter {
-  std::vector<std::string> include;  ///< a label or name must contain one of these, if any are given
+  std::vector<std::string>
+      include;  ///< a label or name must contain one of these, if any are given
   std::vector<std::string> exclude;  ///< and none of these; case does not matter
   double min_share = 0;              ///< of the run's time, from 0 to 1
 };

@@ -67,7 +67,8 @@ class CounterTotals {
       total.sum += counter.sum;
       total.min = std::min(total.min, counter.min);
       total.max = std::max(total.max, counter.max);
-      if (set_at >= last_set_at) std::tie(total.last, last_set_at) = std::pair(counter.last, set_at);
+      if (set_at >= last_set_at)
+        std::tie(total.last, last_set_at) = std::pair(counter.last, set_at);
     }
   }
 
@@ -90,7 +91,8 @@ void list_executions(const model::Run& run, Summary& summary) {
   for (const Process& process : processes) {
     const auto [entry, is_new] = executions.try_emplace(process.execution);
     if (is_new) covered_until = process.started_unix;
-    const Seconds overlap = std::clamp(covered_until - process.started_unix, Seconds{}, process.duration);
+    const Seconds overlap =
+        std::clamp(covered_until - process.started_unix, Seconds{}, process.duration);
     entry->second.wall += process.duration - overlap;
     covered_until = std::max(covered_until, process.started_unix + process.duration);
   }
@@ -123,32 +125,36 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
   MemoryTotals memory(summary);
   CounterTotals counters;
 
-  std::vector<std::string> unreadable = model::for_each_process(run, [&](const model::Process& process) {
-    Process entry = describe(process, *summary.labels);
-    entry.open = time.add(process);
-    memory.add(process);
-    counters.add(process, *summary.labels);
-    add_facts(process, summary);
-    warn_about_process(process, entry, summary.warnings);
-    summary.processes.push_back(std::move(entry));
-  });
+  std::vector<std::string> unreadable =
+      model::for_each_process(run, [&](const model::Process& process) {
+        Process entry = describe(process, *summary.labels);
+        entry.open = time.add(process);
+        memory.add(process);
+        counters.add(process, *summary.labels);
+        add_facts(process, summary);
+        warn_about_process(process, entry, summary.warnings);
+        summary.processes.push_back(std::move(entry));
+      });
   time.finish();
   memory.finish();
   counters.finish(summary);
   if (only_region && summary.tree.empty()) {
-    throw model::Error(fmt::format("{} has no region called \"{}\". quern report --tree shows its regions.",
-                                   run.path.string(), *only_region));
+    throw model::Error(
+        fmt::format("{} has no region called \"{}\". quern report --tree shows its regions.",
+                    run.path.string(), *only_region));
   }
 
   if (run.manifest_damage) unreadable.push_back(*run.manifest_damage);
   for (const std::string& problem : unreadable) {
     add_warning(summary.warnings, "unreadable-file", 1, problem + ". The report goes without it.");
   }
-  summary.complete = unreadable.empty() && std::all_of(summary.processes.begin(), summary.processes.end(),
-                                                       [](const Process& process) { return process.complete; });
+  summary.complete =
+      unreadable.empty() && std::all_of(summary.processes.begin(), summary.processes.end(),
+                                        [](const Process& process) { return process.complete; });
   list_executions(run, summary);
   if (run.manifest) {
-    for (const std::string& word : run.manifest->command) summary.command.push_back(summary.labels->keep(word));
+    for (const std::string& word : run.manifest->command)
+      summary.command.push_back(summary.labels->keep(word));
   } else {
     summary.command = summary.processes.front().command;
   }

@@ -206,6 +206,7 @@ struct Split {
   Seconds copies{};
   Seconds fences{};
   Seconds outside{};
+  Seconds outside_regions{};  ///< the part of `outside` that no region holds either
   std::uint64_t threads = 0;  ///< each main thread, and others that launched, copied or fenced
 };
 
@@ -213,6 +214,7 @@ struct Warning {
   std::string code;
   std::uint64_t count = 0;
   std::string message;
+  std::vector<std::string_view> likely_causes;
 };
 
 struct Advice {
@@ -250,7 +252,9 @@ struct Summary {
   std::vector<Advice> advice;
   std::vector<Warning> warnings;
 
-  [[nodiscard]] const Path& at(PathIndex index) const { return tree[static_cast<std::size_t>(index)]; }
+  [[nodiscard]] const Path& at(PathIndex index) const {
+    return tree[static_cast<std::size_t>(index)];
+  }
 };
 
 /// What stands for the labels that found no room in a profile.

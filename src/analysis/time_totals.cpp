@@ -13,7 +13,9 @@ namespace {
 using model::is_kernel;
 
 bool is_work(Kind kind) { return is_kernel(kind) || kind == Kind::copy || kind == Kind::fence; }
-bool is_dual_view(Kind kind) { return kind == Kind::dual_view_sync || kind == Kind::dual_view_modify; }
+bool is_dual_view(Kind kind) {
+  return kind == Kind::dual_view_sync || kind == Kind::dual_view_modify;
+}
 
 Seconds elapsed(const model::Node& node) { return node.total + node.open_for.value_or(Seconds{}); }
 
@@ -42,7 +44,8 @@ std::vector<std::string_view> fields_of(std::string_view label, std::size_t coun
 std::string name_copy(std::string_view label) {
   const auto fields = fields_of(label, 4);
   const auto is_scalar = [](std::string_view view) { return view == "Scalar" || view == "(none)"; };
-  const std::string spaces = fields[0] == fields[2] ? "" : fmt::format(" ({} to {})", fields[0], fields[2]);
+  const std::string spaces =
+      fields[0] == fields[2] ? "" : fmt::format(" ({} to {})", fields[0], fields[2]);
   if (is_scalar(fields[1])) return fmt::format("fill View {}", quote_view(fields[3]));
   if (is_scalar(fields[3])) return fmt::format("read View {}{}", quote_view(fields[1]), spaces);
   return fmt::format("copy {} to {}{}", quote_view(fields[1]), quote_view(fields[3]), spaces);
@@ -57,8 +60,10 @@ std::string name_of(const model::Node& node) {
       const auto fields = fields_of(node.label, 2);
       return fmt::format("allocate {} in {}", quote_view(fields[1]), fields[0]);
     }
-    case Kind::dual_view_sync: return fmt::format("sync DualView {} to the {}", quote_view(node.label), side);
-    case Kind::dual_view_modify: return fmt::format("modify DualView {} on the {}", quote_view(node.label), side);
+    case Kind::dual_view_sync:
+      return fmt::format("sync DualView {} to the {}", quote_view(node.label), side);
+    case Kind::dual_view_modify:
+      return fmt::format("modify DualView {} on the {}", quote_view(node.label), side);
     default: return std::string(node.label);
   }
 }
@@ -84,7 +89,8 @@ TimeTotals::Subject& TimeTotals::subject_of(const model::Node& node) {
   int variant = 0;
   if (is_kernel(node.kind)) variant = static_cast<int>(node.backend);
   if (is_dual_view(node.kind)) variant = static_cast<int>(node.device_side);
-  if (const auto known = subjects_.find({node.kind, variant, node.folded, node.label}); known != subjects_.end()) {
+  if (const auto known = subjects_.find({node.kind, variant, node.folded, node.label});
+      known != subjects_.end()) {
     return known->second;
   }
   const std::string_view label = summary_.labels->keep(node.label);
@@ -96,11 +102,14 @@ TimeTotals::Subject& TimeTotals::subject_of(const model::Node& node) {
 }
 
 PathIndex TimeTotals::path_of(std::optional<PathIndex> parent, const Subject& subject) {
-  const auto [entry, is_new] = paths_.try_emplace({parent, &subject}, static_cast<PathIndex>(summary_.tree.size()));
+  const auto [entry, is_new] =
+      paths_.try_emplace({parent, &subject}, static_cast<PathIndex>(summary_.tree.size()));
   if (is_new) {
     Path path;
     path.parent = parent;
-    if (parent) path.region = summary_.at(*parent).kind == Kind::region ? parent : summary_.at(*parent).region;
+    if (parent)
+      path.region =
+          summary_.at(*parent).kind == Kind::region ? parent : summary_.at(*parent).region;
     path.kind = subject.kind;
     summary_.tree.push_back(path);
   }
@@ -128,11 +137,13 @@ void TimeTotals::add_node(const model::Node& node, Seconds self, Subject& subjec
   }
   if (node.kind == Kind::copy) {
     Place& place = subject.places[path.region];
-    place = {path.region, place.calls + node.calls, place.bytes + node.bytes, place.total + node.total};
+    place = {path.region, place.calls + node.calls, place.bytes + node.bytes,
+             place.total + node.total};
   }
 
   const bool is_kokkos_own = node.kind == Kind::fence || subject.origin == Origin::kokkos;
-  if (is_work(node.kind) && (context.charged == nullptr || !is_kokkos_own)) context.charged = &subject;
+  if (is_work(node.kind) && (context.charged == nullptr || !is_kokkos_own))
+    context.charged = &subject;
   if (context.charged != nullptr) context.charged->tally.charge(self);
 }
 
@@ -143,6 +154,7 @@ std::vector<Process::Open> TimeTotals::add(const model::Process& process) {
   struct Thread {
     bool counts = false;
     Seconds time{};
+    Seconds outside_regions{};
     std::vector<Process::Open> open;
   };
   std::vector<Thread> threads;
@@ -152,13 +164,16 @@ std::vector<Process::Open> TimeTotals::add(const model::Process& process) {
     Context context{!summary_.only_region, std::nullopt, nullptr, threads.size()};
     if (node.parent) {
       context = contexts[static_cast<std::size_t>(*node.parent)];
-      context.selected = context.selected || (node.kind == Kind::region && node.label == summary_.only_region);
+      context.selected =
+          context.selected || (node.kind == Kind::region && node.label == summary_.only_region);
       Subject& subject = subject_of(node);
       if (context.selected) add_node(node, self[index], subject, context, process.execution);
       const bool has_fields = node.kind == Kind::copy;
-      if (node.open_for) threads[context.thread].open.push_back({has_fields ? subject.name : subject.label, subject.name, node.kind});
+      if (node.open_for)
+        threads[context.thread].open.push_back(
+            {has_fields ? subject.name : subject.label, subject.name, node.kind});
     } else {
-      threads.emplace_back();
+      threads.emplace_back().outside_regions = context.selected ? self[index] : Seconds{};
     }
     // Workers that only push regions inside a kernel would count the kernel's time again.
     Thread& thread = threads[context.thread];
@@ -172,6 +187,7 @@ std::vector<Process::Open> TimeTotals::add(const model::Process& process) {
     open.insert(open.end(), thread.open.begin(), thread.open.end());
     if (!thread.counts || thread.time == Seconds{}) continue;
     summary_.split.whole += thread.time;
+    summary_.split.outside_regions += thread.outside_regions;
     ++summary_.split.threads;
   }
   for (const std::string_view section : process.running_sections) {
@@ -183,12 +199,15 @@ std::vector<Process::Open> TimeTotals::add(const model::Process& process) {
 
 // Two lambdas in one function have different labels and the same short name.
 void TimeTotals::tell_namesakes_apart() {
-  std::map<std::string_view, std::map<std::string_view, std::size_t>> numbers;  // by name, then label
+  std::map<std::string_view, std::map<std::string_view, std::size_t>>
+      numbers;  // by name, then label
   for (Subject* subject : in_order_) {
     if (subject->origin != Origin::unlabelled) continue;
     auto& namesakes = numbers[subject->name];
-    const std::size_t number = namesakes.try_emplace(subject->label, namesakes.size() + 1).first->second;
-    if (number > 1) subject->name = summary_.labels->keep(fmt::format("{} #{}", subject->name, number));
+    const std::size_t number =
+        namesakes.try_emplace(subject->label, namesakes.size() + 1).first->second;
+    if (number > 1)
+      subject->name = summary_.labels->keep(fmt::format("{} #{}", subject->name, number));
   }
 }
 
@@ -197,12 +216,14 @@ void TimeTotals::list(Subject& subject) {
   Split& split = summary_.split;
   if (is_kernel(subject.kind)) {
     split.kernels += timing.charged;
-    summary_.kernels.push_back({subject.label, subject.name, subject.origin, subject.view, subject.kind,
-                                subject.backend, subject.fenced, std::move(timing)});
+    summary_.kernels.push_back({subject.label, subject.name, subject.origin, subject.view,
+                                subject.kind, subject.backend, subject.fenced, std::move(timing)});
   } else if (subject.kind == Kind::copy) {
     split.copies += timing.charged;
-    const auto fields = subject.origin == Origin::folded ? std::vector(4, folded_label) : fields_of(subject.label, 4);
-    Copy copy{fields[1], fields[0], fields[3], fields[2], subject.name, subject.bytes, std::move(timing), {}};
+    const auto fields = subject.origin == Origin::folded ? std::vector(4, folded_label)
+                                                         : fields_of(subject.label, 4);
+    Copy copy{fields[1],    fields[0],     fields[3],         fields[2],
+              subject.name, subject.bytes, std::move(timing), {}};
     for (const auto& [region, place] : subject.places) copy.places.push_back(place);
     summary_.copies.push_back(std::move(copy));
   } else if (subject.kind == Kind::fence) {
@@ -229,7 +250,8 @@ void TimeTotals::finish() {
     const Subject& subject = *key.second;
     Path& path = summary_.tree[static_cast<std::size_t>(index)];
     path.name = subject.name;
-    path.label = path.kind == Kind::copy || path.kind == Kind::allocation ? subject.name : subject.label;
+    path.label =
+        path.kind == Kind::copy || path.kind == Kind::allocation ? subject.name : subject.label;
   }
   for (Subject* subject : in_order_) {
     if (subject->selected) list(*subject);

@@ -53,7 +53,8 @@ class TimeTotals {
   Subject& subject_of(const model::Node& node);
   void describe(Subject& subject, const model::Node& node);
   PathIndex path_of(std::optional<PathIndex> parent, const Subject& subject);
-  void add_node(const model::Node& node, Seconds self, Subject& subject, Context& context, std::uint32_t execution);
+  void add_node(const model::Node& node, Seconds self, Subject& subject, Context& context,
+                std::uint32_t execution);
   void tell_namesakes_apart();
   void list(Subject& subject);
 

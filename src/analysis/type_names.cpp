@@ -15,13 +15,17 @@ namespace {
 using std::string_view;
 constexpr std::size_t npos = string_view::npos;
 
-constexpr std::array<string_view, 4> lambda_marks{"<lambda(", "{lambda(", "(lambda at ", "lambda []"};
+constexpr std::array<string_view, 4> lambda_marks{"<lambda(", "{lambda(", "(lambda at ",
+                                                  "lambda []"};
 
-bool starts_with(string_view text, string_view prefix) { return text.substr(0, prefix.size()) == prefix; }
+bool starts_with(string_view text, string_view prefix) {
+  return text.substr(0, prefix.size()) == prefix;
+}
 bool contains(string_view text, string_view part) { return text.find(part) != npos; }
 
 bool mentions_lambda(string_view text) {
-  return std::any_of(lambda_marks.begin(), lambda_marks.end(), [&](string_view mark) { return contains(text, mark); });
+  return std::any_of(lambda_marks.begin(), lambda_marks.end(),
+                     [&](string_view mark) { return contains(text, mark); });
 }
 
 string_view trim(string_view text) {
@@ -55,7 +59,8 @@ std::vector<string_view> template_arguments(string_view type) {
 
 // A plain "i" or "Pi" is a valid mangled type too, but no functor is mangled so.
 std::optional<std::string> demangle(string_view text) {
-  if (text.empty() || text.size() > 4096 || !contains("ZN123456789", text.substr(0, 1))) return std::nullopt;
+  if (text.empty() || text.size() > 4096 || !contains("ZN123456789", text.substr(0, 1)))
+    return std::nullopt;
   int status = 0;
   const std::unique_ptr<char, void (*)(void*)> result(
       abi::__cxa_demangle(std::string(text).c_str(), nullptr, nullptr, &status), std::free);
@@ -66,14 +71,17 @@ std::optional<std::string> demangle(string_view text) {
 string_view unwrap(string_view type) {
   const std::vector<string_view> arguments = template_arguments(type);
   const string_view name = type.substr(0, type.find('<'));
-  if (arguments.empty() || split_outside_brackets(type, "::").back().size() < type.size() - name.size()) return {};
+  if (arguments.empty() ||
+      split_outside_brackets(type, "::").back().size() < type.size() - name.size())
+    return {};
   if (name == "__nv_dl_tag") return arguments.size() > 1 ? trim(arguments[1]) : string_view{};
   if (starts_with(name, "__nv_")) {
     for (const string_view argument : arguments) {
       if (starts_with(trim(argument), "__nv_dl_tag<")) return trim(argument);
     }
   }
-  const bool wraps = starts_with(name, "Kokkos::Impl::") && (contains(name, "Combined") || contains(name, "Wrapper"));
+  const bool wraps = starts_with(name, "Kokkos::Impl::") &&
+                     (contains(name, "Combined") || contains(name, "Wrapper"));
   return wraps ? arguments.front() : string_view{};
 }
 
@@ -96,7 +104,9 @@ std::string shorten(string_view type) {
   bool in_method = false;
   for (string_view scope : split_outside_brackets(type, "::")) {
     const bool is_operator = starts_with(scope, "operator()");
-    if (scope.empty() || contains("<({", scope.substr(0, 1)) || starts_with(scope, "lambda ") || is_operator) continue;
+    if (scope.empty() || contains("<({", scope.substr(0, 1)) || starts_with(scope, "lambda ") ||
+        is_operator)
+      continue;
     in_method = split_outside_brackets(scope, "(").size() > 1;
     scope = scope.substr(0, scope.find_first_of("<(["));
     scopes.push_back(scope.substr(scope.rfind(' ') + 1));
@@ -110,11 +120,13 @@ std::string shorten(string_view type) {
 
 bool reads_as_type(string_view text) {
   const std::vector<string_view> arguments = template_arguments(text);
-  const bool takes_kokkos_types = std::any_of(arguments.begin(), arguments.end(),
-                                              [](string_view argument) { return contains(argument, "Kokkos::"); });
+  const bool takes_kokkos_types =
+      std::any_of(arguments.begin(), arguments.end(),
+                  [](string_view argument) { return contains(argument, "Kokkos::"); });
   const bool is_one_name = split_outside_brackets(text, " ").size() == 1;
-  return mentions_lambda(text) || contains(text, "{anonymous}::") || contains(text, "(anonymous namespace)::") ||
-         starts_with(text, "__nv_") || (is_one_name && (takes_kokkos_types || contains(text, ")::")));
+  return mentions_lambda(text) || contains(text, "{anonymous}::") ||
+         contains(text, "(anonymous namespace)::") || starts_with(text, "__nv_") ||
+         (is_one_name && (takes_kokkos_types || contains(text, ")::")));
 }
 
 }  // namespace
@@ -127,7 +139,8 @@ std::optional<std::string> short_name_of_type(string_view label) {
 
   std::string name = shorten(demangled ? *demangled : parts.front());
   if (name.empty()) return std::nullopt;
-  if (parts.size() == 2) name += "/" + shorten(demangle(parts.back()).value_or(std::string(parts.back())));
+  if (parts.size() == 2)
+    name += "/" + shorten(demangle(parts.back()).value_or(std::string(parts.back())));
   return name;
 }
 

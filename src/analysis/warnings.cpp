@@ -24,37 +24,48 @@ constexpr std::array oddity_rules{
     OddityRule{Oddity::unbalanced_pop, "unbalanced-pop", "popRegion was called with no region open",
                ", first after the end of", "Remove the extra pop.", true},
     OddityRule{Oddity::unmatched_end, "unmatched-end",
-               "A kernel, fence or copy ended that had not begun on that thread", "", "The end was ignored.", true},
-    OddityRule{Oddity::out_of_order_end, "out-of-order-end", "A call ended while a later one was still open",
-               ", first around", "Each keeps its own duration; use sections for intervals that overlap."},
-    OddityRule{Oddity::unmatched_free, "unmatched-free", "Memory was freed that was not seen allocated",
-               ", first as", "Totals leave it out.", true},
-    OddityRule{Oddity::reused_address, "reused-address", "An address was allocated again without a free",
-               ", first that of", "The earlier allocation counts as freed."},
+               "A kernel, fence or copy ended that had not begun on that thread", "",
+               "The end was ignored.", true},
+    OddityRule{Oddity::out_of_order_end, "out-of-order-end",
+               "A call ended while a later one was still open", ", first around",
+               "Each keeps its own duration; use sections for intervals that overlap."},
+    OddityRule{Oddity::unmatched_free, "unmatched-free",
+               "Memory was freed that was not seen allocated", ", first as", "Totals leave it out.",
+               true},
+    OddityRule{Oddity::reused_address, "reused-address",
+               "An address was allocated again without a free", ", first that of",
+               "The earlier allocation counts as freed."},
     OddityRule{Oddity::section_misuse, "section-misuse",
-               "A section was started twice, stopped while idle, or used without existing", ", first",
-               "Pair each start with one stop.", true},
-    OddityRule{Oddity::label_cut, "label-cut", "A label was longer than 1 MiB", "", "It was cut there."},
-    OddityRule{Oddity::label_folded, "too-many-labels", "The profile had no room for more labels or call paths", "",
-               "Their calls and time are under \"(other labels)\". Keep step numbers out of labels, or raise --max-profile-mib."},
-    OddityRule{Oddity::event_dropped, "events-dropped", "Some events found no room in the profile and were not recorded", "",
+               "A section was started twice, stopped while idle, or used without existing",
+               ", first", "Pair each start with one stop.", true},
+    OddityRule{Oddity::label_cut, "label-cut", "A label was longer than 1 MiB", "",
+               "It was cut there."},
+    OddityRule{Oddity::label_folded, "too-many-labels",
+               "The profile had no room for more labels or call paths", "",
+               "Their calls and time are under \"(other labels)\". Keep step numbers out of "
+               "labels, or raise --max-profile-mib."},
+    OddityRule{Oddity::event_dropped, "events-dropped",
+               "Some events found no room in the profile and were not recorded", "",
                "Look for regions that are pushed and never popped, or raise --max-profile-mib."},
-    OddityRule{Oddity::write_failed, "write-failed", "The profile could not grow, perhaps because the disk was full", "",
+    OddityRule{Oddity::write_failed, "write-failed",
+               "The profile could not grow, perhaps because the disk was full", "",
                "What was first called after that is missing; the rest is exact."},
-    OddityRule{Oddity::counter_not_finite, "counter-not-finite", "A counter was set to infinity or NaN", ", first",
-               "Such values were left out."},
+    OddityRule{Oddity::counter_not_finite, "counter-not-finite",
+               "A counter was set to infinity or NaN", ", first", "Such values were left out."},
 };
 
 std::string quoted(std::string_view label) {
   constexpr std::size_t longest = 80;
   if (label.size() <= longest) return fmt::format("\"{}\"", label);
   std::size_t cut = longest;
-  while (cut > longest - 3 && (static_cast<unsigned char>(label[cut]) & 0xC0U) == 0x80U) --cut;  // UTF-8
+  while (cut > longest - 3 && (static_cast<unsigned char>(label[cut]) & 0xC0U) == 0x80U)
+    --cut;  // UTF-8
   return fmt::format("\"{}…\"", label.substr(0, cut));
 }
 
 std::string who(const Process& process) {
-  return process.rank ? fmt::format("Rank {}", *process.rank) : fmt::format("Process {}", process.pid);
+  return process.rank ? fmt::format("Rank {}", *process.rank)
+                      : fmt::format("Process {}", process.pid);
 }
 
 std::string_view word_for(Kind kind) {
@@ -70,30 +81,38 @@ std::string whereabouts(const std::vector<Process::Open>& open) {
   for (std::size_t step = 0; step < std::min(open.size(), most); ++step) {
     const Process::Open& call = open[open.size() - 1 - step];
     if (step > 0) text += ", ";
-    text += call.kind == Kind::copy ? std::string(call.name.substr(0, 160)) : std::string(word_for(call.kind)) + quoted(call.name);
+    text += call.kind == Kind::copy ? std::string(call.name.substr(0, 160))
+                                    : std::string(word_for(call.kind)) + quoted(call.name);
   }
   return open.size() > most ? fmt::format("{} and {} more", text, open.size() - most) : text;
 }
 
-void warn_about_ending(const model::Process& process, const Process& summarised, std::vector<Warning>& warnings) {
-  const std::string inside = summarised.open.empty() ? "" : " It was inside " + whereabouts(summarised.open) + ".";
+void warn_about_ending(const model::Process& process, const Process& summarised,
+                       std::vector<Warning>& warnings) {
+  const std::string inside =
+      summarised.open.empty() ? "" : " It was inside " + whereabouts(summarised.open) + ".";
   if (process.damage) {
     add_warning(warnings, "damaged-profile", 1,
-                fmt::format("{} is damaged: {}. The report holds what could be read.", process.file.string(), *process.damage));
+                fmt::format("{} is damaged: {}. The report holds what could be read.",
+                            process.file.string(), *process.damage));
   } else if (!summarised.complete) {
-    const char* fate = process.exited ? "exited without calling Kokkos::finalize" : "was killed, crashed, called _exit or is still running";
-    add_warning(warnings, "incomplete", 1,
-                fmt::format("{} {}.{} Its finished calls are counted{}.", who(summarised), fate, inside,
-                            process.snapshot && !process.exited ? " up to its last snapshot" : ""));
+    const char* fate = process.exited ? "exited without calling Kokkos::finalize"
+                                      : "was killed, crashed, called _exit or is still running";
+    add_warning(
+        warnings, "incomplete", 1,
+        fmt::format("{} {}.{} Its finished calls are counted{}.", who(summarised), fate, inside,
+                    process.snapshot && !process.exited ? " up to its last snapshot" : ""));
   } else if (!summarised.open.empty()) {
     add_warning(warnings, "left-open", summarised.open.size(),
-                fmt::format("{} ended with {} still open. Unfinished calls run to the end and are not counted as calls; add the missing pop or stop.",
+                fmt::format("{} ended with {} still open. Unfinished calls run to the end and are "
+                            "not counted as calls; add the missing pop or stop.",
                             who(summarised), whereabouts(summarised.open)));
   }
 }
 
-void warn_if_untimely(const model::Process& process, const model::Untimely& untimely, std::string_view code,
-                      std::string_view when, std::vector<Warning>& warnings) {
+void warn_if_untimely(const model::Process& process, const model::Untimely& untimely,
+                      std::string_view code, std::string_view when,
+                      std::vector<Warning>& warnings) {
   if (!untimely.example) return;
   add_warning(warnings, code, untimely.paths,
               fmt::format("Kokkos events arrived {}, such as {}. They are counted.", when,
@@ -102,48 +121,67 @@ void warn_if_untimely(const model::Process& process, const model::Untimely& unti
 
 }  // namespace
 
-void add_warning(std::vector<Warning>& warnings, std::string_view code, std::uint64_t count, std::string message) {
-  const auto known = std::find_if(warnings.begin(), warnings.end(), [code](const Warning& warning) { return warning.code == code; });
+void add_warning(std::vector<Warning>& warnings, std::string_view code, std::uint64_t count,
+                 std::string message) {
+  const auto known = std::find_if(warnings.begin(), warnings.end(),
+                                  [code](const Warning& warning) { return warning.code == code; });
   if (known != warnings.end()) {
     known->count += count;
   } else {
-    warnings.push_back({std::string(code), count, std::move(message)});
+    warnings.push_back({std::string(code), count, std::move(message), {}});
   }
 }
 
-void warn_about_process(const model::Process& process, const Process& summarised, std::vector<Warning>& warnings) {
+void warn_about_process(const model::Process& process, const Process& summarised,
+                        std::vector<Warning>& warnings) {
   warn_about_ending(process, summarised, warnings);
   for (const model::OddityCount& entry : process.oddities) {
-    const auto* rule = std::find_if(oddity_rules.begin(), oddity_rules.end(),
-                                    [&](const OddityRule& candidate) { return candidate.oddity == entry.oddity; });
+    const auto* rule =
+        std::find_if(oddity_rules.begin(), oddity_rules.end(),
+                     [&](const OddityRule& candidate) { return candidate.oddity == entry.oddity; });
     if (rule == oddity_rules.end() || (rule->natural_after_fork && process.forked_from)) continue;
-    const std::string subject = entry.subject ? fmt::format("{} {}", rule->subject, quoted(model::split_fields(*entry.subject).back())) : "";
-    add_warning(warnings, rule->code, entry.count, fmt::format("{}{}. {}", rule->what, subject, rule->then));
+    const std::string subject =
+        entry.subject ? fmt::format("{} {}", rule->subject,
+                                    quoted(model::split_fields(*entry.subject).back()))
+                      : "";
+    add_warning(warnings, rule->code, entry.count,
+                fmt::format("{}{}. {}", rule->what, subject, rule->then));
   }
-  warn_if_untimely(process, process.before_initialising, "before-initialize", "before Kokkos::initialize", warnings);
-  warn_if_untimely(process, process.after_finalising, "after-finalize", "after Kokkos::finalize", warnings);
-  if (const auto tool = process.facts.find(format::fact::displaced_tool); tool != process.facts.end()) {
-    add_warning(warnings, "tool-displaced", 1,
-                fmt::format("The command chose the Kokkos tool {}. Kokkos loads one tool, so quern took its place.", quoted(tool->second)));
+  warn_if_untimely(process, process.before_initialising, "before-initialize",
+                   "before Kokkos::initialize", warnings);
+  warn_if_untimely(process, process.after_finalising, "after-finalize", "after Kokkos::finalize",
+                   warnings);
+  if (const auto tool = process.facts.find(format::fact::displaced_tool);
+      tool != process.facts.end()) {
+    add_warning(
+        warnings, "tool-displaced", 1,
+        fmt::format(
+            "The command chose the Kokkos tool {}. Kokkos loads one tool, so quern took its place.",
+            quoted(tool->second)));
   }
 }
 
 void warn_about_run(Summary& summary) {
-  const auto unfenced = std::count_if(summary.kernels.begin(), summary.kernels.end(), [](const Kernel& kernel) {
-    return !format::is_synchronous(kernel.backend) && !kernel.fenced;
-  });
+  const auto unfenced =
+      std::count_if(summary.kernels.begin(), summary.kernels.end(), [](const Kernel& kernel) {
+        return !format::is_synchronous(kernel.backend) && !kernel.fenced;
+      });
   if (unfenced > 0) {
     add_warning(summary.warnings, "launch-time-only", static_cast<std::uint64_t>(unfenced),
-                "Device kernels were not waited for, so their times are those of the launch. For true times, record with --gpu=fence.");
+                "Device kernels were not waited for, so their times are those of the launch. For "
+                "true times, record with --gpu=fence.");
   }
   if (summary.processes.empty()) {
-    add_warning(summary.warnings, "no-events", 1,
-                "The command sent no Kokkos event. Likely causes:\n"
-                "- it does not use Kokkos, or ended before Kokkos::initialize;\n"
-                "- its Kokkos was built without libdl (Kokkos_ENABLE_LIBDL, or TPL_ENABLE_DLlib in Trilinos), or it is linked fully statically;\n"
-                "- it picks another tool, by --kokkos-tools-libs or in its source;\n"
-                "- it runs where quern's environment or files do not reach: under sudo or env -i, in a container, or on another host;\n"
-                "- the recorder could not write to the run, and said so above.");
+    summary.warnings.push_back({"no-events",
+                                1,
+                                "The command sent no Kokkos event. Likely causes:",
+                                {"it does not use Kokkos, or ended before Kokkos::initialize;",
+                                 "its Kokkos was built without libdl (Kokkos_ENABLE_LIBDL, or "
+                                 "TPL_ENABLE_DLlib in Trilinos), or it is linked fully statically;",
+                                 "it picks another tool, by --kokkos-tools-libs or in its source;",
+                                 "it runs where quern's environment or files do not reach: under "
+                                 "sudo or env -i, in a container, or on another host;",
+                                 "the recorder could not write to the run, and said so above."}});
   }
 }
 

@@ -12,10 +12,12 @@
 namespace quern::analysis {
 
 /// Adds to the count of the warning with this code, which keeps its first message.
-void add_warning(std::vector<Warning>& warnings, std::string_view code, std::uint64_t count, std::string message);
+void add_warning(std::vector<Warning>& warnings, std::string_view code, std::uint64_t count,
+                 std::string message);
 
 /// `summarised` is the summary's entry for `process`.
-void warn_about_process(const model::Process& process, const Process& summarised, std::vector<Warning>& warnings);
+void warn_about_process(const model::Process& process, const Process& summarised,
+                        std::vector<Warning>& warnings);
 
 /// Needs the summary's totals.
 void warn_about_run(Summary& summary);

@@ -23,27 +23,50 @@ struct Option {
 
 namespace option {
 inline constexpr Option output{
-    "-o,--output", "QUERN_OUTPUT", Option::Type::path, "DIR", "",
+    "-o,--output",
+    "QUERN_OUTPUT",
+    Option::Type::path,
+    "DIR",
+    "",
     "Where the run goes; without it, a new quern-YYYYMMDD-HHMMSS in the current folder"};
 inline constexpr Option gpu{
-    "--gpu", "QUERN_GPU", Option::Type::choice, "auto|fence|launch", "auto",
+    "--gpu",
+    "QUERN_GPU",
+    Option::Type::choice,
+    "auto|fence|launch",
+    "auto",
     "How device work is timed: auto and fence wait for it, launch times only the launch"};
 inline constexpr Option storage{
-    "--storage", "QUERN_STORAGE", Option::Type::choice, "auto|mapped|snapshot", "auto",
+    "--storage",
+    "QUERN_STORAGE",
+    Option::Type::choice,
+    "auto|mapped|snapshot",
+    "auto",
     "Write straight into the run, or publish snapshots; auto goes by the file system"};
-inline constexpr Option snapshot_ms{
-    "--snapshot-ms", "QUERN_SNAPSHOT_MS", Option::Type::number, "1..3600000", "3000",
-    "Milliseconds between snapshots"};
+inline constexpr Option snapshot_ms{"--snapshot-ms",
+                                    "QUERN_SNAPSHOT_MS",
+                                    Option::Type::number,
+                                    "1..3600000",
+                                    "3000",
+                                    "Milliseconds between snapshots"};
 inline constexpr Option max_profile_mib{
-    "--max-profile-mib", "QUERN_MAX_PROFILE_MIB", Option::Type::number, "1..1024", "24",
+    "--max-profile-mib",
+    "QUERN_MAX_PROFILE_MIB",
+    Option::Type::number,
+    "1..1024",
+    "24",
     "Size limit of each process's profile; near it, new labels are counted together"};
 inline constexpr Option clock{
-    "--clock", "QUERN_CLOCK", Option::Type::choice, "auto|monotonic", "auto",
+    "--clock",
+    "QUERN_CLOCK",
+    Option::Type::choice,
+    "auto|monotonic",
+    "auto",
     "The cycle counter where it is invariant (auto), or always the monotonic clock"};
 }  // namespace option
 
-inline constexpr std::array options{&option::output,      &option::gpu,
-                                    &option::storage,     &option::snapshot_ms,
+inline constexpr std::array options{&option::output,          &option::gpu,
+                                    &option::storage,         &option::snapshot_ms,
                                     &option::max_profile_mib, &option::clock};
 
 /// Digits only, and at most nine of them.

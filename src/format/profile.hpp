@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "format/sketch.hpp"
 
@@ -83,6 +84,13 @@ enum class Kind : std::uint8_t {
   dual_view_modify,
 };
 
+constexpr std::string_view name_of(Kind kind) {
+  constexpr std::array<std::string_view, 12> names{
+      "thread", "region",  "for",  "reduce",     "scan",           "fence",
+      "copy",   "section", "mark", "allocation", "dual-view-sync", "dual-view-modify"};
+  return names[static_cast<std::size_t>(kind)];
+}
+
 constexpr bool is_kernel(Kind kind) {
   return kind >= Kind::parallel_for && kind <= Kind::parallel_scan;
 }
@@ -110,13 +118,13 @@ struct Node {
   Ref<Sketch> sketch;  ///< for the writer; a reader follows Sketch::node instead
   std::uint64_t calls;
   std::uint64_t hot_until;  ///< for the writer: the hot path serves while `calls` is less
-  Ticks opened_at;            ///< zero unless a call is in progress
-  Ticks closed_at;            ///< the end of the latest call
+  Ticks opened_at;          ///< zero unless a call is in progress
+  Ticks closed_at;          ///< the end of the latest call
   Ticks total;
   Ticks min;
   Ticks max;
   Ticks first;
-  std::uint64_t bytes;  ///< copied or allocated, over all calls
+  std::uint64_t bytes;              ///< copied or allocated, over all calls
   std::array<char, 32> label_head;  ///< for the writer: the label's start, padded with zeros
 };
 

@@ -32,9 +32,13 @@ inline constexpr const char* old_kokkos_tools_variable = "KOKKOS_PROFILE_LIBRARY
 
 /// Where job launchers put the rank. Slurm is last: ranks that another launcher starts inside an
 /// allocation all inherit one SLURM_PROCID.
-inline constexpr std::array<const char*, 7> rank_variables{
-    "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PALS_RANKID", "FLUX_TASK_RANK",
-    "PMI_RANK",             "PMIX_RANK",           "SLURM_PROCID"};
+inline constexpr std::array<const char*, 7> rank_variables{"OMPI_COMM_WORLD_RANK",
+                                                           "MV2_COMM_WORLD_RANK",
+                                                           "PALS_RANKID",
+                                                           "FLUX_TASK_RANK",
+                                                           "PMI_RANK",
+                                                           "PMIX_RANK",
+                                                           "SLURM_PROCID"};
 
 /// Whether writes to a mapping of reserved space neither stall on a network nor fail, given
 /// statfs' `f_type`. Copy-on-write file systems (Btrfs, ZFS) cannot reserve space for rewrites.

@@ -30,11 +30,14 @@ inline constexpr std::size_t bucket_count = 128;
 constexpr std::uint64_t bucket_start(std::size_t bucket) { return from_minifloat<2>(bucket); }
 
 /// From a few ticks to a few seconds: what the hot path can put in a bucket without a test.
-constexpr bool is_ordinary(std::uint64_t ticks) { return ticks >= 4 && ticks < bucket_start(bucket_count); }
+constexpr bool is_ordinary(std::uint64_t ticks) {
+  return ticks >= 4 && ticks < bucket_start(bucket_count);
+}
 constexpr std::size_t bucket_of_ordinary(std::uint64_t ticks) { return to_minifloat<2>(ticks); }
 
 constexpr std::size_t bucket_of(std::uint64_t ticks) {
-  return is_ordinary(ticks) ? bucket_of_ordinary(ticks) : std::min<std::size_t>(ticks, bucket_count - 1);
+  return is_ordinary(ticks) ? bucket_of_ordinary(ticks)
+                            : std::min<std::size_t>(ticks, bucket_count - 1);
 }
 
 /// A duration to one part in a thousand.

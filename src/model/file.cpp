@@ -23,7 +23,9 @@ std::string read_file(const std::filesystem::path& path, std::size_t most_bytes)
   }
   std::ifstream stream(path, std::ios::binary | std::ios::ate);
   if (!stream) throw unreadable(std::generic_category().message(errno));
-  std::string contents(std::min(static_cast<std::size_t>(std::max<std::streamoff>(stream.tellg(), 0)), most_bytes), '\0');
+  std::string contents(
+      std::min(static_cast<std::size_t>(std::max<std::streamoff>(stream.tellg(), 0)), most_bytes),
+      '\0');
   stream.seekg(0).read(contents.data(), static_cast<std::streamsize>(contents.size()));
   contents.resize(static_cast<std::size_t>(stream.gcount()));
   return contents;
@@ -31,8 +33,9 @@ std::string read_file(const std::filesystem::path& path, std::size_t most_bytes)
 
 void refuse_newer_format(const std::filesystem::path& path, std::uint64_t version) {
   if (version <= format::version) return;
-  throw Error(fmt::format("{} is in format {}, and quern {} reads only up to format {}. Use a newer quern.",
-                          path.string(), version, QUERN_VERSION, format::version));
+  throw Error(
+      fmt::format("{} is in format {}, and quern {} reads only up to format {}. Use a newer quern.",
+                  path.string(), version, QUERN_VERSION, format::version));
 }
 
 }  // namespace quern::model

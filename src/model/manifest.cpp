@@ -18,7 +18,8 @@ template <typename Integer>
 std::optional<Integer> integer_in(const nlohmann::json& object, const char* key) {
   const auto value = object.find(key);
   if (value == object.end() || !value->is_number_unsigned() ||
-      value->get<std::uint64_t>() > static_cast<std::uint64_t>(std::numeric_limits<Integer>::max())) {
+      value->get<std::uint64_t>() >
+          static_cast<std::uint64_t>(std::numeric_limits<Integer>::max())) {
     return std::nullopt;
   }
   return value->get<Integer>();
@@ -27,8 +28,10 @@ std::optional<Integer> integer_in(const nlohmann::json& object, const char* key)
 Execution execution_from(const nlohmann::json& entry) {
   Execution execution;
   execution.pid = integer_in<std::int32_t>(entry, "pid").value_or(0);
-  execution.started_monotonic_ns = integer_in<std::int64_t>(entry, "started_monotonic_ns").value_or(0);
-  if (const auto wall_ns = integer_in<std::int64_t>(entry, "wall_ns")) execution.wall = std::chrono::nanoseconds(*wall_ns);
+  execution.started_monotonic_ns =
+      integer_in<std::int64_t>(entry, "started_monotonic_ns").value_or(0);
+  if (const auto wall_ns = integer_in<std::int64_t>(entry, "wall_ns"))
+    execution.wall = std::chrono::nanoseconds(*wall_ns);
   execution.exit_status = integer_in<int>(entry, "exit_status");
   execution.signal = integer_in<int>(entry, "signal");
   return execution;
@@ -39,17 +42,20 @@ Execution execution_from(const nlohmann::json& entry) {
 Manifest read_manifest(const std::filesystem::path& path) try {
   const auto json = nlohmann::json::parse(read_file(path, most_manifest_bytes));
   const auto version = integer_in<std::uint64_t>(json, "format");
-  if (!version) throw UnreadableFile(fmt::format("{} is damaged: it names no format", path.string()));
+  if (!version)
+    throw UnreadableFile(fmt::format("{} is damaged: it names no format", path.string()));
   refuse_newer_format(path, *version);
 
   Manifest manifest;
   json.at("command").get_to(manifest.command);
   json.at("host").get_to(manifest.host);
-  for (const auto& entry : json.at("executions")) manifest.executions.push_back(execution_from(entry));
+  for (const auto& entry : json.at("executions"))
+    manifest.executions.push_back(execution_from(entry));
   return manifest;
 } catch (const nlohmann::json::exception& error) {
   const std::string_view reason = error.what();
-  throw UnreadableFile(fmt::format("{} is damaged: {}", path.string(), reason.substr(reason.find(' ') + 1, 200)));
+  throw UnreadableFile(
+      fmt::format("{} is damaged: {}", path.string(), reason.substr(reason.find(' ') + 1, 200)));
 }
 
 }  // namespace quern::model

@@ -83,7 +83,8 @@ struct Space {
   std::uint64_t peak_bytes;
   Seconds peak_at;
   Seconds period;
-  std::vector<std::uint64_t> series_bytes;  ///< the most alive in each period, up to the last change
+  std::vector<std::uint64_t>
+      series_bytes;  ///< the most alive in each period, up to the last change
   std::vector<View> views;
 };
 
@@ -129,7 +130,9 @@ struct Process {
   Untimely after_finalising;
   std::optional<std::string> damage;  ///< why the file may be partial or wrong
 
-  [[nodiscard]] const Node& at(NodeIndex index) const { return nodes[static_cast<std::size_t>(index)]; }
+  [[nodiscard]] const Node& at(NodeIndex index) const {
+    return nodes[static_cast<std::size_t>(index)];
+  }
 };
 
 /// The fields of a label that has several.

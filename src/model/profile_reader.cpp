@@ -82,14 +82,17 @@ class Reader {
   [[nodiscard]] Seconds seconds(Ticks ticks) const {
     return Seconds(static_cast<double>(ticks) / static_cast<double>(header_.ticks_per_second));
   }
-  [[nodiscard]] Seconds moment(Ticks at) const { return seconds(at - std::min(at, header_.started_at)); }
+  [[nodiscard]] Seconds moment(Ticks at) const {
+    return seconds(at - std::min(at, header_.started_at));
+  }
 
   const format::Header& header_;
   Process& process_;
   std::uint32_t offset_ = 0;  ///< of the block being read
   std::unordered_map<std::uint32_t, std::string_view> texts_;
   std::unordered_map<std::uint32_t, NodeIndex> nodes_;
-  std::unordered_map<std::uint32_t, std::pair<std::size_t, std::uint64_t>> spaces_;  ///< index, serial
+  std::unordered_map<std::uint32_t, std::pair<std::size_t, std::uint64_t>>
+      spaces_;                  ///< index, serial
   std::vector<Stamps> stamps_;  ///< for each node
   std::vector<format::Ref<format::Text>> running_sections_;
   Ticks last_event_ = 0;
@@ -98,13 +101,15 @@ class Reader {
 void Reader::read_blocks(std::string_view file) {
   if (file.size() < header_.used_bytes) {
     note_damage(fmt::format("it is cut off after {} of {} bytes", file.size(), header_.used_bytes));
-  } else if (header_.seal != 0 && header_.seal != format::seal_of(file.data(), header_.used_bytes)) {
+  } else if (header_.seal != 0 &&
+             header_.seal != format::seal_of(file.data(), header_.used_bytes)) {
     note_damage("its checksum does not match, so any figure from it may be wrong");
   }
   file = file.substr(0, header_.used_bytes);
   for (std::size_t at = header_.header_bytes; at < file.size();) {
     const auto block = copy_of<format::BlockHeader>(file.substr(at));
-    const bool whole = block.bytes != 0 && block.bytes % format::block_alignment == 0 && block.bytes <= file.size() - at;
+    const bool whole = block.bytes != 0 && block.bytes % format::block_alignment == 0 &&
+                       block.bytes <= file.size() - at;
     offset_ = static_cast<std::uint32_t>(at);
     if (!whole || !read_block(block.tag, file.substr(at, block.bytes))) {
       note_damage(fmt::format("the block at byte {} makes no sense", at));
@@ -161,8 +166,9 @@ bool Reader::read_node(const format::Node& block) {
   node.fenced = (block.flags & format::node_flag::fenced) != 0;
   node.main_thread = (block.flags & format::node_flag::main_thread) != 0;
   const auto version = process_.facts.find(format::fact::kokkos_version);
-  node.backend = format::backend_of(
-      block.detail, version != process_.facts.end() && version->second == format::kokkos_with_shifted_ids);
+  node.backend =
+      format::backend_of(block.detail, version != process_.facts.end() &&
+                                           version->second == format::kokkos_with_shifted_ids);
   node.calls = block.calls;
   node.bytes = block.bytes;
   if (block.calls > 0) {
@@ -188,7 +194,8 @@ void Reader::note_if_untimely(const format::Node& block, NodeIndex index) {
   };
   const bool early = header_.initialised_at == 0 || offset_ < header_.used_bytes_at_initialisation;
   if (early && header_.forked_from == 0) note(process_.before_initialising);
-  if (header_.finalised_at != 0 && std::max(block.opened_at, block.closed_at) > header_.finalised_at) {
+  if (header_.finalised_at != 0 &&
+      std::max(block.opened_at, block.closed_at) > header_.finalised_at) {
     note(process_.after_finalising);
   }
 }
@@ -199,17 +206,21 @@ bool Reader::read_sketch(const format::Sketch& block) {
   Node& node = process_.nodes[static_cast<std::size_t>(index->second)];
   Sketch sketch;
   for (std::size_t sample = 0; sample < block.sample_count; ++sample) {
-    sketch.samples.push_back(std::clamp(seconds(format::unpack(block.samples[sample])), node.min, node.max));
+    sketch.samples.push_back(
+        std::clamp(seconds(format::unpack(block.samples[sample])), node.min, node.max));
   }
-  // A live node may be a few calls ahead of its sketch or behind it. A wrapped bucket is far behind.
-  const std::uint64_t counted = std::accumulate(block.buckets.begin(), block.buckets.end(), std::uint64_t{0});
+  // A live node may be a few calls ahead of its sketch or behind it. A wrapped bucket is far
+  // behind.
+  const std::uint64_t counted =
+      std::accumulate(block.buckets.begin(), block.buckets.end(), std::uint64_t{0});
   const bool wrapped = node.calls > counted + (std::uint64_t{1} << 31U);
   for (std::size_t bucket = 0; bucket < format::bucket_count && !wrapped; ++bucket) {
     if (block.buckets[bucket] == 0) continue;
     const bool is_last = bucket + 1 == format::bucket_count;
-    sketch.histogram.push_back({seconds(format::bucket_start(bucket)),
-                                is_last ? Seconds::max() : seconds(format::bucket_start(bucket + 1)),
-                                block.buckets[bucket]});
+    sketch.histogram.push_back(
+        {seconds(format::bucket_start(bucket)),
+         is_last ? Seconds::max() : seconds(format::bucket_start(bucket + 1)),
+         block.buckets[bucket]});
   }
   node.sketch = std::move(sketch);
   return true;
@@ -218,7 +229,8 @@ bool Reader::read_sketch(const format::Sketch& block) {
 bool Reader::read_counter(const format::Counter& block) {
   const auto label = text(block.label);
   if (label && block.count > 0) {
-    process_.counters.push_back({*label, block.count, moment(block.last_at), block.last, block.min, block.max, block.sum});
+    process_.counters.push_back(
+        {*label, block.count, moment(block.last_at), block.last, block.min, block.max, block.sum});
     last_event_ = std::max(last_event_, block.last_at);
   }
   return label.has_value();
@@ -234,9 +246,13 @@ bool Reader::read_space(const format::Space& block) {
   const auto name = text(block.name);
   if (!name || block.series_count > format::series_capacity || block.period_log2 > 63) return false;
   spaces_[offset_] = {process_.spaces.size(), block.peak_serial};
-  process_.spaces.push_back({*name, block.live_bytes, block.peak_bytes, moment(block.peak_at),
+  process_.spaces.push_back({*name,
+                             block.live_bytes,
+                             block.peak_bytes,
+                             moment(block.peak_at),
                              seconds(Ticks{1} << block.period_log2),
-                             {block.series.begin(), block.series.begin() + block.series_count}, {}});
+                             {block.series.begin(), block.series.begin() + block.series_count},
+                             {}});
   return true;
 }
 
@@ -253,7 +269,8 @@ bool Reader::read_view(const format::View& block) {
 
 void Reader::read_identity() {
   const auto& facts = process_.facts;
-  if (const auto host = facts.find(format::fact::host); host != facts.end()) process_.host = host->second;
+  if (const auto host = facts.find(format::fact::host); host != facts.end())
+    process_.host = host->second;
   if (const auto command = facts.find(format::fact::command); command != facts.end()) {
     process_.command = split_fields(command->second);
   }
@@ -276,7 +293,8 @@ Seconds Reader::end_seen_by_launcher(const Manifest& manifest) const {
   const Execution& execution = manifest.executions[process_.execution - 1U];
   if (!execution.wall || execution.pid != process_.pid || manifest.host != process_.host) return {};
   const auto since_boot = [](std::int64_t ns) { return Seconds(std::chrono::nanoseconds(ns)); };
-  return since_boot(execution.started_monotonic_ns) + *execution.wall - since_boot(header_.started_monotonic_ns);
+  return since_boot(execution.started_monotonic_ns) + *execution.wall -
+         since_boot(header_.started_monotonic_ns);
 }
 
 // A call that never ended lasts as long as its thread did. A thread other than the main one that
@@ -287,7 +305,8 @@ void Reader::measure_open_calls() {
     const Stamps& stamps = stamps_[index];
     const Node& node = process_.nodes[index];
     const Stamps& thread = stamps_[static_cast<std::size_t>(stamps.thread)];
-    const bool lasts = thread.opened_at != 0 && stamps.opened_at != 0 && (node.kind != Kind::thread || node.main_thread);
+    const bool lasts = thread.opened_at != 0 && stamps.opened_at != 0 &&
+                       (node.kind != Kind::thread || node.main_thread);
     Seconds& end = thread_end[static_cast<std::size_t>(stamps.thread)];
     end = std::max(end, lasts ? process_.duration : moment(stamps.closed_at));
   }
@@ -301,7 +320,8 @@ void Reader::measure_open_calls() {
 
 void Reader::finish(const std::optional<Manifest>& manifest) {
   read_identity();
-  process_.duration = moment(std::max({last_event_, header_.initialised_at, header_.finalised_at, header_.exited_at}));
+  process_.duration = moment(
+      std::max({last_event_, header_.initialised_at, header_.finalised_at, header_.exited_at}));
   if (manifest) process_.duration = std::max(process_.duration, end_seen_by_launcher(*manifest));
   measure_open_calls();
   for (const auto ref : running_sections_) {
@@ -309,7 +329,8 @@ void Reader::finish(const std::optional<Manifest>& manifest) {
   }
   for (std::size_t index = 0; index < header_.oddities.size(); ++index) {
     const format::OddityCount& entry = header_.oddities[index];
-    if (entry.count > 0) process_.oddities.push_back({static_cast<Oddity>(index), entry.count, text(entry.subject)});
+    if (entry.count > 0)
+      process_.oddities.push_back({static_cast<Oddity>(index), entry.count, text(entry.subject)});
   }
 }
 

@@ -12,6 +12,7 @@ namespace quern::model {
 
 /// The manifest may know when a killed process ended. Throws UnreadableFile if nothing can be
 /// saved, or Error for a newer format.
-Process read_profile(const std::filesystem::path& path, const std::optional<Manifest>& manifest = {});
+Process read_profile(const std::filesystem::path& path,
+                     const std::optional<Manifest>& manifest = {});
 
 }  // namespace quern::model

@@ -21,7 +21,8 @@ bool is_profile(const fs::path& path) { return path.extension() == format::profi
 bool looks_like_a_run(const fs::path& folder) {
   std::error_code error;
   int names = 0;
-  for (fs::directory_iterator entry(folder, error), end; entry != end && names < 64; entry.increment(error)) {
+  for (fs::directory_iterator entry(folder, error), end; entry != end && names < 64;
+       entry.increment(error)) {
     if (is_profile(entry->path())) return true;
     ++names;
   }
@@ -52,12 +53,14 @@ Run open_run(const fs::path& path) {
   std::sort(run.profiles.begin(), run.profiles.end());
 
   try {
-    if (fs::exists(path / format::manifest_name, error)) run.manifest = read_manifest(path / format::manifest_name);
+    if (fs::exists(path / format::manifest_name, error))
+      run.manifest = read_manifest(path / format::manifest_name);
   } catch (const UnreadableFile& damage) {
     run.manifest_damage = damage.what();
   }
   if (!run.manifest && run.profiles.empty()) {
-    throw Error(fmt::format("{} holds no quern run{}. Record one with: quern run -- ./app", path.string(),
+    throw Error(fmt::format("{} holds no quern run{}. Record one with: quern run -- ./app",
+                            path.string(),
                             run.manifest_damage ? " (" + *run.manifest_damage + ")" : ""));
   }
   return run;
@@ -70,16 +73,19 @@ fs::path newest_run(const fs::path& folder) {
     std::error_code ignored;
     if (!entry->is_directory(ignored)) continue;
     std::pair candidate(entry->last_write_time(ignored), entry->path());
-    if ((!newest || candidate > *newest) && looks_like_a_run(entry->path())) newest = std::move(candidate);
+    if ((!newest || candidate > *newest) && looks_like_a_run(entry->path()))
+      newest = std::move(candidate);
   }
   if (!newest) {
-    throw Error(fmt::format("there is no run in {}. Name one, or record one with: quern run -- ./app",
-                            folder == "." ? "this folder" : folder.string()));
+    throw Error(
+        fmt::format("there is no run in {}. Name one, or record one with: quern run -- ./app",
+                    folder == "." ? "this folder" : folder.string()));
   }
   return newest->second.lexically_normal();
 }
 
-std::vector<std::string> for_each_process(const Run& run, const std::function<void(const Process&)>& visit) {
+std::vector<std::string> for_each_process(const Run& run,
+                                          const std::function<void(const Process&)>& visit) {
   std::vector<std::string> unreadable;
   for (const fs::path& path : run.profiles) {
     try {
@@ -89,8 +95,9 @@ std::vector<std::string> for_each_process(const Run& run, const std::function<vo
     }
   }
   if (!unreadable.empty() && unreadable.size() == run.profiles.size()) {
-    throw Error(fmt::format("no profile of this run can be read: {}. Copy the run again, or record it again.",
-                            unreadable.front()));
+    throw Error(fmt::format(
+        "no profile of this run can be read: {}. Copy the run again, or record it again.",
+        unreadable.front()));
   }
   return unreadable;
 }

@@ -28,6 +28,7 @@ std::filesystem::path newest_run(const std::filesystem::path& folder);
 
 /// Returns what was wrong with the profiles that could not be read. Throws Error if that is all of
 /// them, or if one has a newer format.
-std::vector<std::string> for_each_process(const Run& run, const std::function<void(const Process&)>& visit);
+std::vector<std::string> for_each_process(const Run& run,
+                                          const std::function<void(const Process&)>& visit);
 
 }  // namespace quern::model

@@ -47,13 +47,15 @@ NodeRef CallTree::child_of(NodeRef parent, Step step, std::string_view label) {
   if (const NodeRef known = index_.find(parent, step, label, digest_of(label))) return known;
   // Regions can nest without end, so they never get the room that is kept for totals.
   const bool is_region = step.kind == Kind::region;
-  if (const NodeRef added = add_node(parent, step, label, is_region ? Priority::region : Priority::leaf)) {
+  if (const NodeRef added =
+          add_node(parent, step, label, is_region ? Priority::region : Priority::leaf)) {
     return added;
   }
 
   step.flags |= format::node_flag::folded;
   NodeRef folded = index_.find(parent, step, "", digest_of(""));
-  if (!folded) folded = add_node(parent, step, "", is_region ? Priority::region : Priority::essential);
+  if (!folded)
+    folded = add_node(parent, step, "", is_region ? Priority::region : Priority::essential);
   profile_.count(folded ? Oddity::label_folded : Oddity::event_dropped);
   return folded;
 }
@@ -111,20 +113,23 @@ bool CallTree::try_close_notable(std::uint64_t id, Ticks now) {
 template <typename Predicate>
 bool CallTree::close_latest(Predicate wanted, Ticks now) {
   const auto ended = [this](NodeRef ref) { return at(ref).opened_at == 0; };
-  stragglers_.erase(std::remove_if(stragglers_.begin(), stragglers_.end(), ended), stragglers_.end());
+  stragglers_.erase(std::remove_if(stragglers_.begin(), stragglers_.end(), ended),
+                    stragglers_.end());
 
   const Node* latest = innermost(wanted);
   const auto straggler = std::find_if(stragglers_.rbegin(), stragglers_.rend(),
                                       [&](NodeRef ref) { return wanted(at(ref)); });
   NodeRef ref{};
-  if (straggler != stragglers_.rend() && (latest == nullptr || latest->opened_at < at(*straggler).opened_at)) {
+  if (straggler != stragglers_.rend() &&
+      (latest == nullptr || latest->opened_at < at(*straggler).opened_at)) {
     ref = *straggler;
     stragglers_.erase(std::next(straggler).base());
   } else if (latest != nullptr) {
     ref = profile_.ref_to(*latest);
     if (ref.offset != current_.offset) profile_.count(Oddity::out_of_order_end, at(current_).label);
     const auto older = static_cast<std::ptrdiff_t>(stragglers_.size());
-    for (; current_.offset != ref.offset; current_ = at(current_).parent) stragglers_.push_back(current_);
+    for (; current_.offset != ref.offset; current_ = at(current_).parent)
+      stragglers_.push_back(current_);
     std::reverse(stragglers_.begin() + older, stragglers_.end());
     if (stragglers_.size() > most_stragglers) {
       stragglers_.erase(stragglers_.begin(), stragglers_.end() - most_stragglers);

@@ -55,7 +55,9 @@ class CallTree {
     if (QUERN_UNLIKELY(id != current_.offset)) return false;
     format::Node& node = at(current_);
     const Ticks duration = now - node.opened_at;
-    if (QUERN_UNLIKELY(node.calls >= node.hot_until) || QUERN_UNLIKELY(duration < node.min) || QUERN_UNLIKELY(duration > node.max)) return false;
+    if (QUERN_UNLIKELY(node.calls >= node.hot_until) || QUERN_UNLIKELY(duration < node.min) ||
+        QUERN_UNLIKELY(duration > node.max))
+      return false;
     format::Sketch& sketch = at(node.sketch);
     current_ = node.parent;
     count_in_bucket(sketch, format::bucket_of_ordinary(duration));

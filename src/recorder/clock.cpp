@@ -24,7 +24,8 @@ bool cycle_counter_is_invariant() {
   // The kernel withdraws the counter from this list when it finds that cores disagree.
   const std::string sources =
       read_small_file("/sys/devices/system/clocksource/clocksource0/available_clocksource");
-  return (edx & invariant_bit) != 0 && (sources.empty() || sources.find("tsc") != std::string::npos);
+  return (edx & invariant_bit) != 0 &&
+         (sources.empty() || sources.find("tsc") != std::string::npos);
 #elif defined(__aarch64__)
   return true;
 #else

@@ -17,7 +17,8 @@ format::Counter* Counters::find_or_add(std::string_view label) {
 void Counters::set(std::string_view label, double value, format::Ticks now) {
   format::Counter* counter = find_or_add(label.substr(0, format::max_label_bytes));
   if (counter == nullptr) return profile_.count(format::Oddity::event_dropped);
-  if (!std::isfinite(value)) return profile_.count(format::Oddity::counter_not_finite, counter->label);
+  if (!std::isfinite(value))
+    return profile_.count(format::Oddity::counter_not_finite, counter->label);
   if (counter->count == 0 || value < counter->min) store(counter->min, value);
   if (counter->count == 0 || value > counter->max) store(counter->max, value);
   store(counter->sum, counter->sum + value);

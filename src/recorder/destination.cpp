@@ -21,7 +21,8 @@ namespace {
 // Calls `create` on `stem + extension`, then with "-2" and so on between them, while the name is
 // taken. Leaves the last name in `path`, and returns an errno or zero.
 template <typename Create>
-int create_unique(const std::string& stem, std::string_view extension, std::string& path, Create create) {
+int create_unique(const std::string& stem, std::string_view extension, std::string& path,
+                  Create create) {
   int error = EEXIST;
   for (int number = 1; error == EEXIST; ++number) {
     path = number == 1 ? stem : stem + "-" + std::to_string(number);
@@ -75,7 +76,8 @@ format::Storage storage_for(const std::string& directory) {
 // other hosts there is no spool, and nobody to clear a file away.
 int map_on_this_host(const Settings& settings, Destination& destination) {
   if (!settings.spool.empty()) {
-    const std::string local = settings.spool + destination.path.substr(destination.directory.size());
+    const std::string local =
+        settings.spool + destination.path.substr(destination.directory.size());
     if (create_file(local) == 0) {
       if (destination.mapping->open(local, settings.max_profile_bytes) == 0) return 0;
       unlink(local.c_str());
@@ -87,7 +89,8 @@ int map_on_this_host(const Settings& settings, Destination& destination) {
 int claim_and_map(const Settings& settings, std::string host, Destination& destination) {
   std::replace(host.begin(), host.end(), '/', '_');
   const std::string stem = destination.directory + "/" + host + "." + std::to_string(getpid());
-  if (const int error = create_unique(stem, format::profile_extension, destination.path, create_file)) {
+  if (const int error =
+          create_unique(stem, format::profile_extension, destination.path, create_file)) {
     return error;
   }
   destination.storage = settings.storage ? *settings.storage : storage_for(destination.directory);

@@ -56,7 +56,8 @@ void start_once() {
                                pthread_atfork(nullptr, nullptr, on_fork_in_child) == 0);
     if (process.origin.monotonic_ns == 0) process.origin = Moment::now();
     try {
-      if (process.hooks_installed) process.recording = Recording::start(process.origin, process.parent);
+      if (process.hooks_installed)
+        process.recording = Recording::start(process.origin, process.parent);
     } catch (const std::bad_alloc&) {
       // Stand down.
     }

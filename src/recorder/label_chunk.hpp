@@ -80,7 +80,8 @@ inline bool LabelChunk::try_load_string(const char* text) {
   if (terminators == 0) return false;
   alignas(64) static constexpr std::array<std::int64_t, 8> ones_then_zeros{-1, -1, -1, -1};
   const auto length = static_cast<unsigned>(__builtin_ctz(terminators));
-  const LabelChunk mask = load(reinterpret_cast<const char*>(ones_then_zeros.data()) + size - length);
+  const LabelChunk mask =
+      load(reinterpret_cast<const char*>(ones_then_zeros.data()) + size - length);
   low_ = raw.low_ & mask.low_;
   high_ = raw.high_ & mask.high_;
   return true;
@@ -88,15 +89,18 @@ inline bool LabelChunk::try_load_string(const char* text) {
 
 inline bool LabelChunk::equals(const char* bytes) const {
   const auto* other = reinterpret_cast<const __m128i*>(bytes);
-  return _mm_movemask_epi8(_mm_cmpeq_epi8(__m128i(low_), other[0]) & _mm_cmpeq_epi8(__m128i(high_), other[1])) == 0xFFFF;
+  return _mm_movemask_epi8(_mm_cmpeq_epi8(__m128i(low_), other[0]) &
+                           _mm_cmpeq_epi8(__m128i(high_), other[1])) == 0xFFFF;
 }
 
 inline std::uint64_t LabelChunk::digest() const {
   // Each pair of bytes is weighed by an odd number of its own.
-  const __m128i sums = _mm_add_epi32(_mm_madd_epi16(__m128i(low_), __m128i{0x5BD1'6A09'3C6F'510F, 0x7137'4285'59F1'1F83}),
-                                     _mm_madd_epi16(__m128i(high_), __m128i{0x428B'72BF'550D'2DE9, 0x4A75'766B'650B'27B7}));
+  const __m128i sums = _mm_add_epi32(
+      _mm_madd_epi16(__m128i(low_), __m128i{0x5BD1'6A09'3C6F'510F, 0x7137'4285'59F1'1F83}),
+      _mm_madd_epi16(__m128i(high_), __m128i{0x428B'72BF'550D'2DE9, 0x4A75'766B'650B'27B7}));
   constexpr int swap_halves = 0x4E;
-  return static_cast<std::uint64_t>(_mm_cvtsi128_si64(_mm_add_epi32(sums, _mm_shuffle_epi32(sums, swap_halves))));
+  return static_cast<std::uint64_t>(
+      _mm_cvtsi128_si64(_mm_add_epi32(sums, _mm_shuffle_epi32(sums, swap_halves))));
 }
 // NOLINTEND(portability-simd-intrinsics)
 

@@ -18,8 +18,8 @@ constexpr std::size_t step_bytes = std::size_t{32} << 10U;
 int allocate(const File& file, std::size_t from, std::size_t to) {
   int error = EINTR;
   while (error == EINTR) {
-    error = posix_fallocate(file.descriptor(), static_cast<off_t>(from),
-                            static_cast<off_t>(to - from));
+    error =
+        posix_fallocate(file.descriptor(), static_cast<off_t>(from), static_cast<off_t>(to - from));
   }
   return error;
 }
@@ -34,7 +34,8 @@ int Mapping::open(const std::string& path, std::size_t capacity_bytes) {
   constexpr int access = PROT_READ | PROT_WRITE;
   void* address = nullptr;
   if (path.empty()) {
-    address = mmap(nullptr, capacity_bytes, access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    address =
+        mmap(nullptr, capacity_bytes, access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (address == MAP_FAILED) return errno;
     // A huge page would make a small profile cost 2 MiB.
     madvise(address, capacity_bytes, MADV_NOHUGEPAGE);
@@ -66,7 +67,8 @@ int Mapping::reserve(std::size_t bytes) {
   if (status.st_ino != inode_) return ENOENT;
 
   const std::size_t wanted = std::max(bytes, reserved_bytes_ + reserved_bytes_ / 8);
-  const std::size_t size = std::min((wanted + step_bytes - 1) / step_bytes * step_bytes, capacity_bytes_);
+  const std::size_t size =
+      std::min((wanted + step_bytes - 1) / step_bytes * step_bytes, capacity_bytes_);
   if (const int error = allocate(file, reserved_bytes_, size)) return error;
   reserved_bytes_ = size;
   return 0;

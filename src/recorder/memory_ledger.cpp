@@ -69,7 +69,8 @@ void MemoryLedger::advance_series(Space& space, format::Ticks now) {
   while (elapsed >> space.period_log2 >= format::series_capacity) {
     const std::size_t count = space.series_count;
     for (std::size_t first = 0; first < count; first += 2) {
-      store(space.series[first / 2], std::max(space.series[first], space.series[std::min(first + 1, count - 1)]));
+      store(space.series[first / 2],
+            std::max(space.series[first], space.series[std::min(first + 1, count - 1)]));
     }
     store(space.series_count, static_cast<std::uint16_t>((count + 1) / 2));
     store(space.period_log2, static_cast<std::uint16_t>(space.period_log2 + 1));

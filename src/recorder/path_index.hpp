@@ -34,7 +34,8 @@ class PathIndex {
   [[nodiscard]] char* profile() const { return profile_; }
 
   /// `digest` is the label's.
-  [[nodiscard]] NodeRef find(NodeRef parent, Step step, std::string_view label, std::uint64_t digest) const {
+  [[nodiscard]] NodeRef find(NodeRef parent, Step step, std::string_view label,
+                             std::uint64_t digest) const {
     const std::uint64_t key = key_of(parent, step);
     for (std::size_t slot = slot_of(key, digest);; slot = (slot + 1) & mask_) {
       const NodeRef node = slots_[slot];
@@ -43,11 +44,13 @@ class PathIndex {
   }
 
   /// Looks in one slot only, which is nearly always the right one. Returns whether it was.
-  [[gnu::always_inline]] bool try_find(NodeRef parent, Step step, const LabelChunk& label, NodeRef& found) const {
+  [[gnu::always_inline]] bool try_find(NodeRef parent, Step step, const LabelChunk& label,
+                                       NodeRef& found) const {
     const std::uint64_t key = key_of(parent, step);
     // An empty slot leads to the file's header, whose bytes match no key.
     found = slots_[slot_of(key, label.digest())];
-    return !QUERN_UNLIKELY(key_at(found) != key) && !QUERN_UNLIKELY(!label.equals(node_at(found).label_head.data()));
+    return !QUERN_UNLIKELY(key_at(found) != key) &&
+           !QUERN_UNLIKELY(!label.equals(node_at(found).label_head.data()));
   }
 
   void insert(NodeRef node);

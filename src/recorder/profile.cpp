@@ -21,7 +21,8 @@ void* Profile::append_block(format::Tag tag, const void* head, std::size_t head_
   constexpr std::size_t line = format::block_alignment;
   const std::size_t bytes = (head_bytes + tail.size() + line - 1) / line * line;
   const std::size_t start = header().used_bytes;
-  const std::size_t limit = mapping_->capacity_bytes() / static_cast<std::size_t>(Priority::essential) *
+  const std::size_t limit = mapping_->capacity_bytes() /
+                            static_cast<std::size_t>(Priority::essential) *
                             static_cast<std::size_t>(priority);
   if (!can_grow_ || start + bytes > limit) return nullptr;
   if (const int error = mapping_->reserve(start + bytes)) {

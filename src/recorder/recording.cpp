@@ -48,7 +48,8 @@ format::Header first_header(const Settings& settings, const Clock& clock, Moment
   header.pid = getpid();
   header.rank = settings.rank;
   header.execution = settings.execution.value_or(1);
-  header.clock = clock.counts_cycles() ? format::ClockSource::cycle_counter : format::ClockSource::monotonic;
+  header.clock =
+      clock.counts_cycles() ? format::ClockSource::cycle_counter : format::ClockSource::monotonic;
   return header;
 }
 
@@ -152,7 +153,8 @@ void Recording::refresh_header() {
 }
 
 void Recording::save() {
-  const int error = publisher_ ? publisher_->publish() : (access(path_.c_str(), F_OK) == 0 ? 0 : errno);
+  const int error =
+      publisher_ ? publisher_->publish() : (access(path_.c_str(), F_OK) == 0 ? 0 : errno);
   if (error != 0) warn_cannot_write(path_, error, "its profile is stale or lost");
 }
 

@@ -8,7 +8,8 @@ namespace {
 
 // Stateless, so that the same calls are drawn in every run.
 std::uint64_t draw(const format::Sketch& sketch, std::size_t position) {
-  std::uint64_t bits = std::uint64_t{sketch.node.offset} << 32U | std::uint64_t{sketch.stride_log2} << 16U | position;
+  std::uint64_t bits = std::uint64_t{sketch.node.offset} << 32U |
+                       std::uint64_t{sketch.stride_log2} << 16U | position;
   for (int round = 0; round < 2; ++round) {
     bits *= 0x9E3779B97F4A7C15U;
     bits ^= bits >> 32U;

@@ -23,7 +23,8 @@ Getenv next_getenv = nullptr;
 
 // Looked up here and not on first use: dlsym may allocate, and an allocator may call getenv.
 [[gnu::constructor]] void find_next_getenv() {
-  __atomic_store_n(&next_getenv, reinterpret_cast<Getenv>(dlsym(RTLD_NEXT, "getenv")), __ATOMIC_RELAXED);
+  __atomic_store_n(&next_getenv, reinterpret_cast<Getenv>(dlsym(RTLD_NEXT, "getenv")),
+                   __ATOMIC_RELAXED);
 }
 
 // What follows `prefix` in `text`, or null.
@@ -65,12 +66,14 @@ bool is_asked_by_old_kokkos(const char* name) {
   const auto inspect = [](dl_phdr_info* object, std::size_t /*size*/, void* literal) -> int {
     for (std::size_t index = 0; index < object->dlpi_phnum; ++index) {
       const auto& segment = object->dlpi_phdr[index];
-      const std::size_t offset = reinterpret_cast<std::uintptr_t>(literal) - (object->dlpi_addr + segment.p_vaddr);
+      const std::size_t offset =
+          reinterpret_cast<std::uintptr_t>(literal) - (object->dlpi_addr + segment.p_vaddr);
       if (segment.p_type != PT_LOAD || offset >= segment.p_filesz) continue;
       // A segment may hold gigabytes of GPU code, and the flag is usually close by.
       const char* start = static_cast<const char*>(literal) - offset;
       const std::size_t near = offset - std::min<std::size_t>(offset, 65536);
-      const bool is_new = holds_new_flag(start + near, segment.p_filesz - near) || holds_new_flag(start, offset);
+      const bool is_new =
+          holds_new_flag(start + near, segment.p_filesz - near) || holds_new_flag(start, offset);
       return is_new ? new_kokkos : old_kokkos;
     }
     return keep_looking;
@@ -82,7 +85,8 @@ bool is_asked_by_old_kokkos(const char* name) {
 bool command_line_names_a_tool() {
   const Entry keeps_errno;
   try {
-    return read_small_file("/proc/self/cmdline").find("--kokkos-tools-library") != std::string::npos;
+    return read_small_file("/proc/self/cmdline").find("--kokkos-tools-library") !=
+           std::string::npos;
   } catch (const std::bad_alloc&) {
     return true;
   }
@@ -107,7 +111,8 @@ const char* displaced_tool() {
   if (!has_answered) return nullptr;
   for (const char* name : {format::kokkos_tools_variable, format::old_kokkos_tools_variable}) {
     const char* tool = real_getenv(name);
-    if (tool != nullptr && *tool != '\0' && std::strstr(tool, "libquern.so") == nullptr) return tool;
+    if (tool != nullptr && *tool != '\0' && std::strstr(tool, "libquern.so") == nullptr)
+      return tool;
   }
   return nullptr;
 }

@@ -14,14 +14,17 @@ using format::Kind;
 constexpr std::uint64_t fenced_bit = 1;
 constexpr std::uint64_t unrecorded_id = 2;
 
-[[gnu::noinline]] void begin_generally(const char* label, std::uint16_t detail, std::uint64_t* id, Kind kind) noexcept {
-  if (CallTree* tree = direct_tree(); tree != nullptr && tree->try_open({kind, detail}, text_of(label))) {
+[[gnu::noinline]] void begin_generally(const char* label, std::uint16_t detail, std::uint64_t* id,
+                                       Kind kind) noexcept {
+  if (CallTree* tree = direct_tree();
+      tree != nullptr && tree->try_open({kind, detail}, text_of(label))) {
     *id = tree->current().offset;
     return;
   }
   *id = unrecorded_id;
   record([&](Recording& recording, Lane& lane) {
-    const bool fenced = kind != Kind::fence && is_asynchronous(detail) && may_fence(recording, lane.tree);
+    const bool fenced =
+        kind != Kind::fence && is_asynchronous(detail) && may_fence(recording, lane.tree);
     const Step step{kind, detail, fenced ? format::node_flag::fenced : std::uint8_t{0}};
     if (const NodeRef node = lane.tree.child(step, text_of(label))) {
       if (fenced) fence_devices();  // earlier work is not this kernel's
@@ -45,7 +48,8 @@ constexpr std::uint64_t unrecorded_id = 2;
 [[gnu::always_inline]] inline void begin(Kind kind, std::uint16_t detail, const char* label,
                                          std::uint64_t* id) {
   CallTree* tree = direct_tree();
-  if (QUERN_UNLIKELY(tree == nullptr || label == nullptr || !tree->try_open_short({kind, detail}, label))) {
+  if (QUERN_UNLIKELY(tree == nullptr || label == nullptr ||
+                     !tree->try_open_short({kind, detail}, label))) {
     return begin_generally(label, detail, id, kind);
   }
   *id = tree->current().offset;
@@ -60,13 +64,16 @@ constexpr std::uint64_t unrecorded_id = 2;
 
 }  // namespace
 
-QUERN_EXPORT void kokkosp_begin_parallel_for(const char* label, std::uint32_t device, std::uint64_t* id) {
+QUERN_EXPORT void kokkosp_begin_parallel_for(const char* label, std::uint32_t device,
+                                             std::uint64_t* id) {
   begin(Kind::parallel_for, format::detail_of(device), label, id);
 }
-QUERN_EXPORT void kokkosp_begin_parallel_reduce(const char* label, std::uint32_t device, std::uint64_t* id) {
+QUERN_EXPORT void kokkosp_begin_parallel_reduce(const char* label, std::uint32_t device,
+                                                std::uint64_t* id) {
   begin(Kind::parallel_reduce, format::detail_of(device), label, id);
 }
-QUERN_EXPORT void kokkosp_begin_parallel_scan(const char* label, std::uint32_t device, std::uint64_t* id) {
+QUERN_EXPORT void kokkosp_begin_parallel_scan(const char* label, std::uint32_t device,
+                                              std::uint64_t* id) {
   begin(Kind::parallel_scan, format::detail_of(device), label, id);
 }
 QUERN_EXPORT void kokkosp_begin_fence(const char* label, std::uint32_t device, std::uint64_t* id) {

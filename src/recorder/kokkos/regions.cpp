@@ -12,15 +12,21 @@ QUERN_EXPORT void kokkosp_profile_event(const char* label) { mark(label); }
 
 QUERN_EXPORT void kokkosp_create_profile_section(const char* label, std::uint32_t* id) {
   *id = Sections::unrecorded;
-  record([&](Recording& recording, Lane& /*lane*/) { *id = recording.sections().create(text_of(label)); });
+  record([&](Recording& recording, Lane& /*lane*/) {
+    *id = recording.sections().create(text_of(label));
+  });
 }
 
 QUERN_EXPORT void kokkosp_start_profile_section(std::uint32_t id) {
-  record([id](Recording& recording, Lane& /*lane*/) { recording.sections().start(id, recording.now()); });
+  record([id](Recording& recording, Lane& /*lane*/) {
+    recording.sections().start(id, recording.now());
+  });
 }
 
 QUERN_EXPORT void kokkosp_stop_profile_section(std::uint32_t id) {
-  record([id](Recording& recording, Lane& lane) { recording.sections().stop(id, recording.now(), lane.tree); });
+  record([id](Recording& recording, Lane& lane) {
+    recording.sections().stop(id, recording.now(), lane.tree);
+  });
 }
 
 QUERN_EXPORT void kokkosp_destroy_profile_section(std::uint32_t id) {

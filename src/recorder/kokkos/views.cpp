@@ -21,7 +21,8 @@ std::string_view join_fields(Lane& lane, std::initializer_list<std::string_view>
 
 void count_dual_view(Kind kind, const char* label, bool device_side) {
   record([&](Recording& recording, Lane& lane) {
-    lane.tree.count_instant({kind, static_cast<std::uint16_t>(device_side)}, text_of(label), recording.now());
+    lane.tree.count_instant({kind, static_cast<std::uint16_t>(device_side)}, text_of(label),
+                            recording.now());
   });
 }
 
@@ -30,22 +31,26 @@ void count_dual_view(Kind kind, const char* label, bool device_side) {
 QUERN_EXPORT void kokkosp_allocate_data(SpaceHandle space, const char* label, const void* address,
                                         std::uint64_t bytes) {
   record([&](Recording& recording, Lane& lane) {
-    const MemoryLedger::Event event{name_of(space), text_of(label), address, bytes, recording.now()};
+    const MemoryLedger::Event event{name_of(space), text_of(label), address, bytes,
+                                    recording.now()};
     recording.memory().allocate(event);
-    lane.tree.count_instant({Kind::allocation}, join_fields(lane, {event.space, event.label}), event.at, bytes);
+    lane.tree.count_instant({Kind::allocation}, join_fields(lane, {event.space, event.label}),
+                            event.at, bytes);
   });
 }
 
 QUERN_EXPORT void kokkosp_deallocate_data(SpaceHandle space, const char* label, const void* address,
                                           std::uint64_t bytes) {
   record([&](Recording& recording, Lane& /*lane*/) {
-    recording.memory().deallocate({name_of(space), text_of(label), address, bytes, recording.now()});
+    recording.memory().deallocate(
+        {name_of(space), text_of(label), address, bytes, recording.now()});
   });
 }
 
-QUERN_EXPORT void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to, const void* /*to_address*/,
-                                          SpaceHandle from_space, const char* from,
-                                          const void* /*from_address*/, std::uint64_t bytes) {
+QUERN_EXPORT void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to,
+                                          const void* /*to_address*/, SpaceHandle from_space,
+                                          const char* from, const void* /*from_address*/,
+                                          std::uint64_t bytes) {
   record([&](Recording& recording, Lane& lane) {
     const bool fenced = (format::is_device_space(name_of(from_space)) ||
                          format::is_device_space(name_of(to_space))) &&
@@ -63,17 +68,20 @@ QUERN_EXPORT void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to, 
 
 QUERN_EXPORT void kokkosp_end_deep_copy() {
   record([](Recording& recording, Lane& lane) {
-    const format::Node* copy = lane.tree.innermost([](const format::Node& node) { return node.kind == Kind::copy; });
+    const format::Node* copy =
+        lane.tree.innermost([](const format::Node& node) { return node.kind == Kind::copy; });
     if (copy != nullptr && (copy->flags & format::node_flag::fenced) != 0) fence_devices();
     lane.tree.close_innermost(Kind::copy, recording.now());
   });
 }
 
-QUERN_EXPORT void kokkosp_dual_view_sync(const char* label, const void* /*address*/, bool to_device) {
+QUERN_EXPORT void kokkosp_dual_view_sync(const char* label, const void* /*address*/,
+                                         bool to_device) {
   count_dual_view(Kind::dual_view_sync, label, to_device);
 }
 
-QUERN_EXPORT void kokkosp_dual_view_modify(const char* label, const void* /*address*/, bool on_device) {
+QUERN_EXPORT void kokkosp_dual_view_modify(const char* label, const void* /*address*/,
+                                           bool on_device) {
   count_dual_view(Kind::dual_view_modify, label, on_device);
 }
 

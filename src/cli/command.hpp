@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: Apache-2.0
+// A subcommand as data. The parser, --help and the reference in the docs are all made from this.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace quern::cli {
+
+/// The exit status for any error of quern's own.
+inline constexpr int error_status = 2;
+
+/// Says what a value should have been, as in "a number from 1 to 9".
+struct BadValue : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Flag {
+  std::string names;  ///< "-o,--output", or a word in capitals for a positional argument
+  std::string value;  ///< how --help shows the value; empty for a switch
+  std::string help;
+  std::function<void(const std::string&)> take;  ///< called for each use; may throw BadValue
+};
+
+struct Command {
+  std::string name;
+  std::string usage;  ///< what follows the name
+  std::string help;
+  std::vector<Flag> flags;
+  bool takes_program = false;  ///< whether the words after the flags are a command to run
+
+  /// Gets those words, and returns the exit status.
+  std::function<int(const std::vector<std::string>& program)> run;
+};
+
+Command run_command();
+Command report_command();
+
+/// A switch that sets `target`.
+Flag switch_for(bool& target, std::string names, std::string help);
+
+/// Throws BadValue.
+std::uint32_t whole_number(const std::string& text, std::uint32_t least);
+
+/// One line on standard error. The message may hold any bytes.
+void complain(std::string_view message);
+
+}  // namespace quern::cli

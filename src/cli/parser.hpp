@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
+// Parses the command line. Only this file sees CLI11, which is slow to compile.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+
+namespace quern::cli {
+
+struct Query {
+  std::string flag;
+  std::string help;
+  std::string (*answer)();
+};
+
+/// Runs the command or answers the query that `arguments` ask for, and returns the exit status.
+int dispatch(std::vector<std::string> arguments, const std::vector<Command>& commands,
+             const std::vector<Query>& queries);
+
+}  // namespace quern::cli

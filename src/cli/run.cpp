@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: Apache-2.0
+// quern run: records a command, prints the first screen, and ends as the command ended.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <iostream>
+#include <memory>
+
+#include "analysis/summarise.hpp"
+#include "cli/command.hpp"
+#include "format/options.hpp"
+#include "launch/launch.hpp"
+#include "report/views.hpp"
+
+namespace quern::cli {
+namespace {
+
+struct Arguments {
+  launch::Request request;
+  bool quiet = false;
+};
+
+Flag flag_for(const format::Option& option, launch::Environment& variables) {
+  const std::string fallback =
+      option.fallback.empty() ? "" : fmt::format(", default {}", option.fallback);
+  return {std::string(option.flag), std::string(option.values),
+          fmt::format("{} ({}{})", option.help, option.variable, fallback),
+          [&](const std::string& value) {
+            if (!format::accepts(option, value)) throw BadValue(std::string(option.values));
+            variables[option.variable] = value;
+          }};
+}
+
+void add_variable(const std::string& assignment, launch::Environment& variables) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == 0 || equals == std::string::npos) throw BadValue("NAME=VALUE");
+  variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+}
+
+void print_summary(const std::filesystem::path& run) try {
+  report::Page page(report::Terminal::behind(STDERR_FILENO), false);
+  report::draw_first_screen(page, analysis::summarise(model::open_run(run)), {}, true);
+  std::cerr << "\n" + page.text();
+} catch (const std::exception& error) {
+  complain(error.what());
+}
+
+[[noreturn]] void run(Arguments& arguments, const std::vector<std::string>& program) {
+  if (program.empty())
+    throw std::runtime_error("there is no command to run. Try: quern run -- ./app");
+  arguments.request.command = program;
+  const launch::Outcome outcome = launch::launch(arguments.request, complain);
+  if (outcome.run && !arguments.quiet) print_summary(*outcome.run);
+  launch::end_as(outcome.fate);
+}
+
+}  // namespace
+
+Command run_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  launch::Request& request = arguments->request;
+  std::vector<Flag> flags{
+      switch_for(request.replace_run, "--force", "Replace the run that the output directory holds"),
+      {"--repeat", "N", "Execute the command N times in one run, or until it fails",
+       [&request](const std::string& value) { request.executions = whole_number(value, 1); }},
+      {"-e,--env", "NAME=VALUE", "Set a variable for the command; may be repeated",
+       [&request](const std::string& value) { add_variable(value, request.variables); }},
+      switch_for(arguments->quiet, "-q,--quiet", "Print no summary"),
+  };
+  for (const format::Option* option : format::options) {
+    flags.insert(option == &format::option::output ? flags.begin() : flags.end(),
+                 flag_for(*option, request.variables));
+  }
+  return {
+      "run",
+      "[OPTIONS] -- COMMAND...",
+      "Run a command and profile the Kokkos programs in it",
+      std::move(flags),
+      true,
+      [arguments](const std::vector<std::string>& program) -> int { run(*arguments, program); }};
+}
+
+}  // namespace quern::cli

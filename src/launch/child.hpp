@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: Apache-2.0
+// Runs the command as a child that cannot tell the difference: it has the launcher's streams,
+// process group, signal mask and dispositions, and gets the signals that are sent to the launcher.
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "launch/environment.hpp"
+
+namespace quern::launch {
+
+/// How a process ended.
+struct Fate {
+  int exit_status = 0;
+  int signal = 0;  ///< zero if it exited
+
+  [[nodiscard]] bool is_success() const { return exit_status == 0 && signal == 0; }
+};
+
+/// The command could not be started.
+struct StartFailure : std::system_error {
+  using std::system_error::system_error;
+};
+
+/// Holds signals back while it lives, so that none falls between two children or ends the launcher
+/// before its child.
+class Parent {
+ public:
+  Parent();
+  ~Parent();
+  Parent(const Parent&) = delete;
+  Parent& operator=(const Parent&) = delete;
+
+  /// Looks the command up as a shell would. Throws StartFailure.
+  [[nodiscard]] pid_t start(std::vector<std::string> command, const Environment& environment) const;
+
+  /// Passes signals on until the child ends.
+  Fate wait_for(pid_t child);
+
+  /// Whether somebody has asked the job to stop, though the child may have taken it well.
+  [[nodiscard]] bool was_interrupted() const { return interrupted_; }
+
+ private:
+  sigset_t held_{};
+  sigset_t inherited_mask_{};
+  struct sigaction inherited_child_action_ {};
+  bool interrupted_ = false;
+};
+
+/// Ends this process in the same way, but leaves no core file.
+[[noreturn]] void end_as(Fate fate);
+
+}  // namespace quern::launch

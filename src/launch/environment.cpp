@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "launch/environment.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "format/run.hpp"
+
+namespace quern::launch {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view recorder_name = "libquern.so";
+
+std::string joined(const std::string& first, const std::string& second) {
+  return first.empty() || second.empty() ? first + second : first + ":" + second;
+}
+
+// An outer `quern run` may have preloaded another installation's recorder.
+std::string without_recorders(std::string_view preloads) {
+  std::string others;
+  while (!preloads.empty()) {
+    const std::string entry(preloads.substr(0, preloads.find_first_of(": ")));
+    preloads.remove_prefix(std::min(entry.size() + 1, preloads.size()));
+    if (fs::path(entry).filename() != recorder_name) others = joined(others, entry);
+  }
+  return others;
+}
+
+void preload(Environment& environment, const fs::path& recorder) {
+  std::string entry = recorder.string();
+  if (entry.find_first_of(":;") != std::string::npos) {
+    throw std::runtime_error(
+        fmt::format("the recorder cannot be loaded from {}: the loader and Kokkos split paths at "
+                    "':' and ';'. Move quern to a folder without them.",
+                    entry));
+  }
+  // LD_PRELOAD is split at spaces too, but the search path is not.
+  if (entry.find(' ') != std::string::npos) {
+    entry = recorder_name;
+    environment["LD_LIBRARY_PATH"] =
+        joined(recorder.parent_path(), value_of(environment, "LD_LIBRARY_PATH"));
+  }
+  environment["LD_PRELOAD"] = joined(without_recorders(value_of(environment, "LD_PRELOAD")), entry);
+  // AddressSanitizer would refuse to start behind a preloaded library. This one has no allocator.
+  environment["ASAN_OPTIONS"] =
+      joined(value_of(environment, "ASAN_OPTIONS"), "verify_asan_link_order=0");
+}
+
+}  // namespace
+
+Environment current_environment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view assignment = *entry;
+    const std::size_t equals = assignment.find('=');
+    if (equals != std::string_view::npos)
+      environment.emplace(assignment.substr(0, equals), assignment.substr(equals + 1));
+  }
+  return environment;
+}
+
+std::string value_of(const Environment& environment, std::string_view name) {
+  const auto found = environment.find(name);
+  return found != environment.end() ? found->second : "";
+}
+
+fs::path find_recorder() {
+  fs::path recorder =
+      (fs::read_symlink("/proc/self/exe").parent_path() / QUERN_RECORDER_FROM_BIN / recorder_name)
+          .lexically_normal();
+  if (access(recorder.c_str(), R_OK) != 0) {
+    throw std::runtime_error(
+        fmt::format("the recorder {} is missing. Install quern again, or move its bin and lib "
+                    "folders together.",
+                    recorder.string()));
+  }
+  return recorder;
+}
+
+std::optional<std::string> attach_recorder(Environment& environment, const fs::path& recorder) {
+  preload(environment, recorder);
+  std::optional<std::string> displaced;
+  for (const char* name : {format::old_kokkos_tools_variable, format::kokkos_tools_variable}) {
+    const std::string tool = value_of(environment, name);
+    if (!tool.empty() && fs::path(tool).filename() != recorder_name) displaced = tool;
+    environment.erase(name);
+  }
+  // The recorder answers the old name to an old Kokkos: see recorder/kokkos/attach.hpp.
+  environment[format::kokkos_tools_variable] = recorder.string();
+  return displaced;
+}
+
+}  // namespace quern::launch

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "launch/launch.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "format/options.hpp"
+#include "format/run.hpp"
+#include "launch/run_directory.hpp"
+#include "launch/spool.hpp"
+
+namespace quern::launch {
+namespace {
+
+namespace fs = std::filesystem;
+using Warn = std::function<void(const std::string&)>;
+
+Environment environment_for(const Request& request) {
+  Environment environment = current_environment();
+  // These would be an outer `quern run`'s.
+  if (environment.erase(format::variable::execution) != 0)
+    environment.erase(format::option::output.variable);
+  environment.erase(format::variable::spool);
+  for (const auto& [name, value] : request.variables) environment[name] = value;
+
+  for (const format::Option* option : format::options) {
+    const std::string value = value_of(environment, option->variable);
+    if (value.empty() || format::accepts(*option, value)) continue;
+    throw std::runtime_error(fmt::format("{}={} is not valid. Set it to {}, or unset it.",
+                                         option->variable, value, option->values));
+  }
+  return environment;
+}
+
+// The statuses are a shell's.
+Fate report_failure(const StartFailure& failure, const std::string& program, const Warn& warn) {
+  const bool is_missing = failure.code() == std::errc::no_such_file_or_directory;
+  const bool is_here = program.find('/') == std::string::npos && access(program.c_str(), X_OK) == 0;
+  warn(fmt::format(
+      "cannot run {}: {}.{}", program, failure.code().message(),
+      is_missing && is_here ? fmt::format(" It is not on the PATH; try ./{}", program) : ""));
+  return {is_missing ? 127 : 126, 0};
+}
+
+class Launcher {
+ public:
+  Launcher(const Request& request, const Warn& warn)
+      : request_(request), warn_(warn), environment_(environment_for(request)) {}
+
+  void start_recording();
+  Outcome execute_all();
+
+ private:
+  Fate execute_once();
+  void save();
+
+  const Request& request_;
+  const Warn& warn_;
+  Parent parent_;
+  Environment environment_;
+  std::optional<RunDirectory> directory_;
+  std::optional<Spool> spool_;
+  std::vector<Execution> executions_;
+  std::optional<std::error_code> save_error_;  ///< of the latest try
+};
+
+void Launcher::start_recording() {
+  Environment recorded = environment_;
+  const auto displaced = attach_recorder(recorded, find_recorder());
+  const std::string output = value_of(recorded, format::option::output.variable);
+  try {
+    directory_.emplace(output.empty() ? std::nullopt : std::optional<fs::path>(output),
+                       request_.replace_run, request_.command);
+    recorded[format::option::output.variable] = fs::absolute(directory_->path());
+  } catch (const std::system_error& error) {
+    directory_.reset();
+    return warn_(fmt::format(
+        "cannot write a run in {}: {}. The command runs unrecorded; name another place with -o.",
+        output.empty() ? "this folder" : output, error.code().message()));
+  }
+  if (displaced)
+    warn_(fmt::format("Kokkos loads only one tool, so quern takes the place of {} for this run.",
+                      *displaced));
+  spool_.emplace(recorded, directory_->path());
+  if (!spool_->path().empty()) recorded[format::variable::spool] = spool_->path();
+  environment_ = std::move(recorded);
+}
+
+void Launcher::save() {
+  if (!directory_) return;
+  save_error_.reset();
+  try {
+    if (executions_.back().fate) spool_->drain();
+    directory_->save(executions_);
+  } catch (const std::system_error& error) {
+    save_error_ = error.code();
+  }
+}
+
+Fate Launcher::execute_once() {
+  if (directory_)
+    environment_[format::variable::execution] = std::to_string(executions_.size() + 1);
+  const auto started = std::chrono::steady_clock::now();
+  const pid_t child = parent_.start(request_.command, environment_);
+  Execution& execution = executions_.emplace_back(Execution{child, started, {}, std::nullopt});
+  save();
+  execution.fate = parent_.wait_for(child);
+  execution.wall = std::chrono::steady_clock::now() - started;
+  save();
+  return *execution.fate;
+}
+
+Outcome Launcher::execute_all() {
+  Fate fate;
+  try {
+    while (executions_.size() < request_.executions && fate.is_success() &&
+           !parent_.was_interrupted())
+      fate = execute_once();
+  } catch (const StartFailure& failure) {
+    fate = report_failure(failure, request_.command.front(), warn_);
+  }
+  if (!directory_) return {fate, std::nullopt};
+  if (executions_.empty()) {
+    directory_->abandon();
+    return {fate, std::nullopt};
+  }
+  const fs::path& run = directory_->path();
+  if (std::error_code ignored; !fs::exists(run, ignored)) {
+    warn_(
+        fmt::format("{} was deleted while the command ran, so there is no report.", run.string()));
+    return {fate, std::nullopt};
+  }
+  if (save_error_) {
+    const bool is_spooled = fs::exists(spool_->path()) && !fs::is_empty(spool_->path());
+    warn_(fmt::format(
+        "cannot finish writing {}: {}.{}", run.string(), save_error_->message(),
+        is_spooled ? fmt::format(" The whole profiles are in {}.", spool_->path().string()) : ""));
+  }
+  return {fate, run};
+}
+
+}  // namespace
+
+Outcome launch(const Request& request, const Warn& warn) {
+  Launcher launcher(request, warn);
+  launcher.start_recording();
+  return launcher.execute_all();
+}
+
+}  // namespace quern::launch

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "launch/run_directory.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <ctime>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "format/profile.hpp"
+#include "format/run.hpp"
+
+namespace quern::launch {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void throw_errno(int error) {
+  throw std::system_error(error, std::generic_category());
+}
+
+// Returns an errno or zero. It fails if the file exists, even as a link.
+int create_file(const fs::path& path, std::string_view contents) {
+  std::FILE* file = std::fopen(path.c_str(), "wxe");
+  if (file == nullptr) return errno;
+  const bool written = std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
+  if (std::fclose(file) == 0 && written) return 0;
+  const int error = errno;
+  unlink(path.c_str());
+  return error;
+}
+
+std::string default_name() {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  std::array<char, 64> name{};
+  return {name.data(), std::strftime(name.data(), name.size(), format::run_name_pattern, &local)};
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string manifest_text(const std::vector<std::string>& command,
+                          const std::vector<Execution>& executions) {
+  nlohmann::ordered_json manifest{{"format", format::version},
+                                  {"command", command},
+                                  {"host", host_name()},
+                                  {"executions", nlohmann::ordered_json::array()}};
+  for (const Execution& execution : executions) {
+    auto& entry = manifest["executions"].emplace_back();
+    entry["pid"] = execution.pid;
+    entry["started_monotonic_ns"] =
+        std::chrono::nanoseconds(execution.started.time_since_epoch()).count();
+    if (!execution.fate) continue;
+    entry["wall_ns"] = execution.wall.count();
+    const Fate fate = *execution.fate;
+    entry[fate.signal != 0 ? "signal" : "exit_status"] =
+        fate.signal != 0 ? fate.signal : fate.exit_status;
+  }
+  return manifest.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
+bool belongs_to_run(fs::path file) {
+  if (file.extension() == format::partial_extension) file.replace_extension();
+  return file.extension() == format::profile_extension || file.filename() == format::manifest_name;
+}
+
+// Other programs write files of this name too. One that does not parse may be a damaged run's.
+bool is_foreign_manifest(const fs::path& path) {
+  if (!fs::is_regular_file(path)) return fs::exists(path);
+  const auto json = nlohmann::json::parse(std::ifstream(path), nullptr, false);
+  return !json.is_discarded() && !(json.contains("format") && json.contains("executions"));
+}
+
+}  // namespace
+
+void replace_file(const fs::path& path, std::string_view contents) {
+  const fs::path partial = path.string().append(format::partial_extension);
+  unlink(partial.c_str());
+  if (const int error = create_file(partial, contents)) throw_errno(error);
+  fs::rename(partial, path);
+}
+
+RunDirectory::RunDirectory(const std::optional<fs::path>& path, bool replace,
+                           std::vector<std::string> command)
+    : path_(path.value_or("")), command_(std::move(command)) {
+  path ? claim_named(replace) : claim_default();
+  // Of two launchers that were given one name, only the first can make this file.
+  const int error = create_file(path_ / format::manifest_name, manifest_text(command_, {}));
+  if (error == EEXIST)
+    throw RunExists(
+        fmt::format("another quern run has just taken {}. Give each its own directory with -o.",
+                    path_.string()));
+  if (error != 0) {
+    abandon();
+    throw_errno(error);
+  }
+}
+
+void RunDirectory::claim_default() {
+  const std::string name = default_name();
+  for (int number = 1; !made_directory_; ++number) {
+    path_ = number == 1 ? name : fmt::format("{}-{}", name, number);
+    made_directory_ = mkdir(path_.c_str(), 0777) == 0;
+    if (!made_directory_ && errno != EEXIST) throw_errno(errno);
+  }
+}
+
+void RunDirectory::claim_named(bool replace) {
+  made_directory_ = fs::create_directories(path_);
+  if (is_foreign_manifest(path_ / format::manifest_name)) {
+    throw RunExists(
+        fmt::format("{} holds a {} that is not quern's. Name another directory with -o.",
+                    path_.string(), format::manifest_name));
+  }
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    if (belongs_to_run(entry.path())) files.push_back(entry.path());
+  }
+  if (!files.empty() && !replace) {
+    throw RunExists(fmt::format(
+        "{} already holds a run. Name another directory with -o, or replace it with --force.",
+        path_.string()));
+  }
+  for (const fs::path& file : files) fs::remove(file);
+}
+
+void RunDirectory::save(const std::vector<Execution>& executions) const {
+  replace_file(path_ / format::manifest_name, manifest_text(command_, executions));
+}
+
+void RunDirectory::abandon() const {
+  unlink((path_ / format::manifest_name).c_str());
+  if (made_directory_) rmdir(path_.c_str());
+}
+
+}  // namespace quern::launch

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: Apache-2.0
+// A folder on this host for the live profiles of snapshot storage. A file there outlives a killed
+// process, so the launcher can save all that the process did, and not only its last snapshot.
+#pragma once
+
+#include <filesystem>
+
+#include "launch/environment.hpp"
+
+namespace quern::launch {
+
+class Spool {
+ public:
+  /// Makes the folder only if a run at `run` will use snapshots, and there is a place for it.
+  Spool(const Environment& environment, const std::filesystem::path& run);
+
+  /// The folder stays while a process that outlived the command still writes in it.
+  ~Spool();
+  Spool(const Spool&) = delete;
+  Spool& operator=(const Spool&) = delete;
+
+  /// Empty if there is no folder.
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  /// Moves the profiles of processes that have ended into the run. Throws std::system_error.
+  void drain() const;
+
+ private:
+  std::filesystem::path run_;
+  std::filesystem::path path_;
+};
+
+}  // namespace quern::launch

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: Apache-2.0
+quern_add_layer(
+  report
+  USES quern_analysis
+  SOURCES copies_view.cpp
+          events_view.cpp
+          first_screen.cpp
+          info_view.cpp
+          json.cpp
+          memory_view.cpp
+          page.cpp
+          text.cpp
+          timing_views.cpp
+          tree_view.cpp
+          units.cpp
+          views.cpp)
+target_link_libraries(quern_report PRIVATE nlohmann_json::nlohmann_json)

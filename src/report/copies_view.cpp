@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: Apache-2.0
+// Deep copies, by their Views and by the region that made them, and DualView traffic.
+#include <algorithm>
+
+#include "report/units.hpp"
+#include "report/views.hpp"
+
+namespace quern::report {
+namespace {
+
+// The innermost few regions, as "step/forces".
+std::string region_path(const Summary& summary, std::optional<analysis::PathIndex> region) {
+  if (!region) return "outside all regions";
+  std::string text;
+  for (int depth = 0; region && depth < 4; ++depth, region = summary.at(*region).region) {
+    text.insert(0, shown_name(summary.at(*region).name) + (depth > 0 ? "/" : ""));
+  }
+  return (region ? "in …/" : "in ") + text;
+}
+
+void draw_dual_views(Page& page, const Summary& summary, const ViewOptions& options) {
+  if (summary.dual_views.empty()) return;
+  page.heading("DualViews");
+  Table table{{{"syncs to device"}, {"to host"}, {"modified on device"}, {"on host"}, {"DualView"}},
+              {}};
+  for (const analysis::DualView& view : summary.dual_views) {
+    table.rows.push_back({count_text(view.syncs_to_device), count_text(view.syncs_to_host),
+                          count_text(view.modified_on_device), count_text(view.modified_on_host),
+                          shown_name(view.label)});
+  }
+  draw_top(page, std::move(table), options);
+}
+
+}  // namespace
+
+void draw_copies(Page& page, const Summary& summary, const ViewOptions& options) {
+  page.heading("Copies");
+  Table table{{{"time"}, {"share"}, {"calls"}, {"bytes"}, {"bandwidth"}, {"copy"}}, {}};
+  const auto add_row = [&](analysis::Seconds time, std::uint64_t calls, std::uint64_t bytes,
+                           std::string name) {
+    table.rows.push_back({time_text(time), share_text(fraction_of_run(summary, time)),
+                          count_text(calls), size_text(bytes), bandwidth_text(bytes, time),
+                          std::move(name)});
+  };
+  for (const analysis::Copy& copy : summary.copies) {
+    std::vector<analysis::Place> places = copy.places;
+    std::stable_sort(places.begin(), places.end(),
+                     [](const auto& a, const auto& b) { return a.total > b.total; });
+    std::string name(copy.name);
+    if (places.size() == 1 && places.front().region)
+      name += " " + region_path(summary, places.front().region);
+    add_row(copy.timing.total, copy.timing.calls, copy.bytes,
+            name + (copy.timing.unfinished > 0 ? " (unfinished)" : ""));
+    if (places.size() == 1) continue;
+    for (const analysis::Place& place : places)
+      add_row(place.total, place.calls, place.bytes, "  " + region_path(summary, place.region));
+  }
+  draw_top(page, std::move(table), options);
+  if (!summary.copies.empty()) {
+    page.paragraph(
+        "Bytes are the destination's span. The time includes Kokkos' fences around the copy.",
+        Ink::faint);
+  }
+  draw_dual_views(page, summary, options);
+}
+
+}  // namespace quern::report

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0
+// What a program sends besides regions: sections, marks and counters.
+#include <fmt/core.h>
+
+#include "report/units.hpp"
+#include "report/views.hpp"
+
+namespace quern::report {
+
+void draw_events(Page& page, const Summary& summary, const ViewOptions& options) {
+  page.heading("Sections");
+  Table sections{{{"time"}, {"share"}, {"intervals"}, {"median"}, {"max"}, {"section"}}, {}};
+  for (const auto& [label, timing] : summary.sections) {
+    sections.rows.push_back({time_text(timing.total),
+                             share_text(fraction_of_run(summary, timing.total)),
+                             count_text(timing.calls), time_text(timing.median),
+                             time_text(timing.max), shown_name(label)});
+  }
+  draw_top(page, std::move(sections), options);
+  if (!summary.sections.empty())
+    page.paragraph("Sections may overlap, so their shares need not add up.", Ink::faint);
+
+  page.heading("Marks");
+  Table marks{{{"count"}, {"mark"}}, {}};
+  for (const auto& [label, calls] : summary.marks)
+    marks.rows.push_back({count_text(calls), shown_name(label)});
+  draw_top(page, std::move(marks), options);
+
+  page.heading("Counters");
+  const auto number = [](double value) { return fmt::format("{:.6g}", value); };
+  Table counters{{{"values"}, {"last"}, {"min"}, {"mean"}, {"max"}, {"counter"}}, {}};
+  for (const analysis::Counter& counter : summary.counters) {
+    counters.rows.push_back({count_text(counter.count), number(counter.last), number(counter.min),
+                             number(counter.sum / static_cast<double>(counter.count)),
+                             number(counter.max), shown_name(counter.label)});
+  }
+  draw_top(page, std::move(counters), options);
+}
+
+}  // namespace quern::report

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: Apache-2.0
+// What ran, where, and on which Kokkos.
+#include <fmt/core.h>
+
+#include "report/text.hpp"
+#include "report/units.hpp"
+#include "report/views.hpp"
+
+namespace quern::report {
+
+void draw_info(Page& page, const Summary& summary, const ViewOptions& options) {
+  constexpr auto left = Column::Align::left;
+  page.heading("Executions");
+  Table executions{{{"number"}, {"wall time"}, {"the command"}}, {}};
+  for (const analysis::Execution& execution : summary.executions) {
+    executions.rows.push_back(
+        {count_text(execution.number), time_text(execution.wall), fate_text(execution)});
+  }
+  draw_top(page, std::move(executions), options);
+
+  page.heading("Processes");
+  Table processes{
+      {{"rank"}, {"host", left}, {"pid"}, {"time"}, {"resident"}, {"profile", left}, {"command"}},
+      {}};
+  for (const analysis::Process& process : summary.processes) {
+    processes.rows.push_back(
+        {process.rank ? std::to_string(*process.rank) : "-", elided(process.host, 40),
+         std::to_string(process.pid), time_text(process.duration),
+         process.peak_resident_bytes ? size_text(*process.peak_resident_bytes) : "-",
+         fmt::format("{}, {}", process.complete ? "complete" : "incomplete",
+                     process.snapshot ? "snapshot" : "mapped"),
+         process.forked_from ? fmt::format("(forked from {})", *process.forked_from)
+                             : command_text(process.command)});
+  }
+  draw_top(page, std::move(processes), options);
+
+  page.heading("Metadata");
+  Table metadata{{{"", left, Ink::faint}, {""}}, {}};
+  for (const auto& [key, value] : summary.metadata)
+    metadata.rows.push_back({elided(key, 48), std::string(value)});
+  draw_top(page, std::move(metadata), options, 0);
+}
+
+}  // namespace quern::report

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "report/json.hpp"
+
+#include <nlohmann/json.hpp>
+#include <ostream>
+
+#include "report/text.hpp"
+
+namespace quern::report {
+namespace {
+
+using namespace analysis;
+using Json = nlohmann::ordered_json;
+
+constexpr int schema = 1;
+
+template <typename Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <typename List, typename Convert>
+Json array_of(const List& list, Convert convert) {
+  Json array = Json::array();
+  for (const auto& entry : list) array.push_back(convert(entry));
+  return array;
+}
+
+/// Ids count from 1, and 0 stands for no parent.
+std::uint32_t id_of(std::optional<PathIndex> path) {
+  return path ? static_cast<std::uint32_t>(*path) + 1 : 0;
+}
+
+std::string_view name_of(Origin origin) {
+  constexpr std::array<std::string_view, 4> names{"user", "unlabelled", "kokkos", "folded"};
+  return names[static_cast<std::size_t>(origin)];
+}
+
+Json with_timing(Json entry, const Timing& timing) {
+  entry.update({{"calls", timing.calls},
+                {"total_s", timing.total.count()},
+                {"charged_s", timing.charged.count()},
+                {"first_s", timing.first.count()},
+                {"min_s", timing.min.count()},
+                {"median_s", timing.median.count()},
+                {"p90_s", timing.p90.count()},
+                {"p99_s", timing.p99.count()},
+                {"max_s", timing.max.count()},
+                {"drift", or_null(timing.drift)},
+                {"unfinished", timing.unfinished}});
+  return entry;
+}
+
+Json per_execution(const Summary& summary, const std::map<std::uint32_t, Share>& shares) {
+  return array_of(summary.executions, [&](const Execution& execution) {
+    const auto found = shares.find(execution.number);
+    const Share share = found != shares.end() ? found->second : Share{};
+    return Json{{"calls", share.calls}, {"total_s", share.total.count()}};
+  });
+}
+
+Json describe(const Execution& execution) {
+  return {{"number", execution.number},
+          {"wall_s", execution.wall.count()},
+          {"exit_status", or_null(execution.exit_status)},
+          {"signal", or_null(execution.signal)}};
+}
+
+Json describe(const Process& process) {
+  return {{"rank", process.rank.value_or(0)},
+          {"host", as_utf8(process.host)},
+          {"pid", process.pid},
+          {"complete", process.complete},
+          {"open",
+           array_of(process.open, [](const Process::Open& open) { return as_utf8(open.label); })},
+          {"execution", process.execution},
+          {"command", array_of(process.command, as_utf8)},
+          {"forked_from", or_null(process.forked_from)},
+          {"started_unix_s", process.started_unix.count()},
+          {"wall_s", process.duration.count()},
+          {"peak_resident_bytes", or_null(process.peak_resident_bytes)},
+          {"storage", process.snapshot ? "snapshot" : "mapped"},
+          {"clock", process.counts_cycles ? "cycle-counter" : "monotonic"}};
+}
+
+Json describe(const Summary& summary, const Kernel& kernel) {
+  Json entry = with_timing({{"label", as_utf8(kernel.label)},
+                            {"name", as_utf8(kernel.name)},
+                            {"origin", name_of(kernel.origin)},
+                            {"view", kernel.view ? Json(as_utf8(*kernel.view)) : Json()},
+                            {"kind", format::name_of(kernel.kind)},
+                            {"backend", format::name_of(kernel.backend)},
+                            {"fenced", kernel.fenced}},
+                           kernel.timing);
+  entry["device_s"] = nullptr;
+  entry["executions"] = per_execution(summary, kernel.timing.by_execution);
+  return entry;
+}
+
+Json describe(const View& view) {
+  return {{"label", as_utf8(view.label)},
+          {"allocations", view.allocations},
+          {"allocated_bytes", view.allocated_bytes},
+          {"at_peak_bytes", view.at_peak_bytes},
+          {"live_bytes", view.live_bytes},
+          {"setup_s", view.setup.count()},
+          {"written_s", view.written.count()}};
+}
+
+Json describe(const Space& space) {
+  const auto views_with = [&](std::uint64_t View::*bytes) {
+    Json views = Json::array();
+    for (const View& view : space.views) {
+      if (view.*bytes > 0)
+        views.push_back({{"label", as_utf8(view.label)}, {"bytes", view.*bytes}});
+    }
+    return views;
+  };
+  return {{"space", as_utf8(space.name)},
+          {"peak_bytes", space.peak_bytes},
+          {"live_bytes", space.live_bytes},
+          {"allocations", space.allocations},
+          {"at_peak", views_with(&View::at_peak_bytes)},
+          {"never_freed", views_with(&View::never_freed_bytes)},
+          {"views", array_of(space.views, [](const View& view) { return describe(view); })},
+          {"largest_process",
+           {{"peak_bytes", space.largest_peak_bytes},
+            {"peak_at_s", space.peak_at.count()},
+            {"period_s", space.period.count()},
+            {"series_bytes", space.series_bytes}}}};
+}
+
+Json describe(const Copy& copy) {
+  Json entry = with_timing({{"from", as_utf8(copy.from)},
+                            {"from_space", as_utf8(copy.from_space)},
+                            {"to", as_utf8(copy.to)},
+                            {"to_space", as_utf8(copy.to_space)},
+                            {"bytes", copy.bytes}},
+                           copy.timing);
+  entry["regions"] = array_of(copy.places, [](const Place& place) {
+    return Json{{"id", id_of(place.region)},
+                {"calls", place.calls},
+                {"bytes", place.bytes},
+                {"total_s", place.total.count()}};
+  });
+  return entry;
+}
+
+Json describe(const Interval& interval) {
+  return with_timing({{"label", as_utf8(interval.label)}}, interval.timing);
+}
+
+Json describe(const DualView& view) {
+  return {{"label", as_utf8(view.label)},
+          {"syncs_to_device", view.syncs_to_device},
+          {"syncs_to_host", view.syncs_to_host},
+          {"modified_on_device", view.modified_on_device},
+          {"modified_on_host", view.modified_on_host}};
+}
+
+Json describe(const Mark& mark) { return {{"label", as_utf8(mark.label)}, {"calls", mark.calls}}; }
+
+Json describe(const Counter& counter) {
+  return {{"label", as_utf8(counter.label)},
+          {"count", counter.count},
+          {"last", counter.last},
+          {"min", counter.min},
+          {"mean", counter.sum / static_cast<double>(counter.count)},
+          {"max", counter.max}};
+}
+
+Json describe(const Advice& advice) {
+  return {{"code", advice.code},
+          {"subject", as_utf8(advice.subject)},
+          {"saves_s", advice.saves.count()},
+          {"message", as_utf8(advice.message)}};
+}
+
+Json describe(const Warning& warning) {
+  std::string message = warning.message;
+  for (const std::string_view cause : warning.likely_causes) message.append("\n- ").append(cause);
+  return {{"code", warning.code}, {"count", warning.count}, {"message", as_utf8(message)}};
+}
+
+// Writes one member at a time, so that a report of a million rows is never in memory as JSON.
+class ObjectWriter {
+ public:
+  explicit ObjectWriter(std::ostream& stream) : stream_(stream) {}
+
+  void member(std::string_view key, const Json& value) { begin(key) << value; }
+
+  /// `convert` returns null for an entry to leave out.
+  template <typename Entry, typename Convert>
+  void list(std::string_view key, const std::vector<Entry>& entries, Convert convert) {
+    begin(key) << '[';
+    bool is_empty = true;
+    for (const Entry& entry : entries) {
+      if (const Json value = convert(entry); !value.is_null())
+        stream_ << (std::exchange(is_empty, false) ? "\n    " : ",\n    ") << value;
+    }
+    stream_ << (is_empty ? "]" : "\n  ]");
+  }
+
+  template <typename Entry>
+  void list(std::string_view key, const std::vector<Entry>& entries) {
+    list(key, entries, [](const Entry& entry) { return describe(entry); });
+  }
+
+  void end() { stream_ << "\n}\n"; }
+
+ private:
+  std::ostream& begin(std::string_view key) {
+    return stream_ << std::exchange(separator_, ",") << "\n  \"" << key << "\": ";
+  }
+
+  std::ostream& stream_;
+  const char* separator_ = "{";
+};
+
+void write_tree(ObjectWriter& writer, const Summary& summary) {
+  const auto id = [&](const Path& path) {
+    return id_of(static_cast<PathIndex>(&path - summary.tree.data()));
+  };
+  writer.list("regions", summary.tree, [&](const Path& path) -> Json {
+    if (path.hidden || path.kind != Kind::region) return {};
+    return {{"id", id(path)},
+            {"parent", id_of(path.region)},
+            {"name", as_utf8(path.label)},
+            {"calls", path.calls},
+            {"total_s", path.total.count()},
+            {"self_s", path.self.count()},
+            {"unfinished", path.unfinished},
+            {"executions", per_execution(summary, path.by_execution)}};
+  });
+  writer.list("tree", summary.tree, [&](const Path& path) -> Json {
+    if (path.hidden) return {};
+    return {{"id", id(path)},
+            {"parent", id_of(path.parent)},
+            {"kind", format::name_of(path.kind)},
+            {"label", as_utf8(path.label)},
+            {"calls", path.calls},
+            {"total_s", path.total.count()},
+            {"self_s", path.self.count()},
+            {"bytes", path.bytes},
+            {"unfinished", path.unfinished}};
+  });
+}
+
+}  // namespace
+
+void write_json(std::ostream& stream, const Summary& summary) {
+  ObjectWriter writer(stream);
+  writer.member("schema", schema);
+  writer.member("command", array_of(summary.command, as_utf8));
+  writer.member("complete", summary.complete);
+  writer.member("wall_s", summary.wall.count());
+  const Split& split = summary.split;
+  writer.member("time", {{"threads", split.threads},
+                         {"total_s", split.whole.count()},
+                         {"kernels_s", split.kernels.count()},
+                         {"copies_s", split.copies.count()},
+                         {"fences_s", split.fences.count()},
+                         {"outside_s", split.outside.count()}});
+  writer.member("kokkos", {{"version", as_utf8(summary.kokkos_version)},
+                           {"backend", as_utf8(summary.default_backend)},
+                           {"openmp_threads", or_null(summary.openmp_threads)}});
+  writer.list("executions", summary.executions);
+  writer.list("processes", summary.processes);
+  writer.list("kernels", summary.kernels,
+              [&](const Kernel& kernel) { return describe(summary, kernel); });
+  write_tree(writer, summary);
+  writer.list("memory", summary.memory);
+  writer.list("copies", summary.copies);
+  writer.list("fences", summary.fences);
+  writer.member("mpi", Json::array());
+  writer.list("dual_views", summary.dual_views);
+  writer.list("sections", summary.sections);
+  writer.list("marks", summary.marks);
+  writer.list("counters", summary.counters);
+  // Not Json: its search for each new key would take quadratic time.
+  std::map<std::string, std::string> metadata;
+  for (const auto& [key, value] : summary.metadata) metadata[as_utf8(key)] = as_utf8(value);
+  writer.member("metadata", Json::object_t(metadata.begin(), metadata.end()));
+  writer.list("advice", summary.advice);
+  writer.list("warnings", summary.warnings);
+  writer.end();
+}
+
+}  // namespace quern::report

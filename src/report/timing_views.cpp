@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: Apache-2.0
+// Kernels and fences, each added up over the places that called it.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/units.hpp"
+#include "report/views.hpp"
+
+namespace quern::report {
+namespace {
+
+using analysis::Seconds;
+using analysis::Timing;
+
+// Whether the share leaves out time that the total holds, enough to show.
+bool is_nested(const Timing& timing) { return timing.charged < timing.total * 0.98; }
+
+std::vector<std::string> timing_cells(const Summary& summary, const Timing& timing) {
+  const auto of_calls = [&](Seconds time) { return timing.calls > 0 ? time_text(time) : "-"; };
+  return {time_text(std::max(timing.total, timing.charged)),
+          share_text(fraction_of_run(summary, timing.charged)) + (is_nested(timing) ? "*" : " "),
+          count_text(timing.calls),
+          of_calls(timing.first),
+          of_calls(timing.median),
+          of_calls(timing.p99),
+          of_calls(timing.max)};
+}
+
+Table timing_table(const std::vector<Column>& last_columns) {
+  Table table{{{"time"}, {"share "}, {"calls"}, {"first"}, {"median"}, {"p99"}, {"max"}}, {}};
+  table.columns.insert(table.columns.end(), last_columns.begin(), last_columns.end());
+  return table;
+}
+
+std::string remarks_on(const Timing& timing) {
+  std::string remarks = timing.unfinished > 0 ? " (unfinished)" : "";
+  if (timing.drift && *timing.drift >= 2)
+    remarks += fmt::format(" ({:.1f}× slower by the end)", *timing.drift);
+  return remarks;
+}
+
+template <typename Entry>
+void explain_nesting(Page& page, const std::vector<Entry>& list) {
+  if (std::any_of(list.begin(), list.end(),
+                  [](const Entry& entry) { return is_nested(entry.timing); })) {
+    page.paragraph("* Some of this time counts towards the share of a call around it or inside it.",
+                   Ink::faint);
+  }
+}
+
+}  // namespace
+
+void draw_kernels(Page& page, const Summary& summary, const ViewOptions& options) {
+  page.heading("Kernels");
+  const auto& kernels = summary.kernels;
+  const bool one_backend = std::all_of(
+      kernels.begin(), kernels.end(),
+      [&](const analysis::Kernel& kernel) { return kernel.backend == kernels.front().backend; });
+  Table table = timing_table({{"", Column::Align::left, Ink::faint}, {"kernel"}});
+  for (const analysis::Kernel& kernel : kernels) {
+    auto& row = table.rows.emplace_back(timing_cells(summary, kernel.timing));
+    row.push_back(one_backend ? std::string(format::name_of(kernel.kind))
+                              : fmt::format("{} {}", format::name_of(kernel.backend),
+                                            format::name_of(kernel.kind)));
+    row.push_back(shown_name(kernel.label, kernel.name, options) + remarks_on(kernel.timing));
+  }
+  draw_top(page, std::move(table), options);
+  if (kernels.empty()) return;
+  page.paragraph("The median and p99 leave out the first call.", Ink::faint);
+  explain_nesting(page, kernels);
+  if (std::any_of(kernels.begin(), kernels.end(),
+                  [](const analysis::Kernel& kernel) { return kernel.fenced; })) {
+    page.paragraph(
+        "quern fenced the device around its kernels to time them, so they did not overlap.",
+        Ink::faint);
+  }
+  const auto is_unlabelled = [](const analysis::Kernel& kernel) {
+    return kernel.origin == analysis::Origin::unlabelled;
+  };
+  if (!options.full_names && std::any_of(kernels.begin(), kernels.end(), is_unlabelled)) {
+    page.paragraph(
+        "Unlabelled kernels are named after their function or functor; see --full-names.",
+        Ink::faint);
+  }
+}
+
+void draw_fences(Page& page, const Summary& summary, const ViewOptions& options) {
+  page.heading("Fences");
+  if (summary.fences.empty() && summary.kokkos_version.substr(0, 4) == "3.4.") {
+    return page.paragraph("Kokkos reports fences from version 3.5 on.");
+  }
+  Table table = timing_table({{"fence"}});
+  for (const analysis::Interval& fence : summary.fences) {
+    table.rows.emplace_back(timing_cells(summary, fence.timing))
+        .push_back(shown_name(fence.label) + remarks_on(fence.timing));
+  }
+  draw_top(page, std::move(table), options);
+  if (summary.fences.empty()) return;
+  page.paragraph("Kokkos reports a global fence once for each back end.", Ink::faint);
+  explain_nesting(page, summary.fences);
+}
+
+}  // namespace quern::report

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0
+// The call tree, merged over threads and processes.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/units.hpp"
+#include "report/views.hpp"
+
+namespace quern::report {
+namespace {
+
+using analysis::Kind;
+using analysis::Path;
+using analysis::Seconds;
+
+constexpr std::size_t usual_children = 30;
+constexpr std::size_t deepest_indent = 20;
+
+std::string indent_for(std::size_t depth) {
+  if (depth <= deepest_indent) return std::string(2 * depth, ' ');
+  return fmt::format("{:>{}} ", fmt::format("[{}]", depth + 1), 2 * deepest_indent - 1);
+}
+
+// Names of the other kinds say what they are.
+std::string_view tag_of(Kind kind) {
+  const bool needs_tag =
+      model::is_kernel(kind) || kind == Kind::region || kind == Kind::fence || kind == Kind::mark;
+  return needs_tag ? format::name_of(kind) : "";
+}
+
+std::vector<std::string> row_of(const Summary& summary, const analysis::TreeRow& row,
+                                const ViewOptions& options) {
+  const Path& path = summary.at(row.path);
+  std::string name = indent_for(row.depth) + shown_name(path.label, path.name, options);
+  if (path.bytes > 0) name += ", " + size_text(path.bytes);
+  if (path.unfinished > 0) name += " (unfinished)";
+  const std::string tag(tag_of(path.kind));
+  if (path.kind >= Kind::mark) return {"", "", "", count_text(path.calls), tag, name};
+  return {time_text(path.total),
+          share_text(fraction_of_run(summary, path.total)),
+          time_text(path.self),
+          count_text(path.calls),
+          tag,
+          name};
+}
+
+// The children of one path, so far.
+struct Siblings {
+  std::size_t shown = 0;
+  std::size_t left_out = 0;
+  Seconds left_out_time{};
+};
+
+}  // namespace
+
+void draw_tree(Page& page, const Summary& summary, const ViewOptions& options) {
+  page.heading("Call tree");
+  Table table{
+      {{"time"}, {"share"}, {"self"}, {"calls"}, {"", Column::Align::left, Ink::faint}, {"name"}},
+      {}};
+  std::vector<Siblings> levels;
+  const auto climb_to = [&](std::size_t level_count) {
+    for (; levels.size() > level_count; levels.pop_back()) {
+      const Siblings& level = levels.back();
+      if (level.left_out == 0) continue;
+      table.rows.push_back(
+          {time_text(level.left_out_time),
+           share_text(fraction_of_run(summary, level.left_out_time)), "", "", "",
+           fmt::format("{}…and {} more (--top 0 shows all)", indent_for(levels.size() - 1),
+                       count_text(level.left_out))});
+    }
+  };
+
+  const std::size_t most = options.top.value_or(usual_children);
+  for (const analysis::TreeRow& row : analysis::walk_tree(summary, options.sort)) {
+    const bool under_one_left_out =
+        row.depth >= levels.size() && !levels.empty() && levels.back().left_out > 0;
+    if (under_one_left_out || (options.depth && row.depth >= *options.depth)) continue;
+    climb_to(row.depth + 1);
+    levels.resize(row.depth + 1);
+    Siblings& siblings = levels.back();
+    if (most == 0 || siblings.shown < most) {
+      ++siblings.shown;
+      table.rows.push_back(row_of(summary, row, options));
+    } else {
+      ++siblings.left_out;
+      siblings.left_out_time += summary.at(row.path).total;
+    }
+  }
+  climb_to(0);
+  if (table.rows.empty()) return page.paragraph("None.");
+
+  const Seconds unnamed = summary.split.outside_regions;
+  if (!summary.only_region) {
+    table.rows.push_back({time_text(unnamed), share_text(fraction_of_run(summary, unnamed)),
+                          time_text(unnamed), "", "", "(outside all regions and Kokkos calls)"});
+  }
+  page.table(table);
+  page.paragraph("Self time is time in none of the rows beneath. A region's is outside Kokkos.",
+                 Ink::faint);
+}
+
+}  // namespace quern::report

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "report/units.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace quern::report {
+namespace {
+
+// `value` is in the first of `units`, which is never split; each is `step` times the one before.
+template <std::size_t Count>
+std::string scaled(double value, double step, const std::array<std::string_view, Count>& units) {
+  std::size_t unit = 0;
+  for (; unit + 1 < Count && value >= 999.5; ++unit) value /= step;
+  const int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+  return fmt::format("{:.{}f} {}", value, decimals, units[unit]);
+}
+
+}  // namespace
+
+std::string time_text(model::Seconds time) {
+  return scaled<4>(time.count() * 1e9, 1000, {"ns", "µs", "ms", "s"});
+}
+
+std::string size_text(std::uint64_t bytes) {
+  return scaled<6>(static_cast<double>(bytes), 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB"});
+}
+
+std::string bandwidth_text(std::uint64_t bytes, model::Seconds time) {
+  if (bytes == 0 || time.count() <= 0) return "-";
+  return scaled<5>(static_cast<double>(bytes) / time.count(), 1000,
+                   {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
+}
+
+std::string count_text(std::uint64_t count) {
+  std::string digits = std::to_string(count);
+  for (std::size_t at = digits.size(); at > 3;) digits.insert(at -= 3, ",");
+  return digits;
+}
+
+std::string count_text(std::uint64_t count, std::string_view noun) {
+  const std::size_t divider = noun.find('|');
+  if (count == 1) return fmt::format("1 {}", noun.substr(0, divider));
+  if (divider == std::string_view::npos) return fmt::format("{} {}s", count_text(count), noun);
+  return fmt::format("{} {}", count_text(count), noun.substr(divider + 1));
+}
+
+std::string share_text(double fraction) {
+  const double percent = 100 * fraction;
+  return fmt::format("{:.{}f}%", percent, percent >= 9.95 || percent < 0.05 ? 0 : 1);
+}
+
+std::string bar(double fraction, std::size_t columns) {
+  constexpr std::array<std::string_view, 8> eighths{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+  const auto length = static_cast<std::size_t>(
+      std::lround(std::clamp(fraction, 0.0, 1.0) * 8 * static_cast<double>(columns)));
+  std::string text;
+  for (std::size_t column = 0; column < length / 8; ++column) text += "█";
+  return text.append(eighths[length % 8]);
+}
+
+}  // namespace quern::report

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "report/views.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "report/text.hpp"
+#include "report/units.hpp"
+
+namespace quern::report {
+namespace {
+
+std::string platform_text(const Summary& summary) {
+  std::vector<std::string> parts;
+  if (!summary.kokkos_version.empty()) {
+    parts.push_back(fmt::format("Kokkos {} {}", summary.kokkos_version, summary.default_backend));
+  }
+  if (summary.openmp_threads) parts.push_back(count_text(*summary.openmp_threads, "thread"));
+  const std::size_t executions = std::max<std::size_t>(summary.executions.size(), 1);
+  if (summary.processes.size() > executions)
+    parts.push_back(count_text(summary.processes.size(), "process|processes"));
+  if (executions > 1) parts.push_back(count_text(executions, "execution"));
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+void draw_title(Page& page, const Summary& summary) {
+  std::string facts = time_text(summary.wall);
+  if (const std::string platform = platform_text(summary); !platform.empty())
+    facts += "   " + platform;
+  const std::size_t room = std::max(page.width(), width_of(facts) + 40) - width_of(facts) - 10;
+  page.line(fmt::format("quern: {}   {}", elided(command_text(summary.command), room), facts),
+            Ink::strong);
+
+  const auto failed =
+      std::find_if(summary.executions.begin(), summary.executions.end(),
+                   [](const analysis::Execution& execution) {
+                     return execution.signal || execution.exit_status.value_or(0) != 0;
+                   });
+  const std::string fate =
+      failed != summary.executions.end() ? fmt::format("The command {}.", fate_text(*failed)) : "";
+  if (!summary.complete || !fate.empty()) {
+    page.paragraph(summary.complete ? fate : "This run is incomplete. " + fate, Ink::warning);
+  }
+  if (summary.only_region)
+    page.paragraph(fmt::format("Times and calls inside region \"{}\" only.", *summary.only_region));
+  page.gap();
+}
+
+void draw_warnings(Page& page, const Summary& summary) {
+  page.gap();
+  for (const analysis::Warning& warning : summary.warnings) {
+    const std::string times =
+        warning.count > 1 ? fmt::format(" ({} cases)", count_text(warning.count)) : "";
+    page.paragraph(fmt::format("Warning{}: {}", times, warning.message), Ink::warning);
+    for (const std::string_view cause : warning.likely_causes)
+      page.paragraph(fmt::format("- {}", cause));
+  }
+}
+
+void draw_views(Page& page, const Summary& summary, const ViewOptions& options,
+                const std::vector<const View*>& chosen) {
+  draw_title(page, summary);
+  for (const View* view : chosen) view->draw(page, summary, options);
+  draw_warnings(page, summary);
+}
+
+void draw_top(Page& page, Table table, const ViewOptions& options, std::size_t usual_rows) {
+  const std::size_t rows = table.rows.size();
+  const std::size_t most = options.top.value_or(usual_rows);
+  if (rows == 0) return page.paragraph("None.");
+  if (most != 0 && rows > most) table.rows.resize(most);
+  page.table(table);
+  if (rows > table.rows.size()) {
+    page.paragraph(fmt::format("…and {} more (--top 0 shows all)", count_text(rows - most)),
+                   Ink::faint);
+  }
+}
+
+double fraction_of_run(const Summary& summary, analysis::Seconds time) {
+  return summary.split.whole.count() > 0 ? time / summary.split.whole : 0;
+}
+
+std::string shown_name(std::string_view label) {
+  return label.empty() ? "(unnamed)" : std::string(label);
+}
+
+std::string shown_name(std::string_view label, std::string_view name, const ViewOptions& options) {
+  return shown_name(options.full_names ? label : name);
+}
+
+std::string command_text(const std::vector<std::string_view>& command) {
+  std::string text;
+  for (const std::string_view word : command)
+    text.append(text.empty() ? "" : " ").append(shell_quoted(word));
+  return text;
+}
+
+std::string fate_text(const analysis::Execution& execution) {
+  if (execution.signal)
+    return fmt::format("was ended by signal {} ({})", *execution.signal,
+                       strsignal(*execution.signal));
+  return execution.exit_status ? fmt::format("exited with status {}", *execution.exit_status)
+                               : "was not seen to end";
+}
+
+}  // namespace quern::report

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: Apache-2.0
+// The terminal views of a summary, and what they have in common.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/selection.hpp"
+#include "analysis/summary.hpp"
+#include "report/page.hpp"
+
+namespace quern::report {
+
+using analysis::Summary;
+
+struct ViewOptions {
+  analysis::SortKey sort = analysis::SortKey::time;
+  std::optional<std::size_t> top;    ///< rows in each list, or zero for all; else the view decides
+  std::optional<std::size_t> depth;  ///< of the tree
+  bool full_names = false;           ///< labels as Kokkos gave them
+};
+
+struct View {
+  std::string_view flag;
+  std::string_view help;
+  void (*draw)(Page&, const Summary&, const ViewOptions&);
+};
+
+void draw_tree(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_kernels(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_memory(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_copies(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_fences(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_events(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_info(Page& page, const Summary& summary, const ViewOptions& options);
+
+inline constexpr std::array views{
+    View{"--tree", "Regions and what ran inside them", draw_tree},
+    View{"--kernels", "Each kernel's first call, median and tail", draw_kernels},
+    View{"--memory", "Each space's peak, its Views, and Views never freed", draw_memory},
+    View{"--copies", "Deep copies with their bandwidth, and DualView syncs", draw_copies},
+    View{"--fences", "Time spent waiting in fences", draw_fences},
+    View{"--events", "Sections, marks and counters", draw_events},
+    View{"--info", "Executions, processes and Kokkos' configuration", draw_info},
+};
+
+/// The run in one screen. `just_recorded` makes its last line say where the run is.
+void draw_first_screen(Page& page, const Summary& summary, const ViewOptions& options,
+                       bool just_recorded);
+
+/// The chosen views, between the run's title and its warnings.
+void draw_views(Page& page, const Summary& summary, const ViewOptions& options,
+                const std::vector<const View*>& chosen);
+
+// For the views' own use.
+
+void draw_title(Page& page, const Summary& summary);
+void draw_warnings(Page& page, const Summary& summary);
+void draw_resident_memory(Page& page, const Summary& summary);
+
+/// Draws the first rows of a table, as many as `options.top` or else `usual_rows`, and says how
+/// many it left out.
+void draw_top(Page& page, Table table, const ViewOptions& options, std::size_t usual_rows = 30);
+
+/// Of all the time that the summary accounts for.
+double fraction_of_run(const Summary& summary, analysis::Seconds time);
+
+std::string shown_name(std::string_view label);
+std::string shown_name(std::string_view label, std::string_view name, const ViewOptions& options);
+
+std::string command_text(const std::vector<std::string_view>& command);
+std::string fate_text(const analysis::Execution& execution);
+
+}  // namespace quern::report
