@@ -74,11 +74,11 @@ bool belongs_to_run(fs::path file) {
   return file.extension() == format::profile_extension || file.filename() == format::manifest_name;
 }
 
-// Other programs write files of this name too. One that does not parse may be a damaged run's.
+// Other programs write files of this name too. An empty one is what a full disk leaves.
 bool is_foreign_manifest(const fs::path& path) {
   if (!fs::is_regular_file(path)) return fs::exists(path);
   const auto json = nlohmann::json::parse(std::ifstream(path), nullptr, false);
-  return !json.is_discarded() && !(json.contains("format") && json.contains("executions"));
+  return !fs::is_empty(path) && !(json.contains("format") && json.contains("executions"));
 }
 
 }  // namespace

@@ -117,6 +117,13 @@ const char* displaced_tool() {
   return nullptr;
 }
 
+// AddressSanitizer refuses to start behind a preloaded library. The launcher tells it otherwise in
+// ASAN_OPTIONS, but a job script may overwrite that.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+QUERN_EXPORT QUERN_RUNS_EARLY const char* __asan_default_options() {
+  return "verify_asan_link_order=0";
+}
+
 QUERN_EXPORT QUERN_RUNS_EARLY char* getenv(const char* name) noexcept {
   return after("KOKKOS_", name) != nullptr ? answer_kokkos(name) : real_getenv(name);
 }

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: Apache-2.0
+# Units are tested with GoogleTest. Whatever needs a process is tested with pytest, through the
+# built command.
+find_package(GTest REQUIRED)
+find_package(Kokkos REQUIRED)
+find_package(Threads REQUIRED)
+find_program(QUERN_PYTEST NAMES pytest-3 pytest REQUIRED)
+add_compile_options(-O0) # the tests' own code: it builds three times as fast
+
+add_executable(
+  unit_tests
+  analysis/advice_test.cpp
+  analysis/distribution_test.cpp
+  analysis/kernel_names_test.cpp
+  model/damage_test.cpp
+  report/text_test.cpp)
+target_link_libraries(unit_tests PRIVATE quern_report GTest::gtest_main)
+target_compile_definitions(unit_tests PRIVATE QUERN_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+add_test(NAME units COMMAND unit_tests --gtest_brief=1)
+
+add_executable(scripted programs/scripted.cpp)
+target_link_libraries(scripted PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+add_executable(annotated programs/annotated.c)
+target_link_libraries(annotated PRIVATE quern::annotate)
+set_target_properties(annotated PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+add_executable(kokkos_app programs/kokkos_app.cpp)
+target_link_libraries(kokkos_app PRIVATE Kokkos::kokkos quern::annotate)
+add_custom_target(recorder_tests DEPENDS quern_cli scripted annotated kokkos_app)
+
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.py)
+foreach(suite IN LISTS suites)
+  string(REGEX REPLACE "/test_(.*)\\.py" ".\\1" name "${suite}")
+  cmake_path(GET suite PARENT_PATH layer)
+  add_test(NAME ${name} COMMAND "${QUERN_PYTEST}" -q "${CMAKE_CURRENT_SOURCE_DIR}/${suite}")
+  set_tests_properties(
+    ${name} PROPERTIES LABELS ${layer} ENVIRONMENT
+                       "QUERN_BUILD=${PROJECT_BINARY_DIR};QUERN_BUILD_SANITIZE=${QUERN_SANITIZE};PYTHONDONTWRITEBYTECODE=1")
+endforeach()

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: Apache-2.0
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    for name in ("work", "tmp"):
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+
+
+@pytest.fixture(params=["mapped", "snapshot"])
+def storage(request):
+    return request.param
+
+
+@pytest.fixture
+def record(storage):
+    """harness.record, once in each storage mode."""
+    import harness
+
+    def record_in_mode(steps, *flags, **expected):
+        report = harness.record(steps, "--storage", storage, "--snapshot-ms=5", *flags, **expected)
+        assert {process["storage"] for process in report["processes"]} == {storage}
+        return report
+
+    return record_in_mode

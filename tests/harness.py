@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Runs the built command and the test programs, each test in a folder of its own."""
+import json
+import os
+import subprocess
+import urllib.parse
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("QUERN_BUILD", SOURCE / "build/dev")).resolve()
+SANITIZE = os.environ.get("QUERN_BUILD_SANITIZE", "")
+QUERN = BUILD / "bin/quern"
+SCRIPTED = BUILD / "tests/scripted"
+KOKKOS_APP = BUILD / "tests/kokkos_app"
+STORED_RUN = SOURCE / "tests/fixtures/format-1"
+
+CUDA, HIP, OPENMP, SYCL = (backend << 24 for backend in (2, 3, 1, 7))
+
+
+def environment(**added):
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("QUERN_", "KOKKOS_", "OMP", "PMI", "SLURM_", "NO_COLOR"))
+    }
+    tsan = "die_after_fork=0 atexit_sleep_ms=0 report_thread_leaks=0"
+    return kept | {"OMP_NUM_THREADS": "2", "OMP_PROC_BIND": "false", "TSAN_OPTIONS": tsan} | added
+
+
+def execute(*command, env=None, **options):
+    return subprocess.run(
+        [str(word) for word in command], env=environment(**(env or {})), capture_output=True,
+        encoding="utf-8", timeout=240, **options)
+
+
+def quern(*arguments, **options):
+    return execute(QUERN, *arguments, **options)
+
+
+def output_of(*arguments):
+    result = quern(*arguments)
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout
+
+
+def library():
+    return output_of("--print-library").rstrip("\n")
+
+
+def word(label):
+    """Any bytes as one word of a script."""
+    return urllib.parse.quote(label, safe="$") or "%"
+
+
+def script(steps, name="script"):
+    """A command that takes these steps, which semicolons may separate."""
+    Path(name).write_text(steps.replace(";", "\n"))
+    return [SCRIPTED, Path(name).resolve()]
+
+
+class Report(dict):
+    """What `quern report --json` printed."""
+
+    def __init__(self, *arguments):
+        super().__init__(json.loads(output_of("report", "--json", *arguments)))
+
+    def one(self, key, **fields):
+        (entry,) = [entry for entry in self[key] if fields.items() <= entry.items()]
+        return entry
+
+    def calls(self, key):
+        name = "name" if key == "regions" else "label"
+        totals = {}
+        for entry in self[key]:
+            totals[entry[name]] = totals.get(entry[name], 0) + entry["calls"]
+        return totals
+
+    def paths(self):
+        """The calls of each node of the tree, by its path."""
+        names = {0: ""}
+        for node in self["tree"]:
+            names[node["id"]] = f"{names[node['parent']]}/{node['label']}"
+        return {names[node["id"]][1:]: node["calls"] for node in self["tree"]}
+
+    @property
+    def warnings(self):
+        return {warning["code"]: warning["count"] for warning in self["warnings"]}
+
+    def message(self, code):
+        return self.one("warnings", code=code)["message"]
+
+
+def record(steps, *flags, status=0, stdout="done\n"):
+    """Records a script into "run", and checks that the program came to no harm."""
+    result = quern("run", "-o", "run", *flags, "--", *script(steps))
+    assert (result.returncode, result.stdout) == (status, stdout), result.stderr
+    assert "Sanitizer" not in result.stderr, result.stderr
+    report = Report("run")
+    report.screen = result.stderr
+    return report
+
+
+def record_alone(steps, **variables):
+    """Runs a script with the recorder and no launcher."""
+    variables = {"KOKKOS_TOOLS_LIBS": library(), "QUERN_OUTPUT": "run"} | variables
+    return execute(*script(steps), env=variables)

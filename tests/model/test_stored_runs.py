@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Stored runs open whole. fixtures/format-1 is what format-1.script gave, and never changes."""
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import STORED_RUN, Report, quern, record
+
+MIB = 1 << 20
+
+
+@pytest.fixture
+def profile():
+    shutil.copytree(STORED_RUN, "run")
+    return next(Path("run").glob("*.qprof"))
+
+
+def test_format_1_holds_what_its_script_sent():
+    report = Report(STORED_RUN)
+    assert report["complete"] and report.warnings == {"unbalanced-pop": 1}
+    assert {kernel["name"]: kernel["calls"] for kernel in report["kernels"]} == {
+        "stress": 50, "CalcQ": 50, "dot": 51, 'initialise View "positions"': 1}
+    assert report.calls("regions") == {"step": 50, "forces": 50, "idle": 5}
+    assert report.one("kernels", label="stress")["median_s"] == pytest.approx(0.001, rel=0.01)
+    assert report.one("kernels", label="dot")["first_s"] == pytest.approx(0.003, rel=0.02)
+    assert {s["space"]: s["peak_bytes"] for s in report["memory"]} == {"Host": 4 * MIB, "Cuda": 2 * MIB}
+    assert report.one("memory", space="Host")["never_freed"] == [{"label": "mass", "bytes": MIB}]
+    assert report["copies"][0]["bytes"] == 100 * MIB and report.calls("fences") == {"halo": 50}
+    assert report.calls("sections") == {"output": 5} and report.calls("marks") == {"saved": 5}
+    assert report["dual_views"][0]["syncs_to_host"] == 50 and report["metadata"]["mesh"] == "cube"
+
+
+def test_todays_recorder_gives_the_same_tree():
+    steps = STORED_RUN.with_suffix(".script").read_text()
+    assert record(steps).paths() == Report(STORED_RUN).paths()
+
+
+def test_a_newer_profile_is_refused_by_name(profile):
+    contents = profile.read_bytes()
+    profile.write_bytes(contents[:8] + (7).to_bytes(4, "little") + contents[12:])
+    result = quern("report", "run")
+    assert result.returncode == 2 and f"{profile} is in format 7" in result.stderr
+
+
+def test_a_newer_manifest_is_refused_by_name(profile):
+    Path("run/run.json").write_text('{"format": 2, "all": "new"}')
+    result = quern("report", "run")
+    assert result.returncode == 2 and "run.json is in format 2" in result.stderr
+
+
+@pytest.mark.parametrize("make", [Path.touch, Path.mkdir, os.mkfifo, lambda path: path.symlink_to("gone")])
+def test_one_useless_file_does_not_hide_the_others(profile, make):
+    make(Path("run/other.qprof"))
+    report = Report("run")
+    assert not report["complete"] and report.calls("kernels")["stress"] == 50
+    assert "other.qprof" in report.message("unreadable-file")
+
+
+@pytest.mark.parametrize("text", ["", "[" * 1_000_000, '{"format": 1, "command": 3}'], ids=len)
+def test_a_damaged_manifest_does_not_hide_the_profiles(profile, text):
+    Path("run/run.json").write_text(text)
+    assert Report("run").calls("kernels")["stress"] == 50
+
+
+def test_the_newest_run_is_the_default(profile):
+    os.utime("run", (0, 0))
+    Path("run").rename("z-old")
+    record("init; for new; finalize")
+    Path("newer-but-no-run").mkdir()
+    assert Report().calls("kernels") == {"new": 1}
