@@ -106,7 +106,14 @@ void list_executions(const model::Run& run, Summary& summary) {
     execution.wall = seen.wall.value_or(execution.wall);
     execution.exit_status = seen.exit_status;
     execution.signal = seen.signal;
-    summary.complete = summary.complete && seen.exit_status.has_value();
+    // A script that was killed had more to run. A program that died after finalising had not.
+    const auto is_the_command = [&](const Process& process) {
+      return process.execution == index + 1 && process.pid == seen.pid;
+    };
+    const bool has_ended =
+        seen.exit_status ||
+        (seen.signal && std::any_of(processes.begin(), processes.end(), is_the_command));
+    summary.complete = summary.complete && has_ended;
   }
   for (auto& [number, execution] : executions) {
     execution.number = number;

@@ -131,7 +131,8 @@ Outcome Launcher::execute_all() {
     return {fate, std::nullopt};
   }
   if (save_error_) {
-    const bool is_spooled = fs::exists(spool_->path()) && !fs::is_empty(spool_->path());
+    std::error_code no_spool;
+    const bool is_spooled = !fs::is_empty(spool_->path(), no_spool) && !no_spool;
     warn_(fmt::format(
         "cannot finish writing {}: {}.{}", run.string(), save_error_->message(),
         is_spooled ? fmt::format(" The whole profiles are in {}.", spool_->path().string()) : ""));

@@ -5,6 +5,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -43,7 +44,8 @@ bool is_running(std::int32_t pid) {
 Spool::Spool(const Environment& environment, const fs::path& run) : run_(run) {
   const std::string storage = value_of(environment, format::option::storage.variable);
   if (storage == "mapped" || (storage != "snapshot" && is_safe_to_map(run))) return;
-  for (const fs::path place : {value_of(environment, "TMPDIR").c_str(), "/tmp", "/dev/shm"}) {
+  const std::array<fs::path, 3> places{value_of(environment, "TMPDIR"), "/tmp", "/dev/shm"};
+  for (const fs::path& place : places) {
     std::string name = place / "quern-spool-XXXXXX";
     if (place.is_absolute() && is_safe_to_map(place) && mkdtemp(name.data()) != nullptr) {
       path_ = name;

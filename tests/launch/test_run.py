@@ -139,3 +139,8 @@ def test_a_program_built_with_address_sanitizer_starts(before):
     execute("cc", "-fsanitize=address", "-xc", "-", "-o", "checked", input="int main(){}", check=True)
     result = quern("run", "-q", "--", *before, "./checked")
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_script_killed_between_programs_leaves_an_incomplete_run():
+    quern("run", "--", "sh", "-c", '"$@"; kill -9 $$', "sh", *script(ONE_KERNEL))
+    assert Report()["processes"][0]["complete"] and not Report()["complete"]

@@ -19,6 +19,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Unoptimised and sanitized, a summary takes fifty times as long.
+#ifdef QUERN_SANITIZED
+constexpr std::size_t stride = 13;
+#else
+constexpr std::size_t stride = 1;
+#endif
+
 class DamagedRun : public testing::Test {
  protected:
   DamagedRun() {
@@ -60,7 +67,7 @@ class DamagedRun : public testing::Test {
 
 TEST_F(DamagedRun, CutAtAnyByteItKeepsMoreTheLaterTheCut) {
   std::size_t paths = 0;
-  for (std::size_t size = 0; size < whole_.size(); ++size) {
+  for (std::size_t size = 0; size < whole_.size(); size += stride) {
     const auto summary = summarise_with(profile_, whole_.substr(0, size));
     ASSERT_EQ(summary.has_value(), size >= sizeof(format::Header)) << size;
     if (!summary) continue;
@@ -74,7 +81,7 @@ TEST_F(DamagedRun, CutAtAnyByteItKeepsMoreTheLaterTheCut) {
 
 TEST_F(DamagedRun, ChangedAtAnyByteItNeverPassesForWhole) {
   std::mt19937 random(1);
-  for (std::size_t at = 0; at < whole_.size(); ++at) {
+  for (std::size_t at = 0; at < whole_.size(); at += stride) {
     std::string damaged = whole_;
     damaged[at] = static_cast<char>(static_cast<unsigned char>(damaged[at]) ^ (1 + random() % 255));
     const auto summary = summarise_with(profile_, damaged);
@@ -86,8 +93,8 @@ TEST_F(DamagedRun, ChangedAtAnyByteItNeverPassesForWhole) {
 TEST_F(DamagedRun, ExtremeValuesInAnUnsealedProfileStillGiveAReport) {
   whole_.replace(offsetof(format::Header, seal), 8, 8, '\0');
   std::mt19937_64 random(2);
-  int reports = 0;
-  for (int round = 0; round < 1500; ++round) {
+  std::size_t reports = 0;
+  for (std::size_t round = 0; round < 1500; round += stride) {
     std::string damaged = whole_;
     for (int change = 0; change < 12; ++change) {
       const std::array<std::uint64_t, 5> values{0, 1, UINT64_MAX,
@@ -102,13 +109,13 @@ TEST_F(DamagedRun, ExtremeValuesInAnUnsealedProfileStillGiveAReport) {
       ++reports;
     }
   }
-  EXPECT_GT(reports, 1000);
+  EXPECT_GT(reports, 1000 / stride);
 }
 
 TEST_F(DamagedRun, AManifestCutOrChangedAtAnyByteLeavesTheKernels) {
   const fs::path file = run_ / "run.json";
   const std::string manifest = model::read_file(file, SIZE_MAX);
-  for (std::size_t at = 0; at < manifest.size(); ++at) {
+  for (std::size_t at = 0; at < manifest.size(); at += stride) {
     for (const std::string& damaged :
          {manifest.substr(0, at), std::string(manifest).replace(at, 1, "\xFF"),
           std::string(manifest).replace(at, 1, "0")}) {

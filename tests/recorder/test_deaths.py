@@ -57,3 +57,8 @@ def test_a_kill_among_busy_threads_leaves_a_sound_profile(record):
                     "for main; sleep 50000; raise 9", status=-9, stdout="")
     assert report.calls("kernels")["main"] == 1
     assert set(report.warnings) <= {"incomplete", "too-many-labels"}
+
+
+def test_a_crash_after_finalising_leaves_a_complete_run_and_is_named(record):
+    report = record("init; for k; finalize; abort", status=-signal.SIGABRT, stdout="")
+    assert report["complete"] and "signal 6" in report.screen

@@ -119,7 +119,6 @@ const char* displaced_tool() {
 
 // AddressSanitizer refuses to start behind a preloaded library. The launcher tells it otherwise in
 // ASAN_OPTIONS, but a job script may overwrite that.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 QUERN_EXPORT QUERN_RUNS_EARLY const char* __asan_default_options() {
   return "verify_asan_link_order=0";
 }

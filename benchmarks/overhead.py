@@ -1,0 +1,133 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: Apache-2.0
+"""Measures what the recorder costs, beside any other Kokkos tools, and checks its targets.
+
+Each target is a ratio within this one run. The rounds interleave all measurements and each figure
+is the best of its rounds, so a busy spell of the machine harms no tool more than another.
+"""
+import argparse
+import math
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass
+class Measurement:
+    command: list[str]
+    variables: dict[str, str] = field(default_factory=dict)
+    best: float = math.inf
+
+    def repeat(self) -> None:
+        # Tools write into the current folder.
+        with tempfile.TemporaryDirectory() as folder:
+            environment = {"OMP_PROC_BIND": "false", **os.environ, **self.variables}
+            result = subprocess.run(self.command, cwd=folder, env=environment, text=True,
+                                    capture_output=True, errors="replace")
+        figures = [line[7:] for line in result.stdout.splitlines() if line.startswith("result ")]
+        if not figures:
+            sys.exit(f"{' '.join(self.command)} gave no result:\n{result.stderr}")
+        self.best = min(self.best, float(figures[0]))
+
+
+Plan = dict[tuple[str, str], Measurement]  # by what is measured, then by tool
+
+SHORT = "40 labels of 20 characters, ns"
+MANY = "10,000 labels, ns"
+THREADS = "40 labels on each core at once, ns"
+KOKKOS = "through Kokkos, ns"
+START = "start and end, ms"
+MEMORY = "memory after 0.1 million kernels, KiB"
+LATE_MEMORY = "memory after 10 million kernels, KiB"
+FLOOR = "two cycle-counter reads, ns"
+
+
+def plan(build: Path, tools: dict[str, str]) -> Plan:
+    direct = str(build / "benchmarks/direct_calls")
+    through_kokkos = build / "benchmarks/kokkos_launches"
+    measurements = {(FLOOR, "no tool"): Measurement([direct, "counter"]),
+                    ("an annotation, ns", "no tool"): Measurement([direct, "annotation"])}
+    for name, path in tools.items():
+        for what, arguments in {SHORT: "40 20 20 1",
+                                "40 labels of 6 to 48 characters, ns": "40 6 48 1",
+                                "40 labels of 150 characters, ns": "40 150 150 1",
+                                MANY: "10000 20 20 1"}.items():
+            measurements[what, name] = Measurement([direct, "kernel", path, *arguments.split()])
+        measurements[START, name] = Measurement([direct, "start", path])
+    quern, cores = tools["quern"], str(len(os.sched_getaffinity(0)))
+    measurements[THREADS, "quern"] = Measurement([direct, "kernel", quern, "40", "20", "20", cores])
+    measurements[MEMORY, "quern"] = Measurement([direct, "memory", quern, "1"])
+    measurements[LATE_MEMORY, "quern"] = Measurement([direct, "memory", quern, "100"])
+    if through_kokkos.exists():
+        measurements[KOKKOS, "no tool"] = Measurement([str(through_kokkos)])
+        for name, path in tools.items():
+            variables = {"KOKKOS_TOOLS_LIBS": path, "KOKKOS_PROFILE_LIBRARY": path}
+            measurements[KOKKOS, name] = Measurement([str(through_kokkos)], variables)
+    return measurements
+
+
+def targets(measurements: Plan, peers: list[str]) -> list[tuple[str, float, float]]:
+    """Each target's name, its figure and the most that it may be."""
+    def best(what: str, tool: str = "quern") -> float:
+        return measurements[what, tool].best
+
+    found = [("a kernel over two counter reads", best(SHORT) / best(FLOOR, "no tool"), 1.6),
+             ("all cores at once over one", best(THREADS) / best(SHORT), 1.1),
+             ("start and end, ms", best(START), 5.0),
+             ("memory, MiB", best(LATE_MEMORY) / 1024, 4.0)]
+    if peers:
+        cheapest = min(best(SHORT, peer) for peer in peers)
+        found += [("a kernel over the cheapest peer's", best(SHORT) / cheapest, 1 / 4),
+                  ("10,000 labels over the cheapest peer's 40", best(MANY) / cheapest, 1.0)]
+    if peers and (KOKKOS, "quern") in measurements:
+        alone = best(KOKKOS, "no tool")
+        added = (best(KOKKOS) - alone) / (min(best(KOKKOS, peer) for peer in peers) - alone)
+        found.append(("added through Kokkos over the cheapest peer's", added, 1 / 8))
+    return found
+
+
+def print_table(measurements: Plan, tools: list[str]) -> None:
+    print("| | " + " | ".join(tools) + " |\n|---|" + "---:|" * len(tools))
+    for what in dict.fromkeys(what for what, _ in measurements):
+        figures = [measurements.get((what, tool)) for tool in tools]
+        cells = [f"{figure.best:,.1f}" if figure else "" for figure in figures]
+        print(f"| {what} | " + " | ".join(cells) + " |")
+
+
+def existing_file(text: str) -> Path:
+    if not Path(text).is_file():
+        raise argparse.ArgumentTypeError(f"{text} is not a file")
+    return Path(text).resolve()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peers", nargs="*", type=existing_file, metavar="TOOL.so",
+                        help="another Kokkos tool; it gets this environment")
+    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
+    parser.add_argument("--rounds", type=int, default=7)
+    arguments = parser.parse_args()
+
+    build = arguments.build.resolve()
+    recorder = next(build.glob("lib*/**/libquern.so"), None)
+    if recorder is None or not (build / "benchmarks/direct_calls").exists():
+        parser.error(f"{build} has no benchmarks; build them with: cmake --build --preset dev")
+    peers = {path.stem: str(path) for path in arguments.peers}
+    measurements = plan(build, {"quern": str(recorder), **peers})
+    for _ in range(max(arguments.rounds, 1)):
+        for measurement in measurements.values():
+            measurement.repeat()
+
+    print_table(measurements, ["no tool", "quern", *peers])
+    print("\n| Target | Measured | At most | |\n|---|---:|---:|---|")
+    results = targets(measurements, list(peers))
+    for name, figure, most in results:
+        print(f"| {name} | {figure:.3f} | {most:g} | {'met' if figure <= most else 'MISSED'} |")
+    return 0 if all(figure <= most for _, figure, most in results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
