@@ -7,16 +7,23 @@ find_package(Threads REQUIRED)
 find_program(QUERN_PYTEST NAMES pytest-3 pytest REQUIRED)
 add_compile_options(-O0) # the tests' own code: it builds three times as fast
 
-add_executable(
-  unit_tests
-  analysis/advice_test.cpp
-  analysis/distribution_test.cpp
-  analysis/kernel_names_test.cpp
-  model/damage_test.cpp
-  report/text_test.cpp)
-target_link_libraries(unit_tests PRIVATE quern_report GTest::gtest_main)
-target_compile_definitions(unit_tests PRIVATE QUERN_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-add_test(NAME units COMMAND unit_tests --gtest_brief=1)
+if(QUERN_BUILD_CLI)
+  add_executable(
+    unit_tests
+    analysis/advice_test.cpp
+    analysis/distribution_test.cpp
+    analysis/kernel_names_test.cpp
+    model/damage_test.cpp
+    report/text_test.cpp)
+  target_link_libraries(unit_tests PRIVATE quern_report GTest::gtest_main)
+  target_compile_definitions(unit_tests PRIVATE QUERN_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+  add_test(NAME units COMMAND unit_tests --gtest_brief=1)
+else()
+  # ThreadSanitizer would find nothing in the command, which has one thread, and slow it thirtyfold.
+  set(QUERN_BORROWED_CLI "" CACHE FILEPATH "Another build's command, to test this recorder with")
+  add_custom_target(quern_cli COMMAND "${CMAKE_COMMAND}" -E copy "${QUERN_BORROWED_CLI}" "${PROJECT_BINARY_DIR}/bin/quern")
+  add_dependencies(quern_cli quern_recorder)
+endif()
 
 add_executable(scripted programs/scripted.cpp)
 target_link_libraries(scripted PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
@@ -25,7 +32,8 @@ target_link_libraries(annotated PRIVATE quern::annotate)
 set_target_properties(annotated PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 add_executable(kokkos_app programs/kokkos_app.cpp)
 target_link_libraries(kokkos_app PRIVATE Kokkos::kokkos quern::annotate)
-add_custom_target(recorder_tests DEPENDS quern_cli scripted annotated kokkos_app)
+add_custom_target(recorder_tests)
+add_dependencies(recorder_tests quern_cli scripted annotated kokkos_app)
 
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.py)
 foreach(suite IN LISTS suites)

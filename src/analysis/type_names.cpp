@@ -80,8 +80,11 @@ string_view unwrap(string_view type) {
       if (starts_with(trim(argument), "__nv_dl_tag<")) return trim(argument);
     }
   }
-  const bool wraps = starts_with(name, "Kokkos::Impl::") &&
-                     (contains(name, "Combined") || contains(name, "Wrapper"));
+  // GCC leaves out the namespace, since Kokkos spells the type from within it.
+  const bool wraps = name == "CombinedFunctorReducer" ||
+                     name == "CombinedReductionFunctorWrapper" ||
+                     (starts_with(name, "Kokkos::Impl::") &&
+                      (contains(name, "Combined") || contains(name, "Wrapper")));
   return wraps ? arguments.front() : string_view{};
 }
 
@@ -118,15 +121,17 @@ std::string shorten(string_view type) {
   return name;
 }
 
-bool reads_as_type(string_view text) {
+// People write labels such as "dot<1D>" and "solve<float>" too.
+bool reads_as_type(string_view text, bool has_tag) {
   const std::vector<string_view> arguments = template_arguments(text);
-  const bool takes_kokkos_types =
-      std::any_of(arguments.begin(), arguments.end(),
-                  [](string_view argument) { return contains(argument, "Kokkos::"); });
+  const bool takes_types =
+      std::any_of(arguments.begin(), arguments.end(), [&](string_view argument) {
+        return has_tag || contains(argument, "::") || contains(argument, "<");
+      });
   const bool is_one_name = split_outside_brackets(text, " ").size() == 1;
   return mentions_lambda(text) || contains(text, "{anonymous}::") ||
          contains(text, "(anonymous namespace)::") || starts_with(text, "__nv_") ||
-         (is_one_name && (takes_kokkos_types || contains(text, ")::")));
+         (is_one_name && (takes_types || contains(text, ")::")));
 }
 
 }  // namespace
@@ -135,7 +140,7 @@ std::optional<std::string> short_name_of_type(string_view label) {
   const std::vector<string_view> parts = split_outside_brackets(label, "/");
   if (parts.size() > 2) return std::nullopt;
   const std::optional<std::string> demangled = demangle(parts.front());
-  if (!demangled && !reads_as_type(parts.front())) return std::nullopt;
+  if (!demangled && !reads_as_type(parts.front(), parts.size() == 2)) return std::nullopt;
 
   std::string name = shorten(demangled ? *demangled : parts.front());
   if (name.empty()) return std::nullopt;

@@ -136,8 +136,9 @@ void draw_space(Page& page, const analysis::Space& space) {
   std::vector<std::pair<std::string_view, std::uint64_t>> never_freed;
   for (const analysis::View& view : space.views) {
     if (view.at_largest_peak_bytes > 0)
-      at_peak.emplace_back(view.label, view.at_largest_peak_bytes);
-    if (view.never_freed_bytes > 0) never_freed.emplace_back(view.label, view.never_freed_bytes);
+      at_peak.emplace_back(view_name(view.label), view.at_largest_peak_bytes);
+    if (view.never_freed_bytes > 0)
+      never_freed.emplace_back(view_name(view.label), view.never_freed_bytes);
   }
   const std::string name = elided(space.name, longest_name_in_a_line);
   draw_greatest(page,

@@ -58,7 +58,7 @@ void draw_views_of(Page& page, const Space& space, const ViewOptions& options) {
                           bytes > 0 ? share_text(fraction(bytes, space.largest_peak_bytes)) : "",
                           count_text(view.allocations), size_text(view.allocated_bytes),
                           time_if_any(view.setup), time_if_any(view.written),
-                          shown_name(view.label)});
+                          std::string(view_name(view.label))});
   }
   if (unlisted_bytes > 0 || table.rows.size() < space.views.size()) {
     table.rows.push_back({size_text(unlisted_bytes),
@@ -79,7 +79,8 @@ void draw_never_freed(Page& page, const Space& space, const ViewOptions& options
   Table table{{{"never freed"}, {"allocations"}, {"View"}}, {}};
   for (const analysis::View& view : views) {
     table.rows.push_back({size_text(view.never_freed_bytes),
-                          count_text(view.never_freed_allocations), shown_name(view.label)});
+                          count_text(view.never_freed_allocations),
+                          std::string(view_name(view.label))});
   }
   page.gap();
   draw_top(page, std::move(table), options, 20);

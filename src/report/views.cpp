@@ -42,8 +42,11 @@ void draw_title(Page& page, const Summary& summary) {
                    });
   const std::string fate =
       failed != summary.executions.end() ? fmt::format("The command {}.", fate_text(*failed)) : "";
-  if (!summary.complete || !fate.empty()) {
-    page.paragraph(summary.complete ? fate : "This run is incomplete. " + fate, Ink::warning);
+  if (!summary.complete) {
+    page.paragraph("This run is incomplete. " + fate, Ink::warning);
+  } else if (!fate.empty()) {
+    page.paragraph(summary.processes.empty() ? fate : fate + " Its profile was finished by then.",
+                   Ink::warning);
   }
   if (summary.only_region)
     page.paragraph(fmt::format("Times and calls inside region \"{}\" only.", *summary.only_region));
@@ -85,7 +88,12 @@ double fraction_of_run(const Summary& summary, analysis::Seconds time) {
 }
 
 std::string shown_name(std::string_view label) {
-  return label.empty() ? "(unnamed)" : std::string(label);
+  return label.empty() ? "(unlabelled)" : std::string(label);
+}
+
+std::string_view view_name(std::string_view label) {
+  if (label == "no-label") return "(unlabelled kokkos_malloc)";
+  return label.empty() ? "(unlabelled Views)" : label;
 }
 
 std::string shown_name(std::string_view label, std::string_view name, const ViewOptions& options) {

@@ -70,6 +70,7 @@ void draw_top(Page& page, Table table, const ViewOptions& options, std::size_t u
 double fraction_of_run(const Summary& summary, analysis::Seconds time);
 
 std::string shown_name(std::string_view label);
+std::string_view view_name(std::string_view label);
 std::string shown_name(std::string_view label, std::string_view name, const ViewOptions& options);
 
 std::string command_text(const std::vector<std::string_view>& command);

@@ -20,6 +20,10 @@ TEST(KernelNames, ATypeGivesItsFunctionOrFunctor) {
        "Kokkos::Impl::FunctorAnalysis<Kokkos::Impl::FunctorPatternInterface::REDUCE, "
        "int>::Reducer, void>",
        "CalcQForElems"},
+      {"CombinedFunctorReducer<CombinedReductionFunctorWrapper<physics::extremes(const "
+       "Vector&)::<lambda(int)>, Kokkos::HostSpace>, FunctorAnalysis<int>::Reducer, void>",
+       "physics::extremes"},
+      {"physics::Integrator<double>/physics::Predict", "Integrator/Predict"},
       {"{anonymous}::Stencil<3>", "Stencil"},
       {"Pair<Kokkos::View<double*> >/TagForce<1>", "Pair/TagForce"},
       {"(lambda at /src/app/solver.cpp:12:5)", "solver.cpp:12"},

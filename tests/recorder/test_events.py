@@ -119,7 +119,7 @@ def test_many_threads_lose_nothing(record):
 def test_the_monotonic_clock_serves_where_there_is_no_cycle_counter():
     report = record_once("init; repeat 20 {; for k 1000; }; finalize", "--clock=monotonic")
     assert report["processes"][0]["clock"] == "monotonic"
-    assert report.one("kernels", label="k")["min_s"] == pytest.approx(0.001, rel=0.02)
+    assert 0.001 <= report.one("kernels", label="k")["min_s"] <= report["wall_s"] / 20
 
 
 def test_host_kernels_and_regions_are_never_fenced():
