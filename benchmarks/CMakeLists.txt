@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
 find_package(Threads REQUIRED)
-find_package(Kokkos)
 add_feature_info("Benchmark through Kokkos" Kokkos_FOUND "needs Kokkos")
 
 add_executable(direct_calls direct_calls.cpp)
@@ -9,4 +8,5 @@ target_link_libraries(direct_calls PRIVATE quern_format quern::annotate Threads:
 if(Kokkos_FOUND)
   add_executable(kokkos_launches kokkos_launches.cpp)
   target_link_libraries(kokkos_launches PRIVATE Kokkos::kokkos)
+  quern_allow_device_code(kokkos_launches)
 endif()

@@ -25,8 +25,14 @@ class Measurement:
         # Tools write into the current folder.
         with tempfile.TemporaryDirectory() as folder:
             environment = {"OMP_PROC_BIND": "false", **os.environ, **self.variables}
-            result = subprocess.run(self.command, cwd=folder, env=environment, text=True,
-                                    capture_output=True, errors="replace")
+            result = subprocess.run(
+                self.command,
+                cwd=folder,
+                env=environment,
+                text=True,
+                capture_output=True,
+                errors="replace",
+            )
         figures = [line[7:] for line in result.stdout.splitlines() if line.startswith("result ")]
         if not figures:
             sys.exit(f"{' '.join(self.command)} gave no result:\n{result.stderr}")
@@ -48,13 +54,17 @@ FLOOR = "two cycle-counter reads, ns"
 def plan(build: Path, tools: dict[str, str]) -> Plan:
     direct = str(build / "benchmarks/direct_calls")
     through_kokkos = build / "benchmarks/kokkos_launches"
-    measurements = {(FLOOR, "no tool"): Measurement([direct, "counter"]),
-                    ("an annotation, ns", "no tool"): Measurement([direct, "annotation"])}
+    measurements = {
+        (FLOOR, "no tool"): Measurement([direct, "counter"]),
+        ("an annotation, ns", "no tool"): Measurement([direct, "annotation"]),
+    }
     for name, path in tools.items():
-        for what, arguments in {SHORT: "40 20 20 1",
-                                "40 labels of 6 to 48 characters, ns": "40 6 48 1",
-                                "40 labels of 150 characters, ns": "40 150 150 1",
-                                MANY: "10000 20 20 1"}.items():
+        for what, arguments in {
+            SHORT: "40 20 20 1",
+            "40 labels of 6 to 48 characters, ns": "40 6 48 1",
+            "40 labels of 150 characters, ns": "40 150 150 1",
+            MANY: "10000 20 20 1",
+        }.items():
             measurements[what, name] = Measurement([direct, "kernel", path, *arguments.split()])
         measurements[START, name] = Measurement([direct, "start", path])
     quern, cores = tools["quern"], str(len(os.sched_getaffinity(0)))
@@ -71,17 +81,22 @@ def plan(build: Path, tools: dict[str, str]) -> Plan:
 
 def targets(measurements: Plan, peers: list[str]) -> list[tuple[str, float, float]]:
     """Each target's name, its figure and the most that it may be."""
+
     def best(what: str, tool: str = "quern") -> float:
         return measurements[what, tool].best
 
-    found = [("a kernel over two counter reads", best(SHORT) / best(FLOOR, "no tool"), 1.6),
-             ("all cores at once over one", best(THREADS) / best(SHORT), 1.1),
-             ("start and end, ms", best(START), 5.0),
-             ("memory, MiB", best(LATE_MEMORY) / 1024, 4.0)]
+    found = [
+        ("a kernel over two counter reads", best(SHORT) / best(FLOOR, "no tool"), 1.6),
+        ("all cores at once over one", best(THREADS) / best(SHORT), 1.1),
+        ("start and end, ms", best(START), 5.0),
+        ("memory, MiB", best(LATE_MEMORY) / 1024, 4.0),
+    ]
     if peers:
         cheapest = min(best(SHORT, peer) for peer in peers)
-        found += [("a kernel over the cheapest peer's", best(SHORT) / cheapest, 1 / 4),
-                  ("10,000 labels over the cheapest peer's 40", best(MANY) / cheapest, 1.0)]
+        found += [
+            ("a kernel over the cheapest peer's", best(SHORT) / cheapest, 1 / 4),
+            ("10,000 labels over the cheapest peer's 40", best(MANY) / cheapest, 1.0),
+        ]
     if peers and (KOKKOS, "quern") in measurements:
         alone = best(KOKKOS, "no tool")
         added = (best(KOKKOS) - alone) / (min(best(KOKKOS, peer) for peer in peers) - alone)
@@ -105,8 +120,13 @@ def existing_file(text: str) -> Path:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peers", nargs="*", type=existing_file, metavar="TOOL.so",
-                        help="another Kokkos tool; it gets this environment")
+    parser.add_argument(
+        "peers",
+        nargs="*",
+        type=existing_file,
+        metavar="TOOL.so",
+        help="another Kokkos tool; it gets this environment",
+    )
     parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
     parser.add_argument("--rounds", type=int, default=7)
     arguments = parser.parse_args()

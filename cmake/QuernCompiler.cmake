@@ -25,3 +25,12 @@ function(quern_add_layer name)
   add_library(quern_${name} STATIC ${layer_SOURCES})
   target_link_libraries(quern_${name} PUBLIC ${layer_USES})
 endfunction()
+
+# For a target that links Kokkos. What nvcc hands to the host compiler cannot pass its strictest checks.
+function(quern_allow_device_code target)
+  if(Kokkos_ENABLE_CUDA)
+    get_target_property(options ${target} COMPILE_OPTIONS)
+    list(REMOVE_ITEM options -Wpedantic -Wshadow -Wconversion -Wsign-conversion)
+    set_target_properties(${target} PROPERTIES COMPILE_OPTIONS "${options}" COMPILE_WARNING_AS_ERROR OFF)
+  endif()
+endfunction()

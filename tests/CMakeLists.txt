@@ -2,7 +2,9 @@
 # Units are tested with GoogleTest. Whatever needs a process is tested with pytest, through the
 # built command.
 find_package(GTest REQUIRED)
-find_package(Kokkos REQUIRED)
+if(NOT Kokkos_FOUND)
+  message(FATAL_ERROR "The tests need Kokkos: install libtrilinos-kokkos-dev, or set Kokkos_ROOT")
+endif()
 find_package(Threads REQUIRED)
 find_program(QUERN_PYTEST NAMES pytest-3 pytest REQUIRED)
 add_compile_options(-O0) # the tests' own code: it builds three times as fast
@@ -32,15 +34,28 @@ target_link_libraries(annotated PRIVATE quern::annotate)
 set_target_properties(annotated PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 add_executable(kokkos_app programs/kokkos_app.cpp)
 target_link_libraries(kokkos_app PRIVATE Kokkos::kokkos quern::annotate)
+quern_allow_device_code(kokkos_app)
 add_custom_target(recorder_tests)
 add_dependencies(recorder_tests quern_cli scripted annotated kokkos_app)
 
+if(NOT QUERN_SANITIZE STREQUAL "thread")
+  add_subdirectory(tpetra)
+endif()
+if(TARGET sedov_solver)
+  add_executable(sedov_without_mpi)
+  target_link_libraries(sedov_without_mpi PRIVATE sedov_solver sedov_problem sedov_alone)
+  add_dependencies(recorder_tests quern-sedov sedov_without_mpi)
+endif()
+
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.py)
+if(TARGET sedov_mpi)
+  set(mpiexec "${MPIEXEC_EXECUTABLE}")
+endif()
 foreach(suite IN LISTS suites)
   string(REGEX REPLACE "/test_(.*)\\.py" ".\\1" name "${suite}")
   cmake_path(GET suite PARENT_PATH layer)
   add_test(NAME ${name} COMMAND "${QUERN_PYTEST}" -q "${CMAKE_CURRENT_SOURCE_DIR}/${suite}")
   set_tests_properties(
     ${name} PROPERTIES LABELS ${layer} ENVIRONMENT
-                       "QUERN_BUILD=${PROJECT_BINARY_DIR};QUERN_BUILD_SANITIZE=${QUERN_SANITIZE};PYTHONDONTWRITEBYTECODE=1")
+                       "QUERN_BUILD=${PROJECT_BINARY_DIR};QUERN_BUILD_SANITIZE=${QUERN_SANITIZE};QUERN_MPIEXEC=${mpiexec};PYTHONDONTWRITEBYTECODE=1")
 endforeach()

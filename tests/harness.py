@@ -6,10 +6,14 @@ import subprocess
 import urllib.parse
 from pathlib import Path
 
+import pytest
+
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("QUERN_BUILD", SOURCE / "build/dev")).resolve()
 SANITIZE = os.environ.get("QUERN_BUILD_SANITIZE", "")
+MPIEXEC = os.environ.get("QUERN_MPIEXEC", "mpiexec")
 QUERN = BUILD / "bin/quern"
+SEDOV = BUILD / "bin/quern-sedov"
 SCRIPTED = BUILD / "tests/scripted"
 KOKKOS_APP = BUILD / "tests/kokkos_app"
 STORED_RUN = SOURCE / "tests/fixtures/format-1"
@@ -29,12 +33,30 @@ def environment(**added):
 
 def execute(*command, env=None, **options):
     return subprocess.run(
-        [str(word) for word in command], env=environment(**(env or {})), capture_output=True,
-        encoding="utf-8", timeout=240, **options)
+        [str(word) for word in command],
+        env=environment(**(env or {})),
+        capture_output=True,
+        encoding="utf-8",
+        timeout=240,
+        **options,
+    )
 
 
 def quern(*arguments, **options):
     return execute(QUERN, *arguments, **options)
+
+
+def on_ranks(count):
+    """The start of a command. Open MPI needs leave to run as root, and on more ranks than cores."""
+    if not MPIEXEC:
+        pytest.skip("the build found no MPI")
+    leave = [
+        "OMPI_ALLOW_RUN_AS_ROOT=1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+        "OMPI_MCA_rmaps_base_oversubscribe=1",
+        "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
+    ]
+    return ["env", *leave, "OMP_NUM_THREADS=1", "LSAN_OPTIONS=detect_leaks=0", MPIEXEC, "-n", count]
 
 
 def output_of(*arguments):

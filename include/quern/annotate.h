@@ -13,7 +13,13 @@
 /* NOLINTBEGIN(modernize-*): this header is C as well. */
 
 /* Programs have these numbers compiled in: they never change. */
-enum { QUERN_DETAIL_PUSH = 1, QUERN_DETAIL_POP, QUERN_DETAIL_MARK, QUERN_DETAIL_COUNTER };
+enum {
+  QUERN_DETAIL_PUSH = 1,
+  QUERN_DETAIL_POP,
+  QUERN_DETAIL_MARK,
+  QUERN_DETAIL_COUNTER,
+  QUERN_DETAIL_PROGRESS
+};
 
 #if defined(QUERN_DISABLE) || !defined(__linux__) || !defined(__GNUC__)
 
@@ -82,6 +88,13 @@ static inline void quern_mark(const char* name) { QUERN_DETAIL_SEND(QUERN_DETAIL
 static inline void quern_counter(const char* name, double value) {
   QUERN_DETAIL_SEND(QUERN_DETAIL_COUNTER, name, value);
 }
+
+/* A progress point: the end of one unit of the program's work, such as a time step. The report
+ * counts it among the marks. */
+static inline void quern_progress(const char* name) {
+  QUERN_DETAIL_SEND(QUERN_DETAIL_PROGRESS, name, 0.0);
+}
+#define QUERN_PROGRESS_NAMED(name) quern_progress(name)
 
 /* NOLINTEND(modernize-*) */
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-# The example is built only where Debian's Trilinos is installed. Tpetra's own CMake package is of
+# The solver is built only where Debian's Trilinos is installed. Tpetra's own CMake package is of
 # no use there: it fails unless packages that Tpetra does not depend on are installed too.
 find_package(MPI QUIET COMPONENTS CXX)
 find_path(Tpetra_INCLUDE_DIR Tpetra_CrsMatrix.hpp PATH_SUFFIXES trilinos)
@@ -14,4 +14,4 @@ if(MPI_FOUND AND Tpetra_INCLUDE_DIR AND Tpetra_LIBRARY)
   target_include_directories(tpetra_cg SYSTEM PRIVATE "${Tpetra_INCLUDE_DIR}")
   target_link_libraries(tpetra_cg PRIVATE "${Tpetra_LIBRARY}" ${libraries} MPI::MPI_CXX)
 endif()
-add_feature_info("Tpetra example" has_tpetra "needs Debian's Trilinos and MPI")
+add_feature_info("Test on a Trilinos solver" has_tpetra "needs Debian's Trilinos and MPI")

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
+// The material regions. All are the same gas, but as in LULESH they differ in size and in how often
+// their equation of state is evaluated, which imitates the imbalance of a real code.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "options.hpp"
+
+namespace sedov {
+
+struct Material {
+  int begin;  ///< its part of Materials::elements
+  int end;
+  int passes;
+  std::string kernel_label;
+};
+
+struct Materials {
+  std::vector<Material> regions;
+  std::vector<int> elements;  ///< region by region
+};
+
+/// With the same C library, these are the regions that LULESH draws for this rank, so the two do
+/// the same work. Throws std::invalid_argument if the imbalance is too great to draw.
+Materials draw_materials(const Options& options, int elements, int rank);
+
+}  // namespace sedov
