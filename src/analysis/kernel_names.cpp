@@ -34,7 +34,11 @@ std::string quote_view(std::string_view label) {
 KernelName name_kernel(std::string_view label) {
   for (const OwnKernel& own : own_kernels) {
     if (label.substr(0, own.prefix.size()) != own.prefix) continue;
-    if (!own.names_view) return {std::string(own.name), Origin::kokkos, std::nullopt};
+    if (!own.names_view) {
+      const std::string_view variant = label.substr(own.prefix.size());
+      return {fmt::format("{}{}{}", own.name, variant.empty() ? "" : ", ", variant), Origin::kokkos,
+              std::nullopt};
+    }
     const std::size_t open = label.find('[');
     const std::size_t close = label.rfind(']');
     const bool has_view = open < close && close != std::string_view::npos;

@@ -131,6 +131,7 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
   TimeTotals time(summary);
   MemoryTotals memory(summary);
   CounterTotals counters;
+  bool kokkos_was_heard = false;
 
   std::vector<std::string> unreadable =
       model::for_each_process(run, [&](const model::Process& process) {
@@ -139,6 +140,8 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
         memory.add(process);
         counters.add(process, *summary.labels);
         add_facts(process, summary);
+        kokkos_was_heard = kokkos_was_heard || process.initialised ||
+                           process.before_initialising.paths > 0 || process.forked_from;
         warn_about_process(process, entry, summary.warnings);
         summary.processes.push_back(std::move(entry));
       });
@@ -166,7 +169,7 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
     summary.command = summary.processes.front().command;
   }
 
-  warn_about_run(summary);
+  warn_about_run(summary, kokkos_was_heard);
   summary.advice = advise(summary);
   sort_lists(summary, SortKey::time);
   return summary;

@@ -98,6 +98,7 @@ struct Copy {
   std::string_view to;
   std::string_view to_space;
   std::string_view name;
+  bool to_itself = false;  ///< Kokkos reports its bytes, but moves none
   std::uint64_t bytes = 0;
   Timing timing;
   std::vector<Place> places;
@@ -137,6 +138,7 @@ struct Path {
   std::uint64_t bytes = 0;
   Seconds total{};
   Seconds self{};
+  Seconds in_workers{};  ///< the part of `total` in threads that Split leaves out
   std::map<std::uint32_t, Share> by_execution;  ///< regions only
   bool hidden = false;                          ///< by a filter
 };

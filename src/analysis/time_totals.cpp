@@ -41,8 +41,9 @@ std::vector<std::string_view> fields_of(std::string_view label, std::size_t coun
   return fields;
 }
 
-std::string name_copy(std::string_view label) {
+std::string name_copy(std::string_view label, bool to_itself) {
   const auto fields = fields_of(label, 4);
+  if (to_itself) return fmt::format("copy {} to itself", quote_view(fields[1]));
   const auto is_scalar = [](std::string_view view) { return view == "Scalar" || view == "(none)"; };
   const std::string spaces =
       fields[0] == fields[2] ? "" : fmt::format(" ({} to {})", fields[0], fields[2]);
@@ -55,7 +56,7 @@ std::string name_of(const model::Node& node) {
   if (node.folded) return std::string(folded_label);
   const std::string_view side = node.device_side ? "device" : "host";
   switch (node.kind) {
-    case Kind::copy: return name_copy(node.label);
+    case Kind::copy: return name_copy(node.label, node.to_itself);
     case Kind::allocation: {
       const auto fields = fields_of(node.label, 2);
       return fmt::format("allocate {} in {}", quote_view(fields[1]), fields[0]);
@@ -74,6 +75,7 @@ void TimeTotals::describe(Subject& subject, const model::Node& node) {
   subject.kind = node.kind;
   subject.backend = node.backend;
   subject.device_side = node.device_side;
+  subject.to_itself = node.to_itself;
   if (is_kernel(node.kind) && !node.folded) {
     const KernelName kernel = name_kernel(subject.label);
     subject.name = summary_.labels->keep(kernel.name);
@@ -89,6 +91,7 @@ TimeTotals::Subject& TimeTotals::subject_of(const model::Node& node) {
   int variant = 0;
   if (is_kernel(node.kind)) variant = static_cast<int>(node.backend);
   if (is_dual_view(node.kind)) variant = static_cast<int>(node.device_side);
+  if (node.kind == Kind::copy) variant = static_cast<int>(node.to_itself);
   if (const auto known = subjects_.find({node.kind, variant, node.folded, node.label});
       known != subjects_.end()) {
     return known->second;
@@ -177,9 +180,16 @@ std::vector<Process::Open> TimeTotals::add(const model::Process& process) {
     }
     // Workers that only push regions inside a kernel would count the kernel's time again.
     Thread& thread = threads[context.thread];
-    thread.counts = thread.counts || node.main_thread || is_work(node.kind);
+    thread.counts = thread.counts || node.main_thread || is_work(node.kind) || summary_.only_region;
     if (context.selected && node.kind != Kind::section) thread.time += self[index];
     contexts.push_back(context);
+  }
+
+  for (std::size_t index = 0; index < contexts.size(); ++index) {
+    const model::Node& node = process.nodes[index];
+    const Context& context = contexts[index];
+    if (threads[context.thread].counts || !context.path || node.kind == Kind::section) continue;
+    summary_.tree[static_cast<std::size_t>(*context.path)].in_workers += elapsed(node);
   }
 
   std::vector<Process::Open> open;
@@ -222,8 +232,8 @@ void TimeTotals::list(Subject& subject) {
     split.copies += timing.charged;
     const auto fields = subject.origin == Origin::folded ? std::vector(4, folded_label)
                                                          : fields_of(subject.label, 4);
-    Copy copy{fields[1],    fields[0],     fields[3],         fields[2],
-              subject.name, subject.bytes, std::move(timing), {}};
+    Copy copy{fields[1],         fields[0],     fields[3],         fields[2], subject.name,
+              subject.to_itself, subject.bytes, std::move(timing), {}};
     for (const auto& [region, place] : subject.places) copy.places.push_back(place);
     summary_.copies.push_back(std::move(copy));
   } else if (subject.kind == Kind::fence) {

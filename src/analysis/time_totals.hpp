@@ -35,6 +35,7 @@ class TimeTotals {
     std::optional<std::string_view> view;
     Backend backend = Backend::serial;
     bool device_side = false;
+    bool to_itself = false;
     bool fenced = false;
     bool selected = false;
     std::uint64_t bytes = 0;

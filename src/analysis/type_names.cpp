@@ -57,9 +57,9 @@ std::vector<string_view> template_arguments(string_view type) {
   return split_outside_brackets(type.substr(open + 1, type.size() - open - 2), ",");
 }
 
-// A plain "i" or "Pi" is a valid mangled type too, but no functor is mangled so.
+// "i", "Pi" and "2Dx" are valid mangled types too, but far more likely labels.
 std::optional<std::string> demangle(string_view text) {
-  if (text.empty() || text.size() > 4096 || !contains("ZN123456789", text.substr(0, 1)))
+  if (text.size() < 5 || text.size() > 4096 || !contains("ZN123456789", text.substr(0, 1)))
     return std::nullopt;
   int status = 0;
   const std::unique_ptr<char, void (*)(void*)> result(
@@ -121,14 +121,15 @@ std::string shorten(string_view type) {
   return name;
 }
 
-// People write labels such as "dot<1D>" and "solve<float>" too.
-bool reads_as_type(string_view text, bool has_tag) {
+// People write labels such as "spmv<Kokkos::Cuda>" too, and a short name needs no shortening.
+bool reads_as_type(string_view text, string_view label) {
+  const bool has_tag = text.size() < label.size();
   const std::vector<string_view> arguments = template_arguments(text);
   const bool takes_types =
       std::any_of(arguments.begin(), arguments.end(), [&](string_view argument) {
         return has_tag || contains(argument, "::") || contains(argument, "<");
       });
-  const bool is_one_name = split_outside_brackets(text, " ").size() == 1;
+  const bool is_one_name = split_outside_brackets(label, " ").size() == 1 && label.size() > 40;
   return mentions_lambda(text) || contains(text, "{anonymous}::") ||
          contains(text, "(anonymous namespace)::") || starts_with(text, "__nv_") ||
          (is_one_name && (takes_types || contains(text, ")::")));
@@ -140,7 +141,7 @@ std::optional<std::string> short_name_of_type(string_view label) {
   const std::vector<string_view> parts = split_outside_brackets(label, "/");
   if (parts.size() > 2) return std::nullopt;
   const std::optional<std::string> demangled = demangle(parts.front());
-  if (!demangled && !reads_as_type(parts.front(), parts.size() == 2)) return std::nullopt;
+  if (!demangled && !reads_as_type(parts.front(), label)) return std::nullopt;
 
   std::string name = shorten(demangled ? *demangled : parts.front());
   if (name.empty()) return std::nullopt;

@@ -48,8 +48,11 @@ constexpr std::array oddity_rules{
                "Some events found no room in the profile and were not recorded", "",
                "Look for regions that are pushed and never popped, or raise --max-profile-mib."},
     OddityRule{Oddity::write_failed, "write-failed",
-               "The profile could not grow, perhaps because the disk was full", "",
+               "The profile could not grow: the disk was full, or the run had been moved", "",
                "What was first called after that is missing; the rest is exact."},
+    OddityRule{Oddity::sketch_missing, "no-percentiles",
+               "The profile had no room for a call path's histogram", ", first that of",
+               "There the mean stands in for the median and the tail. Raise --max-profile-mib."},
     OddityRule{Oddity::counter_not_finite, "counter-not-finite",
                "A counter was set to infinity or NaN", ", first", "Such values were left out."},
 };
@@ -96,12 +99,18 @@ void warn_about_ending(const model::Process& process, const Process& summarised,
                 fmt::format("{} is damaged: {}. The report holds what could be read.",
                             process.file.string(), *process.damage));
   } else if (!summarised.complete) {
-    const char* fate = process.exited ? "exited without calling Kokkos::finalize"
-                                      : "was killed, crashed, called _exit or is still running";
+    const char* fate = process.exited    ? "exited without calling Kokkos::finalize"
+                       : process.running ? "is still running"
+                       : process.has_known_end
+                           ? "was killed, crashed or called _exit"
+                           : "was killed, crashed, called _exit or is still running";
     add_warning(
         warnings, "incomplete", 1,
-        fmt::format("{} {}.{} Its finished calls are counted{}.", who(summarised), fate, inside,
-                    process.snapshot && !process.exited ? " up to its last snapshot" : ""));
+        fmt::format("{} {}.{} Its finished calls are counted{}.{}", who(summarised), fate, inside,
+                    process.snapshot && !process.exited ? " up to its last snapshot" : "",
+                    process.has_known_end
+                        ? ""
+                        : " Its end was not seen, so all times stop at its last event."));
   } else if (!summarised.open.empty()) {
     add_warning(warnings, "left-open", summarised.open.size(),
                 fmt::format("{} ended with {} still open. Unfinished calls run to the end and are "
@@ -161,7 +170,7 @@ void warn_about_process(const model::Process& process, const Process& summarised
   }
 }
 
-void warn_about_run(Summary& summary) {
+void warn_about_run(Summary& summary, bool kokkos_was_heard) {
   const auto unfenced =
       std::count_if(summary.kernels.begin(), summary.kernels.end(), [](const Kernel& kernel) {
         return !format::is_synchronous(kernel.backend) && !kernel.fenced;
@@ -182,6 +191,10 @@ void warn_about_run(Summary& summary) {
                                  "it runs where quern's environment or files do not reach: under "
                                  "sudo or env -i, in a container, or on another host;",
                                  "the recorder could not write to the run, and said so above."}});
+  } else if (!kokkos_was_heard) {
+    add_warning(summary.warnings, "no-events", 1,
+                "Annotations arrived, but no Kokkos event. If the program uses Kokkos, it picked "
+                "another tool or its Kokkos was built without libdl.");
   }
 }
 

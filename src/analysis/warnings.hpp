@@ -20,6 +20,6 @@ void warn_about_process(const model::Process& process, const Process& summarised
                         std::vector<Warning>& warnings);
 
 /// Needs the summary's totals.
-void warn_about_run(Summary& summary);
+void warn_about_run(Summary& summary, bool kokkos_was_heard);
 
 }  // namespace quern::analysis

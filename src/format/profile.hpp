@@ -98,7 +98,7 @@ constexpr bool is_kernel(Kind kind) {
 namespace node_flag {
 inline constexpr std::uint8_t folded = 1;       ///< stands for all labels that found no room
 inline constexpr std::uint8_t fenced = 2;       ///< the recorder waited for the device
-inline constexpr std::uint8_t main_thread = 4;  ///< the root of the thread that began recording
+inline constexpr std::uint8_t main_thread = 4;  ///< the root of the process's first thread
 }  // namespace node_flag
 
 struct Sketch;
@@ -113,7 +113,8 @@ struct Node {
   Ref<Node> parent;
   Kind kind;
   std::uint8_t flags;
-  std::uint16_t detail;  ///< kernels, fences: see device.hpp; DualViews: 1 for the device side
+  std::uint16_t detail;  ///< kernels, fences: see device.hpp; else 1 for a DualView's device side
+                         ///< or a copy to itself
   Ref<Text> label;
   Ref<Sketch> sketch;  ///< for the writer; a reader follows Sketch::node instead
   std::uint64_t calls;
@@ -208,6 +209,7 @@ enum class Oddity : std::uint8_t {
   event_dropped,
   write_failed,
   counter_not_finite,
+  sketch_missing,
 };
 inline constexpr std::size_t oddity_capacity = 24;
 

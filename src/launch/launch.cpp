@@ -126,8 +126,8 @@ Outcome Launcher::execute_all() {
   }
   const fs::path& run = directory_->path();
   if (std::error_code ignored; !fs::exists(run, ignored)) {
-    warn_(
-        fmt::format("{} was deleted while the command ran, so there is no report.", run.string()));
+    warn_(fmt::format("{} was deleted or moved while the command ran, so there is no report.",
+                      run.string()));
     return {fate, std::nullopt};
   }
   if (save_error_) {

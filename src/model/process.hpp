@@ -43,6 +43,7 @@ struct Node {
   std::string_view label;
   Backend backend = Backend::serial;
   bool device_side = false;  ///< of a DualView
+  bool to_itself = false;    ///< of a copy, which then moves nothing
   bool folded = false;       ///< stands for all the labels that found no room
   bool fenced = false;
   bool main_thread = false;
@@ -115,7 +116,9 @@ struct Process {
   bool snapshot = false;
 
   std::chrono::duration<double> started_unix{};
-  Seconds duration{};  ///< up to the last that is known of it
+  Seconds duration{};  ///< to its end or to now, if `has_known_end`, else to its last event
+  bool has_known_end = false;
+  bool running = false;
   bool initialised = false;
   bool finalised = false;
   bool exited = false;

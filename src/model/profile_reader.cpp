@@ -11,6 +11,7 @@
 #include "format/seal.hpp"
 #include "model/error.hpp"
 #include "model/file.hpp"
+#include "model/lifetime.hpp"
 
 namespace quern::model {
 namespace {
@@ -70,7 +71,6 @@ class Reader {
   void note_if_untimely(const format::Node& block, NodeIndex index);
   void read_identity();
   void measure_open_calls();
-  [[nodiscard]] Seconds end_seen_by_launcher(const Manifest& manifest) const;
 
   void note_damage(std::string reason) {
     if (!process_.damage) process_.damage = std::move(reason);
@@ -161,7 +161,7 @@ bool Reader::read_node(const format::Node& block) {
     stamps.thread = stamps_[static_cast<std::size_t>(parent->second)].thread;
   }
   node.kind = block.kind;
-  node.device_side = block.detail != 0;
+  (block.kind == Kind::copy ? node.to_itself : node.device_side) = block.detail != 0;
   node.folded = (block.flags & format::node_flag::folded) != 0;
   node.fenced = (block.flags & format::node_flag::fenced) != 0;
   node.main_thread = (block.flags & format::node_flag::main_thread) != 0;
@@ -287,16 +287,6 @@ void Reader::read_identity() {
   if (header_.peak_resident_bytes != 0) process_.peak_resident_bytes = header_.peak_resident_bytes;
 }
 
-// A killed process cannot note its end, but the launcher saw it if that was its own child.
-Seconds Reader::end_seen_by_launcher(const Manifest& manifest) const {
-  if (process_.exited || process_.execution - 1U >= manifest.executions.size()) return {};
-  const Execution& execution = manifest.executions[process_.execution - 1U];
-  if (!execution.wall || execution.pid != process_.pid || manifest.host != process_.host) return {};
-  const auto since_boot = [](std::int64_t ns) { return Seconds(std::chrono::nanoseconds(ns)); };
-  return since_boot(execution.started_monotonic_ns) + *execution.wall -
-         since_boot(header_.started_monotonic_ns);
-}
-
 // A call that never ended lasts as long as its thread did. A thread other than the main one that
 // is idle at the end counts only up to its last event.
 void Reader::measure_open_calls() {
@@ -322,7 +312,7 @@ void Reader::finish(const std::optional<Manifest>& manifest) {
   read_identity();
   process_.duration = moment(
       std::max({last_event_, header_.initialised_at, header_.finalised_at, header_.exited_at}));
-  if (manifest) process_.duration = std::max(process_.duration, end_seen_by_launcher(*manifest));
+  extend_to_its_end(process_, header_.started_monotonic_ns, manifest);
   measure_open_calls();
   for (const auto ref : running_sections_) {
     if (const auto label = text(ref)) process_.running_sections.push_back(*label);

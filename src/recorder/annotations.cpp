@@ -9,7 +9,8 @@ QUERN_EXPORT void quern_annotate(int event, const char* name, double value) {
   switch (event) {
     case QUERN_DETAIL_PUSH: return push_region(name);
     case QUERN_DETAIL_POP: return pop_region();
-    case QUERN_DETAIL_MARK: return mark(name);
+    case QUERN_DETAIL_MARK:
+    case QUERN_DETAIL_PROGRESS: return mark(name);
     case QUERN_DETAIL_COUNTER:
       return record([&](Recording& recording, Lane& lane) {
         lane.counters.set(text_of(name), value, recording.now());

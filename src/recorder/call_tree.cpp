@@ -89,6 +89,9 @@ void CallTree::count_any_call(Node& node, Ticks started_at, Ticks now) {
       store(node.sketch.offset, profile_.ref_to(*sketch).offset);
     }
   }
+  // Up to two calls, the first and the mean say it all. Regions have no percentiles in any report.
+  if (node.calls == 2 && !node.sketch && node.kind != Kind::region)
+    profile_.count(Oddity::sketch_missing, node.label);
   if (node.sketch) {
     format::Sketch& sketch = at(node.sketch);
     count_in_bucket(sketch, format::bucket_of(duration));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "recorder/recording.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -92,11 +93,12 @@ Recording::Recording(Settings settings, Destination destination, Clock clock,
 
 Lane* Recording::acquire_lane() {
   const std::lock_guard lock(lanes_mutex_);
-  const bool is_first = lanes_.empty();
-  if (idle_lanes_.empty()) {
+  // The main thread's time counts from the start of the process, so it shares its tree with none.
+  const bool is_main = syscall(SYS_gettid) == pid_;
+  if (is_main || idle_lanes_.empty()) {
     format::Node blank{};
     blank.kind = format::Kind::thread;
-    blank.flags = is_first ? format::node_flag::main_thread : 0;
+    blank.flags = is_main ? format::node_flag::main_thread : 0;
     format::Node* root = profile_.append(blank, Priority::essential);
     if (root == nullptr) return nullptr;
     lanes_.emplace_back(new Lane{CallTree(profile_, *root), Counters(profile_), {}});
@@ -104,7 +106,7 @@ Lane* Recording::acquire_lane() {
   }
   Lane* lane = idle_lanes_.back();
   idle_lanes_.pop_back();
-  lane->tree.adopt(is_first ? clock_.origin() : now());
+  lane->tree.adopt(is_main ? clock_.origin() : now());
   ++held_lanes_;
   if (publisher_) publisher_->set_wanted(true);
   return lane;

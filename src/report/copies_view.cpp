@@ -36,13 +36,14 @@ void draw_dual_views(Page& page, const Summary& summary, const ViewOptions& opti
 void draw_copies(Page& page, const Summary& summary, const ViewOptions& options) {
   page.heading("Copies");
   Table table{{{"time"}, {"share"}, {"calls"}, {"bytes"}, {"bandwidth"}, {"copy"}}, {}};
-  const auto add_row = [&](analysis::Seconds time, std::uint64_t calls, std::uint64_t bytes,
-                           std::string name) {
-    table.rows.push_back({time_text(time), share_text(fraction_of_run(summary, time)),
-                          count_text(calls), size_text(bytes), bandwidth_text(bytes, time),
-                          std::move(name)});
-  };
   for (const analysis::Copy& copy : summary.copies) {
+    const auto add_row = [&](analysis::Seconds time, std::uint64_t calls, std::uint64_t bytes,
+                             std::string name) {
+      table.rows.push_back({time_text(time), share_text(fraction_of_run(summary, time)),
+                            count_text(calls), size_text(bytes),
+                            copy.to_itself ? "none moved" : bandwidth_text(bytes, time),
+                            std::move(name)});
+    };
     std::vector<analysis::Place> places = copy.places;
     std::stable_sort(places.begin(), places.end(),
                      [](const auto& a, const auto& b) { return a.total > b.total; });

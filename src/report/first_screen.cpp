@@ -29,6 +29,11 @@ void draw_split(Page& page, const Summary& summary) {
     page.paragraph(fmt::format("Shares are of {}, summed over {} that called Kokkos.",
                                time_text(split.whole), count_text(split.threads, "thread")),
                    Ink::faint);
+  } else if (split.whole < 0.9 * summary.wall &&
+             summary.wall - split.whole > std::chrono::milliseconds(10) && !summary.only_region) {
+    page.paragraph(fmt::format("Shares are of the {} in which a recorded program was seen to run.",
+                               time_text(split.whole)),
+                   Ink::faint);
   }
   page.gap();
 }
@@ -77,7 +82,8 @@ void draw_costliest(Page& page, const Summary& summary, const ViewOptions& optio
     table.rows.push_back({time_text(timing.charged), share_text(fraction),
                           bar(fraction, bar_columns), count_text(timing.calls),
                           timing.calls > 0 ? time_text(timing.median) : "-",
-                          entry.name + (timing.unfinished > 0 ? " (unfinished)" : "")});
+                          entry.name + (timing.unfinished > 0 ? " (unfinished)" : "") +
+                              (is_nested(timing) ? " (its time in no other row)" : "")});
   });
   page.table(table);
 
@@ -124,7 +130,7 @@ void draw_regions(Page& page, const Summary& summary) {
     if (path.kind != Kind::region || !open_at_depth.try_emplace(path.name, row.depth).second)
       continue;
     open.push_back(path.name);
-    totals[path.name] += path.total;
+    if (path.total > path.in_workers) totals[path.name] += path.total - path.in_workers;
   }
   if (totals.empty()) return;
   draw_greatest<Seconds>(page, "Regions", {totals.begin(), totals.end()},
@@ -146,7 +152,10 @@ void draw_space(Page& page, const analysis::Space& space) {
                             space.processes > 1 ? " in one process" : ""),
                 std::move(at_peak), size_text);
   if (!never_freed.empty())
-    draw_greatest(page, fmt::format("Never freed in {}", name), std::move(never_freed), size_text);
+    draw_greatest(
+        page,
+        fmt::format("Never freed in {}{}", name, space.processes > 1 ? ", over all processes" : ""),
+        std::move(never_freed), size_text);
 }
 
 void draw_advice(Page& page, const Summary& summary) {

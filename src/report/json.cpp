@@ -135,6 +135,7 @@ Json describe(const Copy& copy) {
                             {"from_space", as_utf8(copy.from_space)},
                             {"to", as_utf8(copy.to)},
                             {"to_space", as_utf8(copy.to_space)},
+                            {"to_itself", copy.to_itself},
                             {"bytes", copy.bytes}},
                            copy.timing);
   entry["regions"] = array_of(copy.places, [](const Place& place) {

@@ -76,7 +76,10 @@ void draw_never_freed(Page& page, const Space& space, const ViewOptions& options
   std::stable_sort(views.begin(), views.end(), [](const auto& a, const auto& b) {
     return a.never_freed_bytes > b.never_freed_bytes;
   });
-  Table table{{{"never freed"}, {"allocations"}, {"View"}}, {}};
+  Table table{{{space.processes > 1 ? "never freed, all processes" : "never freed"},
+               {"allocations"},
+               {"View"}},
+              {}};
   for (const analysis::View& view : views) {
     table.rows.push_back({size_text(view.never_freed_bytes),
                           count_text(view.never_freed_allocations),

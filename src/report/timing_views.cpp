@@ -14,9 +14,6 @@ namespace {
 using analysis::Seconds;
 using analysis::Timing;
 
-// Whether the share leaves out time that the total holds, enough to show.
-bool is_nested(const Timing& timing) { return timing.charged < timing.total * 0.98; }
-
 std::vector<std::string> timing_cells(const Summary& summary, const Timing& timing) {
   const auto of_calls = [&](Seconds time) { return timing.calls > 0 ? time_text(time) : "-"; };
   return {time_text(std::max(timing.total, timing.charged)),

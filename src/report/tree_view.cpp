@@ -35,6 +35,7 @@ std::vector<std::string> row_of(const Summary& summary, const analysis::TreeRow&
   std::string name = indent_for(row.depth) + shown_name(path.label, path.name, options);
   if (path.bytes > 0) name += ", " + size_text(path.bytes);
   if (path.unfinished > 0) name += " (unfinished)";
+  if (path.in_workers > Seconds{} && !path.parent) name += " (summed over worker threads)";
   const std::string tag(tag_of(path.kind));
   if (path.kind >= Kind::mark) return {"", "", "", count_text(path.calls), tag, name};
   return {time_text(path.total),

@@ -69,6 +69,11 @@ void draw_top(Page& page, Table table, const ViewOptions& options, std::size_t u
 /// Of all the time that the summary accounts for.
 double fraction_of_run(const Summary& summary, analysis::Seconds time);
 
+/// Whether the share leaves out time that the total holds, enough to show.
+inline bool is_nested(const analysis::Timing& timing) {
+  return timing.charged < timing.total * 0.98;
+}
+
 std::string shown_name(std::string_view label);
 std::string_view view_name(std::string_view label);
 std::string shown_name(std::string_view label, std::string_view name, const ViewOptions& options);

@@ -25,7 +25,7 @@ TEST(KernelNames, ATypeGivesItsFunctionOrFunctor) {
        "physics::extremes"},
       {"physics::Integrator<double>/physics::Predict", "Integrator/Predict"},
       {"{anonymous}::Stencil<3>", "Stencil"},
-      {"Pair<Kokkos::View<double*> >/TagForce<1>", "Pair/TagForce"},
+      {"Pair<Kokkos::View<double*, Kokkos::Cuda> >/TagForce<1>", "Pair/TagForce"},
       {"(lambda at /src/app/solver.cpp:12:5)", "solver.cpp:12"},
       {"__nv_hdl_wrapper_t<false, false, false, __nv_dl_tag<void (*)(int), &advance, 1u>, void "
        "(int), double>",
@@ -38,8 +38,10 @@ TEST(KernelNames, ATypeGivesItsFunctionOrFunctor) {
 }
 
 TEST(KernelNames, WhatAPersonWroteIsLeftAlone) {
-  for (const char* label : {"", "axpy", "i", "Pi", "3D", "Newton", "Zero", "flux/x",
-                            "KokkosBlas::dot<1D>", "Tpetra::CrsMatrix pack values", "a < b"}) {
+  for (const char* label :
+       {"", "axpy", "i", "Pi", "1D", "2Dx", "spmv<Kokkos::OpenMP>", "Matrix::pack()::count",
+        "Boundary::apply<double>/the cells at the wall", "Newton", "Zero", "flux/x",
+        "KokkosBlas::dot<1D>", "Tpetra::CrsMatrix pack values", "a < b"}) {
     EXPECT_EQ(name_kernel(label).name, label);
     EXPECT_EQ(name_kernel(label).origin, Origin::user) << label;
   }

@@ -8,24 +8,30 @@ import pytest
 from harness import QUERN, SOURCE, STORED_RUN, execute, output_of, quern
 
 
-@pytest.mark.parametrize("arguments, words", [
-    (["run"], "quern run -- ./app"),
-    (["run", "--"], "quern run -- ./app"),
-    (["run", "--typo", "--", "true"], "--typo is not an option"),
-    (["run", "--storage=tape", "--", "true"], '--storage takes auto|mapped|snapshot, not "tape"'),
-    (["run", "--repeat", "0", "--", "true"], "--repeat takes a whole number from 1"),
-    (["run", "--snapshot-ms=-1", "--", "true"], "1..3600000"),
-    (["run", "-e", "NAME", "--", "true"], "NAME=VALUE"),
-    (["run", "-e", "QUERN_GPU=yes", "--", "true"], "QUERN_GPU=yes is not valid"),
-    (["./app"], "quern run -- ./app"),
-    (["report"], "there is no run in this folder"),
-    (["report", "absent\x1b"], r"absent\x1B: No such file"),
-    (["report", "."], "holds no quern run"),
-    (["report", STORED_RUN, "extra"], "quern report --help"),
-    (["report", STORED_RUN, "--sort=size"], "time|calls|first"),
-    (["report", STORED_RUN, "--min-share=nan"], "a percentage"),
-    (["report", STORED_RUN, "--region=absent"], 'no region called "absent"'),
-])
+@pytest.mark.parametrize(
+    "arguments, words",
+    [
+        (["run"], "quern run -- ./app"),
+        (["run", "--"], "quern run -- ./app"),
+        (["run", "--typo", "--", "true"], "--typo is not an option"),
+        (
+            ["run", "--storage=tape", "--", "true"],
+            '--storage takes auto|mapped|snapshot, not "tape"',
+        ),
+        (["run", "--repeat", "0", "--", "true"], "--repeat takes a whole number from 1"),
+        (["run", "--snapshot-ms=-1", "--", "true"], "1..3600000"),
+        (["run", "-e", "NAME", "--", "true"], "NAME=VALUE"),
+        (["run", "-e", "QUERN_GPU=yes", "--", "true"], "QUERN_GPU=yes is not valid"),
+        (["./app"], "quern run -- ./app"),
+        (["report"], "there is no run in this folder"),
+        (["report", "absent\x1b"], r"absent\x1B: No such file"),
+        (["report", "."], "holds no quern run"),
+        (["report", STORED_RUN, "extra"], "quern report --help"),
+        (["report", STORED_RUN, "--sort=size"], "time|calls|first"),
+        (["report", STORED_RUN, "--min-share=nan"], "a percentage"),
+        (["report", STORED_RUN, "--region=absent"], 'no region called "absent"'),
+    ],
+)
 def test_an_error_is_one_line_and_status_two(arguments, words):
     result = quern(*arguments)
     assert (result.returncode, result.stdout, os.listdir()) == (2, "", [])

@@ -18,7 +18,9 @@ foreach(standard 11 20)
 endforeach()
 target_compile_definitions(app11 PRIVATE QUERN_DISABLE)
 """
-APP = '#include <quern/annotate.hpp>\nint main() { quern::Region region("main"); quern::mark("m"); }'
+APP = (
+    '#include <quern/annotate.hpp>\nint main() { quern::Region region("main"); quern::mark("m"); }'
+)
 
 
 @pytest.mark.skipif(bool(SANITIZE), reason="the consumer has no sanitizer")

@@ -42,8 +42,10 @@ def test_a_summary_that_cannot_be_written_does_not_change_the_status():
     assert subprocess.run(command, stderr=writer, env=environment()).returncode == 5
 
 
-@pytest.mark.parametrize("program, status, hint", [
-    ("./absent", 127, "No such file"), ("here", 127, "try ./here"), ("./plain", 126, "denied")])
+@pytest.mark.parametrize(
+    "program, status, hint",
+    [("./absent", 127, "No such file"), ("here", 127, "try ./here"), ("./plain", 126, "denied")],
+)
 def test_a_command_that_cannot_start_leaves_no_run(program, status, hint):
     Path("here").touch(0o755)
     Path("plain").touch(0o644)
@@ -54,12 +56,16 @@ def test_a_command_that_cannot_start_leaves_no_run(program, status, hint):
 
 def test_a_program_with_no_kokkos_event_gets_the_likely_causes():
     result = quern("run", "-o", "run", "--", "sh", "-c", "true | true")
-    assert result.returncode == 0 and "no Kokkos event" in result.stderr and "libdl" in result.stderr
+    assert (
+        result.returncode == 0 and "no Kokkos event" in result.stderr and "libdl" in result.stderr
+    )
     assert os.listdir("run") == ["run.json"] and Report("run").warnings == {"no-events": 1}
 
 
 def test_a_script_that_starts_several_programs_gives_one_run():
-    first, second = (shlex.join(map(str, script(f"init; for {name}; finalize", name))) for name in "ab")
+    first, second = (
+        shlex.join(map(str, script(f"init; for {name}; finalize", name))) for name in "ab"
+    )
     quern("run", "--", "sh", "-c", f"{first} & cd /; {second}; {second}; wait")
     report = Report()
     assert report.calls("kernels") == {"a": 1, "b": 2} and len(report["processes"]) == 3
@@ -109,14 +115,18 @@ def test_another_programs_run_json_is_never_replaced(text):
 @pytest.mark.parametrize("flags, statuses", [([], [0] * 6), (["-o", "same"], [0] + [2] * 5)])
 def test_jobs_started_together_never_share_a_run(flags, statuses):
     command = [QUERN, "run", "-q", *flags, "--", *script(ONE_KERNEL)]
-    jobs = [subprocess.Popen(command, env=environment(), stderr=subprocess.DEVNULL) for _ in statuses]
+    jobs = [
+        subprocess.Popen(command, env=environment(), stderr=subprocess.DEVNULL) for _ in statuses
+    ]
     assert sorted(job.wait() for job in jobs) == statuses
     runs = [path for path in Path().iterdir() if path.is_dir()]
     assert [Report(run).calls("kernels") for run in runs] == [{"k": 1}] * statuses.count(0)
 
 
 def test_a_launcher_inside_another_makes_its_own_run():
-    assert quern("run", "-o", "outer", "--", QUERN, "run", "--", *script(ONE_KERNEL)).returncode == 0
+    assert (
+        quern("run", "-o", "outer", "--", QUERN, "run", "--", *script(ONE_KERNEL)).returncode == 0
+    )
     assert Report(next(Path().glob("quern-*"))).calls("kernels") == {"k": 1}
     assert Report("outer")["processes"] == []
 
@@ -127,7 +137,9 @@ def test_an_installation_may_have_spaces_in_its_path():
         copy = prefix / file.relative_to(QUERN.parent.parent)
         copy.parent.mkdir(parents=True)
         shutil.copy(file, copy)
-    result = execute(prefix / "bin/quern", "run", "-q", "--", "grep", "-c", "my tools", "/proc/self/maps")
+    result = execute(
+        prefix / "bin/quern", "run", "-q", "--", "grep", "-c", "my tools", "/proc/self/maps"
+    )
     assert (result.returncode, result.stderr) == (0, "")
     execute(prefix / "bin/quern", "run", "-o", "a run", "--", *script(ONE_KERNEL))
     assert Report("a run").calls("kernels") == {"k": 1}
@@ -136,7 +148,9 @@ def test_an_installation_may_have_spaces_in_its_path():
 @pytest.mark.skipif(bool(SANITIZE), reason="this is about a plain recorder")
 @pytest.mark.parametrize("before", [[], ["env", "ASAN_OPTIONS=detect_leaks=0"]])
 def test_a_program_built_with_address_sanitizer_starts(before):
-    execute("cc", "-fsanitize=address", "-xc", "-", "-o", "checked", input="int main(){}", check=True)
+    execute(
+        "cc", "-fsanitize=address", "-xc", "-", "-o", "checked", input="int main(){}", check=True
+    )
     result = quern("run", "-q", "--", *before, "./checked")
     assert (result.returncode, result.stderr) == (0, "")
 

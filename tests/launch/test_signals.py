@@ -11,7 +11,10 @@ import pytest
 from harness import QUERN, environment, execute, quern
 
 # Exits with the number of signals that reached it.
-COUNTER = [sys.executable, "-c", """
+COUNTER = [
+    sys.executable,
+    "-c",
+    """
 import signal, sys
 wanted = {int(sys.argv[1])}
 signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
@@ -20,14 +23,18 @@ count = 0
 while signal.sigtimedwait(wanted, 0.3 if count else 30):
     count += 1
 sys.exit(count)
-"""]
+""",
+]
 NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0"}
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1])
 def test_a_signal_to_the_launcher_reaches_the_command(number):
-    with subprocess.Popen([QUERN, "run", "-q", "--", *COUNTER, str(number.value)],
-                          stdout=subprocess.PIPE, env=environment(**NO_LEAK_CHECK)) as job:
+    with subprocess.Popen(
+        [QUERN, "run", "-q", "--", *COUNTER, str(number.value)],
+        stdout=subprocess.PIPE,
+        env=environment(**NO_LEAK_CHECK),
+    ) as job:
         job.stdout.readline()
         job.send_signal(number)
         assert job.wait() == 1

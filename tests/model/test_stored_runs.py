@@ -21,11 +21,18 @@ def test_format_1_holds_what_its_script_sent():
     report = Report(STORED_RUN)
     assert report["complete"] and report.warnings == {"unbalanced-pop": 1}
     assert {kernel["name"]: kernel["calls"] for kernel in report["kernels"]} == {
-        "stress": 50, "CalcQ": 50, "dot": 51, 'initialise View "positions"': 1}
+        "stress": 50,
+        "CalcQ": 50,
+        "dot": 51,
+        'initialise View "positions"': 1,
+    }
     assert report.calls("regions") == {"step": 50, "forces": 50, "idle": 5}
     assert report.one("kernels", label="stress")["median_s"] == pytest.approx(0.001, rel=0.01)
     assert report.one("kernels", label="dot")["first_s"] == pytest.approx(0.003, rel=0.02)
-    assert {s["space"]: s["peak_bytes"] for s in report["memory"]} == {"Host": 4 * MIB, "Cuda": 2 * MIB}
+    assert {s["space"]: s["peak_bytes"] for s in report["memory"]} == {
+        "Host": 4 * MIB,
+        "Cuda": 2 * MIB,
+    }
     assert report.one("memory", space="Host")["never_freed"] == [{"label": "mass", "bytes": MIB}]
     assert report["copies"][0]["bytes"] == 100 * MIB and report.calls("fences") == {"halo": 50}
     assert report.calls("sections") == {"output": 5} and report.calls("marks") == {"saved": 5}
@@ -50,7 +57,9 @@ def test_a_newer_manifest_is_refused_by_name(profile):
     assert result.returncode == 2 and "run.json is in format 2" in result.stderr
 
 
-@pytest.mark.parametrize("make", [Path.touch, Path.mkdir, os.mkfifo, lambda path: path.symlink_to("gone")])
+@pytest.mark.parametrize(
+    "make", [Path.touch, Path.mkdir, os.mkfifo, lambda path: path.symlink_to("gone")]
+)
 def test_one_useless_file_does_not_hide_the_others(profile, make):
     make(Path("run/other.qprof"))
     report = Report("run")

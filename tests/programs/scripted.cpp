@@ -161,8 +161,9 @@ class Interpreter {
     } else if (is("pop")) {
       send("pop_profile_region");
     } else if (is("copy") || is("begin-copy")) {  // SPACE FROM SPACE TO BYTES [MICROSECONDS]
-      send("begin_deep_copy", space(3), label(4), address(5), space(1), label(2), address(5),
-           number(5));
+      const char* from = label(2);
+      const char* to = word(4) == word(2) ? from : label(4);  // a label stands for its data too
+      send("begin_deep_copy", space(3), to, to, space(1), from, from, number(5));
       spin_until(in_microseconds(6));
       if (is("copy")) send("end_deep_copy");
     } else if (is("end-copy")) {

@@ -11,14 +11,25 @@ ANNOTATED = BUILD / "tests/annotated"
 
 @pytest.mark.parametrize("launcher", [True, False])
 def test_a_c_program_needs_no_kokkos_and_no_link(launcher):
-    result = (quern("run", "--", ANNOTATED) if launcher
-              else execute(ANNOTATED, env={"KOKKOS_TOOLS_LIBS": library()}))
+    result = (
+        quern("run", "--", ANNOTATED)
+        if launcher
+        else execute(ANNOTATED, env={"KOKKOS_TOOLS_LIBS": library()})
+    )
     assert (result.returncode, result.stdout) == (0, "done\n")
     report = Report()
     assert report["complete"] and report.paths() == {"step": 4, "step/checkpoint": 4}
-    assert report["counters"] == [{"label": "residual", "count": 4, "last": 0.25, "min": 0.25,
-                                   "mean": pytest.approx(25 / 48), "max": 1}]
-    assert report.warnings == {"counter-not-finite": 1}
+    assert report["counters"] == [
+        {
+            "label": "residual",
+            "count": 4,
+            "last": 0.25,
+            "min": 0.25,
+            "mean": pytest.approx(25 / 48),
+            "max": 1,
+        }
+    ]
+    assert report.warnings == {"counter-not-finite": 1, "no-events": 1}
 
 
 @pytest.mark.parametrize("variables", [{}, {"KOKKOS_TOOLS_LIBS": "/missing/libquern.so"}])
@@ -31,6 +42,12 @@ def test_with_no_recorder_annotations_do_nothing(variables):
 def test_the_recorder_exports_only_its_interface_and_needs_only_libc():
     symbols = execute("nm", "-D", "--defined-only", "-j", library()).stdout.split()
     assert [name for name in symbols if not name.startswith(("kokkosp_", "quern_"))] == [
-        "__asan_default_options", "getenv"]
-    needed = [line for line in execute("objdump", "-p", library()).stdout.splitlines() if "NEEDED" in line]
-    assert all(line.split()[1].startswith(("libc.", "libdl.", "libpthread.", "ld-")) for line in needed)
+        "__asan_default_options",
+        "getenv",
+    ]
+    needed = [
+        line for line in execute("objdump", "-p", library()).stdout.splitlines() if "NEEDED" in line
+    ]
+    assert all(
+        line.split()[1].startswith(("libc.", "libdl.", "libpthread.", "ld-")) for line in needed
+    )

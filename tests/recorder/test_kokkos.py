@@ -25,7 +25,9 @@ def test_the_program_prints_and_ends_as_it_does_alone():
 
 def test_counts_are_exact():
     _, report = record("counts")
-    kernels = {k["label"]: (k["kind"], k["calls"]) for k in report["kernels"] if k["origin"] == "user"}
+    kernels = {
+        k["label"]: (k["kind"], k["calls"]) for k in report["kernels"] if k["origin"] == "user"
+    }
     assert kernels == {"axpy": ("for", 21), "dot": ("reduce", 7), "prefix": ("scan", 7)}
     assert {"step": 7, "step/stage": 21, "step/stage/axpy": 21}.items() <= report.paths().items()
     assert report.calls("marks") == {"stepped": 7, "before Kokkos": 1}
@@ -41,14 +43,23 @@ def test_bytes_are_exact():
     host = report.one("memory", space="Host")
     views = {view["label"]: view for view in host["views"] if "Kokkos::" not in view["label"]}
     assert {label: (v["allocations"], v["allocated_bytes"]) for label, v in views.items()} == {
-        "x": (1, VECTOR_BYTES), "y": (1, VECTOR_BYTES), "scratch": (7, 7 * VECTOR_BYTES // 2),
-        "table": (1, 4096)}
+        "x": (1, VECTOR_BYTES),
+        "y": (1, VECTOR_BYTES),
+        "scratch": (7, 7 * VECTOR_BYTES // 2),
+        "table": (1, 4096),
+    }
     assert [views[label]["at_peak_bytes"] for label in ("x", "y", "scratch", "table")] == [
-        VECTOR_BYTES, VECTOR_BYTES, VECTOR_BYTES // 2, 0]
+        VECTOR_BYTES,
+        VECTOR_BYTES,
+        VECTOR_BYTES // 2,
+        0,
+    ]
     assert host["peak_bytes"] == sum(view["bytes"] for view in host["at_peak"])
     assert host["never_freed"] == [{"label": "table", "bytes": 4096}]
     assert {(c["from"], c["to"]): (c["calls"], c["bytes"]) for c in report["copies"]} == {
-        ("y", "x"): (7, 7 * VECTOR_BYTES), ("Scalar", "x"): (1, VECTOR_BYTES)}
+        ("y", "x"): (7, 7 * VECTOR_BYTES),
+        ("Scalar", "x"): (1, VECTOR_BYTES),
+    }
 
 
 def test_kokkos_own_kernels_are_charged_to_their_view():
@@ -57,7 +68,9 @@ def test_kokkos_own_kernels_are_charged_to_their_view():
     assert (kernel["name"], kernel["calls"]) == ('initialise View "scratch"', 7)
     views = {view["label"]: view for view in report.one("memory", space="Host")["views"]}
     assert views["scratch"]["setup_s"] == kernel["total_s"] > 0
-    assert views["x"]["written_s"] == pytest.approx(sum(copy["total_s"] for copy in report["copies"]))
+    assert views["x"]["written_s"] == pytest.approx(
+        sum(copy["total_s"] for copy in report["copies"])
+    )
 
 
 def test_kernels_of_known_length_are_timed_within_two_percent():
@@ -69,7 +82,9 @@ def test_kernels_of_known_length_are_timed_within_two_percent():
         assert inside * 0.998 <= kernel["total_s"] <= around * 1.002
         undisturbed = around < 1.01 * 0.2
         assert kernel["min_s"] >= milliseconds / 1000 * 0.998
-        assert kernel["median_s"] <= (milliseconds / 1000 * 1.02 if undisturbed else kernel["max_s"])
+        assert kernel["median_s"] <= (
+            milliseconds / 1000 * 1.02 if undisturbed else kernel["max_s"]
+        )
 
 
 def test_unlabelled_kernels_are_named_after_their_function_or_functor():
@@ -89,6 +104,7 @@ def test_a_kill_inside_a_kernel_names_it():
 def test_regions_in_worker_threads_do_not_count_the_kernel_twice():
     _, report = record("workers")
     assert report.calls("regions") == {"item": 64}
+    assert Report("run", "--region=item")["time"]["total_s"] > 0
     assert report["time"]["threads"] == 1 and report["time"]["total_s"] <= report["wall_s"]
 
 
@@ -115,9 +131,13 @@ def test_kokkos_own_variable_is_enough():
     assert Report("a/b").paths() == launched.paths()
 
 
-@pytest.mark.skipif(not (BUILD / "examples/tpetra_cg").exists(), reason="the example is not built")
+@pytest.mark.skipif(
+    not (BUILD / "tests/tpetra/tpetra_cg").exists(), reason="Tpetra is not installed"
+)
 def test_trilinos_solver_makes_the_calls_that_its_iterations_imply():
-    result = quern("run", "-e", "LSAN_OPTIONS=detect_leaks=0", "--", BUILD / "examples/tpetra_cg", 12)
+    result = quern(
+        "run", "-e", "LSAN_OPTIONS=detect_leaks=0", "--", BUILD / "tests/tpetra/tpetra_cg", 12
+    )
     iterations = int(result.stdout.split()[2])
     regions = Report().calls("regions")
     assert regions["KokkosBlas::axpby[ETI]"] == 3 * iterations

@@ -26,8 +26,21 @@ def on_a_small_disk(commands):
 
 
 def test_a_disk_that_fills_up_keeps_what_fitted(storage):
-    command = shlex.join(map(str, [QUERN, "run", "-o", "disk/run", "--storage", storage, "--",
-                                   *script("init; for old;" + GROWTH)]))
+    command = shlex.join(
+        map(
+            str,
+            [
+                QUERN,
+                "run",
+                "-o",
+                "disk/run",
+                "--storage",
+                storage,
+                "--",
+                *script("init; for old;" + GROWTH),
+            ],
+        )
+    )
     result = on_a_small_disk(f"{command} && cp -r disk/run run")
     assert_unharmed(result)
     assert result.stderr.count("The program goes on") == 1 and "No space left" in result.stderr
@@ -44,8 +57,10 @@ def test_a_disk_that_fills_up_keeps_what_fitted(storage):
 def test_a_disk_that_is_full_from_the_start(storage, launcher):
     start = [QUERN, "run", "--"] if launcher else ["env", f"KOKKOS_TOOLS_LIBS={library()}"]
     command = shlex.join(map(str, [*start, *script("init;" + GROWTH)]))
-    result = on_a_small_disk("{ cat /dev/zero > disk/filler 2> /dev/null; "
-                             f"QUERN_STORAGE={storage} QUERN_OUTPUT=disk/run {command}; }}")
+    result = on_a_small_disk(
+        "{ cat /dev/zero > disk/filler 2> /dev/null; "
+        f"QUERN_STORAGE={storage} QUERN_OUTPUT=disk/run {command}; }}"
+    )
     assert_unharmed(result)
     assert result.stderr.count("\n") == 1 and "No space left" in result.stderr
 
@@ -60,8 +75,10 @@ def test_a_file_size_limit_raises_no_signal(storage):
 def test_an_unwritable_directory_gives_one_warning(storage, place):
     Path("file").touch()
     steps = "init;" + GROWTH
-    for result in (record_alone(steps, QUERN_OUTPUT=place, QUERN_STORAGE=storage),
-                   quern("run", "-o", place, "--storage", storage, "--", *script(steps))):
+    for result in (
+        record_alone(steps, QUERN_OUTPUT=place, QUERN_STORAGE=storage),
+        quern("run", "-o", place, "--storage", storage, "--", *script(steps)),
+    ):
         assert_unharmed(result)
         assert result.stderr.count("\n") == 1 and place in result.stderr and "-o" in result.stderr
 
@@ -70,7 +87,9 @@ def test_a_run_deleted_while_it_is_written_stays_deleted(storage):
     remove = word("until rm -r run 2> /dev/null; do :; done")
     steps = f"init; for old; shell {remove}; {GROWTH}"
     assert_unharmed(record_alone(steps, QUERN_STORAGE=storage, QUERN_SNAPSHOT_MS="5"))
-    result = quern("run", "-o", "run", "--storage", storage, "--snapshot-ms=5", "--", *script(steps))
+    result = quern(
+        "run", "-o", "run", "--storage", storage, "--snapshot-ms=5", "--", *script(steps)
+    )
     assert_unharmed(result)
     assert "was deleted" in result.stderr and not Path("run").exists()
     assert os.listdir(os.environ["TMPDIR"]) == []
@@ -79,7 +98,9 @@ def test_a_run_deleted_while_it_is_written_stays_deleted(storage):
 def test_a_run_can_be_read_while_it_is_written(record):
     look = f"until {QUERN} report run --json > live && grep -q waiting live; do sleep 0.01; done"
     record(f"init; repeat 9 {{; for k; }}; push waiting; shell {word(look)}; pop; finalize")
-    assert '"calls":9' in Path("live").read_text()
+    assert (
+        '"calls":9' in Path("live").read_text() and "is still running" in Path("live").read_text()
+    )
 
 
 def test_a_profile_does_not_grow_with_the_length_of_the_run(record):

@@ -35,8 +35,10 @@ def on_a_terminal(*arguments, **variables):
 
 
 def test_the_first_screen_fits_a_terminal_however_many_kernels_there_are():
-    record("init; push step; repeat 200 {; for kernel$i 100; allocate Host view$i 1$i 4096; }; pop;"
-           "finalize")
+    record(
+        "init; push step; repeat 200 {; for kernel$i 100; allocate Host view$i 1$i 4096; }; pop;"
+        "finalize"
+    )
     lines = on_a_terminal("report", NO_COLOR="1").splitlines()
     assert len(lines) <= 24 and max(map(len, lines)) <= 80
     assert any("…and 190 more" in line for line in lines)
@@ -48,7 +50,9 @@ def test_colour_appears_only_on_a_terminal_that_wants_it():
 
 
 def test_the_shares_of_the_first_screen_add_up():
-    shares = re.search(r"kernels (.*)%   copies (.*)%   fences (.*)%   outside Kokkos (.*)%", view())
+    shares = re.search(
+        r"kernels (.*)%   copies (.*)%   fences (.*)%   outside Kokkos (.*)%", view()
+    )
     assert sum(map(float, shares.groups())) == pytest.approx(100, abs=2)
 
 
@@ -77,22 +81,29 @@ def test_copies_show_bytes_over_time():
     assert row[2:5] == ["50", "100 MiB", f"{copy['bytes'] / copy['total_s'] / 1e9:.3g} GB/s"]
 
 
-@pytest.mark.parametrize("flags, names", [
-    (["--filter=STRESS"], ["stress"]),
-    (["--filter=dot", "--filter=stress", "--sort=name"], ["dot", "stress"]),
-    (["--exclude=stress", "--exclude=View"], ["CalcQ", "dot"]),
-    (["--min-share=30%"], ["stress"]),
-    (["--region=forces"], ["stress", "CalcQ"]),
-    (["--sort=calls", "--exclude=View"], ["dot", "CalcQ", "stress"]),
-    (["--sort=first", "--exclude=View"], ["dot", "stress", "CalcQ"]),
-])
+@pytest.mark.parametrize(
+    "flags, names",
+    [
+        (["--filter=STRESS"], ["stress"]),
+        (["--filter=dot", "--filter=stress", "--sort=name"], ["dot", "stress"]),
+        (["--exclude=stress", "--exclude=View"], ["CalcQ", "dot"]),
+        (["--min-share=30%"], ["stress"]),
+        (["--region=forces"], ["stress", "CalcQ"]),
+        (["--sort=calls", "--exclude=View"], ["dot", "CalcQ", "stress"]),
+        (["--sort=first", "--exclude=View"], ["dot", "stress", "CalcQ"]),
+    ],
+)
 def test_filters_and_sorting_act_on_text_and_json_alike(flags, names):
     assert [kernel["name"] for kernel in Report(STORED_RUN, *flags)["kernels"]] == names
     assert [row[-1] for row in rows(view("--kernels", *flags)) if len(row) == 9] == names
 
 
 def test_a_filtered_tree_keeps_the_way_to_a_match():
-    assert list(Report(STORED_RUN, "--filter=stress").paths()) == ["step", "step/forces", "step/forces/stress"]
+    assert list(Report(STORED_RUN, "--filter=stress").paths()) == [
+        "step",
+        "step/forces",
+        "step/forces/stress",
+    ]
 
 
 def test_json_is_never_cut_short():

@@ -48,14 +48,18 @@ QUERN_EXPORT void kokkosp_deallocate_data(SpaceHandle space, const char* label, 
 }
 
 QUERN_EXPORT void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to,
-                                          const void* /*to_address*/, SpaceHandle from_space,
-                                          const char* from, const void* /*from_address*/,
+                                          const void* to_address, SpaceHandle from_space,
+                                          const char* from, const void* from_address,
                                           std::uint64_t bytes) {
   record([&](Recording& recording, Lane& lane) {
     const bool fenced = (format::is_device_space(name_of(from_space)) ||
                          format::is_device_space(name_of(to_space))) &&
                         may_fence(recording, lane.tree);
-    const Step step{Kind::copy, 0, fenced ? format::node_flag::fenced : std::uint8_t{0}};
+    // On the host, a View is its own mirror.
+    const bool to_itself = to_address != nullptr && to_address == from_address &&
+                           name_of(to_space) == name_of(from_space);
+    const Step step{Kind::copy, static_cast<std::uint16_t>(to_itself),
+                    fenced ? format::node_flag::fenced : std::uint8_t{0}};
     const std::string_view label =
         join_fields(lane, {name_of(from_space), text_of(from), name_of(to_space), text_of(to)});
     if (const NodeRef node = lane.tree.child(step, label)) {

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "model/lifetime.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+
+namespace quern::model {
+namespace {
+
+Seconds since_boot(std::int64_t monotonic_ns) { return std::chrono::nanoseconds(monotonic_ns); }
+
+// The file's name holds its host, so a stranger with the same pid does not pass.
+bool is_running_here(const Process& process) {
+  const std::string name = "/" + process.file.filename().string();
+  std::ifstream mappings(fmt::format("/proc/{}/maps", process.pid));
+  for (std::string line; std::getline(mappings, line);) {
+    if (line.find(name) != std::string::npos) return true;
+  }
+  return false;
+}
+
+// A script or mpirun that failed most likely ended with the process. One that succeeded went on.
+std::optional<Seconds> end_seen_by_launcher(const Process& process, const Manifest& manifest) {
+  if (process.execution - 1U >= manifest.executions.size() || manifest.host != process.host)
+    return std::nullopt;
+  const Execution& execution = manifest.executions[process.execution - 1U];
+  const bool ended_together =
+      execution.pid == process.pid ||
+      (execution.exit_status != 0 && !process.finalised && !process.forked_from);
+  if (!execution.wall || !ended_together) return std::nullopt;
+  return since_boot(execution.started_monotonic_ns) + *execution.wall;
+}
+
+}  // namespace
+
+void extend_to_its_end(Process& process, std::int64_t started_monotonic_ns,
+                       const std::optional<Manifest>& manifest) {
+  process.has_known_end = process.exited;
+  if (process.exited) return;
+  process.running = is_running_here(process);
+  std::optional<Seconds> end;
+  if (manifest) end = end_seen_by_launcher(process, *manifest);
+  if (process.running) end = std::chrono::steady_clock::now().time_since_epoch();
+  if (!end) return;
+  process.has_known_end = true;
+  process.duration = std::max(process.duration, *end - since_boot(started_monotonic_ns));
+}
+
+}  // namespace quern::model
