@@ -7,7 +7,9 @@ if(NOT Kokkos_FOUND)
 endif()
 find_package(Threads REQUIRED)
 find_program(QUERN_PYTEST NAMES pytest-3 pytest REQUIRED)
-add_compile_options(-O0) # the tests' own code: it builds three times as fast
+if(NOT Kokkos_ENABLE_CUDA)
+  add_compile_options(-O0) # the tests' own code: it builds three times as fast
+endif()
 
 if(QUERN_BUILD_CLI)
   add_executable(
@@ -40,6 +42,9 @@ add_dependencies(recorder_tests quern_cli scripted annotated kokkos_app)
 
 if(NOT QUERN_SANITIZE STREQUAL "thread")
   add_subdirectory(tpetra)
+endif()
+if(Kokkos_ENABLE_CUDA AND CUPTI_INCLUDE_DIR)
+  add_subdirectory(gpu)
 endif()
 if(TARGET sedov_solver)
   add_executable(sedov_without_mpi)

@@ -29,25 +29,31 @@ Asymmetry asymmetry_of(const Energy& energy, const Box& elements) {
   return asymmetry;
 }
 
-// The shock is where the gas is densest. This looks along the diagonal, where the mesh reaches
-// well past it.
-double shock_radius(const State& state, const World& world) {
-  const auto volume = on_host(state.fields.volume);
+/// Viscosity spreads the shock over two or three elements. These are its radii along the diagonal.
+struct Shock {
+  double crest = 0;  ///< the centre of the densest element
+  double foot = 0;   ///< the far corner of the last element that is 1% denser than at rest
+};
+
+Shock find_shock(const State& state, const World& world) {
+  const auto volumes = on_host(state.fields.volume);
   const auto position = on_host(state.fields.position);
   const Box& elements = state.partition.elements;
-  const Box nodes = nodes_of(elements);
+  const auto radius_of = [&](int node) {
+    const Vector place = load(position, nodes_of(elements).index_of({node, node, node}));
+    return std::sqrt(dot(place, place));
+  };
+  Shock shock;
   double least_volume = std::numeric_limits<double>::infinity();
-  double radius = 0;
   for (int step = 0; step < state.partition.edge; ++step) {
-    const Point element{step, step, step};
-    if (!elements.holds(element) || volume(elements.index_of(element)) >= least_volume) continue;
-    least_volume = volume(elements.index_of(element));
-    const Vector centre = 0.5 * (load(position, nodes.index_of(element)) +
-                                 load(position, nodes.index_of({step + 1, step + 1, step + 1})));
-    radius = std::sqrt(dot(centre, centre));
+    if (!elements.holds({step, step, step})) continue;
+    const double volume = volumes(elements.index_of({step, step, step}));
+    if (volume < 0.99) shock.foot = radius_of(step + 1);
+    if (volume < least_volume) shock.crest = 0.5 * (radius_of(step) + radius_of(step + 1));
+    least_volume = std::min(least_volume, volume);
   }
-  return world.least(
-      least_volume == world.least(least_volume) ? radius : std::numeric_limits<double>::infinity());
+  const bool holds_crest = least_volume == world.least(least_volume);
+  return {world.greatest(holds_crest ? shock.crest : 0), world.greatest(shock.foot)};
 }
 
 }  // namespace
@@ -56,7 +62,7 @@ void print_results(const State& state, const Options& options, const Schedule& s
                    double seconds, const World& world) {
   const Phase phase("results");
   seconds = world.greatest(seconds);
-  const double radius = shock_radius(state, world);
+  const Shock shock = find_shock(state, world);
   if (world.rank() != 0) return;
 
   const int edge = state.partition.edge;
@@ -71,7 +77,7 @@ void print_results(const State& state, const Options& options, const Schedule& s
       "   MPI tasks           =  %d\n"
       "   Iteration count     =  %d\n"
       "   Final Origin Energy =  %.6e\n"
-      "   Shock radius        =  %.4f (analytic %.4f)\n"
+      "   Shock radius        =  %.4f to %.4f (analytic %.4f)\n"
       "   Symmetry of the energy in the first plane of rank 0:\n"
       "        MaxAbsDiff   = %.6e\n"
       "        TotalAbsDiff = %.6e\n"
@@ -79,8 +85,8 @@ void print_results(const State& state, const Options& options, const Schedule& s
       "Elapsed time         = %10.4f (s)\n"
       "Grind time (us/z/c)  = %10.8g (per dom)  (%10.8g overall)\n"
       "FOM                  = %10.2f (z/s)\n",
-      is_sized_by_rank ? edge / side : edge, world.size(), schedule.steps(), energy(0), radius,
-      std::pow(schedule.time() / end_time, 0.4), asymmetry.greatest, asymmetry.total,
+      is_sized_by_rank ? edge / side : edge, world.size(), schedule.steps(), energy(0), shock.crest,
+      shock.foot, std::pow(schedule.time() / end_time, 0.4), asymmetry.greatest, asymmetry.total,
       asymmetry.greatest_relative, seconds,
       updates > 0 ? 1e6 * seconds / updates * world.size() : 0,
       updates > 0 ? 1e6 * seconds / updates : 0, updates > 0 ? updates / seconds / 1000 : 0);

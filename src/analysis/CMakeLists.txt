@@ -3,10 +3,12 @@ quern_add_layer(
   analysis
   USES quern_model
   SOURCES advice.cpp
+          device_totals.cpp
           distribution.cpp
           kernel_names.cpp
           memory_totals.cpp
           selection.cpp
+          subject.cpp
           summarise.cpp
           tally.cpp
           time_totals.cpp

@@ -85,10 +85,12 @@ View* MemoryTotals::view_set_up_by(const Kernel& kernel) {
 
 void MemoryTotals::finish() {
   for (const Kernel& kernel : summary_.kernels) {
-    if (View* view = view_set_up_by(kernel)) view->setup += kernel.timing.total;
+    if (View* view = view_set_up_by(kernel))
+      view->setup += kernel.device ? kernel.device->total : kernel.timing.total;
   }
   for (const Copy& copy : summary_.copies) {
-    if (View* view = find_view(copy.to_space, copy.to)) view->written += copy.timing.total;
+    if (View* view = find_view(copy.to_space, copy.to))
+      view->written += copy.device ? copy.device->total : copy.timing.total;
   }
   for (auto& [name, account] : accounts_) {
     account.space.name = name;

@@ -9,6 +9,7 @@ namespace {
 
 std::string_view name_of(const Kernel& kernel) { return kernel.name; }
 std::string_view name_of(const Copy& copy) { return copy.name; }
+std::string_view name_of(const DeviceWork& work) { return work.owner_name; }
 std::string_view name_of(const Path& path) { return path.name; }
 template <typename Entry>
 std::string_view name_of(const Entry& entry) {
@@ -16,15 +17,22 @@ std::string_view name_of(const Entry& entry) {
 }
 
 using analysis::weight;
-double weight(const Kernel& kernel, SortKey key) { return weight(kernel.timing, key); }
+double weight(const Kernel& kernel, SortKey key) {
+  return weight(kernel.timing, kernel.device, key);
+}
+double weight(const DeviceWork& work, SortKey key) {
+  return key == SortKey::bytes ? static_cast<double>(work.bytes) : weight(work.timing, key);
+}
 double weight(const Interval& interval, SortKey key) { return weight(interval.timing, key); }
 double weight(const Mark& mark, SortKey /*key*/) { return static_cast<double>(mark.calls); }
 double weight(const Copy& copy, SortKey key) {
-  return key == SortKey::bytes ? static_cast<double>(copy.bytes) : weight(copy.timing, key);
+  return key == SortKey::bytes ? static_cast<double>(copy.bytes)
+                               : weight(copy.timing, copy.device, key);
 }
 double weight(const Path& path, SortKey key) {
   if (key == SortKey::calls) return static_cast<double>(path.calls);
-  return key == SortKey::bytes ? static_cast<double>(path.bytes) : path.total.count();
+  return key == SortKey::bytes ? static_cast<double>(path.bytes)
+                               : std::max(path.total, path.device).count();
 }
 double weight(const View& view, SortKey key) {
   if (key == SortKey::calls) return static_cast<double>(view.allocations);
@@ -74,7 +82,8 @@ void filter_tree(std::vector<Path>& tree, const Filter& filter, Seconds least) {
   std::vector<bool> barred;
   std::vector<bool> matched;
   for (const Path& path : tree) {
-    barred.push_back((path.parent && barred[index_of(*path.parent)]) || path.total < least ||
+    barred.push_back((path.parent && barred[index_of(*path.parent)]) ||
+                     std::max(path.total, path.device) < least ||
                      is_excluded(path.label, path.name, filter));
     matched.push_back((path.parent && matched[index_of(*path.parent)]) ||
                       is_included(path.label, path.name, filter));
@@ -98,7 +107,15 @@ double weight(const Timing& timing, SortKey key) {
   }
 }
 
+double weight(const Timing& timing, const std::optional<DeviceTime>& device, SortKey key) {
+  if (!device || key == SortKey::calls || key == SortKey::first || key == SortKey::max)
+    return weight(timing, key);
+  return key == SortKey::median ? device->median.count() : device->total.count();
+}
+
 void sort_lists(Summary& summary, SortKey key) {
+  sort_list(summary.device.work, key);
+  sort_list(summary.device.calls, key);
   sort_list(summary.kernels, key);
   sort_list(summary.copies, key);
   sort_list(summary.fences, key);
@@ -112,19 +129,22 @@ void filter_lists(Summary& summary, const Filter& filter) {
   const auto passes = [&](std::string_view label, std::string_view name) {
     return is_included(label, name, filter) && !is_excluded(label, name, filter);
   };
-  const auto is_long = [&](const Timing& timing) {
-    return weight(timing, SortKey::time) >= least.count();
+  const auto is_long = [&](const auto& entry) {
+    return weight(entry, SortKey::time) >= least.count();
   };
   const auto by_label = [&](const auto& entry) { return passes(entry.label, name_of(entry)); };
   const auto by_label_and_time = [&](const auto& entry) {
-    return by_label(entry) && is_long(entry.timing);
+    return by_label(entry) && is_long(entry);
   };
 
   keep_if(summary.kernels, by_label_and_time);
   keep_if(summary.fences, by_label_and_time);
   keep_if(summary.sections, by_label_and_time);
-  keep_if(summary.copies,
-          [&](const Copy& copy) { return passes("", copy.name) && is_long(copy.timing); });
+  keep_if(summary.copies, [&](const Copy& copy) { return passes("", copy.name) && is_long(copy); });
+  keep_if(summary.device.calls, by_label_and_time);
+  keep_if(summary.device.work, [&](const DeviceWork& work) {
+    return passes(work.name, work.owner_name) && is_long(work);
+  });
   keep_if(summary.dual_views, by_label);
   keep_if(summary.marks, by_label);
   keep_if(summary.counters, by_label);

@@ -27,6 +27,7 @@ inline constexpr std::array<std::pair<std::string_view, SortKey>, 7> sort_keys{{
 
 /// What an entry is sorted by.
 double weight(const Timing& timing, SortKey key);
+double weight(const Timing& timing, const std::optional<DeviceTime>& device, SortKey key);
 
 /// Greatest first, or by name from A. A list that lacks the key goes by time, and Views by size.
 void sort_lists(Summary& summary, SortKey key);

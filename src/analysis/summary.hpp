@@ -57,12 +57,21 @@ struct Timing {
   std::map<std::uint32_t, Share> by_execution;
 };
 
+/// What a traced device did for a kernel or a copy.
+struct DeviceTime {
+  Seconds total{};
+  Seconds charged{};  ///< towards its share of the devices' wall time; each moment is charged once
+  Seconds median{};   ///< of one call: the sum of its launches' medians
+  std::map<std::uint32_t, Seconds> by_execution;
+};
+
 /// Who named a kernel.
 enum class Origin : std::uint8_t {
   user,
   unlabelled,  ///< Kokkos, after the functor's type
   kokkos,      ///< one of Kokkos' own
   folded,      ///< all the labels that found no room
+  device,  ///< the device: Kokkos never announced it, as with a graph's node or a library's kernel
 };
 
 struct Kernel {
@@ -73,10 +82,11 @@ struct Kernel {
   Kind kind = Kind::parallel_for;
   Backend backend = Backend::serial;
   bool fenced = false;
-  Timing timing;
+  Timing timing;  ///< on the host: of the launch, if there is a `device`
+  std::optional<DeviceTime> device;
 };
 
-/// A fence or a section.
+/// A fence, a section, or a function of a device's driver.
 struct Interval {
   std::string_view label;
   Timing timing;
@@ -102,6 +112,7 @@ struct Copy {
   std::uint64_t bytes = 0;
   Timing timing;
   std::vector<Place> places;
+  std::optional<DeviceTime> device;
 };
 
 struct DualView {
@@ -139,8 +150,51 @@ struct Path {
   Seconds total{};
   Seconds self{};
   Seconds in_workers{};  ///< the part of `total` in threads that Split leaves out
+  Seconds device{};      ///< of the work that was launched in it
   std::map<std::uint32_t, Share> by_execution;  ///< regions only
   bool hidden = false;                          ///< by a filter
+};
+
+/// One kernel, direction of copy, or fill on a device, for one thing that the host asked for.
+struct DeviceWork {
+  Kind kind = Kind::device_kernel;
+  std::string_view symbol;  ///< or the direction
+  std::string_view name;
+  std::optional<Kind> owner_kind;  ///< nothing outside all regions, or if its launch was not seen
+  std::string_view owner_label;
+  std::string_view owner_name;
+  std::uint64_t bytes = 0;
+  Timing timing;
+  Seconds overlapped{};
+  format::Shape shape{};  ///< of its longest launch
+  bool shapes_differ = false;
+};
+
+/// One device as one process used it.
+struct Gpu {
+  std::string_view host;
+  std::int32_t pid = 0;
+  std::optional<std::int32_t> rank;
+  model::Device device;
+  Seconds wall{};
+};
+
+/// Where the host was while a device had no work.
+struct IdleCause {
+  std::optional<PathIndex> path;
+  std::string_view device_call;  ///< within that path, if any
+  Seconds time{};
+};
+
+struct DeviceSummary {
+  std::string_view tracer;
+  std::vector<Gpu> gpus;
+  Seconds wall{};  ///< this and the next two are summed over `gpus`
+  Seconds busy{};
+  Seconds idle_unexplained{};  ///< before tracing began, or after it ended
+  std::vector<IdleCause> idle;
+  std::vector<DeviceWork> work;
+  std::vector<Interval> calls;
 };
 
 struct View {
@@ -201,12 +255,13 @@ struct Execution {
   std::optional<int> signal;
 };
 
-/// Where the threads' time went. The four parts add up to `whole`.
+/// Where the threads' time went. The five parts add up to `whole`.
 struct Split {
   Seconds whole{};
   Seconds kernels{};
   Seconds copies{};
   Seconds fences{};
+  Seconds device_calls{};  ///< in a device's driver, other than for one of the above
   Seconds outside{};
   Seconds outside_regions{};  ///< the part of `outside` that no region holds either
   std::uint64_t threads = 0;  ///< each main thread, and others that launched, copied or fenced
@@ -251,6 +306,7 @@ struct Summary {
   std::vector<Mark> marks;
   std::vector<Counter> counters;
   std::vector<Space> memory;
+  DeviceSummary device;
   std::vector<Advice> advice;
   std::vector<Warning> warnings;
 

@@ -16,7 +16,15 @@ class Tally {
   /// Nodes come in the order of their profile, and `process` changes with the profile.
   void add(const model::Node& node, std::size_t process, std::uint32_t execution);
 
+  /// For calls that the host did not see.
+  void count(std::uint64_t calls, std::uint32_t execution) {
+    timing_.calls += calls;
+    timing_.by_execution[execution].calls += calls;
+  }
+
   void charge(Seconds time) { timing_.charged += time; }
+
+  [[nodiscard]] std::uint64_t begun_calls() const { return timing_.calls + timing_.unfinished; }
 
   Timing finish();
 

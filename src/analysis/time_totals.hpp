@@ -8,17 +8,18 @@
 
 #include <cstddef>
 #include <map>
-#include <tuple>
 #include <vector>
 
+#include "analysis/device_totals.hpp"
+#include "analysis/subject.hpp"
 #include "analysis/summary.hpp"
-#include "analysis/tally.hpp"
 
 namespace quern::analysis {
 
 class TimeTotals {
  public:
-  explicit TimeTotals(Summary& summary) : summary_(summary) {}
+  explicit TimeTotals(Summary& summary)
+      : summary_(summary), subjects_(*summary.labels), device_(summary) {}
 
   /// Returns what the process was still inside.
   std::vector<Process::Open> add(const model::Process& process);
@@ -26,43 +27,16 @@ class TimeTotals {
   void finish();
 
  private:
-  /// What nodes of one kind and label have in common, wherever they are.
-  struct Subject {
-    Kind kind = Kind::region;
-    std::string_view label;
-    std::string_view name;
-    Origin origin = Origin::user;
-    std::optional<std::string_view> view;
-    Backend backend = Backend::serial;
-    bool device_side = false;
-    bool to_itself = false;
-    bool fenced = false;
-    bool selected = false;
-    std::uint64_t bytes = 0;
-    Tally tally;
-    std::map<std::optional<PathIndex>, Place> places;
-  };
-
-  /// What a node passes on to its children.
-  struct Context {
-    bool selected = false;
-    std::optional<PathIndex> path;
-    Subject* charged = nullptr;
-    std::size_t thread = 0;
-  };
-
-  Subject& subject_of(const model::Node& node);
-  void describe(Subject& subject, const model::Node& node);
   PathIndex path_of(std::optional<PathIndex> parent, const Subject& subject);
   void add_node(const model::Node& node, Seconds self, Subject& subject, Context& context,
                 std::uint32_t execution);
-  void tell_namesakes_apart();
+  void add_device_node(const model::Node& node, Context context, std::uint32_t execution);
   void list(Subject& subject);
 
   Summary& summary_;
   std::size_t process_count_ = 0;
-  std::map<std::tuple<Kind, int, bool, std::string_view>, Subject> subjects_;
-  std::vector<Subject*> in_order_;  ///< of first appearance
+  Subjects subjects_;
+  DeviceTotals device_;
   std::map<std::pair<std::optional<PathIndex>, const Subject*>, PathIndex> paths_;
   std::map<std::string_view, DualView> dual_views_;
 };

@@ -57,14 +57,18 @@ std::vector<string_view> template_arguments(string_view type) {
   return split_outside_brackets(type.substr(open + 1, type.size() - open - 2), ",");
 }
 
-// "i", "Pi" and "2Dx" are valid mangled types too, but far more likely labels.
-std::optional<std::string> demangle(string_view text) {
-  if (text.size() < 5 || text.size() > 4096 || !contains("ZN123456789", text.substr(0, 1)))
-    return std::nullopt;
+std::optional<std::string> demangle_any(string_view text) {
+  if (text.size() > 4096) return std::nullopt;
   int status = 0;
   const std::unique_ptr<char, void (*)(void*)> result(
       abi::__cxa_demangle(std::string(text).c_str(), nullptr, nullptr, &status), std::free);
   return result ? std::optional<std::string>(result.get()) : std::nullopt;
+}
+
+// "i", "Pi" and "2Dx" are valid mangled types too, but far more likely labels.
+std::optional<std::string> demangle(string_view text) {
+  return text.size() >= 5 && contains("ZN123456789", text.substr(0, 1)) ? demangle_any(text)
+                                                                        : std::nullopt;
 }
 
 // The functor that one of Kokkos' or nvcc's wrappers holds, or nothing.
@@ -136,6 +140,23 @@ bool reads_as_type(string_view text, string_view label) {
 }
 
 }  // namespace
+
+std::string short_name_of_symbol(string_view symbol) {
+  const std::string function = starts_with(symbol, "_Z") ? demangle_any(symbol).value_or("") : "";
+  for (const string_view driver :
+       {"Kokkos::Impl::GraphNodeKernelImpl<", "Kokkos::Impl::Parallel"}) {
+    const std::size_t at = function.find(driver);
+    const std::size_t open = at != npos ? function.find('<', at) : npos;
+    if (open == npos) continue;
+    // A graph's node has its space and its policy first.
+    const auto arguments = split_outside_brackets(string_view(function).substr(open + 1), ",");
+    const std::size_t functor = contains(driver, "Graph") ? 2 : 0;
+    std::string name = functor < arguments.size() ? shorten(trim(arguments[functor])) : "";
+    if (!name.empty()) return name;
+  }
+  std::string name = shorten(function);
+  return name.empty() ? std::string(symbol) : name;
+}
 
 std::optional<std::string> short_name_of_type(string_view label) {
   const std::vector<string_view> parts = split_outside_brackets(label, "/");

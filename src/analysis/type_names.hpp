@@ -13,4 +13,7 @@ namespace quern::analysis {
 /// It reads mangled names and the spellings of GCC, Clang and nvcc.
 std::optional<std::string> short_name_of_type(std::string_view label);
 
+/// The functor in one of Kokkos' device kernels, or else the kernel's own function.
+std::string short_name_of_symbol(std::string_view symbol);
+
 }  // namespace quern::analysis

@@ -53,6 +53,12 @@ constexpr std::array oddity_rules{
     OddityRule{Oddity::sketch_missing, "no-percentiles",
                "The profile had no room for a call path's histogram", ", first that of",
                "There the mean stands in for the median and the tail. Raise --max-profile-mib."},
+    OddityRule{Oddity::device_record_dropped, "device-records-dropped",
+               "The GPU's tracer dropped records", "", "GPU times are too low by that work."},
+    OddityRule{Oddity::device_work_unfinished, "device-work-unfinished",
+               "GPU work had not finished when the process ended, or its times were lost in a "
+               "device error",
+               "", "GPU times leave it out."},
     OddityRule{Oddity::counter_not_finite, "counter-not-finite",
                "A counter was set to infinity or NaN", ", first", "Such values were left out."},
 };
@@ -84,8 +90,9 @@ std::string whereabouts(const std::vector<Process::Open>& open) {
   for (std::size_t step = 0; step < std::min(open.size(), most); ++step) {
     const Process::Open& call = open[open.size() - 1 - step];
     if (step > 0) text += ", ";
-    text += call.kind == Kind::copy ? std::string(call.name.substr(0, 160))
-                                    : std::string(word_for(call.kind)) + quoted(call.name);
+    text += call.kind == Kind::copy || call.kind == Kind::device_call
+                ? std::string(call.name.substr(0, 160))
+                : std::string(word_for(call.kind)) + quoted(call.name);
   }
   return open.size() > most ? fmt::format("{} and {} more", text, open.size() - most) : text;
 }
@@ -160,6 +167,13 @@ void warn_about_process(const model::Process& process, const Process& summarised
                    "before Kokkos::initialize", warnings);
   warn_if_untimely(process, process.after_finalising, "after-finalize", "after Kokkos::finalize",
                    warnings);
+  if (const auto reason = process.facts.find(format::fact::device_fallback);
+      reason != process.facts.end()) {
+    add_warning(warnings, "device-fallback", 1,
+                fmt::format("GPU work was timed by fences, which slow short kernels and keep "
+                            "streams from overlapping, because {}.",
+                            reason->second));
+  }
   if (const auto tool = process.facts.find(format::fact::displaced_tool);
       tool != process.facts.end()) {
     add_warning(
@@ -173,7 +187,7 @@ void warn_about_process(const model::Process& process, const Process& summarised
 void warn_about_run(Summary& summary, bool kokkos_was_heard) {
   const auto unfenced =
       std::count_if(summary.kernels.begin(), summary.kernels.end(), [](const Kernel& kernel) {
-        return !format::is_synchronous(kernel.backend) && !kernel.fenced;
+        return !format::is_synchronous(kernel.backend) && !kernel.fenced && !kernel.device;
       });
   if (unfenced > 0) {
     add_warning(summary.warnings, "launch-time-only", static_cast<std::uint64_t>(unfenced),

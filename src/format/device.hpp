@@ -34,13 +34,18 @@ constexpr bool is_synchronous(Backend backend) {
   return backend == Backend::serial || backend == Backend::openmp || backend == Backend::threads;
 }
 
-/// Whether a copy to or from this memory space may still be running when Kokkos reports its end.
-constexpr bool is_device_space(std::string_view space) {
+/// The device that a memory space belongs to, or Serial for the host's own.
+constexpr Backend backend_of_space(std::string_view space) {
   for (const Backend backend :
        {Backend::cuda, Backend::hip, Backend::sycl, Backend::openmp_target, Backend::openacc}) {
-    if (space.substr(0, name_of(backend).size()) == name_of(backend)) return true;
+    if (space.substr(0, name_of(backend).size()) == name_of(backend)) return backend;
   }
-  return false;
+  return Backend::serial;
+}
+
+/// Whether a copy to or from this memory space may still be running when Kokkos reports its end.
+constexpr bool is_device_space(std::string_view space) {
+  return !is_synchronous(backend_of_space(space));
 }
 
 /// The back end in the high 8 of 15 bits, then the device number.

@@ -29,13 +29,26 @@ inline constexpr Option output{
     "DIR",
     "",
     "Where the run goes; without it, a new quern-YYYYMMDD-HHMMSS in the current folder"};
-inline constexpr Option gpu{
-    "--gpu",
-    "QUERN_GPU",
+inline constexpr Option gpu{"--gpu",
+                            "QUERN_GPU",
+                            Option::Type::choice,
+                            "auto|fence|launch",
+                            "auto",
+                            "How GPU work is timed: on the device where that can be done and else "
+                            "by fences (auto), by fences, or only its launch"};
+inline constexpr Option cupti{"--cupti",
+                              "QUERN_CUPTI",
+                              Option::Type::path,
+                              "FILE",
+                              "",
+                              "The libcupti.so to use; without it, quern looks for one"};
+inline constexpr Option forward{
+    "--forward",
+    "QUERN_FORWARD",
     Option::Type::choice,
-    "auto|fence|launch",
-    "auto",
-    "How device work is timed: auto and fence wait for it, launch times only the launch"};
+    "none|nvtx|roctx",
+    "none",
+    "Pass labels on to NVIDIA's or AMD's profiler, and leave the GPU's timing to it"};
 inline constexpr Option storage{
     "--storage",
     "QUERN_STORAGE",
@@ -65,9 +78,9 @@ inline constexpr Option clock{
     "The cycle counter where it is invariant (auto), or always the monotonic clock"};
 }  // namespace option
 
-inline constexpr std::array options{&option::output,          &option::gpu,
-                                    &option::storage,         &option::snapshot_ms,
-                                    &option::max_profile_mib, &option::clock};
+inline constexpr std::array options{
+    &option::output,  &option::gpu,         &option::cupti,           &option::forward,
+    &option::storage, &option::snapshot_ms, &option::max_profile_mib, &option::clock};
 
 /// Digits only, and at most nine of them.
 constexpr std::optional<std::uint32_t> parse_number(std::string_view text) {

@@ -37,7 +37,19 @@ struct Ref {
   explicit constexpr operator bool() const { return offset != 0; }
 };
 
-enum class Tag : std::uint32_t { text = 1, fact, node, sketch, counter, section, space, view };
+enum class Tag : std::uint32_t {
+  text = 1,
+  fact,
+  node,
+  sketch,
+  counter,
+  section,
+  space,
+  view,
+  device,
+  stream,
+  device_work
+};
 
 struct BlockHeader {
   Tag tag;
@@ -65,6 +77,8 @@ inline constexpr const char* command = "quern.command";  ///< one field for each
 inline constexpr const char* recorder_version = "quern.version";
 inline constexpr const char* openmp_threads = "quern.openmp_threads";
 inline constexpr const char* displaced_tool = "quern.displaced_tool";
+inline constexpr const char* device_tracer = "quern.device_tracer";
+inline constexpr const char* device_fallback = "quern.device_fallback";  ///< why there is no tracer
 inline constexpr const char* kokkos_version = "Kokkos Version";
 inline constexpr const char* default_device = "Default Device";
 }  // namespace fact
@@ -76,18 +90,30 @@ enum class Kind : std::uint8_t {
   parallel_reduce,
   parallel_scan,
   fence,
-  copy,        ///< label fields: source space, source, destination space, destination
-  section,     ///< always a child of the root, since sections need not nest
-  mark,        ///< this kind and the later ones take no time
+  copy,     ///< label fields: source space, source, destination space, destination
+  section,  ///< always a child of the root, since sections need not nest
+  mark,
   allocation,  ///< label fields: space, View
   dual_view_sync,
   dual_view_modify,
+  device_call,  ///< the host in a function of the device's driver
+  // The rest happen on a device, beside the host call that is their parent.
+  device_kernel,  ///< label: its symbol
+  device_copy,    ///< label: its direction
+  device_fill,
+  device_idle,  ///< the device had no work while the host was in the parent, and in no child of it
 };
 
+inline constexpr Kind last_kind = Kind::device_idle;
+
 constexpr std::string_view name_of(Kind kind) {
-  constexpr std::array<std::string_view, 12> names{
-      "thread", "region",  "for",  "reduce",     "scan",           "fence",
-      "copy",   "section", "mark", "allocation", "dual-view-sync", "dual-view-modify"};
+  constexpr std::array<std::string_view, 17> names{
+      "thread",      "region",         "for",
+      "reduce",      "scan",           "fence",
+      "copy",        "section",        "mark",
+      "allocation",  "dual-view-sync", "dual-view-modify",
+      "device-call", "device-kernel",  "device-copy",
+      "device-fill", "device-idle"};
   return names[static_cast<std::size_t>(kind)];
 }
 
@@ -95,10 +121,16 @@ constexpr bool is_kernel(Kind kind) {
   return kind >= Kind::parallel_for && kind <= Kind::parallel_scan;
 }
 
+constexpr bool takes_no_time(Kind kind) {
+  return kind >= Kind::mark && kind <= Kind::dual_view_modify;
+}
+constexpr bool is_on_device(Kind kind) { return kind >= Kind::device_kernel; }
+
 namespace node_flag {
 inline constexpr std::uint8_t folded = 1;       ///< stands for all labels that found no room
 inline constexpr std::uint8_t fenced = 2;       ///< the recorder waited for the device
 inline constexpr std::uint8_t main_thread = 4;  ///< the root of the process's first thread
+inline constexpr std::uint8_t traced = 8;       ///< what it launches is timed on the device
 }  // namespace node_flag
 
 struct Sketch;
@@ -196,6 +228,47 @@ struct View {
   std::uint64_t peak_serial;
 };
 
+/// One device, as one process used it.
+struct Device {
+  static constexpr Tag tag = Tag::device;
+  BlockHeader block;
+  Ref<Text> name;
+  std::uint32_t number;
+  Ticks busy;        ///< with any work
+  Ticks overlapped;  ///< with several pieces of work at once
+};
+
+inline constexpr std::uint32_t other_streams = 0xFFFFFFFF;
+
+struct Stream {
+  static constexpr Tag tag = Tag::stream;
+  BlockHeader block;
+  Ref<Device> device;
+  std::uint32_t id;  ///< or `other_streams`
+  std::uint64_t launches;
+  Ticks total;
+  Ticks overlapped;  ///< beside other work
+};
+
+/// How a kernel was launched.
+struct Shape {
+  std::array<std::uint32_t, 3> grid;
+  std::array<std::uint32_t, 3> block;
+  std::uint32_t registers;     ///< of each thread
+  std::uint32_t shared_bytes;  ///< of each block
+};
+
+/// What a node of a device's kernel, copy or fill has besides its durations.
+struct DeviceWork {
+  static constexpr Tag tag = Tag::device_work;
+  BlockHeader block;
+  Ref<Node> node;
+  std::uint32_t shapes_differ;
+  Ticks charged;  ///< its time, with each moment divided among the work that shared it
+  Ticks overlapped;
+  Shape shape;  ///< of its longest launch
+};
+
 /// What the recorder counts instead of complaining.
 enum class Oddity : std::uint8_t {
   unbalanced_pop,
@@ -210,6 +283,8 @@ enum class Oddity : std::uint8_t {
   write_failed,
   counter_not_finite,
   sketch_missing,
+  device_record_dropped,
+  device_work_unfinished,
 };
 inline constexpr std::size_t oddity_capacity = 24;
 
@@ -249,7 +324,8 @@ struct Header {
 
 static_assert(sizeof(Header) == 512 && sizeof(Text) == 16 && sizeof(Node) == 128 &&
                   sizeof(Sketch) == 1040 && sizeof(Counter) == 64 && sizeof(Section) == 24 &&
-                  sizeof(Space) == 1072 && sizeof(View) == 64,
+                  sizeof(Space) == 1072 && sizeof(View) == 64 && sizeof(Device) == 32 &&
+                  sizeof(Stream) == 40 && sizeof(DeviceWork) == 64,
               "stored runs depend on these layouts");
 
 }  // namespace quern::format

@@ -34,6 +34,14 @@ struct Sketch {
   std::vector<Seconds> samples;   ///< evenly spread over the calls, in their order
 };
 
+/// What a device's kernel, copy or fill has besides its durations.
+struct DeviceWork {
+  Seconds charged{};  ///< with each moment divided among the work that shared it
+  Seconds overlapped{};
+  format::Shape shape{};  ///< of its longest launch
+  bool shapes_differ = false;
+};
+
 enum class NodeIndex : std::uint32_t {};
 
 /// One call path of one thread. See format::Kind for the fields of some kinds' labels.
@@ -46,6 +54,7 @@ struct Node {
   bool to_itself = false;    ///< of a copy, which then moves nothing
   bool folded = false;       ///< stands for all the labels that found no room
   bool fenced = false;
+  bool traced = false;  ///< what it launched is among its descendants
   bool main_thread = false;
 
   std::uint64_t calls = 0;  ///< finished ones, as are the times
@@ -55,6 +64,7 @@ struct Node {
   Seconds min{};
   Seconds max{};
   Sketch sketch;
+  std::optional<DeviceWork> device_work;
 
   std::optional<Seconds> open_for;  ///< how long an unfinished call had lasted at the end
 };
@@ -87,6 +97,21 @@ struct Space {
   std::vector<std::uint64_t>
       series_bytes;  ///< the most alive in each period, up to the last change
   std::vector<View> views;
+};
+
+struct Stream {
+  std::optional<std::uint32_t> id;  ///< nothing for all those past the limit
+  std::uint64_t launches;
+  Seconds total;
+  Seconds overlapped;
+};
+
+struct Device {
+  std::uint32_t number;
+  std::string_view name;
+  Seconds busy;
+  Seconds overlapped;
+  std::vector<Stream> streams;
 };
 
 struct OddityCount {
@@ -128,6 +153,7 @@ struct Process {
   std::vector<std::string_view> running_sections;
   std::vector<Counter> counters;
   std::vector<Space> spaces;
+  std::vector<Device> devices;
   std::vector<OddityCount> oddities;
   Untimely before_initialising;
   Untimely after_finalising;

@@ -68,6 +68,9 @@ class Reader {
   bool read_section(const format::Section& block);
   bool read_space(const format::Space& block);
   bool read_view(const format::View& block);
+  bool read_device(const format::Device& block);
+  bool read_stream(const format::Stream& block);
+  bool read_device_work(const format::DeviceWork& block);
   void note_if_untimely(const format::Node& block, NodeIndex index);
   void read_identity();
   void measure_open_calls();
@@ -92,7 +95,8 @@ class Reader {
   std::unordered_map<std::uint32_t, std::string_view> texts_;
   std::unordered_map<std::uint32_t, NodeIndex> nodes_;
   std::unordered_map<std::uint32_t, std::pair<std::size_t, std::uint64_t>>
-      spaces_;                  ///< index, serial
+      spaces_;  ///< index, serial
+  std::unordered_map<std::uint32_t, std::size_t> devices_;
   std::vector<Stamps> stamps_;  ///< for each node
   std::vector<format::Ref<format::Text>> running_sections_;
   Ticks last_event_ = 0;
@@ -129,6 +133,9 @@ bool Reader::read_block(format::Tag tag, std::string_view bytes) {
     case format::Tag::section: return read_as(bytes, &Reader::read_section);
     case format::Tag::space: return read_as(bytes, &Reader::read_space);
     case format::Tag::view: return read_as(bytes, &Reader::read_view);
+    case format::Tag::device: return read_as(bytes, &Reader::read_device);
+    case format::Tag::stream: return read_as(bytes, &Reader::read_stream);
+    case format::Tag::device_work: return read_as(bytes, &Reader::read_device_work);
   }
   return true;  // from a later release
 }
@@ -151,7 +158,7 @@ bool Reader::read_node(const format::Node& block) {
   const auto index = static_cast<NodeIndex>(process_.nodes.size());
   Node node;
   Stamps stamps{index, block.opened_at, block.closed_at};
-  if (block.kind > Kind::dual_view_modify) return false;
+  if (block.kind > format::last_kind) return false;
   if (block.kind != Kind::thread) {
     const auto parent = nodes_.find(block.parent.offset);
     const auto label = text(block.label);
@@ -164,6 +171,7 @@ bool Reader::read_node(const format::Node& block) {
   (block.kind == Kind::copy ? node.to_itself : node.device_side) = block.detail != 0;
   node.folded = (block.flags & format::node_flag::folded) != 0;
   node.fenced = (block.flags & format::node_flag::fenced) != 0;
+  node.traced = (block.flags & format::node_flag::traced) != 0;
   node.main_thread = (block.flags & format::node_flag::main_thread) != 0;
   const auto version = process_.facts.find(format::fact::kokkos_version);
   node.backend =
@@ -187,8 +195,10 @@ bool Reader::read_node(const format::Node& block) {
 }
 
 void Reader::note_if_untimely(const format::Node& block, NodeIndex index) {
-  // Annotations may send these at any time.
-  if (block.kind == Kind::thread || block.kind == Kind::region || block.kind == Kind::mark) return;
+  // Annotations and a device's driver may send these at any time.
+  if (block.kind == Kind::thread || block.kind == Kind::region || block.kind == Kind::mark ||
+      block.kind >= Kind::device_call)
+    return;
   const auto note = [index](Untimely& untimely) {
     if (untimely.paths++ == 0) untimely.example = index;
   };
@@ -267,6 +277,32 @@ bool Reader::read_view(const format::View& block) {
   return true;
 }
 
+bool Reader::read_device(const format::Device& block) {
+  const auto name = text(block.name);
+  if (!name) return false;
+  devices_[offset_] = process_.devices.size();
+  process_.devices.push_back(
+      {block.number, *name, seconds(block.busy), seconds(block.overlapped), {}});
+  return true;
+}
+
+bool Reader::read_stream(const format::Stream& block) {
+  const auto device = devices_.find(block.device.offset);
+  if (device == devices_.end()) return false;
+  process_.devices[device->second].streams.push_back(
+      {block.id != format::other_streams ? std::optional(block.id) : std::nullopt, block.launches,
+       seconds(block.total), seconds(block.overlapped)});
+  return true;
+}
+
+bool Reader::read_device_work(const format::DeviceWork& block) {
+  const auto index = nodes_.find(block.node.offset);
+  if (index == nodes_.end()) return false;
+  process_.nodes[static_cast<std::size_t>(index->second)].device_work = {
+      seconds(block.charged), seconds(block.overlapped), block.shape, block.shapes_differ != 0};
+  return true;
+}
+
 void Reader::read_identity() {
   const auto& facts = process_.facts;
   if (const auto host = facts.find(format::fact::host); host != facts.end())
@@ -298,6 +334,7 @@ void Reader::measure_open_calls() {
     const bool lasts = thread.opened_at != 0 && stamps.opened_at != 0 &&
                        (node.kind != Kind::thread || node.main_thread);
     Seconds& end = thread_end[static_cast<std::size_t>(stamps.thread)];
+    if (format::is_on_device(node.kind)) continue;
     end = std::max(end, lasts ? process_.duration : moment(stamps.closed_at));
   }
   for (std::size_t index = 0; index < stamps_.size(); ++index) {

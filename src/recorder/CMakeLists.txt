@@ -3,6 +3,36 @@ include(CheckLinkerFlag)
 include(CheckCXXCompilerFlag)
 find_package(Threads REQUIRED)
 
+check_cxx_compiler_flag(-Wa,-mbranches-within-32B-boundaries QUERN_CAN_ALIGN_BRANCHES)
+check_linker_flag(CXX "-static-libstdc++;-static-libgcc" QUERN_HAS_STATIC_CXX_RUNTIME)
+add_feature_info("Recorder with its own C++ runtime" QUERN_HAS_STATIC_CXX_RUNTIME "needs libstdc++.a")
+
+# Makes libNAME.so fit to live in someone else's process.
+function(quern_load_into_programs target name)
+  target_link_libraries(${target} PRIVATE quern_format Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(
+    ${target}
+    PROPERTIES OUTPUT_NAME ${name}
+               LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin/${QUERN_RECORDER_FROM_BIN}"
+               CXX_VISIBILITY_PRESET hidden
+               VISIBILITY_INLINES_HIDDEN ON
+               LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  target_compile_options(${target} PRIVATE -fno-plt -ffunction-sections -fdata-sections)
+  # Skylake and its kin do not cache decoded jumps that touch a 32-byte boundary.
+  if(QUERN_CAN_ALIGN_BRANCHES)
+    target_compile_options(${target} PRIVATE -Wa,-mbranches-within-32B-boundaries)
+  endif()
+  # nodelete: thread and fork hooks point into the library for the rest of the process's life.
+  target_link_options(
+    ${target} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+    LINKER:-z,nodelete LINKER:-soname,lib${name}.so LINKER:--gc-sections LINKER:--as-needed)
+  # A preloaded library that pulled in this system's libstdc++ would keep a program from loading a
+  # newer one later, as Python modules do. Its own hidden copy also avoids the program's operator new.
+  if(QUERN_HAS_STATIC_CXX_RUNTIME AND NOT QUERN_SANITIZE)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
+endfunction()
+
 add_library(
   quern_recorder MODULE
   annotations.cpp
@@ -11,6 +41,7 @@ add_library(
   counters.cpp
   destination.cpp
   entry.cpp
+  forwarder.cpp
   io.cpp
   mapping.cpp
   memory_ledger.cpp
@@ -22,38 +53,31 @@ add_library(
   sampling.cpp
   sections.cpp
   settings.cpp
+  device/collector.cpp
+  device/history.cpp
+  device/ledger.cpp
+  device/tracing.cpp
   kokkos/attach.cpp
-  kokkos/device_fence.cpp
+  kokkos/device_timing.cpp
   kokkos/kernels.cpp
   kokkos/lifecycle.cpp
   kokkos/regions.cpp
   kokkos/views.cpp)
-target_link_libraries(quern_recorder PRIVATE quern_format quern::annotate Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(
-  quern_recorder
-  PROPERTIES OUTPUT_NAME quern
-             EXPORT_NAME recorder
-             LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin/${QUERN_RECORDER_FROM_BIN}"
-             CXX_VISIBILITY_PRESET hidden
-             VISIBILITY_INLINES_HIDDEN ON
-             LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-target_compile_options(quern_recorder PRIVATE -fno-plt -ffunction-sections -fdata-sections)
-# Skylake and its kin do not cache decoded jumps that touch a 32-byte boundary.
-check_cxx_compiler_flag(-Wa,-mbranches-within-32B-boundaries QUERN_CAN_ALIGN_BRANCHES)
-if(QUERN_CAN_ALIGN_BRANCHES)
-  target_compile_options(quern_recorder PRIVATE -Wa,-mbranches-within-32B-boundaries)
-endif()
-# nodelete: thread and fork hooks point into the library for the rest of the process's life.
-target_link_options(
-  quern_recorder PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
-  LINKER:-z,nodelete LINKER:-soname,libquern.so LINKER:--gc-sections LINKER:--as-needed)
-
-# A preloaded library that pulled in this system's libstdc++ would keep a program from loading a
-# newer one later, as Python modules do. Its own hidden copy also avoids the program's operator new.
-check_linker_flag(CXX "-static-libstdc++;-static-libgcc" QUERN_HAS_STATIC_CXX_RUNTIME)
-if(QUERN_HAS_STATIC_CXX_RUNTIME AND NOT QUERN_SANITIZE)
-  target_link_options(quern_recorder PRIVATE -static-libstdc++ -static-libgcc)
-endif()
-add_feature_info("Recorder with its own C++ runtime" QUERN_HAS_STATIC_CXX_RUNTIME "needs libstdc++.a")
-
+target_link_libraries(quern_recorder PRIVATE quern::annotate)
+set_target_properties(quern_recorder PROPERTIES EXPORT_NAME recorder)
+quern_load_into_programs(quern_recorder quern)
 install(TARGETS quern_recorder EXPORT quern LIBRARY DESTINATION "${QUERN_RECORDER_DIR}")
+
+# The module needs the toolkit's headers to build, and links nothing of it.
+option(QUERN_WITH_CUDA "Build the CUDA module, if the toolkit's headers are installed" ON)
+if(QUERN_WITH_CUDA)
+  find_package(CUPTI)
+endif()
+add_feature_info("CUDA module" CUPTI_FOUND "needs the headers of CUDA 12 or 13, with CUPTI")
+if(CUPTI_FOUND)
+  add_library(quern_cuda MODULE cuda/cupti.cpp cuda/nvtx.cpp cuda/records.cpp cuda/tracer.cpp)
+  target_link_libraries(quern_cuda PRIVATE CUPTI::headers)
+  quern_load_into_programs(quern_cuda quern-cuda)
+  add_dependencies(quern_recorder quern_cuda)
+  install(TARGETS quern_cuda LIBRARY DESTINATION "${QUERN_RECORDER_DIR}")
+endif()

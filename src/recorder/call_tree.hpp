@@ -95,6 +95,15 @@ class CallTree {
 
   void count_section(std::string_view label, Ticks started_at, Ticks now);
 
+  /// Finds or makes a node for what a device did beside `parent`, which may be of another thread's
+  /// tree. Without a parent it goes under this tree's root.
+  format::Node* device_node(NodeRef parent, format::Kind kind, std::string_view label) {
+    const NodeRef ref = child_of(parent ? parent : root_, {kind}, label);
+    return ref ? &at(ref) : nullptr;
+  }
+
+  void count_any_call(format::Node& node, Ticks started_at, Ticks now);
+
   void add_bytes(NodeRef ref, std::uint64_t bytes) { store(at(ref).bytes, at(ref).bytes + bytes); }
 
   /// The innermost open ancestor, or the current node itself, that satisfies `wanted`.
@@ -131,7 +140,6 @@ class CallTree {
 
   NodeRef child_of(NodeRef parent, Step step, std::string_view label);
   NodeRef add_node(NodeRef parent, Step step, std::string_view label, Priority priority);
-  void count_any_call(format::Node& node, Ticks started_at, Ticks now);
   template <typename Predicate>
   bool close_latest(Predicate wanted, Ticks now);
   std::uint64_t* skipped_count(format::Kind kind);

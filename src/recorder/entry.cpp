@@ -48,6 +48,13 @@ void on_fork_in_child() {
   this_threads_direct_tree = nullptr;
 }
 
+void tell_watchers(Lane& lane) noexcept try {
+  if (lane.journal) lane.journal->note_place(lane.tree.current(), Entry::recording().clock());
+  if (lane.forwarder) lane.forwarder->follow(lane.tree.current());
+} catch (const std::bad_alloc&) {
+  // They catch up at the next event.
+}
+
 void start_once() {
   pthread_mutex_lock(&process.start_mutex);
   if (!process.tried) {
@@ -100,12 +107,15 @@ Entry::Entry() noexcept : errno_(errno), nested_(this_thread.inside) {
 }
 
 Entry::~Entry() {
+  Lane* lane = this_thread.lane;
+  const bool is_watched = lane != nullptr && (lane->journal || lane->forwarder);
+  if (is_watched && !nested_) tell_watchers(*lane);
   std::atomic_signal_fence(std::memory_order_seq_cst);
   errno = errno_;
   if (nested_) return;
   this_thread.inside = false;
-  Lane* lane = this_thread.lane;
-  if (lane != nullptr && lane->tree.is_tidy() && recording().clock().counts_cycles()) {
+  if (lane != nullptr && !is_watched && lane->tree.is_tidy() &&
+      recording().clock().counts_cycles()) {
     this_threads_direct_tree = &lane->tree;
   }
 }

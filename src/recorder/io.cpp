@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "recorder/io.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
@@ -83,6 +84,23 @@ std::string read_small_file(const std::string& path) {
     text.append(buffer.data(), static_cast<std::size_t>(count));
   }
   return text;
+}
+
+int start_own_thread(pthread_t& thread, void* (*body)(void*), void* argument) {
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  const int error = pthread_create(&thread, nullptr, body, argument);
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  return error;
+}
+
+void* open_module(std::string_view file_name) {
+  Dl_info recorder{};
+  const std::string_view path = dladdr(&io_signals, &recorder) != 0 ? recorder.dli_fname : "";
+  return dlopen(std::string(path.substr(0, path.rfind('/') + 1)).append(file_name).c_str(),
+                RTLD_NOW);
 }
 
 void warn(std::string_view message) {

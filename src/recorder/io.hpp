@@ -3,6 +3,7 @@
 // needs it, since programs close and reuse descriptors that they do not own.
 #pragma once
 
+#include <pthread.h>
 #include <sys/types.h>
 
 #include <csignal>
@@ -49,6 +50,12 @@ class File {
 
 /// The start of a file such as /proc has, or nothing.
 std::string read_small_file(const std::string& path);
+
+/// As pthread_create, but the thread never takes a signal that was meant for the program.
+int start_own_thread(pthread_t& thread, void* (*body)(void*), void* argument);
+
+/// Opens a library that is installed beside the recorder. Returns null as dlopen does.
+void* open_module(std::string_view file_name);
 
 /// Prints one line on standard error.
 void warn(std::string_view message);

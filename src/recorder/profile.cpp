@@ -65,9 +65,9 @@ void Profile::declare_fact(std::string_view key, std::string_view value) {
   }
 }
 
-void Profile::count(format::Oddity oddity, Ref<Text> subject) {
+void Profile::count(format::Oddity oddity, Ref<Text> subject, std::uint64_t times) {
   format::OddityCount& entry = header().oddities[static_cast<std::size_t>(oddity)];
-  if (__atomic_fetch_add(&entry.count, 1, __ATOMIC_RELAXED) == 0) {
+  if (__atomic_fetch_add(&entry.count, times, __ATOMIC_RELAXED) == 0) {
     store(entry.subject.offset, subject.offset);
   }
 }

@@ -72,7 +72,8 @@ class Profile {
 
   void declare_fact(std::string_view key, std::string_view value);
 
-  void count(format::Oddity oddity, format::Ref<format::Text> subject = {});
+  void count(format::Oddity oddity, format::Ref<format::Text> subject = {},
+             std::uint64_t times = 1);
 
   /// Copies the profile as it is now, while other threads go on updating it.
   void copy_to(std::vector<std::uint64_t>& words);

@@ -47,18 +47,12 @@ void Publisher::set_wanted(bool wanted) {
   wanted_ = wanted;
   if (!wanted || running_) return;
 
-  // The new thread inherits this mask, and so never takes a signal that was meant for the program.
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
   const auto body = [](void* self) -> void* {
     static_cast<Publisher*>(self)->publish_while_wanted();
     return nullptr;
   };
   pthread_t thread{};
-  const int error = pthread_create(&thread, nullptr, body, this);
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  const int error = start_own_thread(thread, body, this);
   running_ = error == 0;
   if (running_) {
     pthread_detach(thread);

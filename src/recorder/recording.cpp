@@ -85,7 +85,8 @@ Recording::Recording(Settings settings, Destination destination, Clock clock,
       clock_(clock),
       profile_(std::move(destination.mapping), header),
       memory_(profile_),
-      sections_(profile_) {
+      sections_(profile_),
+      range_sink_(find_range_sink(settings_.forward_to)) {
   if (header.storage == format::Storage::snapshot) {
     publisher_.emplace(profile_, path_, settings_.snapshot_interval);
   }
@@ -101,7 +102,8 @@ Lane* Recording::acquire_lane() {
     blank.flags = is_main ? format::node_flag::main_thread : 0;
     format::Node* root = profile_.append(blank, Priority::essential);
     if (root == nullptr) return nullptr;
-    lanes_.emplace_back(new Lane{CallTree(profile_, *root), Counters(profile_), {}});
+    lanes_.emplace_back(new Lane{CallTree(profile_, *root), Counters(profile_), {}, {}, {}});
+    if (range_sink_) lanes_.back()->forwarder.emplace(*range_sink_, profile_);
     idle_lanes_.push_back(lanes_.back().get());
   }
   Lane* lane = idle_lanes_.back();

@@ -14,6 +14,8 @@
 #include "recorder/clock.hpp"
 #include "recorder/counters.hpp"
 #include "recorder/destination.hpp"
+#include "recorder/device/journal.hpp"
+#include "recorder/forwarder.hpp"
 #include "recorder/memory_ledger.hpp"
 #include "recorder/profile.hpp"
 #include "recorder/publisher.hpp"
@@ -27,6 +29,10 @@ struct alignas(128) Lane {
   CallTree tree;
   Counters counters;
   std::string scratch;  ///< for joining a label's fields
+
+  // With either of these, the thread leaves the hot path, which knows nothing of them.
+  std::unique_ptr<device::Journal> journal;  ///< once it has called a traced device
+  std::optional<Forwarder> forwarder;
 };
 
 class Recording {
@@ -69,6 +75,7 @@ class Recording {
   MemoryLedger memory_;
   Sections sections_;
   std::optional<Publisher> publisher_;
+  std::optional<RangeSink> range_sink_;
 
   std::mutex lanes_mutex_;
   std::vector<std::unique_ptr<Lane>> lanes_;

@@ -32,6 +32,7 @@ void pop_region() noexcept {
 void mark(const char* label) noexcept {
   record([label](Recording& recording, Lane& lane) {
     lane.tree.count_instant({Kind::mark}, text_of(label), recording.now());
+    if (lane.forwarder) lane.forwarder->mark(label != nullptr ? label : "");
   });
 }
 

@@ -56,7 +56,13 @@ Settings read_settings() {
   settings.snapshot_interval = std::chrono::milliseconds(number_of(option::snapshot_ms));
   settings.max_profile_bytes = std::size_t{number_of(option::max_profile_mib)} << 20U;
   settings.prefer_cycle_counter = value_of(option::clock) == "auto";
-  settings.fence_devices = value_of(option::gpu) != "launch";
+  if (const std::string_view forward = value_of(option::forward); forward != "none")
+    settings.forward_to = forward;
+  // The other profiler needs the device's tracer for itself, and should not see fences of ours.
+  const std::string_view gpu = value_of(option::gpu);
+  settings.trace_devices = gpu == "auto" && settings.forward_to.empty();
+  settings.fence_devices = gpu == "fence" || settings.trace_devices;
+  settings.cupti = value_of(option::cupti);
   settings.execution = format::parse_number(variable(format::variable::execution));
   settings.rank = rank();
   return settings;

@@ -19,7 +19,10 @@ struct Settings {
   std::chrono::milliseconds snapshot_interval{};
   std::size_t max_profile_bytes = 0;
   bool prefer_cycle_counter = true;
-  bool fence_devices = true;
+  bool trace_devices = true;
+  bool fence_devices = true;  ///< those that are not traced
+  std::string cupti;
+  std::string forward_to;                  ///< empty for none
   std::optional<std::uint32_t> execution;  ///< only under the launcher
   std::int32_t rank = -1;
 };

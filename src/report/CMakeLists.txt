@@ -5,6 +5,7 @@ quern_add_layer(
   SOURCES copies_view.cpp
           events_view.cpp
           first_screen.cpp
+          gpu_view.cpp
           info_view.cpp
           json.cpp
           memory_view.cpp

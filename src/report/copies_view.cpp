@@ -8,6 +8,8 @@
 namespace quern::report {
 namespace {
 
+using analysis::Seconds;
+
 // The innermost few regions, as "step/forces".
 std::string region_path(const Summary& summary, std::optional<analysis::PathIndex> region) {
   if (!region) return "outside all regions";
@@ -35,13 +37,22 @@ void draw_dual_views(Page& page, const Summary& summary, const ViewOptions& opti
 
 void draw_copies(Page& page, const Summary& summary, const ViewOptions& options) {
   page.heading("Copies");
-  Table table{{{"time"}, {"share"}, {"calls"}, {"bytes"}, {"bandwidth"}, {"copy"}}, {}};
+  Table table{{{"time"},
+               {"share"},
+               {summary.device.gpus.empty() ? "" : "on GPU"},
+               {"calls"},
+               {"bytes"},
+               {"bandwidth"},
+               {"copy"}},
+              {}};
   for (const analysis::Copy& copy : summary.copies) {
     const auto add_row = [&](analysis::Seconds time, std::uint64_t calls, std::uint64_t bytes,
-                             std::string name) {
+                             std::string name, Seconds on_gpu = {}) {
+      // The host's clock says nothing of how long an asynchronous copy took.
+      const std::string bandwidth = bandwidth_text(bytes, copy.device ? on_gpu : time);
       table.rows.push_back({time_text(time), share_text(fraction_of_run(summary, time)),
-                            count_text(calls), size_text(bytes),
-                            copy.to_itself ? "none moved" : bandwidth_text(bytes, time),
+                            on_gpu > Seconds{} ? time_text(on_gpu) : "", count_text(calls),
+                            size_text(bytes), copy.to_itself ? "none moved" : bandwidth,
                             std::move(name)});
     };
     std::vector<analysis::Place> places = copy.places;
@@ -51,7 +62,8 @@ void draw_copies(Page& page, const Summary& summary, const ViewOptions& options)
     if (places.size() == 1 && places.front().region)
       name += " " + region_path(summary, places.front().region);
     add_row(copy.timing.total, copy.timing.calls, copy.bytes,
-            name + (copy.timing.unfinished > 0 ? " (unfinished)" : ""));
+            name + (copy.timing.unfinished > 0 ? " (unfinished)" : ""),
+            copy.device ? copy.device->total : Seconds{});
     if (places.size() == 1) continue;
     for (const analysis::Place& place : places)
       add_row(place.total, place.calls, place.bytes, "  " + region_path(summary, place.region));

@@ -22,9 +22,21 @@ constexpr std::size_t longest_name_in_a_line = 32;
 void draw_split(Page& page, const Summary& summary) {
   const analysis::Split& split = summary.split;
   const auto share = [&](Seconds time) { return share_text(fraction_of_run(summary, time)); };
-  page.paragraph(fmt::format("kernels {}   copies {}   fences {}   outside Kokkos {}",
-                             share(split.kernels), share(split.copies), share(split.fences),
-                             share(split.outside)));
+  const analysis::DeviceSummary& device = summary.device;
+  if (device.gpus.empty()) {
+    page.paragraph(fmt::format("kernels {}   copies {}   fences {}   outside Kokkos {}",
+                               share(split.kernels), share(split.copies), share(split.fences),
+                               share(split.outside + split.device_calls)));
+  } else {
+    const std::string gpus = device.gpus.size() > 1 ? count_text(device.gpus.size(), "GPU")
+                                                    : std::string(device.gpus.front().device.name);
+    page.paragraph(fmt::format("GPU:  busy {} of wall time ({})",
+                               share_text(fraction_of_gpus(summary, device.busy)), gpus));
+    page.paragraph(
+        fmt::format("Host: kernels {}   copies {}   fences {}   other CUDA {}   outside Kokkos {}",
+                    share(split.kernels), share(split.copies), share(split.fences),
+                    share(split.device_calls), share(split.outside)));
+  }
   if (split.threads > summary.executions.size()) {
     page.paragraph(fmt::format("Shares are of {}, summed over {} that called Kokkos.",
                                time_text(split.whole), count_text(split.threads, "thread")),
@@ -38,61 +50,97 @@ void draw_split(Page& page, const Summary& summary) {
   page.gap();
 }
 
+// A row of the main table: the host's time, or a GPU's if one was traced.
+struct Cost {
+  std::string name;
+  bool is_kernel;
+  const analysis::Timing* timing;
+  std::optional<analysis::DeviceTime> device;
+
+  [[nodiscard]] Seconds charged() const { return device ? device->charged : timing->charged; }
+};
+
 // Kernels, with the copies and fences that cost as much.
-void draw_costliest(Page& page, const Summary& summary, const ViewOptions& options) {
-  struct Entry {
-    std::string name;
-    const analysis::Timing* timing;
-    bool is_kernel;
-  };
-  std::vector<Entry> entries;
+std::vector<Cost> host_costs(const Summary& summary, const ViewOptions& options) {
+  std::vector<Cost> costs;
   const auto add = [&](std::string name, const analysis::Timing& timing, bool is_kernel) {
     const bool counts =
         is_kernel ? timing.charged > Seconds{} : fraction_of_run(summary, timing.charged) >= 0.005;
-    if (counts) entries.push_back({std::move(name), &timing, is_kernel});
+    if (timing.unfinished > 0) name += " (unfinished)";
+    if (is_nested(timing)) name += " (its time in no other row)";
+    if (counts) costs.push_back({std::move(name), is_kernel, &timing, std::nullopt});
   };
   for (const auto& kernel : summary.kernels)
     add(shown_name(kernel.label, kernel.name, options), kernel.timing, true);
   for (const auto& copy : summary.copies) add(std::string(copy.name), copy.timing, false);
   for (const auto& fence : summary.fences)
     add("fence: " + shown_name(fence.label), fence.timing, false);
-  if (entries.empty()) return;
-  std::stable_sort(entries.begin(), entries.end(), [&](const Entry& a, const Entry& b) {
+  return costs;
+}
+
+std::vector<Cost> gpu_costs(const Summary& summary, const ViewOptions& options) {
+  std::vector<Cost> costs;
+  const auto add = [&](Cost cost) {
+    if (cost.device && cost.charged() > Seconds{}) costs.push_back(std::move(cost));
+  };
+  for (const auto& kernel : summary.kernels)
+    add({shown_name(kernel.label, kernel.name, options), true, &kernel.timing, kernel.device});
+  for (const auto& copy : summary.copies)
+    add({std::string(copy.name), false, &copy.timing, copy.device});
+  for (const analysis::DeviceWork& work : summary.device.work) {
+    if (work.kind == Kind::device_kernel || is_owned(work)) continue;
+    add({fmt::format("{} ({})", work.name, owner_text(work, options)), false, &work.timing,
+         analysis::DeviceTime{work.timing.total, work.timing.charged, work.timing.median, {}}});
+  }
+  return costs;
+}
+
+void draw_costliest(Page& page, const Summary& summary, const ViewOptions& options) {
+  const bool on_gpu = !summary.device.gpus.empty();
+  const auto fraction_of = [&](Seconds time) {
+    return on_gpu ? fraction_of_gpus(summary, time) : fraction_of_run(summary, time);
+  };
+  std::vector<Cost> costs = on_gpu ? gpu_costs(summary, options) : host_costs(summary, options);
+  if (costs.empty()) return;
+  std::stable_sort(costs.begin(), costs.end(), [&](const Cost& a, const Cost& b) {
     if (options.sort == analysis::SortKey::name) return a.name < b.name;
-    if (options.sort == analysis::SortKey::time) return a.timing->charged > b.timing->charged;
-    return analysis::weight(*a.timing, options.sort) > analysis::weight(*b.timing, options.sort);
+    if (options.sort == analysis::SortKey::time) return a.charged() > b.charged();
+    return analysis::weight(*a.timing, a.device, options.sort) >
+           analysis::weight(*b.timing, b.device, options.sort);
   });
 
-  const std::size_t most = options.top.value_or(usual_rows);
-  const auto shown_end = most == 0 || most >= entries.size()
-                             ? entries.end()
-                             : entries.begin() + static_cast<std::ptrdiff_t>(most);
+  const std::size_t most = options.top.value_or(on_gpu ? usual_rows - 3 : usual_rows);
+  const auto shown_end = most == 0 || most >= costs.size()
+                             ? costs.end()
+                             : costs.begin() + static_cast<std::ptrdiff_t>(most);
   const bool only_kernels =
-      std::all_of(entries.begin(), shown_end, [](const Entry& entry) { return entry.is_kernel; });
-  Table table{{{"time"},
+      std::all_of(costs.begin(), shown_end, [](const Cost& cost) { return cost.is_kernel; });
+  const char* others = on_gpu ? "kernel or copy" : "kernel, copy or fence";
+  Table table{{{on_gpu ? "GPU time" : "time"},
                {"share"},
                {"", Column::Align::left, Ink::bar},
                {"calls"},
                {"median"},
-               {only_kernels ? "kernel" : "kernel, copy or fence"}},
+               {only_kernels ? "kernel" : others}},
               {}};
-  std::for_each(entries.begin(), shown_end, [&](const Entry& entry) {
-    const analysis::Timing& timing = *entry.timing;
-    const double fraction = fraction_of_run(summary, timing.charged);
-    table.rows.push_back({time_text(timing.charged), share_text(fraction),
-                          bar(fraction, bar_columns), count_text(timing.calls),
-                          timing.calls > 0 ? time_text(timing.median) : "-",
-                          entry.name + (timing.unfinished > 0 ? " (unfinished)" : "") +
-                              (is_nested(timing) ? " (its time in no other row)" : "")});
+  std::for_each(costs.begin(), shown_end, [&](const Cost& cost) {
+    const double fraction = fraction_of(cost.charged());
+    const std::string median =
+        cost.timing->calls > 0 ? time_text(cost.device ? cost.device->median : cost.timing->median)
+                               : "-";
+    const bool overlaps = cost.device && cost.device->charged < 0.9 * cost.device->total;
+    table.rows.push_back({time_text(cost.device ? cost.device->total : cost.charged()),
+                          share_text(fraction), bar(fraction, bar_columns),
+                          count_text(cost.timing->calls), median,
+                          cost.name + (overlaps ? " (overlapping)" : "")});
   });
   page.table(table);
 
-  if (shown_end == entries.end()) return;
+  if (shown_end == costs.end()) return;
   Seconds rest{};
-  std::for_each(shown_end, entries.end(),
-                [&](const Entry& entry) { rest += entry.timing->charged; });
-  page.paragraph(fmt::format("…and {} more, together {}", count_text(entries.size() - most),
-                             share_text(fraction_of_run(summary, rest))),
+  std::for_each(shown_end, costs.end(), [&](const Cost& cost) { rest += cost.charged(); });
+  page.paragraph(fmt::format("…and {} more, together {}", count_text(costs.size() - most),
+                             share_text(fraction_of(rest))),
                  Ink::faint);
 }
 
@@ -116,6 +164,21 @@ void draw_greatest(Page& page, std::string lead,
   page.paragraph(lead);
 }
 
+void draw_gpu_lines(Page& page, const Summary& summary) {
+  if (summary.device.gpus.empty()) return;
+  const auto causes = idle_causes(summary, false);
+  draw_greatest<Seconds>(page, "GPU idle during", {causes.begin(), causes.end()},
+                         [&](Seconds time) { return share_text(fraction_of_gpus(summary, time)); });
+  std::vector<std::pair<std::string_view, Seconds>> on_host;
+  for (const analysis::Kernel& kernel : summary.kernels) {
+    if (!kernel.device && fraction_of_run(summary, kernel.timing.charged) >= 0.005)
+      on_host.emplace_back(kernel.name, kernel.timing.charged);
+  }
+  if (on_host.empty()) return;
+  draw_greatest(page, "Kernels on the host", std::move(on_host),
+                [&](Seconds time) { return share_text(fraction_of_run(summary, time)); });
+}
+
 void draw_regions(Page& page, const Summary& summary) {
   // A region inside one of the same name is already in that one's time.
   std::map<std::string_view, Seconds> totals;
@@ -130,9 +193,13 @@ void draw_regions(Page& page, const Summary& summary) {
     if (path.kind != Kind::region || !open_at_depth.try_emplace(path.name, row.depth).second)
       continue;
     open.push_back(path.name);
-    if (path.total > path.in_workers) totals[path.name] += path.total - path.in_workers;
+    const Seconds time = summary.device.gpus.empty() ? path.total - path.in_workers : path.device;
+    if (time > Seconds{}) totals[path.name] += time;
   }
   if (totals.empty()) return;
+  if (!summary.device.gpus.empty())
+    return draw_greatest<Seconds>(page, "GPU time by region", {totals.begin(), totals.end()},
+                                  time_text);
   draw_greatest<Seconds>(page, "Regions", {totals.begin(), totals.end()},
                          [&](Seconds time) { return share_text(fraction_of_run(summary, time)); });
 }
@@ -174,8 +241,10 @@ void draw_next_step(Page& page, const Summary& summary, bool just_recorded) {
                   [](const analysis::Path& path) { return path.kind == Kind::region; });
   page.gap();
   if (summary.processes.empty()) return;
-  const std::string next =
-      fmt::format("Next: quern report {} {}", run, has_regions ? "--tree" : "--kernels");
+  const std::string next = fmt::format("Next: quern report {} {}", run,
+                                       !summary.device.gpus.empty() ? "--gpu"
+                                       : has_regions                ? "--tree"
+                                                                    : "--kernels");
   page.line(just_recorded ? fmt::format("Saved in {}. {}", run, next)
                           : next + " (or --memory, --copies, --all)");
 }
@@ -188,6 +257,7 @@ void draw_first_screen(Page& page, const Summary& summary, const ViewOptions& op
   if (!summary.processes.empty()) draw_split(page, summary);
   draw_costliest(page, summary, options);
   page.gap();
+  draw_gpu_lines(page, summary);
   draw_regions(page, summary);
   for (const analysis::Space& space : summary.memory) draw_space(page, space);
   draw_resident_memory(page, summary);

@@ -32,7 +32,8 @@ std::uint32_t id_of(std::optional<PathIndex> path) {
 }
 
 std::string_view name_of(Origin origin) {
-  constexpr std::array<std::string_view, 4> names{"user", "unlabelled", "kokkos", "folded"};
+  constexpr std::array<std::string_view, 5> names{"user", "unlabelled", "kokkos", "folded",
+                                                  "device"};
   return names[static_cast<std::size_t>(origin)];
 }
 
@@ -49,6 +50,12 @@ Json with_timing(Json entry, const Timing& timing) {
                 {"drift", or_null(timing.drift)},
                 {"unfinished", timing.unfinished}});
   return entry;
+}
+
+void add_device_time(Json& entry, const std::optional<DeviceTime>& device) {
+  entry["device_s"] = device ? Json(device->total.count()) : Json();
+  entry["device_charged_s"] = device ? Json(device->charged.count()) : Json();
+  entry["device_median_s"] = device ? Json(device->median.count()) : Json();
 }
 
 Json per_execution(const Summary& summary, const std::map<std::uint32_t, Share>& shares) {
@@ -92,8 +99,13 @@ Json describe(const Summary& summary, const Kernel& kernel) {
                             {"backend", format::name_of(kernel.backend)},
                             {"fenced", kernel.fenced}},
                            kernel.timing);
-  entry["device_s"] = nullptr;
+  add_device_time(entry, kernel.device);
   entry["executions"] = per_execution(summary, kernel.timing.by_execution);
+  for (std::size_t index = 0; kernel.device && index < summary.executions.size(); ++index) {
+    const auto found = kernel.device->by_execution.find(summary.executions[index].number);
+    entry["executions"][index]["device_s"] =
+        found != kernel.device->by_execution.end() ? found->second.count() : 0;
+  }
   return entry;
 }
 
@@ -138,6 +150,7 @@ Json describe(const Copy& copy) {
                             {"to_itself", copy.to_itself},
                             {"bytes", copy.bytes}},
                            copy.timing);
+  add_device_time(entry, copy.device);
   entry["regions"] = array_of(copy.places, [](const Place& place) {
     return Json{{"id", id_of(place.region)},
                 {"calls", place.calls},
@@ -157,6 +170,49 @@ Json describe(const DualView& view) {
           {"syncs_to_host", view.syncs_to_host},
           {"modified_on_device", view.modified_on_device},
           {"modified_on_host", view.modified_on_host}};
+}
+
+Json describe(const Gpu& gpu) {
+  const auto describe_stream = [](const model::Stream& stream) {
+    return Json{{"id", or_null(stream.id)},
+                {"launches", stream.launches},
+                {"total_s", stream.total.count()},
+                {"overlapped_s", stream.overlapped.count()}};
+  };
+  return {{"rank", gpu.rank.value_or(0)},
+          {"host", as_utf8(gpu.host)},
+          {"pid", gpu.pid},
+          {"number", gpu.device.number},
+          {"name", as_utf8(gpu.device.name)},
+          {"wall_s", gpu.wall.count()},
+          {"busy_s", gpu.device.busy.count()},
+          {"overlapped_s", gpu.device.overlapped.count()},
+          {"streams", array_of(gpu.device.streams, describe_stream)}};
+}
+
+Json describe(const DeviceWork& work) {
+  Json entry = with_timing(
+      {{"kind", format::name_of(work.kind)},
+       {"label", as_utf8(work.symbol)},
+       {"name", as_utf8(work.name)},
+       {"owner", work.owner_kind ? Json(as_utf8(work.owner_label)) : Json()},
+       {"owner_kind", work.owner_kind ? Json(format::name_of(*work.owner_kind)) : Json()},
+       {"bytes", work.bytes},
+       {"overlapped_s", work.overlapped.count()}},
+      work.timing);
+  if (work.kind != Kind::device_kernel) return entry;
+  entry.update({{"grid", work.shape.grid},
+                {"block", work.shape.block},
+                {"registers", work.shape.registers},
+                {"shared_bytes", work.shape.shared_bytes},
+                {"shapes_differ", work.shapes_differ}});
+  return entry;
+}
+
+Json describe(const IdleCause& cause) {
+  return {{"id", id_of(cause.path)},
+          {"device_call", cause.device_call.empty() ? Json() : Json(as_utf8(cause.device_call))},
+          {"total_s", cause.time.count()}};
 }
 
 Json describe(const Mark& mark) { return {{"label", as_utf8(mark.label)}, {"calls", mark.calls}}; }
@@ -230,6 +286,7 @@ void write_tree(ObjectWriter& writer, const Summary& summary) {
             {"calls", path.calls},
             {"total_s", path.total.count()},
             {"self_s", path.self.count()},
+            {"device_s", path.device.count()},
             {"unfinished", path.unfinished},
             {"executions", per_execution(summary, path.by_execution)}};
   });
@@ -242,6 +299,7 @@ void write_tree(ObjectWriter& writer, const Summary& summary) {
             {"calls", path.calls},
             {"total_s", path.total.count()},
             {"self_s", path.self.count()},
+            {"device_s", path.device.count()},
             {"bytes", path.bytes},
             {"unfinished", path.unfinished}};
   });
@@ -261,6 +319,7 @@ void write_json(std::ostream& stream, const Summary& summary) {
                          {"kernels_s", split.kernels.count()},
                          {"copies_s", split.copies.count()},
                          {"fences_s", split.fences.count()},
+                         {"device_calls_s", split.device_calls.count()},
                          {"outside_s", split.outside.count()}});
   writer.member("kokkos", {{"version", as_utf8(summary.kokkos_version)},
                            {"backend", as_utf8(summary.default_backend)},
@@ -273,6 +332,10 @@ void write_json(std::ostream& stream, const Summary& summary) {
   writer.list("memory", summary.memory);
   writer.list("copies", summary.copies);
   writer.list("fences", summary.fences);
+  writer.list("gpus", summary.device.gpus);
+  writer.list("device_work", summary.device.work);
+  writer.list("device_idle", summary.device.idle);
+  writer.list("device_calls", summary.device.calls);
   writer.member("mpi", Json::array());
   writer.list("dual_views", summary.dual_views);
   writer.list("sections", summary.sections);

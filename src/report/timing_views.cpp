@@ -47,11 +47,48 @@ void explain_nesting(Page& page, const std::vector<Entry>& list) {
   }
 }
 
+void draw_traced_kernels(Page& page, const Summary& summary,
+                         const std::vector<analysis::Kernel>& kernels, const ViewOptions& options) {
+  page.heading("Kernels, on the GPU and to launch");
+  Table table{{{"GPU time"},
+               {"share"},
+               {"calls"},
+               {"median"},
+               {"launch time"},
+               {"first"},
+               {"median"},
+               {"", Column::Align::left, Ink::faint},
+               {"kernel"}},
+              {}};
+  for (const analysis::Kernel& kernel : kernels) {
+    const Timing& launch = kernel.timing;
+    const bool was_announced = kernel.origin != analysis::Origin::device;
+    const auto of_launch = [&](Seconds time) { return was_announced ? time_text(time) : "-"; };
+    table.rows.push_back({time_text(kernel.device->total),
+                          share_text(fraction_of_gpus(summary, kernel.device->charged)),
+                          count_text(launch.calls), time_text(kernel.device->median),
+                          of_launch(launch.total), of_launch(launch.first),
+                          of_launch(launch.median),
+                          was_announced ? std::string(format::name_of(kernel.kind)) : "GPU",
+                          shown_name(kernel.label, kernel.name, options)});
+  }
+  draw_top(page, std::move(table), options);
+  page.paragraph(
+      "A launch that waits for its result, as a reduction to a scalar does, includes that wait.",
+      Ink::faint);
+}
+
 }  // namespace
 
 void draw_kernels(Page& page, const Summary& summary, const ViewOptions& options) {
-  page.heading("Kernels");
-  const auto& kernels = summary.kernels;
+  std::vector<analysis::Kernel> on_gpu;
+  std::vector<analysis::Kernel> others;
+  for (const analysis::Kernel& kernel : summary.kernels)
+    (kernel.device ? on_gpu : others).push_back(kernel);
+  if (!on_gpu.empty()) draw_traced_kernels(page, summary, on_gpu, options);
+  if (!on_gpu.empty() && others.empty()) return;
+  page.heading(on_gpu.empty() ? "Kernels" : "Other kernels");
+  const auto& kernels = others;
   const bool one_backend = std::all_of(
       kernels.begin(), kernels.end(),
       [&](const analysis::Kernel& kernel) { return kernel.backend == kernels.front().backend; });

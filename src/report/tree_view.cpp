@@ -26,6 +26,7 @@ std::string indent_for(std::size_t depth) {
 std::string_view tag_of(Kind kind) {
   const bool needs_tag =
       model::is_kernel(kind) || kind == Kind::region || kind == Kind::fence || kind == Kind::mark;
+  if (format::is_on_device(kind)) return "GPU";
   return needs_tag ? format::name_of(kind) : "";
 }
 
@@ -37,10 +38,13 @@ std::vector<std::string> row_of(const Summary& summary, const analysis::TreeRow&
   if (path.unfinished > 0) name += " (unfinished)";
   if (path.in_workers > Seconds{} && !path.parent) name += " (summed over worker threads)";
   const std::string tag(tag_of(path.kind));
-  if (path.kind >= Kind::mark) return {"", "", "", count_text(path.calls), tag, name};
+  const std::string on_gpu = path.device > Seconds{} ? time_text(path.device) : "";
+  if (format::takes_no_time(path.kind) || format::is_on_device(path.kind))
+    return {"", "", "", on_gpu, count_text(path.calls), tag, name};
   return {time_text(path.total),
           share_text(fraction_of_run(summary, path.total)),
           time_text(path.self),
+          on_gpu,
           count_text(path.calls),
           tag,
           name};
@@ -57,9 +61,14 @@ struct Siblings {
 
 void draw_tree(Page& page, const Summary& summary, const ViewOptions& options) {
   page.heading("Call tree");
-  Table table{
-      {{"time"}, {"share"}, {"self"}, {"calls"}, {"", Column::Align::left, Ink::faint}, {"name"}},
-      {}};
+  Table table{{{"time"},
+               {"share"},
+               {"self"},
+               {summary.device.gpus.empty() ? "" : "on GPU"},
+               {"calls"},
+               {"", Column::Align::left, Ink::faint},
+               {"name"}},
+              {}};
   std::vector<Siblings> levels;
   const auto climb_to = [&](std::size_t level_count) {
     for (; levels.size() > level_count; levels.pop_back()) {
@@ -67,7 +76,7 @@ void draw_tree(Page& page, const Summary& summary, const ViewOptions& options) {
       if (level.left_out == 0) continue;
       table.rows.push_back(
           {time_text(level.left_out_time),
-           share_text(fraction_of_run(summary, level.left_out_time)), "", "", "",
+           share_text(fraction_of_run(summary, level.left_out_time)), "", "", "", "",
            fmt::format("{}…and {} more (--top 0 shows all)", indent_for(levels.size() - 1),
                        count_text(level.left_out))});
     }
@@ -95,7 +104,8 @@ void draw_tree(Page& page, const Summary& summary, const ViewOptions& options) {
   const Seconds unnamed = summary.split.outside_regions;
   if (!summary.only_region) {
     table.rows.push_back({time_text(unnamed), share_text(fraction_of_run(summary, unnamed)),
-                          time_text(unnamed), "", "", "(outside all regions and Kokkos calls)"});
+                          time_text(unnamed), "", "", "",
+                          "(outside all regions and Kokkos calls)"});
   }
   page.table(table);
   page.paragraph("Self time is time in none of the rows beneath. A region's is outside Kokkos.",

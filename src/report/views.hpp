@@ -35,6 +35,7 @@ void draw_kernels(Page& page, const Summary& summary, const ViewOptions& options
 void draw_memory(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_copies(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_fences(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_gpu(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_events(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_info(Page& page, const Summary& summary, const ViewOptions& options);
 
@@ -44,6 +45,8 @@ inline constexpr std::array views{
     View{"--memory", "Each space's peak, its Views, and Views never freed", draw_memory},
     View{"--copies", "Deep copies with their bandwidth, and DualView syncs", draw_copies},
     View{"--fences", "Time spent waiting in fences", draw_fences},
+    View{"--gpu", "How busy each GPU was and why not; its streams, kernels and transfers",
+         draw_gpu},
     View{"--events", "Sections, marks and counters", draw_events},
     View{"--info", "Executions, processes and Kokkos' configuration", draw_info},
 };
@@ -68,6 +71,17 @@ void draw_top(Page& page, Table table, const ViewOptions& options, std::size_t u
 
 /// Of all the time that the summary accounts for.
 double fraction_of_run(const Summary& summary, analysis::Seconds time);
+
+/// Of the wall time of all traced GPUs.
+double fraction_of_gpus(const Summary& summary, analysis::Seconds time);
+
+/// Whether a kernel or copy of Kokkos' launched it.
+bool is_owned(const analysis::DeviceWork& work);
+std::string owner_text(const analysis::DeviceWork& work, const ViewOptions& options);
+
+/// Where the host was while a GPU was idle, longest first.
+std::vector<std::pair<std::string, analysis::Seconds>> idle_causes(const Summary& summary,
+                                                                   bool in_detail);
 
 /// Whether the share leaves out time that the total holds, enough to show.
 inline bool is_nested(const analysis::Timing& timing) {

@@ -80,8 +80,8 @@ def test_the_answers_are_the_published_ones(ranks, flags, steps, energy):
 def test_the_shock_is_within_an_element_of_the_analytic_radius(steps):
     output = execute(WITHOUT_MPI, "-s", 10, "-i", steps, "-p").stdout
     time = float(re.findall(r"cycle = \d+, time = (\S+),", output)[-1])
-    radius = float(re.search(r"Shock radius\s*=\s*(\S+)", output)[1])
-    assert radius == pytest.approx((time / 0.01) ** 0.4, abs=1.125 / 10)
+    crest, foot = map(float, re.search(r"Shock radius\s*=\s*(\S+) to (\S+)", output).groups())
+    assert crest == pytest.approx((time / 0.01) ** 0.4, abs=1.125 / 10) and crest < foot
 
 
 def test_the_figure_of_merit_is_thousands_of_updates_a_second():

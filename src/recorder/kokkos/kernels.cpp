@@ -3,7 +3,7 @@
 // the offset of the node.
 #include "format/device.hpp"
 #include "recorder/entry.hpp"
-#include "recorder/kokkos/device_fence.hpp"
+#include "recorder/kokkos/device_timing.hpp"
 
 namespace quern::recorder::kokkos {
 namespace {
@@ -23,9 +23,10 @@ constexpr std::uint64_t unrecorded_id = 2;
   }
   *id = unrecorded_id;
   record([&](Recording& recording, Lane& lane) {
-    const bool fenced =
-        kind != Kind::fence && is_asynchronous(detail) && may_fence(recording, lane.tree);
-    const Step step{kind, detail, fenced ? format::node_flag::fenced : std::uint8_t{0}};
+    const Step step{
+        kind, detail,
+        kind != Kind::fence ? timing_of_kernel(detail, recording, lane) : std::uint8_t{0}};
+    const bool fenced = step.flags == format::node_flag::fenced;
     if (const NodeRef node = lane.tree.child(step, text_of(label))) {
       if (fenced) fence_devices();  // earlier work is not this kernel's
       *id = node.offset | (fenced ? fenced_bit : 0);
@@ -40,11 +41,13 @@ constexpr std::uint64_t unrecorded_id = 2;
   record([=](Recording& recording, Lane& lane) {
     const bool fenced = (id & fenced_bit) != 0;
     if (fenced) fence_devices();
-    lane.tree.close(id & ~fenced_bit, fenced || now == 0 ? recording.now() : now);
+    const Ticks end = fenced || now == 0 ? recording.now() : now;
+    if (!lane.tree.is_tidy() || !lane.tree.try_close(id, end))
+      lane.tree.close(id & ~fenced_bit, end);
   });
 }
 
-// A fenced kernel's node has another key, so it is never found here.
+// A fenced or traced kernel's node has another key, so it is never found here.
 [[gnu::always_inline]] inline void begin(Kind kind, std::uint16_t detail, const char* label,
                                          std::uint64_t* id) {
   CallTree* tree = direct_tree();

@@ -2,10 +2,11 @@
 // Kokkos' callbacks for its start and its end.
 #include <dlfcn.h>
 
+#include "recorder/device/tracing.hpp"
 #include "recorder/entry.hpp"
 #include "recorder/io.hpp"
 #include "recorder/kokkos/attach.hpp"
-#include "recorder/kokkos/device_fence.hpp"
+#include "recorder/kokkos/device_timing.hpp"
 #include "recorder/kokkos/interface.hpp"
 
 namespace quern::recorder::kokkos {
@@ -45,11 +46,15 @@ QUERN_EXPORT void kokkosp_declare_metadata(const char* key_text, const char* val
   const std::string_view key = text_of(key_text);
   const std::string_view value = text_of(value_text);
   if (key == format::fact::kokkos_version) set_kokkos_version(value);
-  record([&](Recording& recording, Lane& /*lane*/) {
+  record([&](Recording& recording, Lane& lane) {
     recording.profile().declare_fact(key, value);
     // Older releases give the mangled name of the type.
     if (key == format::fact::default_device && (value == "OpenMP" || value == "N6Kokkos6OpenMPE")) {
       declare_openmp_threads(recording.profile());
+    }
+    // Starting a tracer takes a while, which should not be charged to the first kernel's region.
+    if (key == format::fact::default_device && (value == "Cuda" || value == "N6Kokkos4CudaE")) {
+      device::is_traced(format::Backend::cuda, recording, lane);
     }
   });
 }
@@ -62,7 +67,10 @@ QUERN_EXPORT void kokkosp_print_help(char* /*program*/) {
 
 QUERN_EXPORT void kokkosp_finalize_library() {
   set_fence_function(nullptr);  // the back ends shut down next
-  record([](Recording& recording, Lane& /*lane*/) { recording.note_finalised(); });
+  record([](Recording& recording, Lane& /*lane*/) {
+    device::catch_up(recording);
+    recording.note_finalised();
+  });
 }
 
 }  // namespace quern::recorder::kokkos

@@ -2,9 +2,8 @@
 // Kokkos' callbacks for Views: allocations, deep copies and DualView traffic.
 #include <initializer_list>
 
-#include "format/device.hpp"
 #include "recorder/entry.hpp"
-#include "recorder/kokkos/device_fence.hpp"
+#include "recorder/kokkos/device_timing.hpp"
 #include "recorder/kokkos/interface.hpp"
 
 namespace quern::recorder::kokkos {
@@ -52,19 +51,17 @@ QUERN_EXPORT void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to,
                                           const char* from, const void* from_address,
                                           std::uint64_t bytes) {
   record([&](Recording& recording, Lane& lane) {
-    const bool fenced = (format::is_device_space(name_of(from_space)) ||
-                         format::is_device_space(name_of(to_space))) &&
-                        may_fence(recording, lane.tree);
+    const std::uint8_t flags =
+        timing_of_copy(name_of(from_space), name_of(to_space), recording, lane);
     // On the host, a View is its own mirror.
     const bool to_itself = to_address != nullptr && to_address == from_address &&
                            name_of(to_space) == name_of(from_space);
-    const Step step{Kind::copy, static_cast<std::uint16_t>(to_itself),
-                    fenced ? format::node_flag::fenced : std::uint8_t{0}};
+    const Step step{Kind::copy, static_cast<std::uint16_t>(to_itself), flags};
     const std::string_view label =
         join_fields(lane, {name_of(from_space), text_of(from), name_of(to_space), text_of(to)});
     if (const NodeRef node = lane.tree.child(step, label)) {
       lane.tree.add_bytes(node, bytes);
-      if (fenced) fence_devices();
+      if (flags == format::node_flag::fenced) fence_devices();
       lane.tree.open(node, recording.now());
     }
   });

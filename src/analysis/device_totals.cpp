@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "analysis/device_totals.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace quern::analysis {
+
+void DeviceTotals::add_devices(const model::Process& process) {
+  DeviceSummary& summary = summary_.device;
+  if (const auto tracer = process.facts.find(format::fact::device_tracer);
+      tracer != process.facts.end()) {
+    summary.tracer = summary_.labels->keep(tracer->second);
+  }
+  for (model::Device device : process.devices) {
+    device.name = summary_.labels->keep(device.name);
+    device.busy = std::min(device.busy, process.duration);
+    summary.wall += process.duration;
+    summary.busy += device.busy;
+    summary.gpus.push_back({summary_.labels->keep(process.host), process.pid, process.rank,
+                            std::move(device), process.duration});
+  }
+}
+
+void DeviceTotals::add_idle(const model::Node& node, const Context& context) {
+  idle_[{context.path, context.device_call}] += node.total;
+}
+
+bool DeviceTotals::add_work(const model::Node& node, Subject& subject, const Context& context,
+                            std::size_t process, std::uint32_t execution) {
+  const bool is_owned = context.charged != nullptr && (model::is_kernel(context.charged->kind) ||
+                                                       context.charged->kind == Kind::copy);
+  const Subject* owner = is_owned ? context.charged : context.region;
+  Subject* charged = is_owned ? context.charged : &subject;
+  // As on the host, Kokkos' own kernel shows its time, but the share goes to the call around it.
+  Subject* inner = is_owned && context.kernel != nullptr && context.kernel->origin == Origin::kokkos
+                       ? context.kernel
+                       : charged;
+  const auto [entry, is_new] = indices_.try_emplace({owner, inner, &subject}, pieces_.size());
+  if (is_new)
+    pieces_.push_back({&subject,
+                       owner,
+                       inner != charged ? std::vector{charged, inner} : std::vector{charged},
+                       {},
+                       {},
+                       {}});
+
+  Piece& piece = pieces_[entry->second];
+  const model::DeviceWork details = node.device_work.value_or(model::DeviceWork{});
+  piece.tally.add(node, process, execution);
+  piece.tally.charge(details.charged);
+  piece.work.bytes += node.bytes;
+  piece.work.overlapped += details.overlapped;
+  const bool has_new_shape =
+      !is_new && std::memcmp(&piece.work.shape, &details.shape, sizeof details.shape) != 0;
+  piece.work.shapes_differ = piece.work.shapes_differ || details.shapes_differ || has_new_shape;
+  if (node.max >= piece.longest)
+    std::tie(piece.longest, piece.work.shape) = std::pair(node.max, details.shape);
+
+  for (Subject* timed : piece.timed) {
+    DeviceTime& time = timed->device ? *timed->device : timed->device.emplace();
+    time.total += node.total;
+    time.by_execution[execution] += node.total;
+  }
+  charged->device->charged += details.charged;
+  if (!is_owned && subject.kind == Kind::device_kernel) {
+    subject.listed = true;
+    subject.tally.count(node.calls, execution);
+  }
+  return is_owned;
+}
+
+// A gap was blamed when it was first seen. If late work then filled it, all causes give way alike.
+void DeviceTotals::finish_idle_causes() {
+  DeviceSummary& summary = summary_.device;
+  Seconds blamed{};
+  for (const auto& [place, time] : idle_) blamed += time;
+  const Seconds idle = summary.wall - summary.busy;
+  const double scale = blamed > idle ? idle / blamed : 1;
+  for (const auto& [place, time] : idle_)
+    summary.idle.push_back({place.first, place.second, time * scale});
+  std::stable_sort(summary.idle.begin(), summary.idle.end(),
+                   [](const IdleCause& a, const IdleCause& b) { return a.time > b.time; });
+  if (!summary_.only_region) summary.idle_unexplained = std::max(idle - blamed, Seconds{});
+}
+
+void DeviceTotals::finish() {
+  for (Piece& piece : pieces_) {
+    DeviceWork& work = piece.work;
+    work.kind = piece.subject->kind;
+    work.symbol = piece.subject->label;
+    work.name = piece.subject->name;
+    work.timing = piece.tally.finish();
+    if (piece.owner != nullptr) {
+      work.owner_kind = piece.owner->kind;
+      work.owner_name = piece.owner->name;
+      work.owner_label = piece.owner->kind == Kind::copy ? piece.owner->name : piece.owner->label;
+    }
+    // A call that is still open has launched its work all the same.
+    for (Subject* timed : piece.timed) {
+      const auto calls =
+          static_cast<double>(std::max<std::uint64_t>(timed->tally.begun_calls(), 1));
+      timed->device->median +=
+          work.timing.median * (static_cast<double>(work.timing.calls) / calls);
+    }
+    summary_.device.work.push_back(std::move(work));
+  }
+  for (auto path = summary_.tree.rbegin(); path != summary_.tree.rend(); ++path) {
+    if (path->parent) summary_.tree[static_cast<std::size_t>(*path->parent)].device += path->device;
+  }
+  finish_idle_causes();
+}
+
+}  // namespace quern::analysis

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: Apache-2.0
+// Adds the work of traced devices to a summary, and charges it to the kernel or copy that launched
+// it.
+#pragma once
+
+#include <map>
+#include <tuple>
+
+#include "analysis/subject.hpp"
+#include "analysis/summary.hpp"
+
+namespace quern::analysis {
+
+class DeviceTotals {
+ public:
+  explicit DeviceTotals(Summary& summary) : summary_(summary) {}
+
+  void add_devices(const model::Process& process);
+  void add_idle(const model::Node& node, const Context& context);
+
+  /// Returns whether a kernel or copy of Kokkos' owns the work. If none does, it stands for itself.
+  bool add_work(const model::Node& node, Subject& subject, const Context& context,
+                std::size_t process, std::uint32_t execution);
+
+  /// Needs the finished tree and the subjects' final names. Gives the subjects their medians.
+  void finish();
+
+ private:
+  struct Piece {
+    const Subject* subject = nullptr;
+    const Subject* owner = nullptr;
+    std::vector<Subject*> timed;  ///< those whose DeviceTime holds it
+    Tally tally;
+    DeviceWork work;
+    Seconds longest{};
+  };
+
+  void finish_idle_causes();
+
+  Summary& summary_;
+  std::map<std::tuple<const Subject*, const Subject*, const Subject*>, std::size_t> indices_;
+  std::vector<Piece> pieces_;
+  std::map<std::pair<std::optional<PathIndex>, std::string_view>, Seconds> idle_;
+};
+
+}  // namespace quern::analysis

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
+// Turns CUPTI's activity records into the core's.
+#pragma once
+
+#include <cupti.h>
+
+#include <array>
+#include <optional>
+
+#include "recorder/device/module.hpp"
+
+namespace quern::recorder::cuda {
+
+// The plain KERNEL kind would make streams take turns.
+inline constexpr std::array recorded_kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                           CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                           CUPTI_ACTIVITY_KIND_MEMSET};
+
+/// Nothing for any other kind.
+std::optional<device::Activity> activity_from(const CUpti_Activity& record);
+
+}  // namespace quern::recorder::cuda

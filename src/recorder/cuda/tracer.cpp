@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: Apache-2.0
+// The CUDA module: CUPTI's activity records give the times, and a callback on the driver's calls
+// gives the correlation ids that tie them to the host.
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+
+#include "recorder/cuda/cupti.hpp"
+#include "recorder/cuda/records.hpp"
+
+namespace quern::recorder::cuda {
+namespace {
+
+// Each callback costs a little, so the driver's many queries get none.
+constexpr std::array<std::string_view, 4> launching_calls{"cuLaunch", "cuMemcpy", "cuMemset",
+                                                          "cuGraphLaunch"};
+constexpr std::array<std::string_view, 20> slow_calls{
+    "cuCtxSynchronize",  "cuStreamSynchronize", "cuEventSynchronize", "cuEventRecord",
+    "cuStreamWaitEvent", "cuStreamCreate",      "cuStreamDestroy",    "cuMemAlloc",
+    "cuMemFree",         "cuMemHostAlloc",      "cuMemHostRegister",  "cuMemHostUnregister",
+    "cuMemPrefetch",     "cuMemCreate",         "cuMemMap",           "cuModuleLoad",
+    "cuLibraryLoad",     "cuLibraryGetKernel",  "cuGraphInstantiate", "cuGraphExecUpdate"};
+
+// Ids are chosen by name, since the CUPTI that is loaded may have more than these headers.
+constexpr CUpti_CallbackId callback_id_limit = 2048;
+
+// Never destroyed: CUPTI's threads may call while the process ends.
+struct Tracer {
+  const device::Core& core;
+  Cupti cupti;
+  std::string description{};
+  std::array<bool, callback_id_limit> launches{};
+  std::atomic<int> buffers_out{0};
+  std::atomic<format::Ticks> longest_recent{0};  ///< zero until work has been seen
+};
+Tracer* tracer = nullptr;
+
+void CUPTIAPI on_driver_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                             const void* data) {
+  if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= callback_id_limit) return;
+  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+  if (call.callbackSite == CUPTI_API_ENTER) {
+    *call.correlationData =
+        tracer->core.begin_call(call.functionName, tracer->launches[id] ? call.correlationId : 0);
+  } else {
+    tracer->core.end_call(*call.correlationData);
+  }
+}
+
+// CUPTI gives a buffer back only when all the work in it has finished, and a host may queue a
+// thousand kernels. So a buffer should hold no more than a crash may lose. Small buffers are dear,
+// though, and if more are out than a queue could fill, the work must be short.
+std::size_t next_buffer_bytes() {
+  constexpr std::size_t record_bytes = 256;
+  constexpr std::size_t fewest = 4;
+  constexpr std::size_t most = 4096;
+  if (tracer->buffers_out > 512) return most * record_bytes;
+  const format::Ticks longest = tracer->longest_recent;
+  const format::Ticks half_a_second = tracer->core.ticks_per_second / 2;
+  return record_bytes *
+         (longest == 0 ? fewest : std::clamp<std::size_t>(half_a_second / longest, fewest, most));
+}
+
+void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
+  *bytes = next_buffer_bytes();
+  *buffer = static_cast<std::uint8_t*>(std::malloc(*bytes));
+  *most_records = 0;
+  if (*buffer != nullptr) ++tracer->buffers_out;
+}
+
+void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
+                          std::size_t /*bytes*/, std::size_t used_bytes) {
+  std::array<device::Activity, 64> batch;
+  std::size_t count = 0;
+  format::Ticks longest = 0;
+  for (CUpti_Activity* record = nullptr;
+       tracer->cupti.cuptiActivityGetNextRecord(buffer, used_bytes, &record) == CUPTI_SUCCESS;) {
+    const auto activity = activity_from(*record);
+    if (!activity) continue;
+    if (activity->end > activity->start)
+      longest = std::max(longest, activity->end - activity->start);
+    batch[count++] = *activity;
+    if (count == batch.size()) tracer->core.deliver(batch.data(), std::exchange(count, 0));
+  }
+  tracer->core.deliver(batch.data(), count);
+  if (longest != 0) tracer->longest_recent = std::max(longest, tracer->longest_recent / 2);
+  std::free(buffer);
+  --tracer->buffers_out;
+}
+
+bool flush(bool is_last) {
+  tracer->cupti.cuptiActivityFlushAll(is_last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  std::size_t dropped = 0;
+  tracer->cupti.cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped);
+  if (dropped > 0) tracer->core.count_dropped(dropped);
+  return tracer->buffers_out == 0;
+}
+
+const char* device_name(std::uint32_t device) {
+  static std::array<char, 128> name;
+  name.fill('\0');
+  if (void* ask = dlsym(tracer->cupti.driver, "cuDeviceGetName")) {
+    reinterpret_cast<decltype(&cuDeviceGetName)>(ask)(
+        name.data(), static_cast<int>(name.size() - 1), static_cast<CUdevice>(device));
+  }
+  return name.data();
+}
+
+void check(CUptiResult result, const char* doing) {
+  if (result == CUPTI_SUCCESS) return;
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+    throw std::runtime_error(
+        "another tool or the program itself already uses CUPTI, which serves only one; under "
+        "Nsight, use --forward=nvtx");
+  }
+  const char* reason = "an unknown error";
+  tracer->cupti.cuptiGetResultString(result, &reason);
+  throw std::runtime_error(tracer->cupti.path + " refused to " + doing + " (" + reason +
+                           "); name another CUPTI with --cupti");
+}
+
+void enable_callbacks(CUpti_SubscriberHandle subscriber) {
+  for (CUpti_CallbackId id = 1; id < callback_id_limit; ++id) {
+    const char* name = nullptr;
+    if (tracer->cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) !=
+            CUPTI_SUCCESS ||
+        name == nullptr)
+      continue;
+    const auto begins_name = [name](std::string_view prefix) {
+      return std::string_view(name).substr(0, prefix.size()) == prefix;
+    };
+    tracer->launches[id] = std::any_of(launching_calls.begin(), launching_calls.end(), begins_name);
+    if (tracer->launches[id] || std::any_of(slow_calls.begin(), slow_calls.end(), begins_name)) {
+      tracer->cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    }
+  }
+}
+
+// Subscribing comes first: if that fails, nothing of another subscriber's has been touched.
+void start() {
+  const Cupti& cupti = tracer->cupti;
+  CUpti_SubscriberHandle subscriber = nullptr;
+  check(cupti.cuptiSubscribe(&subscriber, on_driver_call, nullptr), "start");
+  try {
+    check(cupti.cuptiActivityRegisterTimestampCallback(tracer->core.now), "use quern's clock");
+    check(cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer), "take buffers");
+    for (const CUpti_ActivityKind kind : recorded_kinds)
+      check(cupti.cuptiActivityEnable(kind), "trace the GPU");
+  } catch (const std::exception&) {
+    for (const CUpti_ActivityKind kind : recorded_kinds) cupti.cuptiActivityDisable(kind);
+    cupti.cuptiUnsubscribe(subscriber);
+    throw;
+  }
+  enable_callbacks(subscriber);
+  std::uint32_t version = 0;
+  cupti.cuptiGetVersion(&version);
+  tracer->description = "CUPTI " + std::to_string(version) + " at " + cupti.path;
+}
+
+}  // namespace
+
+extern "C" __attribute__((visibility("default"))) const char* quern_start_tracing(
+    const device::Core& core, device::Module& module) try {
+  tracer = new Tracer{core, load_cupti(core.tracer_path)};
+  start();
+  module = {tracer->description.c_str(), flush, device_name};
+  return nullptr;
+} catch (const std::exception& failure) {
+  static std::array<char, 1024> reason;
+  std::string_view(failure.what()).copy(reason.data(), reason.size() - 1);
+  return reason.data();
+}
+
+}  // namespace quern::recorder::cuda

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/device/ledger.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <tuple>
+
+namespace quern::recorder::device {
+namespace {
+
+// A program may make new streams without end.
+constexpr std::size_t most_streams = 64;
+
+void store_shape(format::Shape& stored, const format::Shape& shape) {
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    store(stored.grid[axis], shape.grid[axis]);
+    store(stored.block[axis], shape.block[axis]);
+  }
+  store(stored.registers, shape.registers);
+  store(stored.shared_bytes, shape.shared_bytes);
+}
+
+}  // namespace
+
+void Ledger::read(Journal& journal) {
+  History& history = histories_[&journal];
+  journal.take(entries_);
+  for (const Journal::Entry& entry : entries_) {
+    history.append(entry);
+    if (entry.launch == 0) continue;
+    const format::Node& node = profile_.at(entry.node);
+    launches_.add(entry.launch,
+                  {node.kind == format::Kind::device_call ? node.parent : entry.node, &history});
+  }
+}
+
+Ledger::Account& Ledger::account_of(std::uint32_t device) {
+  if (const auto known = accounts_.find(device); known != accounts_.end()) return known->second;
+  format::Device blank{};
+  blank.name = profile_.intern(module_.device_name(device), Priority::essential);
+  blank.number = device;
+  format::Device* block = blank.name ? profile_.append(blank, Priority::essential) : nullptr;
+  return accounts_.emplace(device, Account{block, Occupancy(since_), nullptr, {}}).first->second;
+}
+
+void Ledger::add(std::vector<Activity>& work, CallTree& tree) {
+  const auto is_timed = [](const Activity& each) {
+    return each.start != 0 && each.end >= each.start;
+  };
+  const auto timed_end = std::partition(work.begin(), work.end(), is_timed);
+  if (timed_end != work.end())
+    profile_.count(format::Oddity::device_work_unfinished, {},
+                   static_cast<std::uint64_t>(work.end() - timed_end));
+  std::sort(work.begin(), timed_end, [](const Activity& a, const Activity& b) {
+    return std::tie(a.device, a.start) < std::tie(b.device, b.start);
+  });
+  for (auto begin = work.begin(); begin != timed_end;) {
+    const auto end = std::find_if(
+        begin, timed_end, [&](const Activity& each) { return each.device != begin->device; });
+    add_to_device(begin, end, tree);
+    begin = end;
+  }
+  write_idle_times(tree);
+
+  Ticks needed_from = accounts_.empty() ? since_ : ~Ticks{0};
+  for (const auto& [number, account] : accounts_)
+    needed_from = std::min(needed_from, account.occupancy.until());
+  for (auto& [journal, history] : histories_) history.trim(needed_from);
+  launches_.trim();
+}
+
+// A gap is blamed on the thread that ended it.
+void Ledger::add_to_device(Iterator begin, Iterator end, CallTree& tree) {
+  Account& account = account_of(begin->device);
+  std::vector<Occupancy::Span> spans;
+  std::vector<Launches::Launch> launches;
+  for (auto work = begin; work != end; ++work) {
+    spans.push_back({work->start, work->end});
+    launches.push_back(launches_.find(*work).value_or(Launches::Launch{{}, account.latest_thread}));
+    account.latest_thread = launches.back().thread;
+  }
+  account.occupancy.add(spans, [&](Ticks from, Ticks to, std::size_t index) {
+    if (const History* thread = launches[index].thread) thread->account_for(from, to, idle_times_);
+  });
+  if (account.device != nullptr) {
+    store(account.device->busy, account.occupancy.busy());
+    store(account.device->overlapped, account.occupancy.overlapped());
+  }
+  for (std::size_t index = 0; index < spans.size(); ++index, ++begin) {
+    count_work(*begin, spans[index], launches[index].node, tree);
+    count_in_stream(*begin, spans[index], account);
+  }
+}
+
+void Ledger::count_work(const Activity& work, const Occupancy::Span& span, NodeRef launcher,
+                        CallTree& tree) {
+  format::Node* node = tree.device_node(launcher, work.kind, work.name != nullptr ? work.name : "");
+  if (node == nullptr) return;
+  format::DeviceWork*& details = details_[node];
+  if (details == nullptr) {
+    format::DeviceWork blank{};
+    blank.node = profile_.ref_to(*node);
+    blank.shape = work.shape;
+    details = profile_.append(blank, Priority::essential);
+  }
+  if (details != nullptr) {
+    if (std::memcmp(&details->shape, &work.shape, sizeof work.shape) != 0) {
+      store(details->shapes_differ, 1);
+      if (work.end - work.start > node->max) store_shape(details->shape, work.shape);
+    }
+    store(details->charged, details->charged + span.charged);
+    store(details->overlapped, details->overlapped + span.overlapped);
+  }
+  store(node->bytes, node->bytes + work.bytes);
+  tree.count_any_call(*node, work.start, work.end);
+}
+
+void Ledger::count_in_stream(const Activity& work, const Occupancy::Span& span, Account& account) {
+  const bool has_own =
+      account.streams.size() < most_streams || account.streams.count(work.stream) != 0;
+  const std::uint32_t id = has_own ? work.stream : format::other_streams;
+  format::Stream*& stream = account.streams[id];
+  if (stream == nullptr && account.device != nullptr) {
+    stream = profile_.append(format::Stream{{}, profile_.ref_to(*account.device), id, 0, 0, 0},
+                             Priority::leaf);
+  }
+  if (stream == nullptr) return;
+  store(stream->total, stream->total + (work.end - work.start));
+  store(stream->overlapped, stream->overlapped + span.overlapped);
+  store(stream->launches, stream->launches + 1);
+}
+
+void Ledger::idle_until(Ticks now, CallTree& tree) {
+  for (auto& [number, account] : accounts_) {
+    if (account.latest_thread != nullptr)
+      account.latest_thread->account_for(account.occupancy.until(), now, idle_times_);
+    account.occupancy.idle_until(now);
+  }
+  write_idle_times(tree);
+}
+
+void Ledger::write_idle_times(CallTree& tree) {
+  for (const auto& [offset, time] : idle_times_) {
+    if (format::Node* node = tree.device_node({offset}, format::Kind::device_idle, "")) {
+      store(node->total, node->total + time);
+      store(node->calls, 1);
+    }
+  }
+  idle_times_.clear();
+}
+
+}  // namespace quern::recorder::device

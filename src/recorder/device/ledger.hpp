@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: Apache-2.0
+// Adds a device's work up in the profile as it arrives, under the host calls that launched it. Only
+// the collector's thread uses it.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "recorder/call_tree.hpp"
+#include "recorder/device/history.hpp"
+#include "recorder/device/occupancy.hpp"
+
+namespace quern::recorder::device {
+
+class Ledger {
+ public:
+  Ledger(Profile& profile, const Module& module, Ticks since)
+      : profile_(profile), module_(module), since_(since) {}
+
+  /// Work must have been taken before the journals are read, or its launch might be missed.
+  void read(Journal& journal);
+
+  /// `tree` is the collector's own.
+  void add(std::vector<Activity>& work, CallTree& tree);
+
+  /// For when no work is under way: the devices have been idle since their last.
+  void idle_until(Ticks now, CallTree& tree);
+
+ private:
+  struct Account {
+    format::Device* device;
+    Occupancy occupancy;
+    const History* latest_thread;
+    std::map<std::uint32_t, format::Stream*> streams;
+  };
+  using Iterator = std::vector<Activity>::const_iterator;
+
+  Account& account_of(std::uint32_t device);
+  void add_to_device(Iterator begin, Iterator end, CallTree& tree);
+  void count_work(const Activity& work, const Occupancy::Span& span, NodeRef launcher,
+                  CallTree& tree);
+  void count_in_stream(const Activity& work, const Occupancy::Span& span, Account& account);
+  void write_idle_times(CallTree& tree);
+
+  Profile& profile_;
+  const Module& module_;
+  Ticks since_;
+  std::map<std::uint32_t, Account> accounts_;
+  std::unordered_map<const format::Node*, format::DeviceWork*> details_;
+  std::unordered_map<const Journal*, History> histories_;
+  std::vector<Journal::Entry> entries_;
+  Launches launches_;
+  TimeByNode idle_times_;
+};
+
+}  // namespace quern::recorder::device

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: Apache-2.0
+// The seam between the recorder and a vendor's tracer, which lives in a library of its own.
+//
+// A module tells the core of each call into the driver, on the calling thread, and later hands over
+// the work that those calls caused. The core does all the rest. Both sides come from one build, so
+// this is no stable interface.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "format/profile.hpp"
+
+namespace quern::recorder::device {
+
+/// Ties work on a device to the call that launched it. Zero is none.
+using Correlation = std::uint32_t;
+
+/// A kernel, copy or fill that ran on a device.
+struct Activity {
+  format::Kind kind;
+  bool is_of_graph;  ///< so its call launched more than this
+  Correlation correlation;
+  std::uint32_t device;
+  std::uint32_t stream;
+  format::Ticks start;  ///< by Core::now; zero if the work never finished
+  format::Ticks end;
+  std::uint64_t bytes;
+  const char* name;  ///< lives until the process exits
+  format::Shape shape;
+};
+
+/// What a module may call, from any thread.
+struct Core {
+  format::Ticks (*now)();
+  std::uint64_t ticks_per_second;
+  const char* tracer_path;  ///< as the user gave it, or empty
+
+  /// Returns what to pass to `end_call`. A call that launches nothing has no correlation.
+  std::uint64_t (*begin_call)(const char* function, Correlation correlation);
+  void (*end_call)(std::uint64_t call);
+  void (*deliver)(const Activity* activities, std::size_t count);
+  void (*count_dropped)(std::uint64_t records);
+};
+
+/// What the core may call, from its own thread.
+struct Module {
+  const char* tracer;  ///< its name and version
+
+  /// Delivers the work that has finished, without waiting, and returns whether that was all. The
+  /// last flush delivers unfinished work too.
+  bool (*flush)(bool is_last);
+  const char* (*device_name)(std::uint32_t device);
+};
+
+/// A module exports this as `quern_start_tracing`. Returns null, or why it could not start.
+using StartTracing = const char* (*)(const Core& core, Module& module);
+
+}  // namespace quern::recorder::device

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: Apache-2.0
+// When one device was busy, from work that arrives in batches and may overlap. Each busy moment is
+// divided evenly among the work that shared it, so the parts never add up to more than wall time.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <deque>
+#include <vector>
+
+#include "format/profile.hpp"
+
+namespace quern::recorder::device {
+
+class Occupancy {
+ public:
+  using Ticks = format::Ticks;
+
+  struct Span {
+    Ticks start;
+    Ticks end;
+    Ticks charged = 0;
+    Ticks overlapped = 0;
+  };
+
+  explicit Occupancy(Ticks since) : until_(since) {}
+
+  [[nodiscard]] Ticks until() const { return until_; }
+  [[nodiscard]] Ticks busy() const { return busy_; }
+  [[nodiscard]] Ticks overlapped() const { return std::min(overlapped_, busy_); }
+
+  /// Takes spans in the order of their starts, and sets their shares. For each new gap before a
+  /// span it calls `on_idle(from, to, index of the span)`.
+  template <typename OnIdle>
+  void add(std::vector<Span>& spans, OnIdle on_idle) {
+    std::vector<Span*> running;
+    Ticks now = 0;
+    for (std::size_t next = 0; next < spans.size() || !running.empty();) {
+      if (running.empty()) {
+        now = spans[next].start;
+        if (now > until_) on_idle(until_, now, next);
+        idle_until(now);
+      }
+      for (; next < spans.size() && spans[next].start == now; ++next)
+        running.push_back(&spans[next]);
+      Ticks change = next < spans.size() ? spans[next].start : ~Ticks{0};
+      for (const Span* span : running) change = std::min(change, span->end);
+      share(now, change, running);
+      now = change;
+      running.erase(std::remove_if(running.begin(), running.end(),
+                                   [now](const Span* span) { return span->end == now; }),
+                    running.end());
+    }
+  }
+
+  void idle_until(Ticks now) {
+    if (now <= until_) return;
+    gaps_.push_back({until_, now, now - until_});
+    until_ = now;
+    if (gaps_.size() > most_gaps) merge_older_gaps();
+  }
+
+ private:
+  /// A stretch of the past that holds `idle` ticks which late work may yet fill.
+  struct Gap {
+    Ticks from;
+    Ticks to;
+    Ticks idle;
+  };
+  static constexpr std::size_t most_gaps = 8192;
+
+  void share(Ticks from, Ticks to, const std::vector<Span*>& running) {
+    const Ticks newly_busy = fill(from, to);
+    busy_ += newly_busy;
+    overlapped_ += running.size() > 1 ? to - from : to - from - newly_busy;
+    for (Span* span : running) {
+      span->charged += newly_busy / running.size();
+      span->overlapped += running.size() > 1 ? to - from : to - from - newly_busy;
+    }
+  }
+
+  // Returns how much of the stretch no earlier batch had covered.
+  Ticks fill(Ticks from, Ticks to) {
+    Ticks filled = to - std::clamp(until_, from, to);
+    if (from < until_) {
+      auto gap = std::partition_point(gaps_.begin(), gaps_.end(),
+                                      [from](const Gap& each) { return each.to <= from; });
+      for (; gap != gaps_.end() && gap->from < to; ++gap) filled += fill(*gap, from, to);
+    }
+    until_ = std::max(until_, to);
+    return filled;
+  }
+
+  // Exact at either end of a gap. Inside one, its idle time is taken to be spread evenly.
+  static Ticks fill(Gap& gap, Ticks from, Ticks to) {
+    if (gap.idle == 0) return 0;
+    const Ticks covered = std::min(to, gap.to) - std::max(from, gap.from);
+    const auto filled =
+        static_cast<Ticks>(static_cast<__uint128_t>(gap.idle) * covered / (gap.to - gap.from));
+    gap.idle -= filled;
+    if (from <= gap.from) {
+      gap.from += covered;
+    } else if (to >= gap.to) {
+      gap.to -= covered;
+    }
+    return filled;
+  }
+
+  void merge_older_gaps() {
+    constexpr std::size_t pairs = most_gaps / 4;
+    for (std::size_t pair = pairs; pair-- > 0;) {
+      const Gap first = gaps_[2 * pair];
+      const Gap second = gaps_[2 * pair + 1];
+      gaps_[pairs + pair] = {first.from, second.to, first.idle + second.idle};
+    }
+    gaps_.erase(gaps_.begin(), gaps_.begin() + pairs);
+  }
+
+  Ticks until_;  ///< the latest moment that is accounted for
+  Ticks busy_ = 0;
+  Ticks overlapped_ = 0;
+  std::deque<Gap> gaps_;
+};
+
+}  // namespace quern::recorder::device

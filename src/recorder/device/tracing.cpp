@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/device/tracing.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <string>
+
+#include "recorder/device/collector.hpp"
+#include "recorder/entry.hpp"
+#include "recorder/io.hpp"
+
+namespace quern::recorder::device {
+namespace {
+
+// Kokkos allows one kind of GPU in a program, so one tracer is enough. A forked child inherits all
+// this, but no use of the device: it tells by having another Recording.
+struct Tracer {
+  std::atomic<bool> tried{false};
+  std::atomic<Recording*> owner{nullptr};
+  std::atomic<bool> running{false};
+  pid_t pid = 0;
+  Collector* collector = nullptr;
+  Core core{};
+  Module module{};
+};
+Tracer tracer;
+
+bool is_tracing(const Recording& recording) { return tracer.running && tracer.owner == &recording; }
+
+Journal& journal_of(Lane& lane) {
+  if (!lane.journal) {
+    lane.journal = std::make_unique<Journal>();
+    tracer.collector->watch(*lane.journal);
+  }
+  return *lane.journal;
+}
+
+std::uint64_t begin_call(const char* function, Correlation correlation) {
+  NodeRef call{};
+  record([&](Recording& recording, Lane& lane) {
+    if (!is_tracing(recording)) return;
+    call = lane.tree.child({format::Kind::device_call}, text_of(function));
+    const Ticks now = recording.now();
+    if (call) lane.tree.open(call, now);
+    journal_of(lane).note({now, lane.tree.current(), correlation});
+  });
+  return call.offset;
+}
+
+void end_call(std::uint64_t call) {
+  if (call == 0) return;
+  record([call](Recording& recording, Lane& lane) {
+    const Ticks now = recording.now();
+    if (!lane.tree.is_tidy() || !lane.tree.try_close(call, now)) lane.tree.close(call, now);
+    if (lane.journal) lane.journal->note({now, lane.tree.current(), 0});
+  });
+}
+
+void count_dropped(std::uint64_t records) {
+  tracer.owner.load()->profile().count(format::Oddity::device_record_dropped, {}, records);
+}
+
+void deliver(const Activity* activities, std::size_t count) try {
+  tracer.collector->deliver(activities, count);
+} catch (const std::bad_alloc&) {
+  count_dropped(count);
+}
+
+// Registered after the device's runtime has started, so it runs before that shuts down.
+void stop_at_exit() {
+  if (getpid() != tracer.pid) return;
+  record([](Recording& /*recording*/, Lane& /*lane*/) { tracer.collector->stop(); });
+  tracer.running = false;
+}
+
+// Returns why it could not.
+std::string start(std::string_view module_file, Recording& recording) {
+  void* library = open_module(module_file);
+  void* entry = library != nullptr ? dlsym(library, "quern_start_tracing") : nullptr;
+  if (entry == nullptr)
+    return std::string("this quern has no ")
+        .append(module_file)
+        .append("; build it where CUPTI is installed");
+
+  tracer.owner = &recording;
+  tracer.pid = getpid();
+  tracer.collector = new Collector(recording, tracer.module);
+  tracer.core = {[] { return tracer.owner.load()->now(); },
+                 recording.profile().header().ticks_per_second,
+                 recording.settings().cupti.c_str(),
+                 begin_call,
+                 end_call,
+                 deliver,
+                 count_dropped};
+  if (const char* failure = reinterpret_cast<StartTracing>(entry)(tracer.core, tracer.module))
+    return failure;
+  if (tracer.collector->start() != 0)
+    return "no thread could be started to collect the device's records";
+  std::atexit(stop_at_exit);
+  tracer.running = true;
+  return {};
+}
+
+}  // namespace
+
+bool is_traced(format::Backend backend, Recording& recording, Lane& lane) {
+  if (backend != format::Backend::cuda || !recording.settings().trace_devices) return false;
+  // Another thread's kernels are fenced until this one has the tracer running.
+  if (!tracer.tried.load(std::memory_order_relaxed) && !tracer.tried.exchange(true)) {
+    const std::string failure = start("libquern-cuda.so", recording);
+    recording.profile().declare_fact(
+        failure.empty() ? format::fact::device_tracer : format::fact::device_fallback,
+        failure.empty() ? tracer.module.tracer : failure);
+  }
+  if (!is_tracing(recording)) return false;
+  journal_of(lane);
+  return true;
+}
+
+void catch_up(const Recording& recording) {
+  if (is_tracing(recording)) tracer.collector->catch_up();
+}
+
+}  // namespace quern::recorder::device

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: Apache-2.0
+// Starts a device's module when the program first uses that device, and is the core's end of the
+// seam.
+#pragma once
+
+#include "format/device.hpp"
+#include "recorder/recording.hpp"
+
+namespace quern::recorder::device {
+
+/// Whether this back end's work is timed on the device. The first call tries to arrange that, and
+/// leaves in the profile why it could not.
+bool is_traced(format::Backend backend, Recording& recording, Lane& lane);
+
+/// Waits briefly for work that is under way, if there is a tracer.
+void catch_up(const Recording& recording);
+
+}  // namespace quern::recorder::device

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
+// Chooses how work on a device is timed: by a tracer where one can be had, else by waiting for the
+// device. Kokkos' own fencing is always off, because it would also fence host kernels and regions.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "recorder/kokkos/interface.hpp"
+#include "recorder/recording.hpp"
+
+namespace quern::recorder::kokkos {
+
+void set_fence_function(FenceFunction fence);
+void set_kokkos_version(std::string_view version);
+
+// For work that this thread starts now, these give node_flag::traced, node_flag::fenced, or zero
+// if the host's clock is to time it as it is.
+std::uint8_t timing_of_kernel(std::uint16_t detail, Recording& recording, Lane& lane);
+std::uint8_t timing_of_copy(std::string_view from_space, std::string_view to_space,
+                            Recording& recording, Lane& lane);
+
+/// Waits for all devices. Call it inside `record()`, which hides the fence's own events.
+void fence_devices();
+
+}  // namespace quern::recorder::kokkos
