@@ -18,6 +18,7 @@ if(QUERN_BUILD_CLI)
     analysis/distribution_test.cpp
     analysis/kernel_names_test.cpp
     model/damage_test.cpp
+    recorder/occupancy_test.cpp
     report/text_test.cpp)
   target_link_libraries(unit_tests PRIVATE quern_report GTest::gtest_main)
   target_compile_definitions(unit_tests PRIVATE QUERN_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
@@ -43,7 +44,14 @@ add_dependencies(recorder_tests quern_cli scripted annotated kokkos_app)
 if(NOT QUERN_SANITIZE STREQUAL "thread")
   add_subdirectory(tpetra)
 endif()
-if(Kokkos_ENABLE_CUDA AND CUPTI_INCLUDE_DIR)
+add_library(fake_roctx MODULE programs/fake_roctx.cpp)
+set_target_properties(fake_roctx PROPERTIES OUTPUT_NAME roctx64)
+add_dependencies(recorder_tests fake_roctx)
+if(TARGET CUPTI::headers)
+  add_library(fake_cuda SHARED programs/fake_cuda.cpp)
+  target_link_libraries(fake_cuda PRIVATE CUPTI::headers)
+  set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY fake)
+  add_dependencies(recorder_tests fake_cuda)
   add_subdirectory(gpu)
 endif()
 if(TARGET sedov_solver)

@@ -127,8 +127,8 @@ void update_elements(const State& state, double step, const World& world) {
   find_deformation(state.mesh, state.fields, step);
   state.axis_halo.exchange(state.fields.velocity_gradient, world);
   find_viscosity_laws(state.mesh, state.fields);
-  for (const Material& material : state.materials) {
-    if (material.begin < material.end) update_gas(material, state.material_elements, state.fields);
+  for (const Material& batch : state.material_batches) {
+    update_gas(batch, state.material_elements, state.fields);
   }
 }
 

@@ -83,4 +83,15 @@ Materials draw_materials(const Options& options, int elements, int rank) {
   return materials;
 }
 
+std::vector<Material> batches_of(const std::vector<Material>& regions) {
+  std::vector<Material> batches;
+  for (const Material& region : regions) {
+    if (region.begin == region.end) continue;
+    if (batches.empty() || batches.back().kernel_label != region.kernel_label)
+      batches.push_back(region);
+    batches.back().end = region.end;
+  }
+  return batches;
+}
+
 }  // namespace sedov

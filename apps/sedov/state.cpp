@@ -50,6 +50,7 @@ State allocate_state(const Partition& partition, const Materials& materials) {
           Halo<3>("corner forces", connected.corners),
           Halo<1>("velocity gradients", connected.axes),
           materials.regions,
+          batches_of(materials.regions),
           indices_from("elements of each region", materials.elements)};
 }
 

@@ -43,6 +43,7 @@ struct State {
   Halo<3> corner_halo;
   Halo<1> axis_halo;
   std::vector<Material> materials;
+  std::vector<Material> material_batches;
   Indices material_elements;
 };
 

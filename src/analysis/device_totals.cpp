@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "format/options.hpp"
+
 namespace quern::analysis {
 
 void DeviceTotals::add_devices(const model::Process& process) {
@@ -12,6 +14,10 @@ void DeviceTotals::add_devices(const model::Process& process) {
       tracer != process.facts.end()) {
     summary.tracer = summary_.labels->keep(tracer->second);
   }
+  const auto empty_ns = process.facts.find(format::fact::empty_kernel_ns);
+  empty_kernel_ = std::chrono::nanoseconds(
+      empty_ns != process.facts.end() ? format::parse_number(empty_ns->second).value_or(0) : 0);
+  summary.empty_kernel = std::max(summary.empty_kernel, empty_kernel_);
   for (model::Device device : process.devices) {
     device.name = summary_.labels->keep(device.name);
     device.busy = std::min(device.busy, process.duration);
@@ -20,6 +26,19 @@ void DeviceTotals::add_devices(const model::Process& process) {
     summary.gpus.push_back({summary_.labels->keep(process.host), process.pid, process.rank,
                             std::move(device), process.duration});
   }
+}
+
+model::Node DeviceTotals::net_of_start_up(model::Node work) const {
+  if (work.kind != Kind::device_kernel) return work;
+  const Seconds start_up = std::min(empty_kernel_, work.min);
+  work.total = std::max(work.total - start_up * static_cast<double>(work.calls), Seconds{});
+  for (Seconds* time : {&work.first, &work.min, &work.max}) *time -= start_up;
+  for (Seconds& sample : work.sketch.samples) sample -= start_up;
+  for (model::Sketch::Bucket& bucket : work.sketch.histogram) {
+    bucket.from -= start_up;
+    bucket.to -= start_up;
+  }
+  return work;
 }
 
 void DeviceTotals::add_idle(const model::Node& node, const Context& context) {

@@ -16,6 +16,9 @@ class DeviceTotals {
   explicit DeviceTotals(Summary& summary) : summary_(summary) {}
 
   void add_devices(const model::Process& process);
+  /// A kernel's durations without what an empty kernel takes, as the kernel's own clock sees them.
+  [[nodiscard]] model::Node net_of_start_up(model::Node work) const;
+
   void add_idle(const model::Node& node, const Context& context);
 
   /// Returns whether a kernel or copy of Kokkos' owns the work. If none does, it stands for itself.
@@ -38,6 +41,7 @@ class DeviceTotals {
   void finish_idle_causes();
 
   Summary& summary_;
+  Seconds empty_kernel_{};  ///< of the latest process
   std::map<std::tuple<const Subject*, const Subject*, const Subject*>, std::size_t> indices_;
   std::vector<Piece> pieces_;
   std::map<std::pair<std::optional<PathIndex>, std::string_view>, Seconds> idle_;

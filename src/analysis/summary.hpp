@@ -188,6 +188,7 @@ struct IdleCause {
 
 struct DeviceSummary {
   std::string_view tracer;
+  Seconds empty_kernel{};  ///< taken off each kernel's time, but not off what it is charged
   std::vector<Gpu> gpus;
   Seconds wall{};  ///< this and the next two are summed over `gpus`
   Seconds busy{};

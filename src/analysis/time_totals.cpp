@@ -119,7 +119,8 @@ std::vector<Process::Open> TimeTotals::add(const model::Process& process) {
     const model::Node& node = process.nodes[index];
     if (format::is_on_device(node.kind)) {
       contexts.push_back(contexts[static_cast<std::size_t>(*node.parent)]);
-      if (contexts.back().selected) add_device_node(node, contexts.back(), process.execution);
+      if (contexts.back().selected)
+        add_device_node(device_.net_of_start_up(node), contexts.back(), process.execution);
       continue;
     }
     Context context;

@@ -78,6 +78,7 @@ inline constexpr const char* recorder_version = "quern.version";
 inline constexpr const char* openmp_threads = "quern.openmp_threads";
 inline constexpr const char* displaced_tool = "quern.displaced_tool";
 inline constexpr const char* device_tracer = "quern.device_tracer";
+inline constexpr const char* empty_kernel_ns = "quern.empty_kernel_ns";  ///< by the tracer's clock
 inline constexpr const char* device_fallback = "quern.device_fallback";  ///< why there is no tracer
 inline constexpr const char* kokkos_version = "Kokkos Version";
 inline constexpr const char* default_device = "Default Device";

@@ -106,6 +106,12 @@ void draw_work(Page& page, const Summary& summary, const ViewOptions& options) {
   page.paragraph(
       "A Kokkos kernel that launches several has a row for each. * The longest of several shapes.",
       Ink::faint);
+  if (summary.device.empty_kernel > Seconds{}) {
+    page.paragraph(fmt::format("An empty kernel takes {} here. Kernels' times leave that out; "
+                               "their shares include it.",
+                               time_text(summary.device.empty_kernel)),
+                   Ink::faint);
+  }
   page.heading("Transfers");
   draw_top(page, std::move(transfers), options);
 }

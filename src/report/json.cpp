@@ -332,6 +332,7 @@ void write_json(std::ostream& stream, const Summary& summary) {
   writer.list("memory", summary.memory);
   writer.list("copies", summary.copies);
   writer.list("fences", summary.fences);
+  writer.member("empty_kernel_s", summary.device.empty_kernel.count());
   writer.list("gpus", summary.device.gpus);
   writer.list("device_work", summary.device.work);
   writer.list("device_idle", summary.device.idle);

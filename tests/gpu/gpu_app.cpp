@@ -97,8 +97,8 @@ struct Relax {
 
 struct Heavy {
   Vector values;
-  double table[600];
-  KOKKOS_FUNCTION void operator()(int index) const { values(index) += table[index % 600]; }
+  double table[4500];  // more than a launch can carry
+  KOKKOS_FUNCTION void operator()(int index) const { values(index) += table[index % 4500]; }
 };
 
 void every_kind() {

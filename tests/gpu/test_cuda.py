@@ -64,7 +64,9 @@ def test_times_agree_with_the_gpus_own_clock():
     for microseconds, own in map(str.split, output.splitlines()):
         kernel = report.one("kernels", label=f"{microseconds} us")
         print(microseconds, own, kernel["device_s"] / kernel["calls"], kernel["device_median_s"])
-        assert kernel["device_s"] / kernel["calls"] == pytest.approx(float(own), rel=0.03, abs=1e-6)
+        assert kernel["device_s"] / kernel["calls"] == pytest.approx(
+            float(own), rel=0.03, abs=0.3e-6
+        )
 
 
 def test_two_streams_overlap_and_their_shares_do_not():
@@ -105,7 +107,7 @@ def test_threads_with_asynchronous_copies_keep_their_work_apart():
     for number in range(4):
         kernel = report.one("kernels", label=f"thread {number}")
         assert launches_of(report, f"thread {number}") == 2000
-        assert kernel["device_median_s"] == pytest.approx(1e-5 * (number + 1), abs=2e-6)
+        assert kernel["device_median_s"] == pytest.approx(1e-5 * (number + 1), abs=1.5e-6)
         assert report.one("copies", to=f"host {number}")["device_s"] > 0
 
 

@@ -252,6 +252,13 @@ class Interpreter {
       std::this_thread::sleep_until(in_microseconds(1));
     } else if (is("shell")) {
       if (std::system(word(1).c_str()) != 0) std::puts("the shell command failed");
+    } else if (is("load")) {
+      if (dlopen(word(1).c_str(), RTLD_NOW | RTLD_GLOBAL) == nullptr) std::puts(dlerror());
+    } else if (is("fake")) {  // see fake_cuda.cpp
+      std::vector<std::string> words;
+      while (words.size() < step_->words.size()) words.push_back(word(words.size()));
+      reinterpret_cast<void (*)(const std::vector<std::string>&)>(dlsym(RTLD_DEFAULT, "fake_step"))(
+          words);
     } else if (is("print-fences")) {
       std::printf("%d fences\n", device_fences.load());
     } else if (is("limit-file-size")) {

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "recorder/cuda/cupti.hpp"
+#include "recorder/cuda/empty_kernel.hpp"
 #include "recorder/cuda/records.hpp"
 
 namespace quern::recorder::cuda {
@@ -38,6 +39,7 @@ struct Tracer {
   std::array<bool, callback_id_limit> launches{};
   std::atomic<int> buffers_out{0};
   std::atomic<format::Ticks> longest_recent{0};  ///< zero until work has been seen
+  std::atomic<format::Ticks> empty_kernel{0};    ///< the least that one took
 };
 Tracer* tracer = nullptr;
 
@@ -74,6 +76,11 @@ void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t
   if (*buffer != nullptr) ++tracer->buffers_out;
 }
 
+bool is_empty_kernel(const device::Activity& activity) {
+  return activity.name != nullptr && *activity.name == empty_kernel_name.front() &&
+         activity.name == empty_kernel_name;
+}
+
 void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
                           std::size_t /*bytes*/, std::size_t used_bytes) {
   std::array<device::Activity, 64> batch;
@@ -83,6 +90,11 @@ void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::
        tracer->cupti.cuptiActivityGetNextRecord(buffer, used_bytes, &record) == CUPTI_SUCCESS;) {
     const auto activity = activity_from(*record);
     if (!activity) continue;
+    if (is_empty_kernel(*activity)) {
+      const format::Ticks time = activity->end - activity->start;
+      if (tracer->empty_kernel == 0 || time < tracer->empty_kernel) tracer->empty_kernel = time;
+      continue;
+    }
     if (activity->end > activity->start)
       longest = std::max(longest, activity->end - activity->start);
     batch[count++] = *activity;
@@ -157,6 +169,8 @@ void start() {
     cupti.cuptiUnsubscribe(subscriber);
     throw;
   }
+  run_empty_kernels(cupti.driver);
+  flush(false);
   enable_callbacks(subscriber);
   std::uint32_t version = 0;
   cupti.cuptiGetVersion(&version);
@@ -169,7 +183,7 @@ extern "C" __attribute__((visibility("default"))) const char* quern_start_tracin
     const device::Core& core, device::Module& module) try {
   tracer = new Tracer{core, load_cupti(core.tracer_path)};
   start();
-  module = {tracer->description.c_str(), flush, device_name};
+  module = {tracer->description.c_str(), tracer->empty_kernel, flush, device_name};
   return nullptr;
 } catch (const std::exception& failure) {
   static std::array<char, 1024> reason;

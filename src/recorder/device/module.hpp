@@ -45,7 +45,8 @@ struct Core {
 
 /// What the core may call, from its own thread.
 struct Module {
-  const char* tracer;  ///< its name and version
+  const char* tracer;          ///< its name and version
+  format::Ticks empty_kernel;  ///< what it reads for a kernel that does nothing, or zero
 
   /// Delivers the work that has finished, without waiting, and returns whether that was all. The
   /// last flush delivers unfinished work too.

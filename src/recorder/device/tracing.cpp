@@ -99,6 +99,8 @@ std::string start(std::string_view module_file, Recording& recording) {
     return failure;
   if (tracer.collector->start() != 0)
     return "no thread could be started to collect the device's records";
+  const Ticks empty_ns = tracer.module.empty_kernel * 1'000'000'000 / tracer.core.ticks_per_second;
+  recording.profile().declare_fact(format::fact::empty_kernel_ns, std::to_string(empty_ns));
   std::atexit(stop_at_exit);
   tracer.running = true;
   return {};
