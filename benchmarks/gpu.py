@@ -41,7 +41,10 @@ def main() -> int:
         LONG: [*launches, "30000", "20000"],
         SEDOV: [str(build / "bin/quern-sedov"), "-s", "90"],
     }
-    tools = {"alone": [], "quern": [str(build / "bin/quern"), "run", "-q", "--"]}
+    tools: dict[str, list[str]] = {
+        "alone": [],
+        "quern": [str(build / "bin/quern"), "run", "-q", "--"],
+    }
     if arguments.timer:
         tools["timer"] = ["env", f"KOKKOS_TOOLS_LIBS={arguments.timer.resolve()}"]
     if arguments.nsys:

@@ -94,12 +94,9 @@ void update_gas(const Material& material, const Indices& members, const Fields& 
 constexpr double inverted_element = -2;
 constexpr double runaway_viscosity = -1;
 
-using Extremes = Kokkos::MinMax<double>::value_type;
-
 /// The least time that a signal takes to cross an element, and the greatest rate of change of
 /// volume.
 Extremes find_extremes(const Mesh& mesh, const Fields& fields) {
-  Extremes extremes;
   Kokkos::parallel_reduce(
       "Courant and volume limits", over(mesh.elements),
       KOKKOS_LAMBDA(int element, Extremes& found) {
@@ -116,8 +113,9 @@ Extremes find_extremes(const Mesh& mesh, const Fields& fields) {
             lesser(found.min_val, thickness / std::sqrt(sound * sound + viscous * viscous));
         found.max_val = greater(found.max_val, std::fabs(divergence));
       },
-      Kokkos::MinMax<double>(extremes));
-  return extremes;
+      Kokkos::MinMax<double, ResultSpace>(fields.extremes));
+  wait_for_kernels("wait for the step limit");
+  return fields.extremes();
 }
 
 }  // namespace

@@ -88,7 +88,7 @@ class Halo {
   // Either way, earlier kernels have finished.
   template <typename To, typename From>
   static void copy_if_apart(const To& to, const From& from) {
-    to.data() != from.data() ? Kokkos::deep_copy(to, from) : Kokkos::fence();
+    to.data() != from.data() ? Kokkos::deep_copy(to, from) : wait_for_kernels("wait for the halo");
   }
 
   std::string subject_;

@@ -41,7 +41,7 @@ void simulate(const Options& options, const Partition& partition, const World& w
                 world.size(), world.size() > 1 ? "s" : "", Kokkos::DefaultExecutionSpace::name());
   }
   Schedule schedule(options.fixed_step.value_or(first_step(partition.edge)));
-  Kokkos::fence();
+  wait_for_kernels("wait for the set-up");
   const Kokkos::Timer timer;
   while (!schedule.has_ended() && schedule.steps() < options.most_steps)
     take_step(state, schedule, options, world);

@@ -39,6 +39,7 @@ Fields allocate_fields(const Partition& partition, const ConnectedMesh& connecte
   fields.thickness = zeros<Scalars>("thickness", elements);
   fields.linear_viscosity = zeros<Scalars>("linear viscosity", elements);
   fields.quadratic_viscosity = zeros<Scalars>("quadratic viscosity", elements);
+  fields.extremes = decltype(fields.extremes)("step limits");
   return fields;
 }
 

@@ -11,6 +11,8 @@
 
 namespace sedov {
 
+using Extremes = Kokkos::MinMax<double>::value_type;
+
 struct Fields {
   // At nodes.
   Vectors position;
@@ -34,6 +36,7 @@ struct Fields {
   Scalars thickness;  ///< the volume over the largest face
   Scalars linear_viscosity;
   Scalars quadratic_viscosity;
+  Kokkos::View<Extremes, ResultSpace> extremes;
 };
 
 struct State {

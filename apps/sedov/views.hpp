@@ -14,6 +14,14 @@ using Scalars = Kokkos::View<double*>;
 using Vectors = Kokkos::View<double* [3]>;
 using Indices = Kokkos::View<int*>;
 
+/// A reduction into memory that both sides reach costs one wait for the GPU. Into a scalar, it
+/// costs two.
+#ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
+using ResultSpace = Kokkos::SharedHostPinnedSpace;
+#else
+using ResultSpace = Kokkos::HostSpace;
+#endif
+
 template <typename View>
 KOKKOS_FORCEINLINE_FUNCTION Vector load(const View& view, int index) {
   return {view(index, 0), view(index, 1), view(index, 2)};
@@ -32,6 +40,15 @@ inline auto over(int begin, int end) {
                                        Kokkos::Experimental::WorkItemProperty::HintLightWeight);
 }
 inline auto over(int count) { return over(0, count); }
+
+/// Kokkos' fences take a label from 3.5 on.
+inline void wait_for_kernels([[maybe_unused]] const std::string& label) {
+#if KOKKOS_VERSION >= 30500
+  Kokkos::DefaultExecutionSpace().fence(label);
+#else
+  Kokkos::DefaultExecutionSpace().fence();
+#endif
+}
 
 /// A View of zeros.
 template <typename View>

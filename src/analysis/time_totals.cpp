@@ -102,48 +102,43 @@ void TimeTotals::add_device_node(const model::Node& node, Context context,
   summary_.tree[static_cast<std::size_t>(*context.path)].device += node.total;
 }
 
+Context TimeTotals::add_below(Context context, const model::Node& node, Seconds self,
+                              Thread& thread, std::uint32_t execution) {
+  if (format::is_on_device(node.kind)) {
+    if (context.selected) add_device_node(device_.net_of_start_up(node), context, execution);
+    return context;
+  }
+  context.selected =
+      context.selected || (node.kind == Kind::region && node.label == summary_.only_region);
+  Subject& subject = subjects_.of(node);
+  if (context.selected) add_node(node, self, subject, context, execution);
+  if (context.selected && node.kind != Kind::section) thread.time += self;
+  const bool has_fields = node.kind == Kind::copy;
+  if (node.open_for)
+    thread.open.push_back({has_fields ? subject.name : subject.label, subject.name, node.kind});
+  // Workers that only push regions inside a kernel would count the kernel's time again.
+  thread.counts = thread.counts || is_work(node.kind) || summary_.only_region;
+  return context;
+}
+
 std::vector<Process::Open> TimeTotals::add(const model::Process& process) {
   ++process_count_;
   device_.add_devices(process);
   const std::vector<Seconds> self = self_times(process);
   std::vector<Context> contexts;
-  struct Thread {
-    bool counts = false;
-    Seconds time{};
-    Seconds outside_regions{};
-    std::vector<Process::Open> open;
-  };
   std::vector<Thread> threads;
-
-  for (std::size_t index = 0; index < process.nodes.size(); ++index) {
-    const model::Node& node = process.nodes[index];
-    if (format::is_on_device(node.kind)) {
-      contexts.push_back(contexts[static_cast<std::size_t>(*node.parent)]);
-      if (contexts.back().selected)
-        add_device_node(device_.net_of_start_up(node), contexts.back(), process.execution);
-      continue;
-    }
-    Context context;
-    context.selected = !summary_.only_region;
-    context.thread = threads.size();
+  for (const model::Node& node : process.nodes) {
+    const Seconds own = self[contexts.size()];
     if (node.parent) {
-      context = contexts[static_cast<std::size_t>(*node.parent)];
-      context.selected =
-          context.selected || (node.kind == Kind::region && node.label == summary_.only_region);
-      Subject& subject = subjects_.of(node);
-      if (context.selected) add_node(node, self[index], subject, context, process.execution);
-      const bool has_fields = node.kind == Kind::copy;
-      if (node.open_for)
-        threads[context.thread].open.push_back(
-            {has_fields ? subject.name : subject.label, subject.name, node.kind});
+      const Context& above = contexts[static_cast<std::size_t>(*node.parent)];
+      contexts.push_back(add_below(above, node, own, threads[above.thread], process.execution));
     } else {
-      threads.emplace_back().outside_regions = context.selected ? self[index] : Seconds{};
+      Context& root = contexts.emplace_back();
+      root.selected = !summary_.only_region;
+      root.thread = threads.size();
+      const Seconds time = root.selected ? own : Seconds{};
+      threads.push_back({node.main_thread, time, time, {}});
     }
-    // Workers that only push regions inside a kernel would count the kernel's time again.
-    Thread& thread = threads[context.thread];
-    thread.counts = thread.counts || node.main_thread || is_work(node.kind) || summary_.only_region;
-    if (context.selected && node.kind != Kind::section) thread.time += self[index];
-    contexts.push_back(context);
   }
 
   for (std::size_t index = 0; index < contexts.size(); ++index) {

@@ -27,6 +27,16 @@ class TimeTotals {
   void finish();
 
  private:
+  struct Thread {
+    bool counts = false;
+    Seconds time{};
+    Seconds outside_regions{};
+    std::vector<Process::Open> open;
+  };
+
+  /// Returns the node's own context.
+  Context add_below(Context context, const model::Node& node, Seconds self, Thread& thread,
+                    std::uint32_t execution);
   PathIndex path_of(std::optional<PathIndex> parent, const Subject& subject);
   void add_node(const model::Node& node, Seconds self, Subject& subject, Context& context,
                 std::uint32_t execution);

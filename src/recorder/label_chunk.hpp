@@ -68,7 +68,6 @@ inline std::uint64_t digest_of(std::string_view label) {
 
 #if defined(__x86_64__) && !defined(QUERN_SANITIZED)
 
-// NOLINTBEGIN(portability-simd-intrinsics): the portable twins follow.
 inline bool LabelChunk::try_load_string(const char* text) {
   // Like strlen, this reads past the terminator, but never into the next page.
   if (reinterpret_cast<std::uintptr_t>(text) % 4096 > 4096 - size) return false;
@@ -102,7 +101,6 @@ inline std::uint64_t LabelChunk::digest() const {
   return static_cast<std::uint64_t>(
       _mm_cvtsi128_si64(_mm_add_epi32(sums, _mm_shuffle_epi32(sums, swap_halves))));
 }
-// NOLINTEND(portability-simd-intrinsics)
 
 #else
 

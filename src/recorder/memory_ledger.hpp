@@ -42,8 +42,8 @@ class MemoryLedger {
     std::unordered_map<const void*, Allocation> live;
   };
 
-  Account* find_or_add_account(std::string_view space);
-  format::View* find_or_add_view(Account& account, std::string_view label);
+  Account* find_or_add_account(std::string_view name);
+  format::View* find_or_add_view(Account& account, std::string_view text);
   void advance_series(format::Space& space, format::Ticks now);
 
   Profile& profile_;

@@ -23,7 +23,7 @@ class Sections {
 
   explicit Sections(Profile& profile) : profile_(profile) {}
 
-  std::uint32_t create(std::string_view label);
+  std::uint32_t create(std::string_view text);
   void start(std::uint32_t id, Ticks now);
   void stop(std::uint32_t id, Ticks now, CallTree& tree);
   void destroy(std::uint32_t id);

@@ -15,7 +15,8 @@ pytestmark = pytest.mark.skipif(not FAKE.exists(), reason="the build found no CU
 def launch(label, correlation, start_ms, end_ms, stream=7):
     return (
         f"begin for {label} {CUDA}; fake call cuLaunchKernel {correlation};"
-        f"fake kernel {correlation} {stream} {start_ms * 1000} {end_ms * 1000} _Z4bodyv 0 80 128 32 1024; end for {label};"
+        f"fake kernel {correlation} {stream} {start_ms * 1000} {end_ms * 1000} "
+        f"_Z4bodyv 0 80 128 32 1024; end for {label};"
     )
 
 
@@ -25,7 +26,8 @@ def owners(report):
 
 def test_work_goes_to_the_region_that_launched_it_and_the_other_waits(record):
     report = record(
-        f"{START} push A; {launch('k', 1, 200, 250)} pop; push B; begin fence wait; fake enter cuCtxSynchronize_v2 2;"
+        f"{START} push A; {launch('k', 1, 200, 250)} pop; push B; begin fence wait; "
+        "fake enter cuCtxSynchronize_v2 2;"
         "fake at 250000; fake leave; end fence wait; pop; print-fences; finalize",
         *FLAGS,
         stdout="0 fences\ndone\n",
@@ -55,7 +57,8 @@ def test_work_goes_to_the_region_that_launched_it_and_the_other_waits(record):
 
 def test_overlapping_streams_share_their_time():
     report = harness.record(
-        f"{START} {launch('a', 1, 200, 300, 1)} {launch('b', 2, 240, 300, 2)} {launch('c', 3, 200, 300, 1001)} finalize",
+        f"{START} {launch('a', 1, 200, 300, 1)} {launch('b', 2, 240, 300, 2)} "
+        f"{launch('c', 3, 200, 300, 1001)} finalize",
         *FLAGS,
     )
     first, second = report["gpus"]
@@ -72,7 +75,8 @@ def test_overlapping_streams_share_their_time():
 
 def test_idle_time_is_blamed_on_where_the_host_was():
     report = harness.record(
-        f"{START} {launch('a', 1, 200, 300)} push think; fake at 420000; pop; {launch('b', 2, 420, 421)} finalize",
+        f"{START} {launch('a', 1, 200, 300)} push think; fake at 420000; pop; "
+        f"{launch('b', 2, 420, 421)} finalize",
         *FLAGS,
     )
     think = report.one("regions", name="think")
@@ -99,7 +103,8 @@ def test_what_an_empty_kernel_takes_is_left_out_of_times_but_not_of_shares():
 
 def test_threads_keep_their_work_apart():
     steps = "".join(
-        f"begin for t$i {CUDA}; fake call cuLaunchKernel 1{n}$i; fake kernel 1{n}$i $i {200000 + n} {200001 + n} _Z1kv; end for t$i;"
+        f"begin for t$i {CUDA}; fake call cuLaunchKernel 1{n}$i; "
+        f"fake kernel 1{n}$i $i {200000 + n} {200001 + n} _Z1kv; end for t$i;"
         for n in range(300)
     )
     report = harness.record(f"{START} threads 4 {{; {steps} }}; finalize", *FLAGS)

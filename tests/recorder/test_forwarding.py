@@ -26,7 +26,8 @@ def test_regions_kernels_copies_and_marks_are_passed_on_with_no_fence(sink):
         "",
     ]
     report = record(
-        f"init; push r; repeat 3 {{; for k 0 {HIP}; }}; copy Host x HIP y 8; mark m; begin for lost; pop; pop; print-fences; finalize",
+        f"init; push r; repeat 3 {{; for k 0 {HIP}; }}; copy Host x HIP y 8; mark m; "
+        "begin for lost; pop; pop; print-fences; finalize",
         f"--forward={sink}",
         "-e",
         SINKS[sink],

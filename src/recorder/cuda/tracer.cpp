@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cstdlib>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
 
+#include "recorder/cuda/buffers.hpp"
 #include "recorder/cuda/cupti.hpp"
 #include "recorder/cuda/empty_kernel.hpp"
 #include "recorder/cuda/records.hpp"
@@ -37,9 +37,8 @@ struct Tracer {
   Cupti cupti;
   std::string description{};
   std::array<bool, callback_id_limit> launches{};
-  std::atomic<int> buffers_out{0};
-  std::atomic<format::Ticks> longest_recent{0};  ///< zero until work has been seen
-  std::atomic<format::Ticks> empty_kernel{0};    ///< the least that one took
+  Buffers buffers{core.ticks_per_second};
+  std::atomic<format::Ticks> empty_kernel{0};  ///< the least that one took
 };
 Tracer* tracer = nullptr;
 
@@ -55,25 +54,9 @@ void CUPTIAPI on_driver_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_
   }
 }
 
-// CUPTI gives a buffer back only when all the work in it has finished, and a host may queue a
-// thousand kernels. So a buffer should hold no more than a crash may lose. Small buffers are dear,
-// though, and if more are out than a queue could fill, the work must be short.
-std::size_t next_buffer_bytes() {
-  constexpr std::size_t record_bytes = 256;
-  constexpr std::size_t fewest = 4;
-  constexpr std::size_t most = 4096;
-  if (tracer->buffers_out > 512) return most * record_bytes;
-  const format::Ticks longest = tracer->longest_recent;
-  const format::Ticks half_a_second = tracer->core.ticks_per_second / 2;
-  return record_bytes *
-         (longest == 0 ? fewest : std::clamp<std::size_t>(half_a_second / longest, fewest, most));
-}
-
 void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
-  *bytes = next_buffer_bytes();
-  *buffer = static_cast<std::uint8_t*>(std::malloc(*bytes));
+  *buffer = tracer->buffers.lend(*bytes);
   *most_records = 0;
-  if (*buffer != nullptr) ++tracer->buffers_out;
 }
 
 bool is_empty_kernel(const device::Activity& activity) {
@@ -82,7 +65,7 @@ bool is_empty_kernel(const device::Activity& activity) {
 }
 
 void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
-                          std::size_t /*bytes*/, std::size_t used_bytes) {
+                          std::size_t bytes, std::size_t used_bytes) {
   std::array<device::Activity, 64> batch;
   std::size_t count = 0;
   format::Ticks longest = 0;
@@ -101,9 +84,7 @@ void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::
     if (count == batch.size()) tracer->core.deliver(batch.data(), std::exchange(count, 0));
   }
   tracer->core.deliver(batch.data(), count);
-  if (longest != 0) tracer->longest_recent = std::max(longest, tracer->longest_recent / 2);
-  std::free(buffer);
-  --tracer->buffers_out;
+  tracer->buffers.take_back(buffer, bytes, longest);
 }
 
 bool flush(bool is_last) {
@@ -111,7 +92,7 @@ bool flush(bool is_last) {
   std::size_t dropped = 0;
   tracer->cupti.cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped);
   if (dropped > 0) tracer->core.count_dropped(dropped);
-  return tracer->buffers_out == 0;
+  return tracer->buffers.are_all_back();
 }
 
 const char* device_name(std::uint32_t device) {

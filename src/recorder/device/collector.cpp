@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto period = 100ms;
+constexpr auto period = 250ms;
 constexpr auto period_while_awaited = 2ms;
 constexpr auto patience = 1s;
 constexpr std::size_t most_delivered = 1 << 20;  // only if this thread has stalled

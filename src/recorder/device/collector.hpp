@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The thread that brings a device's work into the profile, ten times a second.
+// The thread that brings a device's work into the profile, four times a second.
 //
 // Only this thread asks the module to flush. The program's threads at most wait for it, and never
 // for long: a kernel that does not end must not keep the process from ending.
