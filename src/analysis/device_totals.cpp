@@ -104,6 +104,7 @@ void DeviceTotals::finish_idle_causes() {
 }
 
 void DeviceTotals::finish() {
+  std::map<Subject*, std::uint64_t> launches;
   for (Piece& piece : pieces_) {
     DeviceWork& work = piece.work;
     work.kind = piece.subject->kind;
@@ -115,14 +116,18 @@ void DeviceTotals::finish() {
       work.owner_name = piece.owner->name;
       work.owner_label = piece.owner->kind == Kind::copy ? piece.owner->name : piece.owner->label;
     }
-    // A call that is still open has launched its work all the same.
     for (Subject* timed : piece.timed) {
-      const auto calls =
-          static_cast<double>(std::max<std::uint64_t>(timed->tally.begun_calls(), 1));
-      timed->device->median +=
-          work.timing.median * (static_cast<double>(work.timing.calls) / calls);
+      timed->device->median += work.timing.median * static_cast<double>(work.timing.calls);
+      launches[timed] += work.timing.calls;
     }
     summary_.device.work.push_back(std::move(work));
+  }
+  // A call that is still open has launched its work, but a killed process has calls whose work
+  // never ran.
+  for (const auto& [timed, count] : launches) {
+    const std::uint64_t calls = timed->tally.begun_calls();
+    timed->device->median /=
+        static_cast<double>(std::max<std::uint64_t>(calls > 0 ? std::min(calls, count) : count, 1));
   }
   for (auto path = summary_.tree.rbegin(); path != summary_.tree.rend(); ++path) {
     if (path->parent) summary_.tree[static_cast<std::size_t>(*path->parent)].device += path->device;

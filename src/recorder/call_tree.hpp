@@ -49,6 +49,7 @@ class CallTree {
   }
 
   [[nodiscard]] NodeRef current() const { return current_; }
+  [[nodiscard]] Ticks current_opened_at() const { return at(current_).opened_at; }
 
   /// Closes the current node, if `id` is its offset and this is an ordinary call.
   [[gnu::always_inline]] bool try_close(std::uint64_t id, Ticks now) {

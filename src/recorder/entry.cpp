@@ -28,6 +28,11 @@ struct ProcessState {
 };
 ProcessState process;
 
+void leave_hot_paths() {
+  this_threads_direct_tree = nullptr;
+  this_threads_journaled_lane = nullptr;
+}
+
 void on_thread_exit(void* /*lane*/) {
   // A thread that ends inside the recorder, from a signal handler, may hold its locks.
   if (this_thread.inside || this_thread.lane == nullptr) return;
@@ -45,7 +50,7 @@ void on_fork_in_child() {
   process.tried = process.tried && process.parent == nullptr;
   process.origin = Moment::now();
   this_thread.lane = nullptr;
-  this_threads_direct_tree = nullptr;
+  leave_hot_paths();
 }
 
 void tell_watchers(Lane& lane) noexcept try {
@@ -95,27 +100,30 @@ void start_once() {
     }
   }
   // Later events, from other libraries' destructors, take the way that lifts the seal.
-  this_threads_direct_tree = nullptr;
+  leave_hot_paths();
 }
 
 }  // namespace
 
 Entry::Entry() noexcept : errno_(errno), nested_(this_thread.inside) {
   this_thread.inside = true;
-  this_threads_direct_tree = nullptr;
+  leave_hot_paths();
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 
 Entry::~Entry() {
   Lane* lane = this_thread.lane;
-  const bool is_watched = lane != nullptr && (lane->journal || lane->forwarder);
-  if (is_watched && !nested_) tell_watchers(*lane);
+  if (lane != nullptr && !nested_) tell_watchers(*lane);
   std::atomic_signal_fence(std::memory_order_seq_cst);
   errno = errno_;
   if (nested_) return;
   this_thread.inside = false;
-  if (lane != nullptr && !is_watched && lane->tree.is_tidy() &&
-      recording().clock().counts_cycles()) {
+  if (lane == nullptr || lane->forwarder || !lane->tree.is_tidy() ||
+      !recording().clock().counts_cycles())
+    return;
+  if (lane->journal) {
+    this_threads_journaled_lane = lane;
+  } else {
     this_threads_direct_tree = &lane->tree;
   }
 }

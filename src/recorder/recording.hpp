@@ -30,7 +30,7 @@ struct alignas(128) Lane {
   Counters counters;
   std::string scratch;  ///< for joining a label's fields
 
-  // With either of these, the thread leaves the hot path, which knows nothing of them.
+  // With either of these, the thread leaves the usual hot path, which knows nothing of them.
   std::unique_ptr<device::Journal> journal;  ///< once it has called a traced device
   std::optional<Forwarder> forwarder;
 };

@@ -13,6 +13,7 @@ void push_region(const char* label) noexcept {
       (tree->try_open_short({Kind::region}, label) || tree->try_open({Kind::region}, label))) {
     return;
   }
+  if (try_open_journaled({Kind::region}, label)) return;
   record([label](Recording& recording, Lane& lane) {
     if (const NodeRef node = lane.tree.child({Kind::region}, text_of(label))) {
       lane.tree.open(node, recording.now());
@@ -24,6 +25,8 @@ void pop_region() noexcept {
   CallTree* tree = direct_tree();
   const Ticks now = tree != nullptr ? read_cycle_counter() : 0;
   if (tree != nullptr && tree->try_close_region(now)) return;
+  if (try_close_journaled([](CallTree& own, Ticks end) { return own.try_close_region(end); }))
+    return;
   record([now](Recording& recording, Lane& lane) {
     lane.tree.close_innermost(Kind::region, now != 0 ? now : recording.now());
   });

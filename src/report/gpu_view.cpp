@@ -159,7 +159,8 @@ std::vector<std::pair<std::string, Seconds>> idle_causes(const Summary& summary,
     times[name] += cause.time;
   }
   if (summary.device.idle_unexplained > Seconds{})
-    times["start-up and exit"] = summary.device.idle_unexplained;
+    times[summary.complete ? "start-up and exit" : "start-up, or not recorded"] =
+        summary.device.idle_unexplained;
   std::vector<std::pair<std::string, Seconds>> causes(times.begin(), times.end());
   std::stable_sort(causes.begin(), causes.end(),
                    [](const auto& a, const auto& b) { return a.second > b.second; });

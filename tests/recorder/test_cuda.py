@@ -101,13 +101,19 @@ def test_what_an_empty_kernel_takes_is_left_out_of_times_but_not_of_shares():
     )
 
 
-def test_threads_keep_their_work_apart():
+@pytest.mark.parametrize("clock", ["auto", "monotonic"])
+def test_threads_keep_their_work_apart(clock):
     steps = "".join(
         f"begin for t$i {CUDA}; fake call cuLaunchKernel 1{n}$i; "
         f"fake kernel 1{n}$i $i {200000 + n} {200001 + n} _Z1kv; end for t$i;"
         for n in range(300)
     )
-    report = harness.record(f"{START} threads 4 {{; {steps} }}; finalize", *FLAGS)
+    report = harness.record(
+        f"{START} threads 4 {{; push r; {steps} pop; }}; finalize",
+        "--cupti",
+        FAKE,
+        f"--clock={clock}",
+    )
     assert owners(report) == {(f"t{thread}", "k"): 300 for thread in range(4)}
 
 
@@ -214,3 +220,9 @@ def test_activity_recorded_on_an_h100_goes_to_what_launched_it():
     assert Report("--region=graph").calls("kernels").keys() == {
         w["label"] for w in report["device_work"] if w["owner"] == "graph"
     }
+
+
+def test_calls_whose_work_never_ran_do_not_lower_the_median():
+    queued = "".join(launch("k", number, 10**8, 10**9) for number in range(2, 10))
+    report = harness.record(f"{START} {launch('k', 1, 1, 31)} {queued} finalize", *FLAGS)
+    assert report.one("kernels", label="k")["device_median_s"] == pytest.approx(30 * MS)

@@ -3,7 +3,10 @@
 // launched a piece of work, and what the host did while the device had none.
 #pragma once
 
-#include <mutex>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
 #include <vector>
 
 #include "recorder/clock.hpp"
@@ -21,11 +24,28 @@ class Journal {
     Correlation launch;  ///< of the work that it launched there and then, if any
   };
 
-  /// This and `note_place` are for the thread that owns the journal.
+  /// This and the next two are for the thread that owns the journal. This one never waits or
+  /// allocates.
+  bool try_note(const Entry& entry) {
+    if (!try_lock(Holder::owner)) return false;
+    const bool has_room = entries_.size() < entries_.capacity();
+    if (has_room) {
+      entries_.push_back(entry);
+      latest_ = entry.node;
+    }
+    unlock();
+    return has_room;
+  }
+
   void note(const Entry& entry) {
-    latest_ = entry.node;
-    const std::lock_guard lock(mutex_);
-    if (entries_.size() < most_entries) entries_.push_back(entry);
+    // The owner holds it only if this is a signal handler that interrupted it.
+    while (!try_note(entry) && holder_.load(std::memory_order_relaxed) != Holder::owner) {
+      if (!try_lock(Holder::owner)) {
+        sched_yield();
+      } else if (!grow_and_unlock()) {
+        return;
+      }
+    }
   }
 
   void note_place(NodeRef node, const Clock& clock) {
@@ -35,15 +55,35 @@ class Journal {
   /// The two vectors go back and forth, so that neither side allocates for long.
   void take(std::vector<Entry>& entries) {
     entries.clear();
-    const std::lock_guard lock(mutex_);
+    while (!try_lock(Holder::collector)) sched_yield();
     entries.swap(entries_);
+    unlock();
   }
 
  private:
+  enum class Holder : std::uint8_t { none, owner, collector };
   static constexpr std::size_t most_entries = 1 << 22;  // only if the collector has stalled
 
+  bool try_lock(Holder holder) {
+    Holder none = Holder::none;
+    return holder_.compare_exchange_strong(none, holder, std::memory_order_acquire,
+                                           std::memory_order_relaxed);
+  }
+  void unlock() { holder_.store(Holder::none, std::memory_order_release); }
+
+  bool grow_and_unlock() {
+    try {
+      entries_.reserve(std::min(std::max<std::size_t>(2 * entries_.size(), 1024), most_entries));
+    } catch (const std::bad_alloc&) {
+      // The entry is lost.
+    }
+    const bool has_room = entries_.size() < entries_.capacity();
+    unlock();
+    return has_room;
+  }
+
   NodeRef latest_{};
-  std::mutex mutex_;
+  std::atomic<Holder> holder_{Holder::none};
   std::vector<Entry> entries_;
 };
 

@@ -39,7 +39,8 @@ Journal& journal_of(Lane& lane) {
 }
 
 std::uint64_t begin_call(const char* function, Correlation correlation) {
-  NodeRef call{};
+  NodeRef call = try_open_journaled({format::Kind::device_call}, function, correlation);
+  if (call) return call.offset;
   record([&](Recording& recording, Lane& lane) {
     if (!is_tracing(recording)) return;
     call = lane.tree.child({format::Kind::device_call}, text_of(function));
@@ -51,12 +52,8 @@ std::uint64_t begin_call(const char* function, Correlation correlation) {
 }
 
 void end_call(std::uint64_t call) {
-  if (call == 0) return;
-  record([call](Recording& recording, Lane& lane) {
-    const Ticks now = recording.now();
-    if (!lane.tree.is_tidy() || !lane.tree.try_close(call, now)) lane.tree.close(call, now);
-    if (lane.journal) lane.journal->note({now, lane.tree.current(), 0});
-  });
+  if (call == 0 || try_close_journaled_call(call)) return;
+  record([call](Recording& recording, Lane& lane) { lane.tree.close(call, recording.now()); });
 }
 
 void count_dropped(std::uint64_t records) {

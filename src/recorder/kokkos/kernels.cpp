@@ -21,6 +21,12 @@ constexpr std::uint64_t unrecorded_id = 2;
     *id = tree->current().offset;
     return;
   }
+  const bool is_traced =
+      kind != Kind::fence && format::backend_of(detail, false) == format::Backend::cuda;
+  *id = try_open_journaled({kind, detail, is_traced ? format::node_flag::traced : std::uint8_t{0}},
+                           label)
+            .offset;
+  if (*id != 0) return;
   *id = unrecorded_id;
   record([&](Recording& recording, Lane& lane) {
     const Step step{
@@ -38,12 +44,11 @@ constexpr std::uint64_t unrecorded_id = 2;
 // `now` is zero if the hot path has not read the clock.
 [[gnu::noinline]] void end_generally(std::uint64_t id, Ticks now) noexcept {
   if (id == unrecorded_id || (now != 0 && direct_tree()->try_close_notable(id, now))) return;
+  if (try_close_journaled_call(id)) return;
   record([=](Recording& recording, Lane& lane) {
     const bool fenced = (id & fenced_bit) != 0;
     if (fenced) fence_devices();
-    const Ticks end = fenced || now == 0 ? recording.now() : now;
-    if (!lane.tree.is_tidy() || !lane.tree.try_close(id, end))
-      lane.tree.close(id & ~fenced_bit, end);
+    lane.tree.close(id & ~fenced_bit, fenced || now == 0 ? recording.now() : now);
   });
 }
 
