@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Traced GPUs: how busy they were and why not, their streams and work, and the driver's cost.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
