@@ -23,9 +23,14 @@ std::string in_gib(double bytes) {
   return text.str();
 }
 
+struct Limit {
+  double bytes = std::numeric_limits<double>::infinity();
+  int group = 0;  ///< the same for ranks that share it
+};
+
 // Batch systems and containers set their limit on the process's control group or on one above it.
-double control_group_limit() {
-  double limit = std::numeric_limits<double>::infinity();
+Limit control_group_limit() {
+  Limit limit;
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     const bool is_unified = line.rfind("0::", 0) == 0;
@@ -35,7 +40,9 @@ double control_group_limit() {
          group = group.parent_path()) {
       std::ifstream file(root + group.string() +
                          (is_unified ? "/memory.max" : "/memory.limit_in_bytes"));
-      if (double bytes = 0; file >> bytes) limit = std::min(limit, bytes);
+      if (double bytes = 0; file >> bytes && bytes <= limit.bytes) {
+        limit = {bytes, static_cast<int>(hash_value(group) % std::numeric_limits<int>::max())};
+      }
       if (!group.has_relative_path()) break;
     }
   }
@@ -57,10 +64,11 @@ void check_capacity(const Partition& partition, bool fields_are_on_host, const W
   for (std::size_t axis = 0; axis < 3; ++axis) nodes *= partition.elements.extent(axis) + 1.0;
   const double own = nodes * (fields_are_on_host ? bytes_per_node : host_bytes_per_node_of_a_gpu);
   const double on_this_host = world.sum_on_this_host(own);
+  const Limit limit = control_group_limit();
+  const double in_this_group = world.sum_on_this_host(own, limit.group);
   world.together([&] {
-    // Ranks may share a control group or have one each.
     for (const auto& [needed, available] :
-         {std::pair(on_this_host, available_bytes()), std::pair(own, control_group_limit())}) {
+         {std::pair(on_this_host, available_bytes()), std::pair(in_this_group, limit.bytes)}) {
       if (needed <= available) continue;
       throw std::runtime_error("the mesh does not fit in memory: it needs " + in_gib(needed) +
                                " where " + in_gib(available) + " is available." +

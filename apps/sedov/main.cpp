@@ -58,6 +58,7 @@ int run(int argc, char** argv, const World& world) {
     Partition partition;
     world.together([&] {
       options = parse_options(argc, argv);
+      check_imbalance(options);
       if (!options.help) partition = partition_for(options, world.rank(), world.size());
     });
     status = failure_status;

@@ -56,6 +56,8 @@ Material material_for(int region, const Options& options) {
 
 }  // namespace
 
+void check_imbalance(const Options& options) { cumulative_weights(options); }
+
 Materials draw_materials(const Options& options, int elements, int rank) {
   const std::vector<int> weights = cumulative_weights(options);
   std::vector<std::vector<int>> members(weights.size());

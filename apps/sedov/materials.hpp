@@ -25,8 +25,11 @@ struct Materials {
 /// Joins neighbouring regions that cost the same. One alone is too little work for a GPU's kernel.
 std::vector<Material> batches_of(const std::vector<Material>& regions);
 
+/// Throws std::invalid_argument if the imbalance is too great to draw.
+void check_imbalance(const Options& options);
+
 /// With the same C library, these are the regions that LULESH draws for this rank, so the two do
-/// the same work. Throws std::invalid_argument if the imbalance is too great to draw.
+/// the same work.
 Materials draw_materials(const Options& options, int elements, int rank);
 
 }  // namespace sedov

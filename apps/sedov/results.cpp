@@ -49,7 +49,8 @@ Shock find_shock(const State& state, const World& world) {
     if (!elements.holds({step, step, step})) continue;
     const double volume = volumes(elements.index_of({step, step, step}));
     if (volume < 0.99) shock.foot = radius_of(step + 1);
-    if (volume < least_volume) shock.crest = 0.5 * (radius_of(step) + radius_of(step + 1));
+    if (volume < std::min(least_volume, 0.99))
+      shock.crest = 0.5 * (radius_of(step) + radius_of(step + 1));
     least_volume = std::min(least_volume, volume);
   }
   const bool holds_crest = least_volume == world.least(least_volume);

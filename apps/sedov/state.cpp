@@ -89,8 +89,6 @@ State initial_state(const Options& options, const Partition& partition, const Wo
       state = allocate_state(
           partition,
           draw_materials(options, static_cast<int>(partition.elements.size()), world.rank()));
-    } catch (const std::invalid_argument&) {
-      throw;
     } catch (const std::exception& error) {
       // Kokkos throws one type or another, by its version.
       throw std::runtime_error(allocation_failure(partition, error.what()));

@@ -38,7 +38,8 @@ class World {
   [[nodiscard]] std::array<double, 2> least(std::array<double, 2> values) const;
   [[nodiscard]] double least(double value) const { return least({value, value}).front(); }
   [[nodiscard]] double greatest(double value) const { return -least(-value); }
-  [[nodiscard]] double sum_on_this_host(double value) const;
+  /// Over the ranks on this host that give the same group, which is not negative.
+  [[nodiscard]] double sum_on_this_host(double value, int group = 0) const;
   void swap(const std::vector<Swap>& swaps) const;
 
   /// Runs `work`, which does not communicate. If it throws on any rank, all throw SharedFailure.

@@ -26,10 +26,13 @@ std::array<double, 2> World::least(std::array<double, 2> values) const {
   return values;
 }
 
-double World::sum_on_this_host(double value) const {
+double World::sum_on_this_host(double value, int group) const {
   MPI_Comm host = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
-  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, host);
+  MPI_Comm alike = MPI_COMM_NULL;
+  MPI_Comm_split(host, group, 0, &alike);
+  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, alike);
+  MPI_Comm_free(&alike);
   MPI_Comm_free(&host);
   return value;
 }

@@ -172,7 +172,9 @@ void draw_gpu(Page& page, const Summary& summary, const ViewOptions& options) {
   page.heading("GPUs");
   if (summary.device.gpus.empty())
     return page.paragraph(
-        "No GPU was traced. CUDA work is, unless --gpu or a warning says otherwise.");
+        summary.device.tracer.empty()
+            ? "No GPU was traced. That needs a Kokkos with CUDA, recorded with --gpu=auto."
+            : "The GPU was traced, and did no work.");
   draw_gpus(page, summary, options);
   draw_idle_causes(page, summary, options);
   draw_work(page, summary, options);

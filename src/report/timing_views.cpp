@@ -73,6 +73,8 @@ void draw_traced_kernels(Page& page, const Summary& summary,
                           shown_name(kernel.label, kernel.name, options)});
   }
   draw_top(page, std::move(table), options);
+  page.paragraph("GPU time includes the copies that a launch made; --gpu sets them apart.",
+                 Ink::faint);
   page.paragraph(
       "A launch that waits for its result, as a reduction to a scalar does, includes that wait.",
       Ink::faint);

@@ -50,7 +50,11 @@ void draw_title(Page& page, const Summary& summary) {
                    Ink::warning);
   }
   if (summary.only_region)
-    page.paragraph(fmt::format("Times and calls inside region \"{}\" only.", *summary.only_region));
+    page.paragraph(fmt::format(
+        "Times and calls inside region \"{}\" only.{}", *summary.only_region,
+        summary.device.gpus.empty()
+            ? ""
+            : " A GPU's busy time, streams and shares are still those of the whole run."));
   page.gap();
 }
 

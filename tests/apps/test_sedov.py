@@ -153,7 +153,7 @@ def test_the_memory_that_it_asks_for_is_what_it_takes():
         ("-s 5 --edge 5", 2, "use one"),
         ("-s 15", 2, "use --edge 22"),
         ("--edge 2", 2, "edge of at least 3"),
-        ("--edge 6 -r 99 -b 9", 1, "Lower -b"),
+        ("--edge 6 -r 99 -b 9", 2, "Lower -b"),
         ("--edge 20000", 1, "does not fit in memory"),
         ("--edge 6 --step 0.005", 1, "negative volume after step"),
     ],

@@ -5,11 +5,17 @@
 
 #include <random>
 
-namespace quern::recorder::device {
+namespace quern::recorder {
 namespace {
 
-using Span = Occupancy::Span;
 using format::Ticks;
+
+struct Owner {
+  Ticks* lost_in_all = nullptr;
+  void revise(Ticks lost, Ticks /*overlapped*/) const { *lost_in_all += lost; }
+};
+using Occupancy = device::Occupancy<Owner>;
+using Span = Occupancy::Span;
 
 Ticks add(Occupancy& occupancy, std::vector<Span>& spans) {
   std::sort(spans.begin(), spans.end(),
@@ -56,16 +62,18 @@ TEST(Occupancy, RandomWorkAgreesWithCountingEachTick) {
 
 TEST(Occupancy, ALongKernelThatArrivesLateFillsEveryGapItCovers) {
   Occupancy occupancy(0);
+  Ticks lost = 0;
   for (Ticks start = 0; start < 1'000'000; start += 10) {
-    std::vector<Span> brief{{start, start + 1}};
+    std::vector<Span> brief{{start, start + 2, {&lost}}};
     add(occupancy, brief);
   }
   std::vector<Span> late{{0, 1'000'000}};
   add(occupancy, late);
   EXPECT_EQ(occupancy.busy(), 1'000'000U);
-  EXPECT_EQ(late[0].charged, 900'000U);
-  EXPECT_EQ(occupancy.overlapped(), 100'000U);
+  EXPECT_EQ(late[0].charged, 800'000U + lost);
+  EXPECT_GT(lost, 60'000U);
+  EXPECT_EQ(occupancy.overlapped(), 200'000U);
 }
 
 }  // namespace
-}  // namespace quern::recorder::device
+}  // namespace quern::recorder

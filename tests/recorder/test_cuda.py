@@ -226,3 +226,11 @@ def test_calls_whose_work_never_ran_do_not_lower_the_median():
     queued = "".join(launch("k", number, 10**8, 10**9) for number in range(2, 10))
     report = harness.record(f"{START} {launch('k', 1, 1, 31)} {queued} finalize", *FLAGS)
     assert report.one("kernels", label="k")["device_median_s"] == pytest.approx(30 * MS)
+
+
+def test_a_long_kernel_shares_with_one_that_was_collected_before_it():
+    steps = f"{launch('long', 1, 10, 900, 1)} {launch('short', 2, 10, 410, 2)} sleep 700000;"
+    report = harness.record(f"{START} {steps} finalize", *FLAGS)
+    shares = [report.one("kernels", label=label)["device_charged_s"] for label in ("long", "short")]
+    assert shares == pytest.approx([0.69, 0.2])
+    assert [s["overlapped_s"] for s in report["gpus"][0]["streams"]] == pytest.approx([0.4, 0.4])

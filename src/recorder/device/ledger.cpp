@@ -40,7 +40,8 @@ Ledger::Account& Ledger::account_of(std::uint32_t device) {
   blank.name = profile_.intern(module_.device_name(device), Priority::essential);
   blank.number = device;
   format::Device* block = blank.name ? profile_.append(blank, Priority::essential) : nullptr;
-  return accounts_.emplace(device, Account{block, Occupancy(since_), nullptr, {}}).first->second;
+  return accounts_.emplace(device, Account{block, Occupancy<Owner>(since_), nullptr, {}})
+      .first->second;
 }
 
 void Ledger::add(std::vector<Activity>& work, CallTree& tree) {
@@ -72,12 +73,15 @@ void Ledger::add(std::vector<Activity>& work, CallTree& tree) {
 // A gap is blamed on the thread that ended it.
 void Ledger::add_to_device(Iterator begin, Iterator end, CallTree& tree) {
   Account& account = account_of(begin->device);
-  std::vector<Occupancy::Span> spans;
+  std::vector<Occupancy<Owner>::Span> spans;
   std::vector<Launches::Launch> launches;
   for (auto work = begin; work != end; ++work) {
-    spans.push_back({work->start, work->end});
     launches.push_back(launches_.find(*work).value_or(Launches::Launch{{}, account.latest_thread}));
     account.latest_thread = launches.back().thread;
+    spans.push_back(
+        {work->start,
+         work->end,
+         {count_work(*work, launches.back().node, tree), count_in_stream(*work, account)}});
   }
   account.occupancy.add(spans, [&](Ticks from, Ticks to, std::size_t index) {
     if (const History* thread = launches[index].thread) thread->account_for(from, to, idle_times_);
@@ -86,16 +90,19 @@ void Ledger::add_to_device(Iterator begin, Iterator end, CallTree& tree) {
     store(account.device->busy, account.occupancy.busy());
     store(account.device->overlapped, account.occupancy.overlapped());
   }
-  for (std::size_t index = 0; index < spans.size(); ++index, ++begin) {
-    count_work(*begin, spans[index], launches[index].node, tree);
-    count_in_stream(*begin, spans[index], account);
-  }
+  for (const auto& span : spans) span.owner.add(span.charged, span.overlapped);
 }
 
-void Ledger::count_work(const Activity& work, const Occupancy::Span& span, NodeRef launcher,
-                        CallTree& tree) {
+void Ledger::Owner::add(Ticks charged, Ticks overlapped) const {
+  if (stream != nullptr) store(stream->overlapped, stream->overlapped + overlapped);
+  if (details == nullptr) return;
+  store(details->charged, details->charged + charged);
+  store(details->overlapped, details->overlapped + overlapped);
+}
+
+format::DeviceWork* Ledger::count_work(const Activity& work, NodeRef launcher, CallTree& tree) {
   format::Node* node = tree.device_node(launcher, work.kind, work.name != nullptr ? work.name : "");
-  if (node == nullptr) return;
+  if (node == nullptr) return nullptr;
   format::DeviceWork*& details = details_[node];
   if (details == nullptr) {
     format::DeviceWork blank{};
@@ -103,19 +110,16 @@ void Ledger::count_work(const Activity& work, const Occupancy::Span& span, NodeR
     blank.shape = work.shape;
     details = profile_.append(blank, Priority::essential);
   }
-  if (details != nullptr) {
-    if (std::memcmp(&details->shape, &work.shape, sizeof work.shape) != 0) {
-      store(details->shapes_differ, 1);
-      if (work.end - work.start > node->max) store_shape(details->shape, work.shape);
-    }
-    store(details->charged, details->charged + span.charged);
-    store(details->overlapped, details->overlapped + span.overlapped);
+  if (details != nullptr && std::memcmp(&details->shape, &work.shape, sizeof work.shape) != 0) {
+    store(details->shapes_differ, 1);
+    if (work.end - work.start > node->max) store_shape(details->shape, work.shape);
   }
   store(node->bytes, node->bytes + work.bytes);
   tree.count_any_call(*node, work.start, work.end);
+  return details;
 }
 
-void Ledger::count_in_stream(const Activity& work, const Occupancy::Span& span, Account& account) {
+format::Stream* Ledger::count_in_stream(const Activity& work, Account& account) {
   const bool has_own =
       account.streams.size() < most_streams || account.streams.count(work.stream) != 0;
   const std::uint32_t id = has_own ? work.stream : format::other_streams;
@@ -124,10 +128,11 @@ void Ledger::count_in_stream(const Activity& work, const Occupancy::Span& span, 
     stream = profile_.append(format::Stream{{}, profile_.ref_to(*account.device), id, 0, 0, 0},
                              Priority::leaf);
   }
-  if (stream == nullptr) return;
+  if (stream == nullptr) return nullptr;
   store(stream->total, stream->total + (work.end - work.start));
-  store(stream->overlapped, stream->overlapped + span.overlapped);
+
   store(stream->launches, stream->launches + 1);
+  return stream;
 }
 
 void Ledger::idle_until(Ticks now, CallTree& tree) {

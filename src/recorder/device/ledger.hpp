@@ -28,9 +28,17 @@ class Ledger {
   void idle_until(Ticks now, CallTree& tree);
 
  private:
+  /// The blocks that hold a piece of work's share. Either may have found no room.
+  struct Owner {
+    format::DeviceWork* details;
+    format::Stream* stream;
+
+    void add(Ticks charged, Ticks overlapped) const;
+    void revise(Ticks lost, Ticks overlapped) const { add(Ticks{0} - lost, overlapped); }
+  };
   struct Account {
     format::Device* device;
-    Occupancy occupancy;
+    Occupancy<Owner> occupancy;
     const History* latest_thread;
     std::map<std::uint32_t, format::Stream*> streams;
   };
@@ -38,9 +46,8 @@ class Ledger {
 
   Account& account_of(std::uint32_t device);
   void add_to_device(Iterator begin, Iterator end, CallTree& tree);
-  void count_work(const Activity& work, const Occupancy::Span& span, NodeRef launcher,
-                  CallTree& tree);
-  void count_in_stream(const Activity& work, const Occupancy::Span& span, Account& account);
+  format::DeviceWork* count_work(const Activity& work, NodeRef launcher, CallTree& tree);
+  format::Stream* count_in_stream(const Activity& work, Account& account);
   void write_idle_times(CallTree& tree);
 
   Profile& profile_;

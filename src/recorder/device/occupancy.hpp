@@ -12,6 +12,9 @@
 
 namespace quern::recorder::device {
 
+/// `Owner` says whose a span is. Its `revise(lost, overlapped)` is called if later work turns out
+/// to have run beside it.
+template <typename Owner>
 class Occupancy {
  public:
   using Ticks = format::Ticks;
@@ -19,6 +22,7 @@ class Occupancy {
   struct Span {
     Ticks start;
     Ticks end;
+    Owner owner{};
     Ticks charged = 0;
     Ticks overlapped = 0;
   };
@@ -69,14 +73,47 @@ class Occupancy {
   };
   static constexpr std::size_t most_gaps = 8192;
 
+  /// A stretch that one span has had to itself, so far.
+  struct Solo {
+    Ticks from;
+    Ticks to;
+    Owner owner;
+  };
+  static constexpr std::size_t most_solos = 65536;
+
   void share(Ticks from, Ticks to, const std::vector<Span*>& running) {
+    const Ticks yielded = from < until_ ? join_solos(from, to, running.size()) : 0;
+    if (running.size() == 1 && to > until_) {
+      solos_.push_back({std::max(from, until_), to, running.front()->owner});
+      if (solos_.size() > most_solos) solos_.pop_front();
+    }
     const Ticks newly_busy = fill(from, to);
     busy_ += newly_busy;
     overlapped_ += running.size() > 1 ? to - from : to - from - newly_busy;
     for (Span* span : running) {
-      span->charged += newly_busy / running.size();
+      span->charged += (newly_busy + yielded) / running.size();
       span->overlapped += running.size() > 1 ? to - from : to - from - newly_busy;
     }
+  }
+
+  // Returns the time that earlier spans give up to these late ones. What is too old to be
+  // remembered, or was already shared, stays with those that came first.
+  Ticks join_solos(Ticks from, Ticks to, std::size_t late_spans) {
+    Ticks yielded = 0;
+    auto solo = std::partition_point(solos_.begin(), solos_.end(),
+                                     [from](const Solo& each) { return each.to <= from; });
+    for (; solo != solos_.end() && solo->from < to; ++solo) {
+      const Ticks shared = std::min(to, solo->to) - std::max(from, solo->from);
+      const Ticks lost = shared - shared / (late_spans + 1);
+      solo->owner.revise(lost, shared);
+      yielded += lost;
+      if (to < solo->to) {
+        solo->from = to;
+      } else {
+        solo->to -= shared;
+      }
+    }
+    return yielded;
   }
 
   // Returns how much of the stretch no earlier batch had covered.
@@ -120,6 +157,7 @@ class Occupancy {
   Ticks busy_ = 0;
   Ticks overlapped_ = 0;
   std::deque<Gap> gaps_;
+  std::deque<Solo> solos_;
 };
 
 }  // namespace quern::recorder::device
