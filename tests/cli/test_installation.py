@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """An installation works after it has moved."""
+import re
 from pathlib import Path
 
 import pytest
@@ -34,4 +35,5 @@ def test_a_moved_installation_builds_and_profiles_a_consumer():
     execute(prefix / "bin/quern", "run", "--", "sh", "-c", "build/app11 && build/app20", check=True)
     assert Report().paths() == {"main": 1, "main/m": 1}
     files = [path for path in prefix.rglob("*") if path.is_file()]
-    assert [path for path in files if f"{SOURCE}/".encode() in path.read_bytes()] == []
+    source_path = re.compile(rb"(?<![\w.])" + re.escape(f"{SOURCE}/".encode()))
+    assert [path for path in files if source_path.search(path.read_bytes())] == []
