@@ -10,13 +10,11 @@ namespace quern::analysis {
 
 void DeviceTotals::add_devices(const model::Process& process) {
   DeviceSummary& summary = summary_.device;
-  if (const auto tracer = process.facts.find(format::fact::device_tracer);
-      tracer != process.facts.end()) {
-    summary.tracer = summary_.labels->keep(tracer->second);
+  if (const auto tracer = process.fact(format::fact::device_tracer)) {
+    summary.tracer = summary_.labels->keep(*tracer);
   }
-  const auto empty_ns = process.facts.find(format::fact::empty_kernel_ns);
-  empty_kernel_ = std::chrono::nanoseconds(
-      empty_ns != process.facts.end() ? format::parse_number(empty_ns->second).value_or(0) : 0);
+  const auto empty_ns = process.fact(format::fact::empty_kernel_ns).value_or("");
+  empty_kernel_ = std::chrono::nanoseconds(format::parse_number(empty_ns).value_or(0));
   summary.empty_kernel = std::max(summary.empty_kernel, empty_kernel_);
   for (model::Device device : process.devices) {
     device.name = summary_.labels->keep(device.name);

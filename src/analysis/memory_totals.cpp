@@ -6,6 +6,7 @@
 namespace quern::analysis {
 namespace {
 
+// Scratch memory, which Kokkos frees after the recording ends.
 bool is_kokkos_own(std::string_view label) {
   return label.substr(0, 8) == "Kokkos::" && (label.find("scratch") != std::string_view::npos ||
                                               label.find("Scratch") != std::string_view::npos ||
@@ -49,13 +50,12 @@ void MemoryTotals::add(const model::Process& process) {
       const std::string_view label = summary_.labels->keep(view.label.value_or(folded_label));
       View& sum = account.views[label];
       sum.label = label;
-      sum.kokkos_own = is_kokkos_own(label);
       sum.allocations += view.allocations;
       sum.allocated_bytes += view.allocated_bytes;
       sum.at_peak_bytes += view.at_peak_bytes;
       sum.live_bytes += view.live_bytes;
       if (is_largest) sum.at_largest_peak_bytes += view.at_peak_bytes;
-      if (process.finalised && !sum.kokkos_own) {
+      if (process.finalised && !is_kokkos_own(label)) {
         sum.never_freed_bytes += view.live_bytes;
         sum.never_freed_allocations += view.live_allocations;
       }

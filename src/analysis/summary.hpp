@@ -200,7 +200,6 @@ struct DeviceSummary {
 
 struct View {
   std::string_view label;
-  bool kokkos_own = false;  ///< scratch memory, which Kokkos frees after the recording ends
   std::uint64_t allocations = 0;
   std::uint64_t allocated_bytes = 0;
   std::uint64_t at_peak_bytes = 0;

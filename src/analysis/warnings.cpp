@@ -167,20 +167,18 @@ void warn_about_process(const model::Process& process, const Process& summarised
                    "before Kokkos::initialize", warnings);
   warn_if_untimely(process, process.after_finalising, "after-finalize", "after Kokkos::finalize",
                    warnings);
-  if (const auto reason = process.facts.find(format::fact::device_fallback);
-      reason != process.facts.end()) {
+  if (const auto reason = process.fact(format::fact::device_fallback)) {
     add_warning(warnings, "device-fallback", 1,
                 fmt::format("GPU work was timed by fences, which slow short kernels and keep "
                             "streams from overlapping, because {}.",
-                            reason->second));
+                            *reason));
   }
-  if (const auto tool = process.facts.find(format::fact::displaced_tool);
-      tool != process.facts.end()) {
+  if (const auto tool = process.fact(format::fact::displaced_tool)) {
     add_warning(
         warnings, "tool-displaced", 1,
         fmt::format(
             "The command chose the Kokkos tool {}. Kokkos loads one tool, so quern took its place.",
-            quoted(tool->second)));
+            quoted(*tool)));
   }
 }
 

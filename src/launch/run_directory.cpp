@@ -5,13 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdio>
-#include <ctime>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "format/host.hpp"
 #include "format/profile.hpp"
 #include "format/run.hpp"
 
@@ -35,25 +34,11 @@ int create_file(const fs::path& path, std::string_view contents) {
   return error;
 }
 
-std::string default_name() {
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  localtime_r(&now, &local);
-  std::array<char, 64> name{};
-  return {name.data(), std::strftime(name.data(), name.size(), format::run_name_pattern, &local)};
-}
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 std::string manifest_text(const std::vector<std::string>& command,
                           const std::vector<Execution>& executions) {
   nlohmann::ordered_json manifest{{"format", format::version},
                                   {"command", command},
-                                  {"host", host_name()},
+                                  {"host", format::host_name()},
                                   {"executions", nlohmann::ordered_json::array()}};
   for (const Execution& execution : executions) {
     auto& entry = manifest["executions"].emplace_back();
@@ -107,7 +92,7 @@ RunDirectory::RunDirectory(const std::optional<fs::path>& path, bool replace,
 }
 
 void RunDirectory::claim_default() {
-  const std::string name = default_name();
+  const std::string name = format::default_run_name();
   for (int number = 1; !made_directory_; ++number) {
     path_ = number == 1 ? name : fmt::format("{}-{}", name, number);
     made_directory_ = mkdir(path_.c_str(), 0777) == 0;

@@ -2,7 +2,6 @@
 #include "launch/spool.hpp"
 
 #include <fmt/core.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <array>
@@ -11,6 +10,7 @@
 #include <fstream>
 #include <iterator>
 
+#include "format/host.hpp"
 #include "format/options.hpp"
 #include "format/profile.hpp"
 #include "format/run.hpp"
@@ -20,12 +20,6 @@ namespace quern::launch {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_safe_to_map(const fs::path& folder) {
-  struct statfs status {};
-  return statfs(folder.c_str(), &status) == 0 &&
-         format::is_safe_to_map(static_cast<std::uint32_t>(status.f_type));
-}
 
 std::string contents_of(const fs::path& file) {
   std::ifstream stream(file, std::ios::binary);
@@ -43,11 +37,12 @@ bool is_running(std::int32_t pid) {
 
 Spool::Spool(const Environment& environment, const fs::path& run) : run_(run) {
   const std::string storage = value_of(environment, format::option::storage.variable);
-  if (storage == "mapped" || (storage != "snapshot" && is_safe_to_map(run))) return;
+  if (storage == "mapped" || (storage != "snapshot" && format::is_safe_to_map_in(run))) return;
   const std::array<fs::path, 3> places{value_of(environment, "TMPDIR"), "/tmp", "/dev/shm"};
   for (const fs::path& place : places) {
     std::string name = place / "quern-spool-XXXXXX";
-    if (place.is_absolute() && is_safe_to_map(place) && mkdtemp(name.data()) != nullptr) {
+    if (place.is_absolute() && format::is_safe_to_map_in(place) &&
+        mkdtemp(name.data()) != nullptr) {
       path_ = name;
       return;
     }

@@ -159,6 +159,10 @@ struct Process {
   Untimely after_finalising;
   std::optional<std::string> damage;  ///< why the file may be partial or wrong
 
+  [[nodiscard]] std::optional<std::string_view> fact(std::string_view key) const {
+    const auto found = facts.find(key);
+    return found != facts.end() ? std::optional(found->second) : std::nullopt;
+  }
   [[nodiscard]] const Node& at(NodeIndex index) const {
     return nodes[static_cast<std::size_t>(index)];
   }

@@ -173,10 +173,8 @@ bool Reader::read_node(const format::Node& block) {
   node.fenced = (block.flags & format::node_flag::fenced) != 0;
   node.traced = (block.flags & format::node_flag::traced) != 0;
   node.main_thread = (block.flags & format::node_flag::main_thread) != 0;
-  const auto version = process_.facts.find(format::fact::kokkos_version);
-  node.backend =
-      format::backend_of(block.detail, version != process_.facts.end() &&
-                                           version->second == format::kokkos_with_shifted_ids);
+  node.backend = format::backend_of(
+      block.detail, process_.fact(format::fact::kokkos_version) == format::kokkos_with_shifted_ids);
   node.calls = block.calls;
   node.bytes = block.bytes;
   if (block.calls > 0) {
@@ -304,11 +302,9 @@ bool Reader::read_device_work(const format::DeviceWork& block) {
 }
 
 void Reader::read_identity() {
-  const auto& facts = process_.facts;
-  if (const auto host = facts.find(format::fact::host); host != facts.end())
-    process_.host = host->second;
-  if (const auto command = facts.find(format::fact::command); command != facts.end()) {
-    process_.command = split_fields(command->second);
+  process_.host = process_.fact(format::fact::host).value_or("");
+  if (const auto command = process_.fact(format::fact::command)) {
+    process_.command = split_fields(*command);
   }
   process_.pid = header_.pid;
   if (header_.rank >= 0) process_.rank = header_.rank;

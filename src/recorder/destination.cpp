@@ -3,15 +3,14 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
-#include <ctime>
 
+#include "format/host.hpp"
 #include "format/run.hpp"
 #include "recorder/io.hpp"
 
@@ -42,17 +41,9 @@ std::string absolute(const std::string& path) {
   return current.data() + ("/" + path);
 }
 
-std::string default_run_name() {
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  localtime_r(&now, &local);
-  std::array<char, 64> name{};
-  return {name.data(), std::strftime(name.data(), name.size(), format::run_name_pattern, &local)};
-}
-
 int make_run_directory(const Settings& settings, std::string& directory) {
   if (settings.output.empty()) {
-    return create_unique(absolute(default_run_name()), "", directory, create_directory);
+    return create_unique(absolute(format::default_run_name()), "", directory, create_directory);
   }
   directory = absolute(settings.output);
   // The launcher has made it. If it is gone, someone wanted it gone.
@@ -66,10 +57,7 @@ int make_run_directory(const Settings& settings, std::string& directory) {
 }
 
 format::Storage storage_for(const std::string& directory) {
-  struct statfs status {};
-  const bool safe = statfs(directory.c_str(), &status) == 0 &&
-                    format::is_safe_to_map(static_cast<std::uint32_t>(status.f_type));
-  return safe ? format::Storage::mapped : format::Storage::snapshot;
+  return format::is_safe_to_map_in(directory) ? format::Storage::mapped : format::Storage::snapshot;
 }
 
 // A file in the launcher's spool outlives a killed process, and the launcher then saves it. On

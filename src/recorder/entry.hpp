@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-// The two ways in for a source of events.
+// The ways in for a source of events.
 //
 // `direct_tree()` is the hot one: this thread's call tree, when nothing stands in the way of its
-// `try_` functions. `record()` serves for everything else. It starts the recording if need be,
-// and shields the program: it keeps errno, lets no exception out, and ignores events that arrive
-// while the thread is already inside (from a signal handler, or from the recorder's own fence).
+// `try_` functions. A thread that uses a traced device has the `_journaled` functions instead.
+// `record()` serves for everything else. It starts the recording if need be, and shields the
+// program: it keeps errno, lets no exception out, and ignores events that arrive while the thread
+// is already inside (from a signal handler, or from the recorder's own fence).
 #pragma once
 
 #include <string_view>

@@ -4,22 +4,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <utility>
 
+#include "format/host.hpp"
 #include "format/seal.hpp"
 #include "recorder/io.hpp"
 
 namespace quern::recorder {
 namespace {
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
 
 std::string command_line() {
   std::string arguments = read_small_file("/proc/self/cmdline");
@@ -58,7 +52,7 @@ format::Header first_header(const Settings& settings, const Clock& clock, Moment
 
 Recording* Recording::start(Moment origin, const Recording* parent) {
   Settings settings = parent != nullptr ? parent->settings_ : read_settings();
-  const std::string host = host_name();
+  const std::string host = format::host_name();
   std::optional<Destination> destination = open_destination(settings, host);
   if (!destination) return nullptr;
   settings.output = destination->directory;

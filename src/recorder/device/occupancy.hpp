@@ -88,11 +88,12 @@ class Occupancy {
       if (solos_.size() > most_solos) solos_.pop_front();
     }
     const Ticks newly_busy = fill(from, to);
+    const Ticks overlapped = running.size() > 1 ? to - from : to - from - newly_busy;
     busy_ += newly_busy;
-    overlapped_ += running.size() > 1 ? to - from : to - from - newly_busy;
+    overlapped_ += overlapped;
     for (Span* span : running) {
       span->charged += (newly_busy + yielded) / running.size();
-      span->overlapped += running.size() > 1 ? to - from : to - from - newly_busy;
+      span->overlapped += overlapped;
     }
   }
 

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: Apache-2.0
+// What the launcher and the recorder must work out alike about the host that they run on.
+#pragma once
+
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdint>
+#include <ctime>
+#include <string>
+
+#include "format/run.hpp"
+
+namespace quern::format {
+
+inline std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+inline std::string default_run_name() {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  std::array<char, 64> name{};
+  return {name.data(), std::strftime(name.data(), name.size(), run_name_pattern, &local)};
+}
+
+inline bool is_safe_to_map_in(const std::string& folder) {
+  struct statfs status {};
+  return statfs(folder.c_str(), &status) == 0 &&
+         is_safe_to_map(static_cast<std::uint32_t>(status.f_type));
+}
+
+}  // namespace quern::format
