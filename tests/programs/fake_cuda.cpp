@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Stands in for the CUDA driver, CUPTI and an NVTX profiler, and takes a script's "fake" steps:
 //
-//   at MICROSECONDS                       waits for that moment; all moments count from the load
+//   at MICROSECONDS                       waits for that moment
 //   enter FUNCTION CORRELATION, leave     a call into the driver
 //   call FUNCTION CORRELATION             both at once
 //   kernel CORRELATION STREAM START END SYMBOL [GRAPH GRID BLOCK REGISTERS SHARED]
@@ -9,7 +9,8 @@
 //   fill CORRELATION STREAM START END BYTES
 //   drop RECORDS
 //
-// A stream is DEVICE * 1000 + its id. Moments need quern's --clock=monotonic.
+// A stream is DEVICE * 1000 + its id. Moments need quern's --clock=monotonic. They count from when
+// tracing starts, however long that takes: no real tracer reports work from before then.
 #include <cupti.h>
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
@@ -52,7 +53,7 @@ struct Record {
 };
 
 struct State {
-  std::uint64_t loaded_at = now();
+  std::uint64_t origin = now();
   std::mutex mutex;
   CUpti_CallbackFunc callback = nullptr;
   std::array<bool, functions.size()> is_enabled{};
@@ -103,7 +104,7 @@ class Step {
     return index < words_.size() ? static_cast<std::uint32_t>(std::stoul(words_[index])) : 0;
   }
   [[nodiscard]] std::uint64_t moment(std::size_t index) const {
-    return state.loaded_at + static_cast<std::uint64_t>(1000 * std::stod(words_.at(index)));
+    return state.origin + static_cast<std::uint64_t>(1000 * std::stod(words_.at(index)));
   }
 
   void call_back(CUpti_ApiCallbackSite site) const {
@@ -177,7 +178,9 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*subscriber*/, CUpti_Callbac
                            void* /*user*/) {
   const CUptiResult result =
       unless_refusing("subscribe", CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
-  if (result == CUPTI_SUCCESS) state.callback = callback;
+  if (result != CUPTI_SUCCESS) return result;
+  state.callback = callback;
+  state.origin = now();
   return result;
 }
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {

@@ -180,10 +180,12 @@ def test_a_host_program_never_loads_the_module():
     assert result.stdout == "0\ndone\n"
 
 
-def test_activity_recorded_on_an_h100_goes_to_what_launched_it():
+@pytest.mark.parametrize("delay_us", [0, 60000])
+def test_activity_recorded_on_an_h100_goes_to_what_launched_it(delay_us):
     """The transcript is of gpu_app's "kinds", whose source has these counts."""
     transcript = (SOURCE / "tests/fixtures/h100-kinds.script").read_text()
-    report = harness.record(f"{START} {transcript} finalize", *FLAGS)
+    slow_start = START.replace("init;", f"sleep {delay_us}; init;")
+    report = harness.record(f"{slow_start} {transcript} finalize", *FLAGS)
     work = [
         line.split()
         for line in transcript.splitlines()
