@@ -23,11 +23,18 @@ struct Arguments {
 Flag flag_for(const format::Option& option, launch::Environment& variables) {
   const std::string fallback =
       option.fallback.empty() ? "" : fmt::format(", default {}", option.fallback);
+  if (option.type == format::Option::Type::toggle) {
+    return {std::string(option.flag), "", fmt::format("{} ({}=1)", option.help, option.variable),
+            [&](const std::string& /*value*/) { variables[option.variable] = "1"; }};
+  }
   return {std::string(option.flag), std::string(option.values),
           fmt::format("{} ({}{})", option.help, option.variable, fallback),
           [&](const std::string& value) {
-            if (!format::accepts(option, value)) throw BadValue(std::string(option.values));
-            variables[option.variable] = value;
+            if (!format::accepts(option, value))
+              throw BadValue(std::string(format::expectation_of(option)));
+            std::string& variable = variables[option.variable];
+            const bool adds_line = option.type == format::Option::Type::texts && !variable.empty();
+            variable = adds_line ? variable + "\n" + value : value;
           }};
 }
 

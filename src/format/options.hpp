@@ -5,18 +5,28 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string_view>
+
+#include "format/values.hpp"
 
 namespace quern::format {
 
 struct Option {
-  enum class Type : std::uint8_t { path, choice, number };
+  enum class Type : std::uint8_t {
+    path,
+    choice,
+    number,
+    toggle,  ///< a flag with no value, whose variable is 0 or 1
+    texts,   ///< a flag that may be repeated, whose variable has a line for each
+    time,
+    time_window,
+    region_window,
+  };
 
   std::string_view flag;  ///< with its short form, if any, before a comma
   const char* variable;
   Type type;
-  std::string_view values;    ///< choices as "a|b", or a range as "1..9"
+  std::string_view values;    ///< choices as "a|b", a range as "1..9", or a word for the help
   std::string_view fallback;  ///< the default
   std::string_view help;
 };
@@ -29,6 +39,53 @@ inline constexpr Option output{
     "DIR",
     "",
     "Where the run goes; without it, a new quern-YYYYMMDD-HHMMSS in the current folder"};
+inline constexpr Option trace{
+    "--trace",
+    "QUERN_TRACE",
+    Option::Type::toggle,
+    "0|1",
+    "",
+    "Also keep each event with its time, for a timeline; every --trace-* option implies this"};
+inline constexpr Option trace_mib{
+    "--trace-mib",
+    "QUERN_TRACE_MIB",
+    Option::Type::number,
+    "1..65536",
+    "256",
+    "Size limit of each process's trace; there the trace stops, and the profile goes on"};
+inline constexpr Option trace_last{"--trace-last",
+                                   "QUERN_TRACE_LAST",
+                                   Option::Type::time,
+                                   "TIME",
+                                   "",
+                                   "Overwrite what is older than this, or the oldest at the size "
+                                   "limit, to see how a long run ends"};
+inline constexpr Option trace_time{"--trace-time",
+                                   "QUERN_TRACE_TIME",
+                                   Option::Type::time_window,
+                                   "FROM..UNTIL",
+                                   "",
+                                   "Trace only between these times from the start of each process"};
+inline constexpr Option trace_region{
+    "--trace-region",
+    "QUERN_TRACE_REGION",
+    Option::Type::region_window,
+    "NAME:FIRST..LAST",
+    "",
+    "Trace only from the start of one instance of a region to the end of another"};
+inline constexpr Option trace_filter{"--trace-filter",
+                                     "QUERN_TRACE_FILTER",
+                                     Option::Type::texts,
+                                     "TEXT",
+                                     "",
+                                     "Trace only calls whose label contains TEXT, in any case, and "
+                                     "what is inside them; may be repeated"};
+inline constexpr Option trace_exclude{"--trace-exclude",
+                                      "QUERN_TRACE_EXCLUDE",
+                                      Option::Type::texts,
+                                      "TEXT",
+                                      "",
+                                      "Leave such calls out of the trace; may be repeated"};
 inline constexpr Option gpu{"--gpu",
                             "QUERN_GPU",
                             Option::Type::choice,
@@ -79,30 +136,25 @@ inline constexpr Option clock{
 }  // namespace option
 
 inline constexpr std::array options{
-    &option::output,  &option::gpu,         &option::cupti,           &option::forward,
-    &option::storage, &option::snapshot_ms, &option::max_profile_mib, &option::clock};
-
-/// Digits only, and at most nine of them.
-constexpr std::optional<std::uint32_t> parse_number(std::string_view text) {
-  if (text.empty() || text.size() > 9) return std::nullopt;
-  std::uint32_t number = 0;
-  for (const char digit : text) {
-    if (digit < '0' || digit > '9') return std::nullopt;
-    number = number * 10 + static_cast<std::uint32_t>(digit - '0');
-  }
-  return number;
-}
+    &option::output,      &option::trace,           &option::trace_mib,    &option::trace_last,
+    &option::trace_time,  &option::trace_region,    &option::trace_filter, &option::trace_exclude,
+    &option::gpu,         &option::cupti,           &option::forward,      &option::storage,
+    &option::snapshot_ms, &option::max_profile_mib, &option::clock};
 
 constexpr bool accepts(const Option& option, std::string_view value) {
   std::string_view values = option.values;
   switch (option.type) {
-    case Option::Type::path: return !value.empty();
+    case Option::Type::path:
+    case Option::Type::texts: return !value.empty();
+    case Option::Type::time: return parse_time(value) > std::chrono::microseconds{};
+    case Option::Type::time_window: return parse_range(value, parse_time).has_value();
+    case Option::Type::region_window: return parse_region_window(value).has_value();
     case Option::Type::number: {
-      const std::size_t dots = values.find("..");
+      const auto range = parse_range(values, parse_number);
       const auto number = parse_number(value);
-      return number >= parse_number(values.substr(0, dots)) &&
-             number <= parse_number(values.substr(dots + 2));
+      return number >= range->first && number <= range->last;
     }
+    case Option::Type::toggle:
     case Option::Type::choice:
       for (std::size_t bar = values.find('|'); bar != std::string_view::npos;
            bar = values.find('|')) {
@@ -112,6 +164,17 @@ constexpr bool accepts(const Option& option, std::string_view value) {
       return values == value;
   }
   return false;
+}
+
+/// What to tell someone whose value was not accepted.
+constexpr std::string_view expectation_of(const Option& option) {
+  switch (option.type) {
+    case Option::Type::time: return "a time such as 5s, 300ms or 2m";
+    case Option::Type::time_window: return "a window such as 10s..12s, 5m.. or ..500ms";
+    case Option::Type::region_window:
+      return "a region and its instances from 1 up, such as step:100..110, step:100.. or step:7";
+    default: return option.values;
+  }
 }
 
 }  // namespace quern::format

@@ -48,7 +48,9 @@ enum class Tag : std::uint32_t {
   view,
   device,
   stream,
-  device_work
+  device_work,
+  trace,  ///< see trace.hpp
+  chunk,
 };
 
 struct BlockHeader {
@@ -286,6 +288,7 @@ enum class Oddity : std::uint8_t {
   sketch_missing,
   device_record_dropped,
   device_work_unfinished,
+  thread_not_traced,
 };
 inline constexpr std::size_t oddity_capacity = 24;
 

@@ -17,6 +17,9 @@ inline constexpr std::string_view manifest_name = "run.json";
 
 inline constexpr std::string_view profile_extension = ".qprof";
 
+/// In place of a profile's extension, for the full chunks of that process's trace.
+inline constexpr std::string_view trace_extension = ".qtrace";
+
 /// Added to a file's name while it is written; a rename then puts it in place.
 inline constexpr std::string_view partial_extension = ".part";
 

@@ -10,18 +10,23 @@
 
 namespace quern::format {
 
-/// The seal of a profile whose first `used_bytes` are at `file`. Never zero.
-inline std::uint64_t seal_of(const void* file, std::size_t used_bytes) {
+/// Of the whole words among `bytes`. Never zero.
+inline std::uint64_t checksum_of(const char* data, std::size_t bytes) {
   std::uint64_t sum = 0;
-  for (std::size_t at = offsetof(Header, used_bytes); at + sizeof sum <= used_bytes;
-       at += sizeof sum) {
+  for (std::size_t at = 0; at + sizeof sum <= bytes; at += sizeof sum) {
     std::uint64_t word = 0;
-    std::memcpy(&word, static_cast<const char*>(file) + at, sizeof word);
+    std::memcpy(&word, data + at, sizeof word);
     // Each step is one-to-one, so a change within one word always changes the sum.
     sum = (sum ^ word) * 0x9E3779B97F4A7C15U;
     sum ^= sum >> 32U;
   }
   return sum == 0 ? 1 : sum;
+}
+
+/// The seal of a profile whose first `used_bytes` are at `file`.
+inline std::uint64_t seal_of(const void* file, std::size_t used_bytes) {
+  constexpr std::size_t skipped = offsetof(Header, used_bytes);
+  return checksum_of(static_cast<const char*>(file) + skipped, used_bytes - skipped);
 }
 
 }  // namespace quern::format

@@ -27,7 +27,7 @@ Environment environment_for(const Request& request) {
     const std::string value = value_of(environment, option->variable);
     if (value.empty() || format::accepts(*option, value)) continue;
     throw std::runtime_error(fmt::format("{}={} is not valid. Set it to {}, or unset it.",
-                                         option->variable, value, option->values));
+                                         option->variable, value, format::expectation_of(*option)));
   }
   return environment;
 }

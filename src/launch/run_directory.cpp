@@ -56,7 +56,8 @@ std::string manifest_text(const std::vector<std::string>& command,
 
 bool belongs_to_run(fs::path file) {
   if (file.extension() == format::partial_extension) file.replace_extension();
-  return file.extension() == format::profile_extension || file.filename() == format::manifest_name;
+  return file.extension() == format::profile_extension ||
+         file.extension() == format::trace_extension || file.filename() == format::manifest_name;
 }
 
 // Other programs write files of this name too. An empty one is what a full disk leaves.

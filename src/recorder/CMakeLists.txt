@@ -62,7 +62,11 @@ add_library(
   kokkos/kernels.cpp
   kokkos/lifecycle.cpp
   kokkos/regions.cpp
-  kokkos/views.cpp)
+  kokkos/views.cpp
+  trace/chunk_file.cpp
+  trace/filter.cpp
+  trace/trace.cpp
+  trace/writer.cpp)
 target_link_libraries(quern_recorder PRIVATE quern::annotate)
 set_target_properties(quern_recorder PROPERTIES EXPORT_NAME recorder)
 quern_load_into_programs(quern_recorder quern)

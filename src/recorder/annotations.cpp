@@ -13,7 +13,8 @@ QUERN_EXPORT void quern_annotate(int event, const char* name, double value) {
     case QUERN_DETAIL_PROGRESS: return mark(name);
     case QUERN_DETAIL_COUNTER:
       return record([&](Recording& recording, Lane& lane) {
-        lane.counters.set(text_of(name), value, recording.now());
+        const auto* counter = lane.counters.set(text_of(name), value, recording.now());
+        if (counter != nullptr && lane.trace) lane.trace->counter(*counter);
       });
     default: return;  // from a newer header
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "recorder/sampling.hpp"
+#include "recorder/trace/writer.hpp"
 
 namespace quern::recorder {
 
@@ -75,6 +76,11 @@ NodeRef CallTree::add_node(NodeRef parent, Step step, std::string_view label, Pr
   return ref;
 }
 
+void CallTree::open(NodeRef ref, Ticks now, std::uint64_t value) {
+  enter(ref, now);
+  if (trace_ != nullptr) trace_->begin(ref, now, value);
+}
+
 void CallTree::count_any_call(Node& node, Ticks started_at, Ticks now) {
   const Ticks duration = now - std::min(started_at, now);  // cores may disagree by a few cycles
   if (node.calls == 0) store(node.first, duration);
@@ -119,6 +125,7 @@ bool CallTree::close_latest(Predicate wanted, Ticks now) {
   stragglers_.erase(std::remove_if(stragglers_.begin(), stragglers_.end(), ended),
                     stragglers_.end());
 
+  const NodeRef before = current_;
   const Node* latest = innermost(wanted);
   const auto straggler = std::find_if(stragglers_.rbegin(), stragglers_.rend(),
                                       [&](NodeRef ref) { return wanted(at(ref)); });
@@ -145,6 +152,7 @@ bool CallTree::close_latest(Predicate wanted, Ticks now) {
   count_any_call(node, node.opened_at, now);
   store(node.opened_at, 0);
   if (node.kind == Kind::region) last_region_ = node.label;
+  if (trace_ != nullptr) trace_->end(ref, now, before);
   return true;
 }
 
@@ -169,12 +177,15 @@ void CallTree::count_instant(Step step, std::string_view label, Ticks now, std::
   if (const NodeRef ref = child_of(current_, step, label)) {
     add_bytes(ref, bytes);
     count_call(at(ref), 0, now);
+    // The trace hears of an allocation from the memory's ledger.
+    if (trace_ != nullptr && step.kind != Kind::allocation) trace_->instant(ref, now);
   }
 }
 
 void CallTree::count_section(std::string_view label, Ticks started_at, Ticks now) {
   if (const NodeRef ref = child_of(root_, {Kind::section}, label)) {
     count_any_call(at(ref), started_at, now);
+    if (trace_ != nullptr) trace_->section(ref, started_at, now);
   }
 }
 

@@ -3,7 +3,8 @@
 // are the current node and its ancestors.
 //
 // The `try_` functions are the hot path. They take no lock, allocate nothing and call nothing
-// that could; when they fail, the general function does the job.
+// that could; when they fail, the general function does the job. Only the general functions report
+// to a trace.
 #pragma once
 
 #include <cstdint>
@@ -17,9 +18,15 @@
 
 namespace quern::recorder {
 
+namespace trace {
+class Writer;
+}
+
 class CallTree {
  public:
   CallTree(Profile& profile, format::Node& root);
+
+  void report_to(trace::Writer& trace) { trace_ = &trace; }
 
   /// Whether the hot path may be used, which knows nothing of calls that ended out of order or
   /// found no room.
@@ -35,7 +42,7 @@ class CallTree {
     const Ticks now = read_cycle_counter();
     NodeRef ref{};
     if (QUERN_UNLIKELY(!index_.try_find(current_, step, chunk, ref))) return false;
-    open(ref, now);
+    enter(ref, now);
     return true;
   }
 
@@ -44,7 +51,7 @@ class CallTree {
     const std::uint64_t digest = digest_of(label);
     const Ticks now = read_cycle_counter();
     const NodeRef ref = index_.find(current_, step, label, digest);
-    if (ref) open(ref, now);
+    if (ref) enter(ref, now);
     return static_cast<bool>(ref);
   }
 
@@ -80,10 +87,8 @@ class CallTree {
   /// or a copy, `close_innermost` then skips the matching end.
   NodeRef child(Step step, std::string_view label);
 
-  void open(NodeRef ref, Ticks now) {
-    store(at(ref).opened_at, now);
-    current_ = ref;
-  }
+  /// `value` is for the trace: the bytes of a copy, or the correlation of a launch.
+  void open(NodeRef ref, Ticks now, std::uint64_t value = 0);
 
   /// Ends the kernel or fence at offset `id`, which need not be innermost, or open, or a node.
   void close(std::uint64_t id, Ticks now);
@@ -128,6 +133,11 @@ class CallTree {
     return *reinterpret_cast<Block*>(index_.profile() + ref.offset);
   }
 
+  void enter(NodeRef ref, Ticks now) {
+    store(at(ref).opened_at, now);
+    current_ = ref;
+  }
+
   static void count_in_bucket(format::Sketch& sketch, std::size_t bucket) {
     store(sketch.buckets[bucket], sketch.buckets[bucket] + 1);
   }
@@ -149,6 +159,7 @@ class CallTree {
   PathIndex index_;
   NodeRef root_;
   Profile& profile_;
+  trace::Writer* trace_ = nullptr;
   format::Ref<format::Text> last_region_{};  ///< the latest to end, for blaming an extra pop
   std::vector<NodeRef> stragglers_;  ///< still open though an ancestor has ended; oldest first
   std::uint64_t skipped_regions_ = 0;

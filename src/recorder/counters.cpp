@@ -14,17 +14,23 @@ format::Counter* Counters::find_or_add(std::string_view label) {
   return counter;
 }
 
-void Counters::set(std::string_view label, double value, format::Ticks now) {
+const format::Counter* Counters::set(std::string_view label, double value, format::Ticks now) {
   format::Counter* counter = find_or_add(label.substr(0, format::max_label_bytes));
-  if (counter == nullptr) return profile_.count(format::Oddity::event_dropped);
-  if (!std::isfinite(value))
-    return profile_.count(format::Oddity::counter_not_finite, counter->label);
+  if (counter == nullptr) {
+    profile_.count(format::Oddity::event_dropped);
+    return nullptr;
+  }
+  if (!std::isfinite(value)) {
+    profile_.count(format::Oddity::counter_not_finite, counter->label);
+    return nullptr;
+  }
   if (counter->count == 0 || value < counter->min) store(counter->min, value);
   if (counter->count == 0 || value > counter->max) store(counter->max, value);
   store(counter->sum, counter->sum + value);
   store(counter->last, value);
   store(counter->last_at, now);
   store(counter->count, counter->count + 1);
+  return counter;
 }
 
 }  // namespace quern::recorder

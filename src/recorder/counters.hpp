@@ -13,8 +13,8 @@ class Counters {
  public:
   explicit Counters(Profile& profile) : profile_(profile) {}
 
-  /// A value that is not finite is counted as an oddity.
-  void set(std::string_view label, double value, format::Ticks now);
+  /// Returns null if there is no room, or if the value is not finite. Both are counted as oddities.
+  const format::Counter* set(std::string_view label, double value, format::Ticks now);
 
  private:
   format::Counter* find_or_add(std::string_view label);

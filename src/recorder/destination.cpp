@@ -67,11 +67,11 @@ int map_on_this_host(const Settings& settings, Destination& destination) {
     const std::string local =
         settings.spool + destination.path.substr(destination.directory.size());
     if (create_file(local) == 0) {
-      if (destination.mapping->open(local, settings.max_profile_bytes) == 0) return 0;
+      if (destination.mapping->open(local, settings.mapping_bytes()) == 0) return 0;
       unlink(local.c_str());
     }
   }
-  return destination.mapping->open("", settings.max_profile_bytes);
+  return destination.mapping->open("", settings.mapping_bytes());
 }
 
 int claim_and_map(const Settings& settings, std::string host, Destination& destination) {
@@ -84,7 +84,7 @@ int claim_and_map(const Settings& settings, std::string host, Destination& desti
   destination.storage = settings.storage ? *settings.storage : storage_for(destination.directory);
   destination.mapping = std::make_unique<Mapping>();
   const int error = destination.storage == format::Storage::mapped
-                        ? destination.mapping->open(destination.path, settings.max_profile_bytes)
+                        ? destination.mapping->open(destination.path, settings.mapping_bytes())
                         : map_on_this_host(settings, destination);
   if (error != 0) unlink(destination.path.c_str());
   return error;

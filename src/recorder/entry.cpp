@@ -30,7 +30,7 @@ ProcessState process;
 
 void leave_hot_paths() {
   this_threads_direct_tree = nullptr;
-  this_threads_journaled_lane = nullptr;
+  this_threads_watched_lane = nullptr;
 }
 
 void on_thread_exit(void* /*lane*/) {
@@ -58,6 +58,11 @@ void tell_watchers(Lane& lane) noexcept try {
   if (lane.forwarder) lane.forwarder->follow(lane.tree.current());
 } catch (const std::bad_alloc&) {
   // They catch up at the next event.
+}
+
+void note_in_journal(Lane& lane, const device::Journal::Entry& entry) {
+  if (!lane.journal->try_note(entry))
+    record([&](Recording& /*recording*/, Lane& own) { own.journal->note(entry); });
 }
 
 void start_once() {
@@ -121,8 +126,8 @@ Entry::~Entry() {
   if (lane == nullptr || lane->forwarder || !lane->tree.is_tidy() ||
       !recording().clock().counts_cycles())
     return;
-  if (lane->journal) {
-    this_threads_journaled_lane = lane;
+  if (lane->journal || (lane->trace && !lane->trace->is_over())) {
+    this_threads_watched_lane = lane;
   } else {
     this_threads_direct_tree = &lane->tree;
   }
@@ -143,5 +148,37 @@ Lane* Entry::lane() const {
 }
 
 Recording& Entry::recording() { return *process.recording; }
+
+void tell_all_of_begin(Lane& lane, device::Correlation launch) noexcept {
+  const NodeRef node = lane.tree.current();
+  const Ticks at = lane.tree.current_opened_at();
+  if (lane.journal) note_in_journal(lane, {at, node, launch});
+  if (!lane.trace || (launch == 0 && lane.trace->try_begin(node, at))) return;
+  record([=](Recording& /*recording*/, Lane& own) { own.trace->begin(node, at, launch); });
+}
+
+void tell_all_of_end(Lane& lane, NodeRef node, Ticks now) noexcept {
+  if (lane.journal) note_in_journal(lane, {now, lane.tree.current(), 0});
+  if (!lane.trace || lane.trace->try_end(node, now)) return;
+  record([=](Recording& /*recording*/, Lane& own) { own.trace->end(node, now, node); });
+}
+
+NodeRef try_open_watched(Step step, const char* label, device::Correlation launch) noexcept {
+  Lane* lane = watched_lane();
+  if (lane == nullptr || label == nullptr ||
+      !(lane->tree.try_open_short(step, label) || lane->tree.try_open(step, label)))
+    return {};
+  tell_all_of_begin(*lane, launch);
+  return lane->tree.current();
+}
+
+bool try_close_watched(std::uint64_t id, Ticks now) noexcept {
+  Lane* lane = watched_lane();
+  if (lane == nullptr) return false;
+  const NodeRef node = lane->tree.current();
+  if (!lane->tree.try_close(id, now) && !lane->tree.try_close_notable(id, now)) return false;
+  tell_of_end(*lane, node, now);
+  return true;
+}
 
 }  // namespace quern::recorder

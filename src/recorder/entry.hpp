@@ -2,10 +2,10 @@
 // The ways in for a source of events.
 //
 // `direct_tree()` is the hot one: this thread's call tree, when nothing stands in the way of its
-// `try_` functions. A thread that uses a traced device has the `_journaled` functions instead.
-// `record()` serves for everything else. It starts the recording if need be, and shields the
-// program: it keeps errno, lets no exception out, and ignores events that arrive while the thread
-// is already inside (from a signal handler, or from the recorder's own fence).
+// `try_` functions. A thread that keeps a trace or a device's journal has the `_watched` ones
+// instead. `record()` serves for everything else. It starts the recording if need be, and shields
+// the program: it keeps errno, lets no exception out, and ignores events that arrive while the
+// thread is already inside (from a signal handler, or from the recorder's own fence).
 #pragma once
 
 #include <string_view>
@@ -19,9 +19,10 @@ namespace quern::recorder {
 // Unlike the default model for shared libraries, this one needs no call to find the variable.
 [[gnu::tls_model("initial-exec")]] inline thread_local CallTree* this_threads_direct_tree = nullptr;
 
-[[gnu::tls_model("initial-exec")]] inline thread_local Lane* this_threads_journaled_lane = nullptr;
+[[gnu::tls_model("initial-exec")]] inline thread_local Lane* this_threads_watched_lane = nullptr;
 
 inline CallTree* direct_tree() { return this_threads_direct_tree; }
+inline Lane* watched_lane() { return this_threads_watched_lane; }
 
 /// Kokkos and users may pass a null label.
 inline std::string_view text_of(const char* label) { return label != nullptr ? label : ""; }
@@ -53,38 +54,25 @@ void record(Write write) noexcept {
   }
 }
 
-// The hot path of a thread that keeps a journal. When these fail, `record()` does the job.
+// The hot path of a thread that keeps a trace or a journal, and so has one or both. It opens and
+// closes calls with the tree's `try_` functions, and then says so with one of the first two below.
 
-inline void note_in_journal(Lane& lane, Ticks at, device::Correlation launch) {
-  const device::Journal::Entry entry{at, lane.tree.current(), launch};
-  if (!lane.journal->try_note(entry))
-    record([&](Recording& /*recording*/, Lane& own) { own.journal->note(entry); });
+void tell_all_of_begin(Lane& lane, device::Correlation launch) noexcept;
+void tell_all_of_end(Lane& lane, NodeRef node, Ticks now) noexcept;
+
+[[gnu::always_inline]] inline void tell_of_begin(Lane& lane) {
+  if (lane.journal ||
+      QUERN_UNLIKELY(!lane.trace->try_begin(lane.tree.current(), lane.tree.current_opened_at())))
+    tell_all_of_begin(lane, 0);
 }
 
-inline NodeRef try_open_journaled(Step step, const char* label, device::Correlation launch = 0) {
-  Lane* lane = this_threads_journaled_lane;
-  if (lane == nullptr || label == nullptr ||
-      !(lane->tree.try_open_short(step, label) || lane->tree.try_open(step, label)))
-    return {};
-  note_in_journal(*lane, lane->tree.current_opened_at(), launch);
-  return lane->tree.current();
+[[gnu::always_inline]] inline void tell_of_end(Lane& lane, NodeRef node, Ticks now) {
+  if (lane.journal || QUERN_UNLIKELY(!lane.trace->try_end(node, now)))
+    tell_all_of_end(lane, node, now);
 }
 
-/// `try_close(CallTree&, Ticks now)` is one of the tree's own.
-template <typename TryClose>
-bool try_close_journaled(TryClose try_close) {
-  Lane* lane = this_threads_journaled_lane;
-  if (lane == nullptr) return false;
-  const Ticks now = read_cycle_counter();
-  if (!try_close(lane->tree, now)) return false;
-  note_in_journal(*lane, now, 0);
-  return true;
-}
-
-inline bool try_close_journaled_call(std::uint64_t id) {
-  return try_close_journaled([id](CallTree& tree, Ticks now) {
-    return tree.try_close(id, now) || tree.try_close_notable(id, now);
-  });
-}
+// These do both steps. When they fail, `record()` does the job.
+NodeRef try_open_watched(Step step, const char* label, device::Correlation launch = 0) noexcept;
+bool try_close_watched(std::uint64_t id, Ticks now) noexcept;
 
 }  // namespace quern::recorder

@@ -67,8 +67,9 @@ File::~File() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-int File::write_and_close(std::string_view bytes) {
+int File::write_and_close(std::string_view bytes, std::size_t offset) {
   if (error_ != 0) return error_;
+  if (offset != 0 && lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) return errno;
   if (const int error = write_all(descriptor_, bytes)) return error;
   return close(std::exchange(descriptor_, -1)) == 0 ? 0 : errno;
 }

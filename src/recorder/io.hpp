@@ -40,7 +40,7 @@ class File {
   [[nodiscard]] int descriptor() const { return descriptor_; }
 
   /// Returns an errno or zero. A network file system may report a failed write only on closing.
-  [[nodiscard]] int write_and_close(std::string_view bytes);
+  [[nodiscard]] int write_and_close(std::string_view bytes, std::size_t offset = 0);
 
  private:
   HarmlessIo harmless_;

@@ -81,13 +81,17 @@ void MemoryLedger::advance_series(Space& space, format::Ticks now) {
   }
 }
 
-void MemoryLedger::allocate(const Event& event) {
+MemoryLedger::Change MemoryLedger::allocate(const Event& event) {
   const std::lock_guard lock(mutex_);
+  const Ticks now = clock_.now();
   Account* account = find_or_add_account(event.space);
   View* view = account != nullptr ? find_or_add_view(*account, event.label) : nullptr;
-  if (view == nullptr) return profile_.count(Oddity::event_dropped);
+  if (view == nullptr) {
+    profile_.count(Oddity::event_dropped);
+    return {now, {}, 0, 0};
+  }
   Space& space = *account->space;
-  advance_series(space, event.at);
+  advance_series(space, now);
 
   Allocation& allocation = account->live[event.address];
   if (allocation.view != nullptr) {
@@ -108,21 +112,27 @@ void MemoryLedger::allocate(const Event& event) {
   if (space.live_bytes > space.peak_bytes) {
     store(space.peak_serial, space.peak_serial + 1);
     store(space.peak_bytes, space.live_bytes);
-    store(space.peak_at, event.at);
+    store(space.peak_at, now);
   }
+  return {now, profile_.ref_to(*view), event.bytes, space.live_bytes};
 }
 
-void MemoryLedger::deallocate(const Event& event) {
+MemoryLedger::Change MemoryLedger::deallocate(const Event& event) {
   const std::lock_guard lock(mutex_);
+  const Ticks now = clock_.now();
   if (const auto account = accounts_.find(event.space); account != accounts_.end()) {
     if (const auto entry = account->second.live.extract(event.address)) {
-      advance_series(*account->second.space, event.at);
-      return release(*account->second.space, *entry.mapped().view, entry.mapped().bytes);
+      Space& space = *account->second.space;
+      const auto [view, bytes] = entry.mapped();
+      advance_series(space, now);
+      release(space, *view, bytes);
+      return {now, profile_.ref_to(*view), bytes, space.live_bytes};
     }
   }
   if (event.address != nullptr && !may_predate_recording(event.label)) {
     profile_.count(Oddity::unmatched_free, profile_.intern(event.label.substr(0, 256)));
   }
+  return {now, {}, 0, 0};
 }
 
 }  // namespace quern::recorder

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "recorder/clock.hpp"
 #include "recorder/profile.hpp"
 
 namespace quern::recorder {
@@ -21,15 +22,22 @@ class MemoryLedger {
     std::string_view label;
     const void* address;
     std::uint64_t bytes;
-    format::Ticks at;
   };
 
-  explicit MemoryLedger(Profile& profile) : profile_(profile) {}
+  /// What an event did. Its time is read under the lock, so that the latest has the true level.
+  struct Change {
+    Ticks at;
+    format::Ref<format::View> view;  ///< nothing if the event was not counted
+    std::uint64_t bytes;
+    std::uint64_t live_bytes;  ///< in the space
+  };
 
-  void allocate(const Event& event);
+  MemoryLedger(Profile& profile, const Clock& clock) : profile_(profile), clock_(clock) {}
+
+  Change allocate(const Event& event);
 
   /// Goes by space and address alone, since Kokkos may free under another label.
-  void deallocate(const Event& event);
+  Change deallocate(const Event& event);
 
  private:
   struct Allocation {
@@ -47,6 +55,7 @@ class MemoryLedger {
   void advance_series(format::Space& space, format::Ticks now);
 
   Profile& profile_;
+  const Clock& clock_;
   std::mutex mutex_;
   std::map<std::string, Account, std::less<>> accounts_;
 };

@@ -11,9 +11,34 @@ namespace quern::recorder {
 using format::Ref;
 using format::Text;
 
-Profile::Profile(std::unique_ptr<Mapping> mapping, const format::Header& header)
-    : mapping_(std::move(mapping)), data_(mapping_->data()) {
+Profile::Profile(std::unique_ptr<Mapping> mapping, std::size_t limit_bytes,
+                 const format::Header& header)
+    : mapping_(std::move(mapping)), data_(mapping_->data()), limit_bytes_(limit_bytes) {
   new (data_) format::Header(header);
+}
+
+// Returns where the next block goes, or null.
+char* Profile::reserve(std::size_t bytes) {
+  if (!can_grow_) return nullptr;
+  if (const int error = mapping_->reserve(header().used_bytes + bytes)) {
+    can_grow_ = false;
+    count(format::Oddity::write_failed);
+    warn_cannot_write(mapping_->path(), error, "new kernels, regions and Views are not recorded");
+    return nullptr;
+  }
+  return data_ + header().used_bytes;
+}
+
+format::Chunk* Profile::append_chunk(Ref<format::Node> thread, std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  const bool has_room = limit_bytes_ + chunk_bytes_ + bytes <= mapping_->capacity_bytes();
+  char* block = has_room ? reserve(bytes) : nullptr;
+  if (block == nullptr) return nullptr;
+  auto* chunk = new (block)
+      format::Chunk{{format::Tag::chunk, static_cast<std::uint32_t>(bytes)}, 0, 0, 0, thread, 0};
+  chunk_bytes_ += bytes;
+  store(header().used_bytes, header().used_bytes + bytes);
+  return chunk;
 }
 
 void* Profile::append_block(format::Tag tag, const void* head, std::size_t head_bytes,
@@ -21,18 +46,10 @@ void* Profile::append_block(format::Tag tag, const void* head, std::size_t head_
   constexpr std::size_t line = format::block_alignment;
   const std::size_t bytes = (head_bytes + tail.size() + line - 1) / line * line;
   const std::size_t start = header().used_bytes;
-  const std::size_t limit = mapping_->capacity_bytes() /
-                            static_cast<std::size_t>(Priority::essential) *
+  const std::size_t limit = limit_bytes_ / static_cast<std::size_t>(Priority::essential) *
                             static_cast<std::size_t>(priority);
-  if (!can_grow_ || start + bytes > limit) return nullptr;
-  if (const int error = mapping_->reserve(start + bytes)) {
-    can_grow_ = false;
-    count(format::Oddity::write_failed);
-    warn_cannot_write(mapping_->path(), error, "new kernels, regions and Views are not recorded");
-    return nullptr;
-  }
-
-  char* block = data_ + start;
+  char* block = start - chunk_bytes_ + bytes <= limit ? reserve(bytes) : nullptr;
+  if (block == nullptr) return nullptr;
   std::memcpy(block, head, head_bytes);
   new (block) format::BlockHeader{tag, static_cast<std::uint32_t>(bytes)};
   tail.copy(block + head_bytes, tail.size());

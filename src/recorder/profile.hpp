@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "format/profile.hpp"
+#include "format/trace.hpp"
 #include "recorder/mapping.hpp"
 
 namespace quern::recorder {
@@ -42,8 +43,8 @@ enum class Priority : std::uint8_t {
 
 class Profile {
  public:
-  /// `mapping` is open and empty.
-  Profile(std::unique_ptr<Mapping> mapping, const format::Header& header);
+  /// `mapping` is open and empty. What it holds beyond `limit_bytes` is for a trace's chunks.
+  Profile(std::unique_ptr<Mapping> mapping, std::size_t limit_bytes, const format::Header& header);
 
   [[nodiscard]] format::Header& header() const { return at(format::Ref<format::Header>{0}); }
   [[nodiscard]] const Mapping& mapping() const { return *mapping_; }
@@ -67,6 +68,10 @@ class Profile {
     return static_cast<Block*>(append_block(Block::tag, &block, sizeof block, {}, priority));
   }
 
+  /// Adds an empty chunk of `bytes`, which takes no room from other blocks. Returns null if there
+  /// is none for it.
+  format::Chunk* append_chunk(format::Ref<format::Node> thread, std::size_t bytes);
+
   /// The one Text block with these bytes, or nothing if it is new and there is no room.
   format::Ref<format::Text> intern(std::string_view text, Priority priority = Priority::new_label);
 
@@ -79,6 +84,7 @@ class Profile {
   void copy_to(std::vector<std::uint64_t>& words);
 
  private:
+  char* reserve(std::size_t bytes);
   void* append_block(format::Tag tag, const void* head, std::size_t head_bytes,
                      std::string_view tail, Priority priority);
   template <typename Block>
@@ -86,6 +92,8 @@ class Profile {
 
   std::unique_ptr<Mapping> mapping_;
   char* data_;
+  std::size_t limit_bytes_;
+  std::size_t chunk_bytes_ = 0;  ///< of all chunks
   std::mutex mutex_;
   std::unordered_set<std::string_view> texts_;  ///< views into the mapping
   bool can_grow_ = true;

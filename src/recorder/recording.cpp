@@ -77,13 +77,14 @@ Recording::Recording(Settings settings, Destination destination, Clock clock,
       path_(std::move(destination.path)),
       pid_(header.pid),
       clock_(clock),
-      profile_(std::move(destination.mapping), header),
-      memory_(profile_),
+      profile_(std::move(destination.mapping), settings_.max_profile_bytes, header),
+      memory_(profile_, clock_),
       sections_(profile_),
       range_sink_(find_range_sink(settings_.forward_to)) {
   if (header.storage == format::Storage::snapshot) {
     publisher_.emplace(profile_, path_, settings_.snapshot_interval);
   }
+  if (settings_.trace) trace_.emplace(*settings_.trace, profile_, path_, clock_);
 }
 
 Lane* Recording::acquire_lane() {
@@ -96,9 +97,11 @@ Lane* Recording::acquire_lane() {
     blank.flags = is_main ? format::node_flag::main_thread : 0;
     format::Node* root = profile_.append(blank, Priority::essential);
     if (root == nullptr) return nullptr;
-    lanes_.emplace_back(new Lane{CallTree(profile_, *root), Counters(profile_), {}, {}, {}});
-    if (range_sink_) lanes_.back()->forwarder.emplace(*range_sink_, profile_);
-    idle_lanes_.push_back(lanes_.back().get());
+    Lane& added = *lanes_.emplace_back(
+        new Lane{CallTree(profile_, *root), Counters(profile_), {}, {}, {}, {}});
+    if (trace_) added.tree.report_to(added.trace.emplace(*trace_, profile_, added.tree));
+    if (range_sink_) added.forwarder.emplace(*range_sink_, profile_);
+    idle_lanes_.push_back(&added);
   }
   Lane* lane = idle_lanes_.back();
   idle_lanes_.pop_back();

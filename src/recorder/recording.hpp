@@ -21,6 +21,8 @@
 #include "recorder/publisher.hpp"
 #include "recorder/sections.hpp"
 #include "recorder/settings.hpp"
+#include "recorder/trace/trace.hpp"
+#include "recorder/trace/writer.hpp"
 
 namespace quern::recorder {
 
@@ -30,7 +32,8 @@ struct alignas(128) Lane {
   Counters counters;
   std::string scratch;  ///< for joining a label's fields
 
-  // With either of these, the thread leaves the usual hot path, which knows nothing of them.
+  // With any of these, the thread leaves the usual hot path, which knows nothing of them.
+  std::optional<trace::Writer> trace;
   std::unique_ptr<device::Journal> journal;  ///< once it has called a traced device
   std::optional<Forwarder> forwarder;
 };
@@ -75,6 +78,7 @@ class Recording {
   MemoryLedger memory_;
   Sections sections_;
   std::optional<Publisher> publisher_;
+  std::optional<trace::Trace> trace_;
   std::optional<RangeSink> range_sink_;
 
   std::mutex lanes_mutex_;

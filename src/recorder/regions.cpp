@@ -13,7 +13,7 @@ void push_region(const char* label) noexcept {
       (tree->try_open_short({Kind::region}, label) || tree->try_open({Kind::region}, label))) {
     return;
   }
-  if (try_open_journaled({Kind::region}, label)) return;
+  if (try_open_watched({Kind::region}, label)) return;
   record([label](Recording& recording, Lane& lane) {
     if (const NodeRef node = lane.tree.child({Kind::region}, text_of(label))) {
       lane.tree.open(node, recording.now());
@@ -23,10 +23,13 @@ void push_region(const char* label) noexcept {
 
 void pop_region() noexcept {
   CallTree* tree = direct_tree();
-  const Ticks now = tree != nullptr ? read_cycle_counter() : 0;
+  Lane* watched = watched_lane();
+  const Ticks now = tree != nullptr || watched != nullptr ? read_cycle_counter() : 0;
   if (tree != nullptr && tree->try_close_region(now)) return;
-  if (try_close_journaled([](CallTree& own, Ticks end) { return own.try_close_region(end); }))
-    return;
+  if (watched != nullptr) {
+    const NodeRef node = watched->tree.current();
+    if (watched->tree.try_close_region(now)) return tell_of_end(*watched, node, now);
+  }
   record([now](Recording& recording, Lane& lane) {
     lane.tree.close_innermost(Kind::region, now != 0 ? now : recording.now());
   });

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "recorder/settings.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "format/options.hpp"
@@ -22,9 +23,9 @@ std::string_view value_of(const format::Option& option) {
   warn(std::string(option.variable)
            .append("=")
            .append(value)
-           .append(" is not one of ")
-           .append(option.values)
-           .append("; using ")
+           .append(" should be ")
+           .append(format::expectation_of(option))
+           .append(option.fallback.empty() ? "; ignoring it" : "; using ")
            .append(option.fallback)
            .append("."));
   return option.fallback;
@@ -32,6 +33,40 @@ std::string_view value_of(const format::Option& option) {
 
 std::uint32_t number_of(const format::Option& option) {
   return format::parse_number(value_of(option)).value_or(0);
+}
+
+std::vector<std::string> lines_of(const format::Option& option) {
+  std::vector<std::string> lines;
+  for (std::string_view rest = value_of(option); !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    if (!line.empty()) lines.emplace_back(line);
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  }
+  return lines;
+}
+
+std::optional<TraceSettings> read_trace_settings() {
+  namespace option = format::option;
+  const auto implies_tracing = [](const format::Option* each) {
+    return each->flag.rfind("--trace-", 0) == 0 && !variable(each->variable).empty();
+  };
+  const std::string_view asked = value_of(option::trace);
+  if (asked.empty() ? std::none_of(format::options.begin(), format::options.end(), implies_tracing)
+                    : asked == "0")
+    return std::nullopt;
+
+  TraceSettings trace;
+  trace.max_bytes = std::size_t{number_of(option::trace_mib)} << 20U;
+  trace.ring = format::parse_time(value_of(option::trace_last));
+  trace.time =
+      format::parse_range(value_of(option::trace_time), format::parse_time).value_or(trace.time);
+  if (const auto window = format::parse_region_window(value_of(option::trace_region))) {
+    trace.region = window->name;
+    trace.instances = window->instances;
+  }
+  trace.include = lines_of(option::trace_filter);
+  trace.exclude = lines_of(option::trace_exclude);
+  return trace;
 }
 
 std::int32_t rank() {
@@ -55,6 +90,7 @@ Settings read_settings() {
   }
   settings.snapshot_interval = std::chrono::milliseconds(number_of(option::snapshot_ms));
   settings.max_profile_bytes = std::size_t{number_of(option::max_profile_mib)} << 20U;
+  settings.trace = read_trace_settings();
   settings.prefer_cycle_counter = value_of(option::clock) == "auto";
   if (const std::string_view forward = value_of(option::forward); forward != "none")
     settings.forward_to = forward;

@@ -7,10 +7,22 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "format/profile.hpp"
+#include "format/trace.hpp"
+#include "format/values.hpp"
 
 namespace quern::recorder {
+
+struct TraceSettings {
+  std::size_t max_bytes = 0;
+  std::optional<std::chrono::microseconds> ring;
+  format::Range<std::chrono::microseconds> time;
+  std::optional<std::string> region;
+  format::Range<std::uint32_t> instances;  ///< of that region
+  std::vector<std::string> include;
+  std::vector<std::string> exclude;
+};
 
 struct Settings {
   std::string output;  ///< empty for a new run with the default name
@@ -18,6 +30,7 @@ struct Settings {
   std::optional<format::Storage> storage;
   std::chrono::milliseconds snapshot_interval{};
   std::size_t max_profile_bytes = 0;
+  std::optional<TraceSettings> trace;
   bool prefer_cycle_counter = true;
   bool trace_devices = true;
   bool fence_devices = true;  ///< those that are not traced
@@ -25,6 +38,11 @@ struct Settings {
   std::string forward_to;                  ///< empty for none
   std::optional<std::uint32_t> execution;  ///< only under the launcher
   std::int32_t rank = -1;
+
+  /// The most that the profile's mapping must hold.
+  [[nodiscard]] std::size_t mapping_bytes() const {
+    return max_profile_bytes + (trace ? format::max_live_chunk_bytes : 0);
+  }
 };
 
 /// A bad value gives a warning and the default.

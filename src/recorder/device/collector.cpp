@@ -57,7 +57,7 @@ bool Collector::collect(bool is_last) {
     const bool is_ending = waiting_ > 0 || is_last;
     lock.unlock();
     for (Journal* journal : journals) ledger_.read(*journal);
-    ledger_.add(taken_, lane.tree);
+    ledger_.add(taken_, lane);
     if (is_quiet && (is_ending || taken_.empty())) ledger_.idle_until(began, lane.tree);
   });
   return is_quiet;

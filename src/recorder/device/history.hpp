@@ -37,6 +37,7 @@ class Launches {
   struct Launch {
     NodeRef node;
     const History* thread;
+    Ticks at;
   };
 
   void add(Correlation correlation, Launch launch) { recent_[correlation] = launch; }

@@ -29,8 +29,8 @@ void Ledger::read(Journal& journal) {
     history.append(entry);
     if (entry.launch == 0) continue;
     const format::Node& node = profile_.at(entry.node);
-    launches_.add(entry.launch,
-                  {node.kind == format::Kind::device_call ? node.parent : entry.node, &history});
+    launches_.add(entry.launch, {node.kind == format::Kind::device_call ? node.parent : entry.node,
+                                 &history, entry.at});
   }
 }
 
@@ -44,7 +44,7 @@ Ledger::Account& Ledger::account_of(std::uint32_t device) {
       .first->second;
 }
 
-void Ledger::add(std::vector<Activity>& work, CallTree& tree) {
+void Ledger::add(std::vector<Activity>& work, Lane& lane) {
   const auto is_timed = [](const Activity& each) {
     return each.start != 0 && each.end >= each.start;
   };
@@ -58,10 +58,10 @@ void Ledger::add(std::vector<Activity>& work, CallTree& tree) {
   for (auto begin = work.begin(); begin != timed_end;) {
     const auto end = std::find_if(
         begin, timed_end, [&](const Activity& each) { return each.device != begin->device; });
-    add_to_device(begin, end, tree);
+    add_to_device(begin, end, lane);
     begin = end;
   }
-  write_idle_times(tree);
+  write_idle_times(lane.tree);
 
   Ticks needed_from = accounts_.empty() ? since_ : ~Ticks{0};
   for (const auto& [number, account] : accounts_)
@@ -71,17 +71,24 @@ void Ledger::add(std::vector<Activity>& work, CallTree& tree) {
 }
 
 // A gap is blamed on the thread that ended it.
-void Ledger::add_to_device(Iterator begin, Iterator end, CallTree& tree) {
+void Ledger::add_to_device(Iterator begin, Iterator end, Lane& lane) {
   Account& account = account_of(begin->device);
   std::vector<Occupancy<Owner>::Span> spans;
   std::vector<Launches::Launch> launches;
   for (auto work = begin; work != end; ++work) {
-    launches.push_back(launches_.find(*work).value_or(Launches::Launch{{}, account.latest_thread}));
-    account.latest_thread = launches.back().thread;
-    spans.push_back(
-        {work->start,
-         work->end,
-         {count_work(*work, launches.back().node, tree), count_in_stream(*work, account)}});
+    const Launches::Launch unseen{{}, account.latest_thread, work->start};
+    const Launches::Launch& launch = launches.emplace_back(launches_.find(*work).value_or(unseen));
+    account.latest_thread = launch.thread;
+    format::Node* node =
+        lane.tree.device_node(launch.node, work->kind, work->name != nullptr ? work->name : "");
+    const Owner owner{node != nullptr ? count_work(*work, *node, lane.tree) : nullptr,
+                      count_in_stream(*work, account)};
+    spans.push_back({work->start, work->end, owner});
+    if (lane.trace && node != nullptr) {
+      lane.trace->work(profile_.ref_to(*node), *work,
+                       owner.stream != nullptr ? owner.stream->id : format::other_streams,
+                       launch.at);
+    }
   }
   account.occupancy.add(spans, [&](Ticks from, Ticks to, std::size_t index) {
     if (const History* thread = launches[index].thread) thread->account_for(from, to, idle_times_);
@@ -100,22 +107,20 @@ void Ledger::Owner::add(Ticks charged, Ticks overlapped) const {
   store(details->overlapped, details->overlapped + overlapped);
 }
 
-format::DeviceWork* Ledger::count_work(const Activity& work, NodeRef launcher, CallTree& tree) {
-  format::Node* node = tree.device_node(launcher, work.kind, work.name != nullptr ? work.name : "");
-  if (node == nullptr) return nullptr;
-  format::DeviceWork*& details = details_[node];
+format::DeviceWork* Ledger::count_work(const Activity& work, format::Node& node, CallTree& tree) {
+  format::DeviceWork*& details = details_[&node];
   if (details == nullptr) {
     format::DeviceWork blank{};
-    blank.node = profile_.ref_to(*node);
+    blank.node = profile_.ref_to(node);
     blank.shape = work.shape;
     details = profile_.append(blank, Priority::essential);
   }
   if (details != nullptr && std::memcmp(&details->shape, &work.shape, sizeof work.shape) != 0) {
     store(details->shapes_differ, 1);
-    if (work.end - work.start > node->max) store_shape(details->shape, work.shape);
+    if (work.end - work.start > node.max) store_shape(details->shape, work.shape);
   }
-  store(node->bytes, node->bytes + work.bytes);
-  tree.count_any_call(*node, work.start, work.end);
+  store(node.bytes, node.bytes + work.bytes);
+  tree.count_any_call(node, work.start, work.end);
   return details;
 }
 

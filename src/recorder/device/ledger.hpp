@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "recorder/call_tree.hpp"
 #include "recorder/device/history.hpp"
 #include "recorder/device/occupancy.hpp"
+#include "recorder/recording.hpp"
 
 namespace quern::recorder::device {
 
@@ -21,8 +21,8 @@ class Ledger {
   /// Work must have been taken before the journals are read, or its launch might be missed.
   void read(Journal& journal);
 
-  /// `tree` is the collector's own.
-  void add(std::vector<Activity>& work, CallTree& tree);
+  /// `lane` is the collector's own.
+  void add(std::vector<Activity>& work, Lane& lane);
 
   /// For when no work is under way: the devices have been idle since their last.
   void idle_until(Ticks now, CallTree& tree);
@@ -45,8 +45,8 @@ class Ledger {
   using Iterator = std::vector<Activity>::const_iterator;
 
   Account& account_of(std::uint32_t device);
-  void add_to_device(Iterator begin, Iterator end, CallTree& tree);
-  format::DeviceWork* count_work(const Activity& work, NodeRef launcher, CallTree& tree);
+  void add_to_device(Iterator begin, Iterator end, Lane& lane);
+  format::DeviceWork* count_work(const Activity& work, format::Node& node, CallTree& tree);
   format::Stream* count_in_stream(const Activity& work, Account& account);
   void write_idle_times(CallTree& tree);
 

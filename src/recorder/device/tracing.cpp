@@ -39,20 +39,20 @@ Journal& journal_of(Lane& lane) {
 }
 
 std::uint64_t begin_call(const char* function, Correlation correlation) {
-  NodeRef call = try_open_journaled({format::Kind::device_call}, function, correlation);
+  NodeRef call = try_open_watched({format::Kind::device_call}, function, correlation);
   if (call) return call.offset;
   record([&](Recording& recording, Lane& lane) {
     if (!is_tracing(recording)) return;
     call = lane.tree.child({format::Kind::device_call}, text_of(function));
     const Ticks now = recording.now();
-    if (call) lane.tree.open(call, now);
+    if (call) lane.tree.open(call, now, correlation);
     journal_of(lane).note({now, lane.tree.current(), correlation});
   });
   return call.offset;
 }
 
 void end_call(std::uint64_t call) {
-  if (call == 0 || try_close_journaled_call(call)) return;
+  if (call == 0 || try_close_watched(call, read_cycle_counter())) return;
   record([call](Recording& recording, Lane& lane) { lane.tree.close(call, recording.now()); });
 }
 

@@ -14,6 +14,14 @@ using format::Kind;
 constexpr std::uint64_t fenced_bit = 1;
 constexpr std::uint64_t unrecorded_id = 2;
 
+// The key of a call's node, on the guess that a CUDA kernel is timed on the device. A wrong guess
+// finds no node.
+Step watched_step(Kind kind, std::uint16_t detail) {
+  const bool is_traced =
+      kind != Kind::fence && format::backend_of(detail, false) == format::Backend::cuda;
+  return {kind, detail, is_traced ? format::node_flag::traced : std::uint8_t{0}};
+}
+
 [[gnu::noinline]] void begin_generally(const char* label, std::uint16_t detail, std::uint64_t* id,
                                        Kind kind) noexcept {
   if (CallTree* tree = direct_tree();
@@ -21,11 +29,7 @@ constexpr std::uint64_t unrecorded_id = 2;
     *id = tree->current().offset;
     return;
   }
-  const bool is_traced =
-      kind != Kind::fence && format::backend_of(detail, false) == format::Backend::cuda;
-  *id = try_open_journaled({kind, detail, is_traced ? format::node_flag::traced : std::uint8_t{0}},
-                           label)
-            .offset;
+  *id = try_open_watched(watched_step(kind, detail), label).offset;
   if (*id != 0) return;
   *id = unrecorded_id;
   record([&](Recording& recording, Lane& lane) {
@@ -43,8 +47,9 @@ constexpr std::uint64_t unrecorded_id = 2;
 
 // `now` is zero if the hot path has not read the clock.
 [[gnu::noinline]] void end_generally(std::uint64_t id, Ticks now) noexcept {
-  if (id == unrecorded_id || (now != 0 && direct_tree()->try_close_notable(id, now))) return;
-  if (try_close_journaled_call(id)) return;
+  if (id == unrecorded_id) return;
+  if (CallTree* tree = direct_tree(); tree != nullptr && tree->try_close_notable(id, now)) return;
+  if (try_close_watched(id, now)) return;
   record([=](Recording& recording, Lane& lane) {
     const bool fenced = (id & fenced_bit) != 0;
     if (fenced) fence_devices();
@@ -52,12 +57,31 @@ constexpr std::uint64_t unrecorded_id = 2;
   });
 }
 
+[[gnu::noinline]] void begin_watched(const char* label, std::uint16_t detail, std::uint64_t* id,
+                                     Kind kind) noexcept {
+  Lane* lane = watched_lane();
+  if (QUERN_UNLIKELY(lane == nullptr || label == nullptr ||
+                     !lane->tree.try_open_short(watched_step(kind, detail), label))) {
+    return begin_generally(label, detail, id, kind);
+  }
+  *id = lane->tree.current().offset;
+  tell_of_begin(*lane);
+}
+
+[[gnu::noinline]] void end_watched(std::uint64_t id) noexcept {
+  Lane* lane = watched_lane();
+  if (QUERN_UNLIKELY(lane == nullptr)) return end_generally(id, 0);
+  const Ticks now = read_cycle_counter();
+  if (QUERN_UNLIKELY(!lane->tree.try_close(id, now))) return end_generally(id, now);
+  tell_of_end(*lane, {static_cast<std::uint32_t>(id)}, now);
+}
+
 // A fenced or traced kernel's node has another key, so it is never found here.
 [[gnu::always_inline]] inline void begin(Kind kind, std::uint16_t detail, const char* label,
                                          std::uint64_t* id) {
   CallTree* tree = direct_tree();
-  if (QUERN_UNLIKELY(tree == nullptr || label == nullptr ||
-                     !tree->try_open_short({kind, detail}, label))) {
+  if (QUERN_UNLIKELY(tree == nullptr)) return begin_watched(label, detail, id, kind);
+  if (QUERN_UNLIKELY(label == nullptr || !tree->try_open_short({kind, detail}, label))) {
     return begin_generally(label, detail, id, kind);
   }
   *id = tree->current().offset;
@@ -65,7 +89,7 @@ constexpr std::uint64_t unrecorded_id = 2;
 
 [[gnu::always_inline]] inline void end(std::uint64_t id) {
   CallTree* tree = direct_tree();
-  if (QUERN_UNLIKELY(tree == nullptr)) return end_generally(id, 0);
+  if (QUERN_UNLIKELY(tree == nullptr)) return end_watched(id);
   const Ticks now = read_cycle_counter();
   if (QUERN_UNLIKELY(!tree->try_close(id, now))) end_generally(id, now);
 }

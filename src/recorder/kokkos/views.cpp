@@ -30,19 +30,20 @@ void count_dual_view(Kind kind, const char* label, bool device_side) {
 QUERN_EXPORT void kokkosp_allocate_data(SpaceHandle space, const char* label, const void* address,
                                         std::uint64_t bytes) {
   record([&](Recording& recording, Lane& lane) {
-    const MemoryLedger::Event event{name_of(space), text_of(label), address, bytes,
-                                    recording.now()};
-    recording.memory().allocate(event);
+    const MemoryLedger::Event event{name_of(space), text_of(label), address, bytes};
+    const MemoryLedger::Change change = recording.memory().allocate(event);
     lane.tree.count_instant({Kind::allocation}, join_fields(lane, {event.space, event.label}),
-                            event.at, bytes);
+                            change.at, bytes);
+    if (lane.trace) lane.trace->memory(format::Record::allocate, change);
   });
 }
 
 QUERN_EXPORT void kokkosp_deallocate_data(SpaceHandle space, const char* label, const void* address,
                                           std::uint64_t bytes) {
-  record([&](Recording& recording, Lane& /*lane*/) {
-    recording.memory().deallocate(
-        {name_of(space), text_of(label), address, bytes, recording.now()});
+  record([&](Recording& recording, Lane& lane) {
+    const MemoryLedger::Change change =
+        recording.memory().deallocate({name_of(space), text_of(label), address, bytes});
+    if (lane.trace) lane.trace->memory(format::Record::free, change);
   });
 }
 
@@ -62,7 +63,7 @@ QUERN_EXPORT void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to,
     if (const NodeRef node = lane.tree.child(step, label)) {
       lane.tree.add_bytes(node, bytes);
       if (flags == format::node_flag::fenced) fence_devices();
-      lane.tree.open(node, recording.now());
+      lane.tree.open(node, recording.now(), bytes);
     }
   });
 }

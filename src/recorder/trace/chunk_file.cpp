@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/trace/chunk_file.hpp"
+
+#include <fcntl.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "format/run.hpp"
+#include "recorder/io.hpp"
+#include "recorder/profile.hpp"
+
+namespace quern::recorder::trace {
+namespace {
+
+using format::TraceStop;
+
+// The program may need the disk for its own results. Some file systems give no size.
+bool is_nearly_full(const File& file) {
+  constexpr std::uint64_t enough_bytes = std::uint64_t{1} << 30U;
+  struct statvfs disk {};
+  return fstatvfs(file.descriptor(), &disk) == 0 && disk.f_bavail < disk.f_blocks / 10 &&
+         disk.f_bavail * disk.f_frsize < enough_bytes;
+}
+
+}  // namespace
+
+ChunkFile::ChunkFile(std::string profile_path, std::size_t most_chunks, std::optional<Ticks> ring)
+    : profile_path_(std::move(profile_path)),
+      path_(profile_path_.substr(0, profile_path_.rfind('.')).append(format::trace_extension)),
+      most_chunks_(most_chunks),
+      ring_(ring) {}
+
+TraceStop ChunkFile::store(format::Chunk& chunk, Ticks now) {
+  recorder::store(chunk.checksum, format::checksum_of_chunk(&chunk, chunk.block.bytes));
+  const std::lock_guard lock(mutex_);
+  TraceStop stop = TraceStop::size_limit;
+  const bool has_stale_slot = !slots_.empty() && slots_.front().filled_at + *ring_ < now;
+  if (!has_stale_slot && chunk_count_ < most_chunks_) stop = write(chunk, chunk_count_, true);
+  if (stop == TraceStop::none) {
+    if (ring_) slots_.push_back({chunk_count_, now});
+    ++chunk_count_;
+  } else if (stop != TraceStop::write_failed && !slots_.empty()) {
+    slots_.push_back({slots_.front().index, now});
+    slots_.pop_front();
+    stop = write(chunk, slots_.back().index, false);
+  }
+  return stop;
+}
+
+TraceStop ChunkFile::write(const format::Chunk& chunk, std::size_t index, bool grows) {
+  // Whoever deleted the run does not want it back.
+  const bool creates = chunk_count_ == 0 && access(profile_path_.c_str(), F_OK) == 0;
+  File file(path_, creates ? O_WRONLY | O_CREAT | O_TRUNC : O_WRONLY);
+  // On a network, asking costs a message to each server.
+  constexpr std::size_t chunks_between_checks = 16;
+  if (grows && index % chunks_between_checks == 0 && is_nearly_full(file))
+    return TraceStop::disk_nearly_full;
+  const int error = file.write_and_close({reinterpret_cast<const char*>(&chunk), chunk.block.bytes},
+                                         index * chunk.block.bytes);
+  if (error == 0) return TraceStop::none;
+  warn_cannot_write(path_, error, "its trace stops here");
+  return TraceStop::write_failed;
+}
+
+}  // namespace quern::recorder::trace
