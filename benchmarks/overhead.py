@@ -39,6 +39,7 @@ class Measurement:
         self.best = min(self.best, float(figures[0]))
 
 
+Target = tuple[str, float, float]  # its name, its figure and the most that it may be
 Plan = dict[tuple[str, str], Measurement]  # by what is measured, then by tool
 
 SHORT = "40 labels of 20 characters, ns"
@@ -79,9 +80,7 @@ def plan(build: Path, tools: dict[str, str]) -> Plan:
     return measurements
 
 
-def targets(measurements: Plan, peers: list[str]) -> list[tuple[str, float, float]]:
-    """Each target's name, its figure and the most that it may be."""
-
+def targets(measurements: Plan, peers: list[str]) -> list[Target]:
     def best(what: str, tool: str = "quern") -> float:
         return measurements[what, tool].best
 
@@ -118,6 +117,21 @@ def existing_file(text: str) -> Path:
     return Path(text).resolve()
 
 
+def find_recorder(build: Path) -> str:
+    recorder = next(build.glob("lib*/**/libquern.so"), None)
+    if recorder is None or not (build / "benchmarks/direct_calls").exists():
+        sys.exit(f"{build} has no benchmarks; build them with: cmake --build --preset dev")
+    return str(recorder)
+
+
+def check(results: list[Target]) -> int:
+    """Prints the targets, and gives the exit status."""
+    print("\n| Target | Measured | At most | |\n|---|---:|---:|---|")
+    for name, figure, most in results:
+        print(f"| {name} | {figure:.3f} | {most:g} | {'met' if figure <= most else 'MISSED'} |")
+    return 0 if all(figure <= most for _, figure, most in results) else 1
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -132,21 +146,14 @@ def main() -> int:
     arguments = parser.parse_args()
 
     build = arguments.build.resolve()
-    recorder = next(build.glob("lib*/**/libquern.so"), None)
-    if recorder is None or not (build / "benchmarks/direct_calls").exists():
-        parser.error(f"{build} has no benchmarks; build them with: cmake --build --preset dev")
     peers = {path.stem: str(path) for path in arguments.peers}
-    measurements = plan(build, {"quern": str(recorder), **peers})
+    measurements = plan(build, {"quern": find_recorder(build), **peers})
     for _ in range(max(arguments.rounds, 1)):
         for measurement in measurements.values():
             measurement.repeat()
 
     print_table(measurements, ["no tool", "quern", *peers])
-    print("\n| Target | Measured | At most | |\n|---|---:|---:|---|")
-    results = targets(measurements, list(peers))
-    for name, figure, most in results:
-        print(f"| {name} | {figure:.3f} | {most:g} | {'met' if figure <= most else 'MISSED'} |")
-    return 0 if all(figure <= most for _, figure, most in results) else 1
+    return check(targets(measurements, list(peers)))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ if(NOT Kokkos_FOUND)
 endif()
 find_package(Threads REQUIRED)
 find_program(QUERN_PYTEST NAMES pytest-3 pytest REQUIRED)
+set(QUERN_READERS "${PROJECT_SOURCE_DIR}/build/readers" CACHE PATH "A Python environment with export/readers.txt")
 if(NOT Kokkos_ENABLE_CUDA)
   add_compile_options(-O0) # the tests' own code: it builds three times as fast
 endif()
@@ -17,9 +18,12 @@ if(QUERN_BUILD_CLI)
     analysis/advice_test.cpp
     analysis/distribution_test.cpp
     analysis/kernel_names_test.cpp
+    format/values_test.cpp
     model/damage_test.cpp
+    model/trace_damage_test.cpp
     recorder/occupancy_test.cpp
-    report/text_test.cpp)
+    report/units_test.cpp
+    text/text_test.cpp)
   target_link_libraries(unit_tests PRIVATE quern_report GTest::gtest_main)
   target_compile_definitions(unit_tests PRIVATE QUERN_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
   add_test(NAME units COMMAND unit_tests --gtest_brief=1)
@@ -31,7 +35,7 @@ else()
 endif()
 
 add_executable(scripted programs/scripted.cpp)
-target_link_libraries(scripted PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(scripted PRIVATE quern::annotate Threads::Threads ${CMAKE_DL_LIBS})
 add_executable(annotated programs/annotated.c)
 target_link_libraries(annotated PRIVATE quern::annotate)
 set_target_properties(annotated PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
@@ -67,7 +71,11 @@ endif()
 foreach(suite IN LISTS suites)
   string(REGEX REPLACE "/test_(.*)\\.py" ".\\1" name "${suite}")
   cmake_path(GET suite PARENT_PATH layer)
-  add_test(NAME ${name} COMMAND "${QUERN_PYTEST}" -q "${CMAKE_CURRENT_SOURCE_DIR}/${suite}")
+  set(pytest "${QUERN_PYTEST}")
+  if(layer STREQUAL "export")
+    set(pytest "${QUERN_READERS}/bin/pytest")
+  endif()
+  add_test(NAME ${name} COMMAND "${pytest}" -q "${CMAKE_CURRENT_SOURCE_DIR}/${suite}")
   set_tests_properties(
     ${name} PROPERTIES LABELS ${layer} ENVIRONMENT
                        "QUERN_BUILD=${PROJECT_BINARY_DIR};QUERN_BUILD_SANITIZE=${QUERN_SANITIZE};QUERN_MPIEXEC=${mpiexec};PYTHONDONTWRITEBYTECODE=1")

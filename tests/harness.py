@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Runs the built command and the test programs, each test in a folder of its own."""
+import csv
+import io
 import json
 import os
 import subprocess
@@ -19,6 +21,13 @@ KOKKOS_APP = BUILD / "tests/kokkos_app"
 STORED_RUN = SOURCE / "tests/fixtures/format-1"
 
 CUDA, HIP, OPENMP, SYCL = (backend << 24 for backend in (2, 3, 1, 7))
+
+FAKE_CUDA = BUILD / "tests/fake/libcuda.so.1"
+FAKE_FLAGS = ["--clock=monotonic", "--cupti", FAKE_CUDA]
+FAKE_START = f"load {FAKE_CUDA}; init; metadata Default%20Device Cuda;"
+needs_fake_cuda = pytest.mark.skipif(
+    not FAKE_CUDA.exists(), reason="the build found no CUDA headers"
+)
 
 
 def environment(**added):
@@ -110,6 +119,29 @@ class Report(dict):
 
     def message(self, code):
         return self.one("warnings", code=code)["message"]
+
+
+def table(name, run="run"):
+    """The rows of one of the export's tables, with numbers as numbers and blanks as None."""
+    result = subprocess.run(
+        [QUERN, "export", run, "--format=csv", "--table", name, "-o", "-"], capture_output=True
+    )
+    assert result.returncode == 0, result.stderr
+    header, text = result.stdout.decode().split("\r\n", 1)
+    rows = csv.reader(io.StringIO(text, newline=""), quoting=csv.QUOTE_NONNUMERIC)
+    return [
+        {key: None if value == "" else value for key, value in zip(header.split(","), row)}
+        for row in rows
+    ]
+
+
+def launch(label, correlation, start_ms, end_ms, stream=7):
+    """Steps that launch a kernel on the stand-in GPU."""
+    return (
+        f"begin for {label} {CUDA}; fake call cuLaunchKernel {correlation};"
+        f"fake kernel {correlation} {stream} {start_ms * 1000} {end_ms * 1000} "
+        f"_Z4bodyv 0 80 128 32 1024; end for {label};"
+    )
 
 
 def record(steps, *flags, status=0, stdout="done\n"):

@@ -3,6 +3,7 @@ quern_add_layer(
   analysis
   USES quern_model
   SOURCES advice.cpp
+          breakdown.cpp
           device_totals.cpp
           distribution.cpp
           kernel_names.cpp
@@ -12,5 +13,6 @@ quern_add_layer(
           summarise.cpp
           tally.cpp
           time_totals.cpp
+          timeline.cpp
           type_names.cpp
           warnings.cpp)

@@ -4,17 +4,21 @@
 #include <algorithm>
 #include <cstring>
 
-#include "format/options.hpp"
+#include "format/values.hpp"
 
 namespace quern::analysis {
+
+Seconds empty_kernel_of(const model::Process& process) {
+  const auto text = process.fact(format::fact::empty_kernel_ns).value_or("");
+  return model::Nanoseconds(format::parse_number(text).value_or(0));
+}
 
 void DeviceTotals::add_devices(const model::Process& process) {
   DeviceSummary& summary = summary_.device;
   if (const auto tracer = process.fact(format::fact::device_tracer)) {
     summary.tracer = summary_.labels->keep(*tracer);
   }
-  const auto empty_ns = process.fact(format::fact::empty_kernel_ns).value_or("");
-  empty_kernel_ = std::chrono::nanoseconds(format::parse_number(empty_ns).value_or(0));
+  empty_kernel_ = empty_kernel_of(process);
   summary.empty_kernel = std::max(summary.empty_kernel, empty_kernel_);
   for (model::Device device : process.devices) {
     device.name = summary_.labels->keep(device.name);
@@ -27,8 +31,7 @@ void DeviceTotals::add_devices(const model::Process& process) {
 }
 
 model::Node DeviceTotals::net_of_start_up(model::Node work) const {
-  if (work.kind != Kind::device_kernel) return work;
-  const Seconds start_up = std::min(empty_kernel_, work.min);
+  const Seconds start_up = start_up_of(work, empty_kernel_);
   work.total = std::max(work.total - start_up * static_cast<double>(work.calls), Seconds{});
   for (Seconds* time : {&work.first, &work.min, &work.max}) *time -= start_up;
   for (Seconds& sample : work.sketch.samples) sample -= start_up;

@@ -11,12 +11,20 @@
 
 namespace quern::analysis {
 
+/// What the process's tracer reads for a kernel that does nothing.
+Seconds empty_kernel_of(const model::Process& process);
+
+/// What is taken off each duration of a device's work, to give what its own clock would read.
+inline Seconds start_up_of(const model::Node& work, Seconds empty_kernel) {
+  return work.kind == Kind::device_kernel ? std::min(empty_kernel, work.min) : Seconds{};
+}
+
 class DeviceTotals {
  public:
   explicit DeviceTotals(Summary& summary) : summary_(summary) {}
 
   void add_devices(const model::Process& process);
-  /// A kernel's durations without what an empty kernel takes, as the kernel's own clock sees them.
+
   [[nodiscard]] model::Node net_of_start_up(model::Node work) const;
 
   void add_idle(const model::Node& node, const Context& context);

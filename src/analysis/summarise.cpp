@@ -25,6 +25,8 @@ bool is_complete(const model::Process& process) {
 
 Process describe(const model::Process& process, Labels& labels) {
   Process entry;
+  entry.file = process.file;
+  entry.traced = process.trace.has_value();
   entry.host = labels.keep(process.host);
   entry.pid = process.pid;
   entry.rank = process.rank;
@@ -92,9 +94,9 @@ void list_executions(const model::Run& run, Summary& summary) {
     const auto [entry, is_new] = executions.try_emplace(process.execution);
     if (is_new) covered_until = process.started_unix;
     const Seconds overlap =
-        std::clamp(covered_until - process.started_unix, Seconds{}, process.duration);
+        std::clamp(covered_until - Seconds(process.started_unix), Seconds{}, process.duration);
     entry->second.wall += process.duration - overlap;
-    covered_until = std::max(covered_until, process.started_unix + process.duration);
+    covered_until = std::max(covered_until, Seconds(process.started_unix) + process.duration);
   }
   std::stable_sort(processes.begin(), processes.end(), [](const Process& a, const Process& b) {
     return std::tie(a.execution, a.rank) < std::tie(b.execution, b.rank);
@@ -124,7 +126,8 @@ void list_executions(const model::Run& run, Summary& summary) {
 
 }  // namespace
 
-Summary summarise(const model::Run& run, const std::optional<std::string>& only_region) {
+Summary summarise(const model::Run& run, const std::optional<std::string>& only_region,
+                  Detail detail) {
   Summary summary;
   summary.path = run.path;
   summary.only_region = only_region;
@@ -136,7 +139,7 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
   std::vector<std::string> unreadable =
       model::for_each_process(run, [&](const model::Process& process) {
         Process entry = describe(process, *summary.labels);
-        entry.open = time.add(process);
+        time.add(process, entry, detail);
         memory.add(process);
         counters.add(process, *summary.labels);
         add_facts(process, summary);

@@ -227,17 +227,19 @@ struct Space {
 };
 
 struct Process {
+  std::filesystem::path file;
   std::string_view host;
   std::int32_t pid = 0;
   std::optional<std::int32_t> rank;
   std::optional<std::int32_t> forked_from;
   std::uint32_t execution = 1;
   std::vector<std::string_view> command;
-  Seconds started_unix{};
+  model::Nanoseconds started_unix{};
   Seconds duration{};
   bool complete = false;
   bool snapshot = false;
   bool counts_cycles = false;
+  bool traced = false;
   std::optional<std::uint64_t> peak_resident_bytes;
 
   struct Open {
@@ -246,6 +248,9 @@ struct Process {
     Kind kind;
   };
   std::vector<Open> open;  ///< thread by thread, outermost first
+
+  /// Only with Detail::nodes. For each node of its profile: its own path, or else its parent's.
+  std::vector<std::optional<PathIndex>> paths;
 };
 
 struct Execution {

@@ -8,13 +8,9 @@ namespace {
 
 using model::is_kernel;
 
-bool is_work(Kind kind) {
-  return is_kernel(kind) || kind == Kind::copy || kind == Kind::fence || kind == Kind::device_call;
-}
-
 // These run beside their parent, not within it.
 bool is_beside_parent(Kind kind) { return kind == Kind::section || format::is_on_device(kind); }
-Seconds elapsed(const model::Node& node) { return node.total + node.open_for.value_or(Seconds{}); }
+}  // namespace
 
 // A child can outlast its parent, if ends came out of order or the profile was read mid-update.
 // Its excess is cut, so that no moment counts twice.
@@ -31,8 +27,6 @@ std::vector<Seconds> self_times(const model::Process& process) {
   }
   return self;
 }
-
-}  // namespace
 
 PathIndex TimeTotals::path_of(std::optional<PathIndex> parent, const Subject& subject) {
   const auto [entry, is_new] =
@@ -90,7 +84,7 @@ void TimeTotals::add_node(const model::Node& node, Seconds self, Subject& subjec
   if (context.charged != nullptr) context.charged->tally.charge(self);
 }
 
-void TimeTotals::add_device_node(const model::Node& node, Context context,
+void TimeTotals::add_device_node(const model::Node& node, Context& context,
                                  std::uint32_t execution) {
   if (node.kind == Kind::device_idle) return device_.add_idle(node, context);
   Subject& subject = subjects_.of(node);
@@ -121,7 +115,7 @@ Context TimeTotals::add_below(Context context, const model::Node& node, Seconds 
   return context;
 }
 
-std::vector<Process::Open> TimeTotals::add(const model::Process& process) {
+void TimeTotals::add(const model::Process& process, Process& entry, Detail detail) {
   ++process_count_;
   device_.add_devices(process);
   const std::vector<Seconds> self = self_times(process);
@@ -144,11 +138,12 @@ std::vector<Process::Open> TimeTotals::add(const model::Process& process) {
   for (std::size_t index = 0; index < contexts.size(); ++index) {
     const model::Node& node = process.nodes[index];
     const Context& context = contexts[index];
+    if (detail == Detail::nodes) entry.paths.push_back(context.path);
     if (threads[context.thread].counts || !context.path || is_beside_parent(node.kind)) continue;
     summary_.tree[static_cast<std::size_t>(*context.path)].in_workers += elapsed(node);
   }
 
-  std::vector<Process::Open> open;
+  std::vector<Process::Open>& open = entry.open;
   for (const Thread& thread : threads) {
     open.insert(open.end(), thread.open.begin(), thread.open.end());
     if (!thread.counts || thread.time == Seconds{}) continue;
@@ -156,11 +151,10 @@ std::vector<Process::Open> TimeTotals::add(const model::Process& process) {
     summary_.split.outside_regions += thread.outside_regions;
     ++summary_.split.threads;
   }
-  for (const std::string_view section : process.running_sections) {
-    const std::string_view label = summary_.labels->keep(section);
+  for (const model::RunningSection& section : process.running_sections) {
+    const std::string_view label = summary_.labels->keep(section.label);
     open.push_back({label, label, Kind::section});
   }
-  return open;
 }
 
 void TimeTotals::list(Subject& subject) {

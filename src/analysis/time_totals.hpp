@@ -12,17 +12,31 @@
 
 #include "analysis/device_totals.hpp"
 #include "analysis/subject.hpp"
-#include "analysis/summary.hpp"
+#include "analysis/summarise.hpp"
 
 namespace quern::analysis {
+
+/// Whether a thread that does this has its time counted in the run's.
+inline bool is_work(Kind kind) {
+  return model::is_kernel(kind) || kind == Kind::copy || kind == Kind::fence ||
+         kind == Kind::device_call;
+}
+
+/// A node's time with that of its unfinished call.
+inline Seconds elapsed(const model::Node& node) {
+  return node.total + node.open_for.value_or(Seconds{});
+}
+
+/// For each node, its time in none of its children.
+std::vector<Seconds> self_times(const model::Process& process);
 
 class TimeTotals {
  public:
   explicit TimeTotals(Summary& summary)
       : summary_(summary), subjects_(*summary.labels), device_(summary) {}
 
-  /// Returns what the process was still inside.
-  std::vector<Process::Open> add(const model::Process& process);
+  /// Also fills in the entry's `open` and `paths`.
+  void add(const model::Process& process, Process& entry, Detail detail);
 
   void finish();
 
@@ -40,7 +54,7 @@ class TimeTotals {
   PathIndex path_of(std::optional<PathIndex> parent, const Subject& subject);
   void add_node(const model::Node& node, Seconds self, Subject& subject, Context& context,
                 std::uint32_t execution);
-  void add_device_node(const model::Node& node, Context context, std::uint32_t execution);
+  void add_device_node(const model::Node& node, Context& context, std::uint32_t execution);
   void list(Subject& subject);
 
   Summary& summary_;

@@ -59,6 +59,9 @@ constexpr std::array oddity_rules{
                "GPU work had not finished when the process ended, or its times were lost in a "
                "device error",
                "", "GPU times leave it out."},
+    OddityRule{Oddity::thread_not_traced, "threads-not-traced",
+               "Some threads found no room for their part of the trace", "",
+               "They are in the profile, but not in the timeline."},
     OddityRule{Oddity::counter_not_finite, "counter-not-finite",
                "A counter was set to infinity or NaN", ", first", "Such values were left out."},
 };
@@ -135,6 +138,35 @@ void warn_if_untimely(const model::Process& process, const model::Untimely& unti
                           quoted(model::split_fields(process.at(*untimely.example).label).back())));
 }
 
+void warn_about_trace(const model::Trace& trace, const Process& summarised,
+                      std::vector<Warning>& warnings) {
+  constexpr std::array<std::string_view, 4> reasons{
+      "",
+      "it reached its size limit. Raise --trace-mib, or choose a part with --trace-region, "
+      "--trace-time or --trace-last",
+      "the disk was nearly full", "it could not be written"};
+  const format::Trace& extent = trace.extent;
+  const auto seconds_at = [&](format::Ticks moment) {
+    return static_cast<double>(moment - trace.process_started_at) /
+           static_cast<double>(trace.ticks_per_second);
+  };
+  if (extent.stop != format::TraceStop::none) {
+    add_warning(
+        warnings, "trace-stopped", 1,
+        fmt::format(
+            "The profile is whole, but the trace stops at {:.3g} s of {:.3g} s, because {}.",
+            seconds_at(extent.until), summarised.duration.count(),
+            reasons[static_cast<std::size_t>(extent.stop)]));
+  } else if (trace.threads.empty() && summarised.complete) {
+    add_warning(warnings, "trace-empty", 1,
+                fmt::format("{} has an empty trace: {}.", who(summarised),
+                            extent.from == format::never
+                                ? "the instance that --trace-region names never began. quern "
+                                  "report --tree lists the regions and their calls"
+                                : "none of its events was in the window or passed the filters"));
+  }
+}
+
 }  // namespace
 
 void add_warning(std::vector<Warning>& warnings, std::string_view code, std::uint64_t count,
@@ -151,6 +183,7 @@ void add_warning(std::vector<Warning>& warnings, std::string_view code, std::uin
 void warn_about_process(const model::Process& process, const Process& summarised,
                         std::vector<Warning>& warnings) {
   warn_about_ending(process, summarised, warnings);
+  if (process.trace) warn_about_trace(*process.trace, summarised, warnings);
   for (const model::OddityCount& entry : process.oddities) {
     const auto* rule =
         std::find_if(oddity_rules.begin(), oddity_rules.end(),

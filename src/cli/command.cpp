@@ -6,9 +6,14 @@
 #include <iostream>
 
 #include "format/options.hpp"
-#include "report/text.hpp"
+#include "text/text.hpp"
 
 namespace quern::cli {
+
+Flag run_argument(std::optional<std::string>& target) {
+  return {"RUN", "RUN", "A run's directory, or one profile in it; without it, the newest run here",
+          [&target](const std::string& path) { target = path; }};
+}
 
 Flag switch_for(bool& target, std::string names, std::string help) {
   return {std::move(names), "", std::move(help), [&target](const std::string&) { target = true; }};
@@ -20,8 +25,6 @@ std::uint32_t whole_number(const std::string& text, std::uint32_t least) {
   return *number;
 }
 
-void complain(std::string_view message) {
-  std::cerr << "quern: " + report::printable(message) + "\n";
-}
+void complain(std::string_view message) { std::cerr << "quern: " + printable(message) + "\n"; }
 
 }  // namespace quern::cli

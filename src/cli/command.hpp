@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -39,6 +40,10 @@ struct Command {
 
 Command run_command();
 Command report_command();
+Command export_command();
+
+/// The argument that names a run to read.
+Flag run_argument(std::optional<std::string>& target);
 
 /// A switch that sets `target`.
 Flag switch_for(bool& target, std::string names, std::string help);

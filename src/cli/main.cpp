@@ -10,19 +10,15 @@
 #include "cli/command.hpp"
 #include "cli/parser.hpp"
 #include "launch/environment.hpp"
+#include "text/text.hpp"
 
 namespace quern::cli {
 namespace {
 
-std::vector<Command> commands() { return {run_command(), report_command()}; }
+std::vector<Command> commands() { return {run_command(), report_command(), export_command()}; }
 
 std::string options_as_markdown() {
-  const auto cell = [](std::string_view text) {
-    std::string escaped;
-    for (const char letter : text)
-      escaped += letter == '|' ? std::string("\\|") : std::string(1, letter);
-    return escaped;
-  };
+  const auto cell = [](std::string_view text) { return replace_all(text, "|", "\\|"); };
   std::string text;
   for (const Command& command : commands()) {
     text += fmt::format(

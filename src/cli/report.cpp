@@ -81,9 +81,7 @@ Command report_command() {
   const auto shared = std::make_shared<Arguments>();
   Arguments& arguments = *shared;
   using Text = const std::string&;
-  std::vector<Flag> flags{
-      {"RUN", "RUN", "A run's directory, or one profile in it; without it, the newest run here",
-       [&](Text path) { arguments.run = path; }}};
+  std::vector<Flag> flags{run_argument(arguments.run)};
   for (std::size_t index = 0; index < report::views.size(); ++index) {
     const report::View& view = report::views[index];
     flags.push_back(

@@ -23,6 +23,16 @@ inline constexpr std::string_view trace_extension = ".qtrace";
 /// Added to a file's name while it is written; a rename then puts it in place.
 inline constexpr std::string_view partial_extension = ".part";
 
+constexpr bool ends_with(std::string_view text, std::string_view end) {
+  return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;
+}
+
+constexpr bool belongs_to_run(std::string_view file_name) {
+  if (ends_with(file_name, partial_extension)) file_name.remove_suffix(partial_extension.size());
+  return file_name == manifest_name || ends_with(file_name, profile_extension) ||
+         ends_with(file_name, trace_extension);
+}
+
 /// Set by the launcher, for the recorder.
 namespace variable {
 inline constexpr const char* execution = "QUERN_EXECUTION";  ///< also says that there is a launcher

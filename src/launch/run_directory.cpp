@@ -54,12 +54,6 @@ std::string manifest_text(const std::vector<std::string>& command,
   return manifest.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
-bool belongs_to_run(fs::path file) {
-  if (file.extension() == format::partial_extension) file.replace_extension();
-  return file.extension() == format::profile_extension ||
-         file.extension() == format::trace_extension || file.filename() == format::manifest_name;
-}
-
 // Other programs write files of this name too. An empty one is what a full disk leaves.
 bool is_foreign_manifest(const fs::path& path) {
   if (!fs::is_regular_file(path)) return fs::exists(path);
@@ -110,7 +104,7 @@ void RunDirectory::claim_named(bool replace) {
   }
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
-    if (belongs_to_run(entry.path())) files.push_back(entry.path());
+    if (format::belongs_to_run(entry.path().filename().string())) files.push_back(entry.path());
   }
   if (!files.empty() && !replace) {
     throw RunExists(fmt::format(

@@ -14,10 +14,12 @@
 
 #include "format/device.hpp"
 #include "format/profile.hpp"
+#include "format/trace.hpp"
 
 namespace quern::model {
 
 using Seconds = std::chrono::duration<double>;
+using Nanoseconds = std::chrono::nanoseconds;
 using format::Backend;
 using format::is_kernel;
 using format::Kind;
@@ -126,6 +128,33 @@ struct Untimely {
   std::optional<NodeIndex> example;
 };
 
+struct RunningSection {
+  std::string_view label;
+  Seconds since;
+};
+
+/// What the profile holds of its process's trace. trace_reader.hpp turns it into events.
+struct Trace {
+  struct Thread {
+    NodeIndex root;
+    std::string_view live_chunk;
+    Seconds end;  ///< of its unfinished calls
+  };
+
+  /// Where in the Process a block of the profile went.
+  struct Block {
+    format::Tag tag{};
+    std::uint32_t index = 0;  ///< of the node, counter or space
+    std::uint32_t view = 0;   ///< within that space
+  };
+
+  format::Trace extent{};
+  format::Ticks process_started_at = 0;
+  std::uint64_t ticks_per_second = 1;
+  std::vector<Thread> threads;
+  std::vector<Block> blocks;  ///< by number
+};
+
 struct Process {
   std::filesystem::path file;
   std::shared_ptr<const std::string> contents;  ///< what every string_view here points into
@@ -140,7 +169,7 @@ struct Process {
   bool counts_cycles = false;
   bool snapshot = false;
 
-  std::chrono::duration<double> started_unix{};
+  Nanoseconds started_unix{};
   Seconds duration{};  ///< to its end or to now, if `has_known_end`, else to its last event
   bool has_known_end = false;
   bool running = false;
@@ -150,11 +179,12 @@ struct Process {
   std::optional<std::uint64_t> peak_resident_bytes;
 
   std::vector<Node> nodes;  ///< parents come before their children
-  std::vector<std::string_view> running_sections;
+  std::vector<RunningSection> running_sections;
   std::vector<Counter> counters;
   std::vector<Space> spaces;
   std::vector<Device> devices;
   std::vector<OddityCount> oddities;
+  std::optional<Trace> trace;
   Untimely before_initialising;
   Untimely after_finalising;
   std::optional<std::string> damage;  ///< why the file may be partial or wrong

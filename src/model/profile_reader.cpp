@@ -71,6 +71,9 @@ class Reader {
   bool read_device(const format::Device& block);
   bool read_stream(const format::Stream& block);
   bool read_device_work(const format::DeviceWork& block);
+  bool read_trace(const format::Trace& block);
+  bool read_chunk(std::string_view bytes);
+  void note_for_trace(Trace::Block block);
   void note_if_untimely(const format::Node& block, NodeIndex index);
   void read_identity();
   void measure_open_calls();
@@ -98,7 +101,7 @@ class Reader {
       spaces_;  ///< index, serial
   std::unordered_map<std::uint32_t, std::size_t> devices_;
   std::vector<Stamps> stamps_;  ///< for each node
-  std::vector<format::Ref<format::Text>> running_sections_;
+  std::vector<format::Section> running_sections_;
   Ticks last_event_ = 0;
 };
 
@@ -136,6 +139,8 @@ bool Reader::read_block(format::Tag tag, std::string_view bytes) {
     case format::Tag::device: return read_as(bytes, &Reader::read_device);
     case format::Tag::stream: return read_as(bytes, &Reader::read_stream);
     case format::Tag::device_work: return read_as(bytes, &Reader::read_device_work);
+    case format::Tag::trace: return read_as(bytes, &Reader::read_trace);
+    case format::Tag::chunk: return read_chunk(bytes);
   }
   return true;  // from a later release
 }
@@ -187,6 +192,7 @@ bool Reader::read_node(const format::Node& block) {
   note_if_untimely(block, index);
   last_event_ = std::max({last_event_, block.opened_at, block.closed_at});
   nodes_[offset_] = index;
+  note_for_trace({format::Tag::node, static_cast<std::uint32_t>(index)});
   stamps_.push_back(stamps);
   process_.nodes.push_back(std::move(node));
   return true;
@@ -237,6 +243,7 @@ bool Reader::read_sketch(const format::Sketch& block) {
 bool Reader::read_counter(const format::Counter& block) {
   const auto label = text(block.label);
   if (label && block.count > 0) {
+    note_for_trace({format::Tag::counter, static_cast<std::uint32_t>(process_.counters.size())});
     process_.counters.push_back(
         {*label, block.count, moment(block.last_at), block.last, block.min, block.max, block.sum});
     last_event_ = std::max(last_event_, block.last_at);
@@ -246,7 +253,7 @@ bool Reader::read_counter(const format::Counter& block) {
 
 bool Reader::read_section(const format::Section& block) {
   // Blocks are reused, so this label may stand later in the file; finish() looks it up.
-  if (block.started_at != 0) running_sections_.push_back(block.label);
+  if (block.started_at != 0) running_sections_.push_back(block);
   return true;
 }
 
@@ -269,6 +276,8 @@ bool Reader::read_view(const format::View& block) {
   const auto label = text(block.label);
   if (space == spaces_.end() || (block.label && !label)) return false;
   const auto [index, peak_serial] = space->second;
+  note_for_trace({format::Tag::view, static_cast<std::uint32_t>(index),
+                  static_cast<std::uint32_t>(process_.spaces[index].views.size())});
   process_.spaces[index].views.push_back(
       {label, block.allocations, block.allocated_bytes, block.live_allocations, block.live_bytes,
        block.peak_serial == peak_serial ? block.at_peak_bytes : block.live_bytes});
@@ -299,6 +308,27 @@ bool Reader::read_device_work(const format::DeviceWork& block) {
   process_.nodes[static_cast<std::size_t>(index->second)].device_work = {
       seconds(block.charged), seconds(block.overlapped), block.shape, block.shapes_differ != 0};
   return true;
+}
+
+bool Reader::read_trace(const format::Trace& block) {
+  if (process_.trace || block.stop > format::TraceStop::write_failed) return false;
+  process_.trace = {block, header_.started_at, header_.ticks_per_second, {}, {}};
+  return true;
+}
+
+bool Reader::read_chunk(std::string_view bytes) {
+  const auto root = nodes_.find(copy_of<format::Chunk>(bytes).thread.offset);
+  if (!process_.trace || bytes.size() != process_.trace->extent.chunk_bytes ||
+      root == nodes_.end() || process_.at(root->second).kind != Kind::thread)
+    return false;
+  process_.trace->threads.push_back({root->second, bytes, {}});
+  return true;
+}
+
+void Reader::note_for_trace(Trace::Block block) {
+  if (!process_.trace) return;
+  process_.trace->blocks.resize(format::block_number(offset_));
+  process_.trace->blocks.push_back(block);
 }
 
 void Reader::read_identity() {
@@ -339,6 +369,9 @@ void Reader::measure_open_calls() {
     const Seconds end = thread_end[static_cast<std::size_t>(stamps.thread)];
     process_.nodes[index].open_for = std::max(end - moment(stamps.opened_at), Seconds{});
   }
+  if (!process_.trace) return;
+  for (Trace::Thread& thread : process_.trace->threads)
+    thread.end = thread_end[static_cast<std::size_t>(thread.root)];
 }
 
 void Reader::finish(const std::optional<Manifest>& manifest) {
@@ -347,8 +380,9 @@ void Reader::finish(const std::optional<Manifest>& manifest) {
       std::max({last_event_, header_.initialised_at, header_.finalised_at, header_.exited_at}));
   extend_to_its_end(process_, header_.started_monotonic_ns, manifest);
   measure_open_calls();
-  for (const auto ref : running_sections_) {
-    if (const auto label = text(ref)) process_.running_sections.push_back(*label);
+  for (const format::Section& section : running_sections_) {
+    if (const auto label = text(section.label))
+      process_.running_sections.push_back({*label, moment(section.started_at)});
   }
   for (std::size_t index = 0; index < header_.oddities.size(); ++index) {
     const format::OddityCount& entry = header_.oddities[index];
@@ -372,7 +406,8 @@ std::vector<std::string_view> split_fields(std::string_view label) {
 Process read_profile(const std::filesystem::path& path, const std::optional<Manifest>& manifest) {
   Process process;
   process.file = path;
-  process.contents = std::make_shared<std::string>(read_file(path, format::max_profile_bytes));
+  process.contents = std::make_shared<std::string>(
+      read_file(path, format::max_profile_bytes + format::max_live_chunk_bytes));
   const format::Header header = checked_header(path, *process.contents);
   Reader reader(header, process);
   reader.read_blocks(*process.contents);

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 quern_add_layer(
   report
-  USES quern_analysis
+  USES quern_analysis quern_text
   SOURCES copies_view.cpp
           events_view.cpp
           first_screen.cpp
@@ -10,7 +10,6 @@ quern_add_layer(
           json.cpp
           memory_view.cpp
           page.cpp
-          text.cpp
           timing_views.cpp
           tree_view.cpp
           units.cpp

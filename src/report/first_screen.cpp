@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "report/text.hpp"
 #include "report/units.hpp"
 #include "report/views.hpp"
+#include "text/text.hpp"
 
 namespace quern::report {
 namespace {
@@ -241,6 +241,8 @@ void draw_next_step(Page& page, const Summary& summary, bool just_recorded) {
                   [](const analysis::Path& path) { return path.kind == Kind::region; });
   page.gap();
   if (summary.processes.empty()) return;
+  if (just_recorded && summary.processes.front().traced)
+    return page.line(fmt::format("Saved in {0}. Next: quern export {0} --format perfetto", run));
   const std::string next = fmt::format("Next: quern report {} {}", run,
                                        !summary.device.gpus.empty() ? "--gpu"
                                        : has_regions                ? "--tree"

@@ -2,9 +2,9 @@
 // What ran, where, and on which Kokkos.
 #include <fmt/core.h>
 
-#include "report/text.hpp"
 #include "report/units.hpp"
 #include "report/views.hpp"
+#include "text/text.hpp"
 
 namespace quern::report {
 

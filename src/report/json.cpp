@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
-#include "report/text.hpp"
+#include "text/text.hpp"
 
 namespace quern::report {
 namespace {
@@ -83,9 +83,10 @@ Json describe(const Process& process) {
           {"execution", process.execution},
           {"command", array_of(process.command, as_utf8)},
           {"forked_from", or_null(process.forked_from)},
-          {"started_unix_s", process.started_unix.count()},
+          {"started_unix_s", Seconds(process.started_unix).count()},
           {"wall_s", process.duration.count()},
           {"peak_resident_bytes", or_null(process.peak_resident_bytes)},
+          {"traced", process.traced},
           {"storage", process.snapshot ? "snapshot" : "mapped"},
           {"clock", process.counts_cycles ? "cycle-counter" : "monotonic"}};
 }

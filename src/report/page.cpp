@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "report/text.hpp"
+#include "text/text.hpp"
 
 namespace quern::report {
 namespace {

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "report/text.hpp"
 #include "report/units.hpp"
+#include "text/text.hpp"
 
 namespace quern::report {
 namespace {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Stored runs open whole. fixtures/format-1 is what format-1.script gave, and never changes."""
+"""Stored runs open whole. Each in fixtures/ is what its script gave, and never changes."""
 import os
 import shutil
 from pathlib import Path

@@ -22,6 +22,8 @@
 #include <thread>
 #include <vector>
 
+#include "quern/annotate.h"
+
 // A script's tree is as deep as its author wrote it.
 // NOLINTBEGIN(misc-no-recursion)
 namespace {
@@ -194,6 +196,10 @@ class Interpreter {
            word(2) == "device");
     } else if (is("mark")) {
       send("profile_event", label(1));
+    } else if (is("counter")) {  // LABEL VALUE
+      if (void* annotate = dlsym(tool, "quern_annotate"))
+        reinterpret_cast<void (*)(int, const char*, double)>(annotate)(
+            QUERN_DETAIL_COUNTER, label(1), std::stod(word(2)));
     } else if (is("create")) {
       send("create_profile_section", label(1), &sections_[word(1)]);
     } else if (is("start") || is("stop") || is("destroy")) {

@@ -3,21 +3,11 @@
 import pytest
 
 import harness
-from harness import BUILD, CUDA, SOURCE, Report, output_of, quern, script
+from harness import CUDA, SOURCE, Report, launch, output_of, quern, script
 
-FAKE = BUILD / "tests/fake/libcuda.so.1"
-FLAGS = ["--clock=monotonic", "--cupti", FAKE]
-START = f"load {FAKE}; init; metadata Default%20Device Cuda;"
+FAKE, FLAGS, START = harness.FAKE_CUDA, harness.FAKE_FLAGS, harness.FAKE_START
 MS = 1e-3
-pytestmark = pytest.mark.skipif(not FAKE.exists(), reason="the build found no CUDA headers")
-
-
-def launch(label, correlation, start_ms, end_ms, stream=7):
-    return (
-        f"begin for {label} {CUDA}; fake call cuLaunchKernel {correlation};"
-        f"fake kernel {correlation} {stream} {start_ms * 1000} {end_ms * 1000} "
-        f"_Z4bodyv 0 80 128 32 1024; end for {label};"
-    )
+pytestmark = harness.needs_fake_cuda
 
 
 def owners(report):

@@ -15,11 +15,11 @@ def assert_unharmed(result):
     assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
 
 
-def on_a_small_disk(commands):
-    """Runs shell commands in a private file system of 128 KiB."""
+def on_a_small_disk(commands, size="128k"):
+    """Runs shell commands in a private file system."""
     Path("disk").mkdir()
     private = ["unshare", "--mount"] + (["--map-root-user"] if os.getuid() != 0 else [])
-    mount = "mount -t tmpfs -o size=128k tmpfs disk"
+    mount = f"mount -t tmpfs -o size={size} tmpfs disk"
     if execute(*private, "sh", "-c", mount).returncode != 0:
         pytest.skip("no file system can be mounted here")
     return execute(*private, "sh", "-c", f"{mount} && {commands}")
@@ -120,3 +120,14 @@ def test_a_bad_variable_gives_a_warning_and_the_default():
     result = record_alone("init; for k; finalize", QUERN_STORAGE="tape")
     assert_unharmed(result)
     assert "QUERN_STORAGE=tape" in result.stderr and Report("run")["complete"]
+
+
+def test_a_trace_leaves_the_end_of_a_disk_to_the_program():
+    command = shlex.join(map(str, script("init; repeat 200000 {; for k; }; finalize")))
+    result = on_a_small_disk(
+        "{ cat /dev/zero > disk/filler 2> /dev/null; truncate -s -300K disk/filler; "
+        f"{QUERN} run -q --trace -o disk/run -- {command} && cp -r disk/run . ; }}",
+        size="8m",
+    )
+    assert_unharmed(result)
+    assert result.stderr == "" and "nearly full" in Report("run").message("trace-stopped")

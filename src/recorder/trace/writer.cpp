@@ -27,7 +27,7 @@ Writer::Writer(Trace& trace, Profile& profile, const CallTree& tree)
 
 void Writer::begin(NodeRef node, Ticks now, std::uint64_t value) {
   if (filter_.is_window_region(node) && trace_.count_instance(now)) last_instance_ = node;
-  if (!prepare(now, profile_.at(node).parent) || !filter_.includes(node)) return;
+  if (!filter_.includes(node) || !prepare(now, profile_.at(node).parent)) return;
   if (value != 0) {
     put(Record::begin_with, advance_to(now), {number_of(node), value});
   } else {
@@ -40,7 +40,7 @@ void Writer::begin(NodeRef node, Ticks now, std::uint64_t value) {
 void Writer::end(NodeRef node, Ticks now, NodeRef innermost) {
   // Even a node that is left out takes those inside it off the stack.
   const bool is_in_order = node.offset == innermost.offset;
-  if (prepare(now, innermost) && (!is_in_order || filter_.includes(node))) {
+  if ((!is_in_order || filter_.includes(node)) && prepare(now, innermost)) {
     if (is_in_order) {
       put_number(advance_to(now) << 1U);
       publish();

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace quern::report {
+namespace quern {
 
 /// Escapes only bytes that are not UTF-8. For formats that have their own quoting.
 std::string as_utf8(std::string_view bytes);
@@ -22,7 +22,10 @@ std::size_t width_of(std::string_view bytes);
 /// both ends.
 std::string elided(std::string_view bytes, std::size_t columns);
 
+/// `from` is not empty.
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
 /// One word of a shell command.
 std::string shell_quoted(std::string_view word);
 
-}  // namespace quern::report
+}  // namespace quern

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "report/text.hpp"
+#include "text/text.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include <cwchar>
 #include <optional>
 
-namespace quern::report {
+namespace quern {
 namespace {
 
 struct Character {
@@ -34,11 +34,11 @@ Character first_of(std::string_view text) {
   return {text.substr(0, length), code};
 }
 
-// Controls, zero-width marks, line separators and changes of direction.
+// Controls, zero-width marks, line separators, changes of direction, and what XML forbids.
 bool is_unprintable(char32_t code) {
   return code < 0x20 || (code >= 0x7F && code < 0xA0) || code == 0x061C || code == 0xFEFF ||
-         (code >= 0x200B && code <= 0x200F) || (code >= 0x2028 && code <= 0x202E) ||
-         (code >= 0x2060 && code <= 0x206F);
+         code == 0xFFFE || code == 0xFFFF || (code >= 0x200B && code <= 0x200F) ||
+         (code >= 0x2028 && code <= 0x202E) || (code >= 0x2060 && code <= 0x206F);
 }
 
 bool begins_with_escape(std::string_view text) {
@@ -48,6 +48,8 @@ bool begins_with_escape(std::string_view text) {
 
 template <typename Predicate>
 std::string escape(std::string_view text, Predicate is_barred) {
+  const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '\\'; };
+  if (std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
   std::string result;
   while (!text.empty()) {
     const Character next = first_of(text);
@@ -109,15 +111,22 @@ std::string elided(std::string_view bytes, std::size_t columns) {
   return fmt::format("{}…{}", bytes.substr(0, bytes.size() - rest.size()), tail);
 }
 
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return result.append(text);
+}
+
 std::string shell_quoted(std::string_view word) {
   const auto is_plain = [](unsigned char byte) {
     return std::isalnum(byte) != 0 ||
            std::string_view("%+,-./:=@_").find(static_cast<char>(byte)) != std::string_view::npos;
   };
   if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char byte : word) quoted += byte == '\'' ? std::string("'\\''") : std::string(1, byte);
-  return quoted + "'";
+  return "'" + replace_all(word, "'", "'\\''") + "'";
 }
 
-}  // namespace quern::report
+}  // namespace quern

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: Apache-2.0
+// A run's traces as what a timeline shows: named slices that nest on tracks, and levels over time.
+// Moments are counted from the start of the run's first process.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+#include "analysis/summary.hpp"
+#include "model/trace_reader.hpp"
+
+namespace quern::analysis {
+
+using model::Nanoseconds;
+
+/// Tracks are numbered from 0 over the whole run, in the order in which they are added.
+struct Track {
+  enum class Type : std::uint8_t { thread, stream, sections, memory, counter };
+
+  std::uint32_t number;
+  Type type;
+  std::string name;
+  bool is_main_thread;
+};
+
+/// What slices have in common. Activities are numbered as tracks are.
+struct Activity {
+  std::uint32_t number;
+  std::optional<Kind> kind;   ///< nothing for what quern itself adds
+  std::string_view category;  ///< the kind's name, "free" or "quern"
+  std::string_view name;
+  std::string_view work;  ///< on a device, the function or direction behind the name
+};
+
+struct Slice {
+  const Track* track = nullptr;
+  const Activity* activity = nullptr;
+  std::optional<PathIndex> path;
+  Nanoseconds begin{};
+  Nanoseconds end{};
+  std::optional<std::uint64_t> bytes;
+  std::uint64_t launch = 0;  ///< if not zero, ties a call of the driver to the work that it caused
+  bool began_earlier = false;
+  model::Cut cut = model::Cut::none;
+};
+
+/// What marks a slice that is not the whole of its call. Empty for one that is.
+std::string_view cut_text(const Slice& slice);
+
+struct Level {
+  const Track& track;
+  const Track& thread;  ///< that changed it
+  Nanoseconds at;
+  double value;
+};
+
+/// Everything is added before its first use. On one track, time never runs backwards; levels count
+/// as being on their thread's.
+class TimelineSink {
+ public:
+  virtual ~TimelineSink() = default;
+
+  /// Tracks belong to the latest process, and earlier ones are not used again.
+  virtual void add_process(const Process& process, const std::string& name) = 0;
+  virtual void add_track(const Track& track) = 0;
+  virtual void add_activity(const Activity& /*activity*/) {}
+
+  /// Only at its end does a slice have its `end` and `cut`.
+  virtual void begin(const Slice& /*slice*/) {}
+  virtual void end(const Slice& slice) = 0;
+  virtual void instant(const Slice& slice) = 0;
+  virtual void level(const Level& level) = 0;
+};
+
+/// By the calendar.
+Nanoseconds origin_of(const Summary& summary);
+
+class Timeline {
+ public:
+  /// The summary needs Detail::nodes.
+  Timeline(const Summary& summary, TimelineSink& sink)
+      : summary_(summary), sink_(sink), origin_(origin_of(summary)) {}
+
+  /// Sends a traced process to the sink. Returns what was wrong with its trace, if anything.
+  std::optional<std::string> add(const model::Process& process, const Process& entry,
+                                 const std::function<void(double)>& progress);
+
+ private:
+  class Translator;
+
+  const Activity& activity(std::optional<Kind> kind, std::string_view category,
+                           std::string_view name, std::string_view work = {});
+
+  const Summary& summary_;
+  TimelineSink& sink_;
+  Nanoseconds origin_;
+  Labels labels_;
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, Activity> activities_;
+  std::uint32_t track_count_ = 0;
+  std::uint64_t process_count_ = 0;
+};
+
+}  // namespace quern::analysis

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: Apache-2.0
+quern_add_layer(
+  export
+  USES quern_analysis quern_text
+  SOURCES chrome.cpp
+          csv.cpp
+          cube.cpp
+          destination.cpp
+          folded.cpp
+          formats.cpp
+          hatchet.cpp
+          job.cpp
+          kp.cpp
+          output.cpp
+          stacks.cpp
+          tables.cpp)
+target_link_libraries(quern_export PRIVATE nlohmann_json::nlohmann_json)
+
+# quern_export_with(MACRO FORMATS LIBRARY TARGET SOURCE...) adds formats if their library was found.
+function(quern_export_with macro formats library target)
+  if(TARGET ${target})
+    set(found ON)
+    target_sources(quern_export PRIVATE ${ARGN})
+    target_link_libraries(quern_export PRIVATE ${target})
+    set_property(SOURCE formats.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${macro})
+  endif()
+  add_feature_info("Export to ${formats}" found "needs ${library}")
+endfunction()
+
+find_package(Protozero QUIET)
+quern_export_with(QUERN_HAS_PROTOZERO "Perfetto and pprof" protozero Protozero::Protozero perfetto.cpp pprof.cpp)
+find_package(SQLite3 QUIET)
+quern_export_with(QUERN_HAS_SQLITE SQLite "SQLite 3" SQLite::SQLite3 sqlite.cpp)
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(OTF2 QUIET IMPORTED_TARGET GLOBAL otf2>=3.0)
+endif()
+quern_export_with(QUERN_HAS_OTF2 OTF2 "OTF2 3 and pkg-config" PkgConfig::OTF2 otf2.cpp)

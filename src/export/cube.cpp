@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: Apache-2.0
+// Cube 4's .cubex: a tar of anchor.xml, and an index and a table for each metric. A table has a row
+// for each node of the tree and a column for each thread. All metrics are exclusive.
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <map>
+#include <numeric>
+
+#include "analysis/breakdown.hpp"
+#include "analysis/selection.hpp"
+#include "export/formats.hpp"
+#include "export/output.hpp"
+#include "text/text.hpp"
+
+namespace quern::exports {
+namespace {
+
+using namespace analysis;
+
+/// Eight bytes: an integer, or the bits of a double.
+using Cell = std::uint64_t;
+
+Cell cell_of(Seconds time) {
+  Cell bits = 0;
+  const double seconds = time.count();
+  std::memcpy(&bits, &seconds, sizeof bits);
+  return bits;
+}
+
+struct Metric {
+  std::string_view display_name;
+  std::string_view name;
+  std::string_view type;
+  std::string_view unit;
+  Cell (*of)(const Cost& cost);
+};
+
+constexpr std::array<Metric, 4> metrics{{
+    {"Visits", "visits", "UINT64", "occ", [](const Cost& cost) { return cost.calls; }},
+    {"Time", "time", "DOUBLE", "sec", [](const Cost& cost) { return cell_of(cost.self); }},
+    {"GPU time", "gpu_time", "DOUBLE", "sec",
+     [](const Cost& cost) { return cell_of(cost.device_self); }},
+    {"Bytes copied or allocated", "bytes", "UINT64", "bytes",
+     [](const Cost& cost) { return cost.bytes; }},
+}};
+
+std::string xml(std::string_view bytes) {
+  std::string text = replace_all(printable(bytes), "&", "&amp;");
+  return replace_all(replace_all(text, "<", "&lt;"), ">", "&gt;");
+}
+
+/// A process's threads, which are columns from `first_column` on.
+struct Group {
+  std::vector<std::uint32_t> threads;
+  std::size_t first_column = 0;
+};
+
+/// Hosts, and their processes in order. A reader numbers columns as the anchor nests them.
+using System = std::map<std::string_view, std::vector<const Process*>>;
+
+std::string describe_metrics() {
+  std::string text = "<metrics>\n";
+  for (std::size_t id = 0; id < metrics.size(); ++id) {
+    const Metric& metric = metrics[id];
+    text += fmt::format(
+        "<metric id=\"{}\" type=\"EXCLUSIVE\"><disp_name>{}</disp_name><uniq_name>{}</uniq_name>"
+        "<dtype>{}</dtype><uom>{}</uom><url></url><descr></descr></metric>\n",
+        id, metric.display_name, metric.name, metric.type, metric.unit);
+  }
+  return text + "</metrics>\n";
+}
+
+std::string describe_program(const Summary& summary, const std::vector<TreeRow>& rows) {
+  std::string regions;
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, std::size_t> ids;
+  const auto region_of = [&](std::string_view name, std::string_view label, std::string_view kind) {
+    const auto [entry, is_new] = ids.try_emplace({name, label, kind}, ids.size());
+    if (is_new) {
+      regions += fmt::format(
+          "<region id=\"{}\" mod=\"\" begin=\"-1\" "
+          "end=\"-1\"><name>{}</name><mangled_name>{}</mangled_name>"
+          "<paradigm>kokkos</paradigm><role>{}</role><url></url><descr></descr></region>\n",
+          entry->second, xml(or_unnamed(name)), xml(or_unnamed(label)), kind);
+    }
+    return entry->second;
+  };
+
+  std::string nodes =
+      fmt::format("<cnode id=\"0\" calleeId=\"{}\">\n",
+                  region_of(program_of(summary), program_of(summary), "artificial"));
+  std::size_t open = 1;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const Path& path = summary.at(rows[row].path);
+    for (; open > rows[row].depth + 1; --open) nodes += "</cnode>\n";
+    nodes += fmt::format("<cnode id=\"{}\" calleeId=\"{}\">\n", row + 1,
+                         region_of(path.name, path.label, format::name_of(path.kind)));
+    ++open;
+  }
+  for (; open > 0; --open) nodes += "</cnode>\n";
+  return "<program>\n" + regions + nodes + "</program>\n";
+}
+
+std::string describe_system(const Summary& summary, const System& system,
+                            const std::map<const Process*, Group>& groups) {
+  std::string text =
+      "<system>\n<systemtreenode Id=\"0\"><name>machine</name><class>machine</class>\n";
+  std::size_t host_id = 0;
+  std::size_t group_id = 0;
+  for (const auto& [host, processes] : system) {
+    text += fmt::format("<systemtreenode Id=\"{}\"><name>{}</name><class>node</class>\n", ++host_id,
+                        xml(or_unnamed(host)));
+    for (const Process* process : processes) {
+      text += fmt::format(
+          "<locationgroup Id=\"{}\"><name>{}</name><rank>{}</rank><type>process</type>\n",
+          group_id++, xml(process_name(summary, *process)), process - summary.processes.data());
+      const Group& group = groups.at(process);
+      for (std::size_t thread = 0; thread < group.threads.size(); ++thread) {
+        text += fmt::format(
+            "<location Id=\"{}\"><name>{}</name><rank>{}</rank><type>thread</type></location>\n",
+            group.first_column + thread, thread_name(group.threads[thread]), thread);
+      }
+      text += "</locationgroup>\n";
+    }
+    text += "</systemtreenode>\n";
+  }
+  return text + "</systemtreenode>\n<topologies></topologies>\n</system>\n";
+}
+
+class Tar {
+ public:
+  explicit Tar(Output& output) : output_(output) {}
+
+  /// Writes a member's header and `start`. Returns where its other `more_bytes` go.
+  std::uint64_t add(std::string_view name, std::string_view start, std::uint64_t more_bytes = 0) {
+    const std::uint64_t bytes = start.size() + more_bytes;
+    if (bytes >> 33U != 0) throw WriteError("a table would pass Cube's limit of 8 GiB");
+    std::string header(block_bytes, '\0');
+    const auto put = [&](std::size_t at, std::string_view field) {
+      field.copy(&header[at], field.size());
+    };
+    put(0, name);
+    put(100, "0000644");
+    put(108, "0000000");
+    put(116, "0000000");
+    put(124, fmt::format("{:011o}", bytes));
+    put(136, "00000000000");
+    put(148, "        0");  // the checksum while it is summed, and the type of a plain file
+    put(257, "ustar");
+    put(263, "00");
+    put(148, fmt::format("{:06o}{}", std::accumulate(header.begin(), header.end(), 0), '\0'));
+    output_.seek(end_);
+    output_.write(header);
+    output_.write(start);
+    const std::uint64_t rest_at = end_ + block_bytes + start.size();
+    end_ += block_bytes + (bytes + block_bytes - 1) / block_bytes * block_bytes;
+    return rest_at;
+  }
+
+  void finish() {
+    output_.seek(end_);
+    output_.write(std::string(2 * block_bytes, '\0'));
+  }
+
+ private:
+  static constexpr std::size_t block_bytes = 512;
+
+  Output& output_;
+  std::uint64_t end_ = 0;
+};
+
+std::string index_of(std::size_t rows) {
+  std::string index = "CUBEX.INDEX";
+  const auto append = [&](auto number) {
+    index.append(reinterpret_cast<const char*>(&number), sizeof number);
+  };
+  append(std::uint32_t{1});  // shows the byte order
+  append(std::uint16_t{0});  // the version
+  append(std::uint8_t{1});   // a list of rows follows
+  append(static_cast<std::uint32_t>(rows));
+  for (std::uint32_t row = 0; row < rows; ++row) append(row);
+  return index;
+}
+
+/// Processes come one at a time, but the file has all of them in each row. So this gathers
+/// neighbouring columns, as many as a few MiB hold, and writes them row by row.
+class Tables {
+ public:
+  Tables(Output& output, Tar& tar, std::size_t rows, std::size_t columns)
+      : output_(output), rows_(rows), columns_(columns) {
+    for (std::size_t id = 0; id < metrics.size(); ++id) {
+      tar.add(fmt::format("{}.index", id), index_of(rows));
+      starts_[id] =
+          tar.add(fmt::format("{}.data", id), "CUBEX.DATA", rows * columns * sizeof(Cell));
+    }
+  }
+
+  void set(std::size_t row, std::size_t column, const Cost& cost) {
+    constexpr std::size_t most_cells = 1 << 20;
+    const std::size_t width = band_.size() / rows_;
+    if (column + 1 != first_column_ + width) {
+      if (column != first_column_ + width || band_.size() >= most_cells) flush();
+      if (band_.empty()) first_column_ = column;
+      band_.resize(band_.size() + rows_);
+    }
+    for (std::size_t id = 0; id < metrics.size(); ++id)
+      band_[band_.size() - rows_ + row][id] = metrics[id].of(cost);
+  }
+
+  void flush() {
+    for (std::size_t id = 0; id < metrics.size() && !band_.empty(); ++id) {
+      for (std::size_t row = 0; row < rows_; ++row) {
+        output_.seek(starts_[id] + (row * columns_ + first_column_) * sizeof(Cell));
+        for (std::size_t at = row; at < band_.size(); at += rows_)
+          output_.write_binary(band_[at][id]);
+      }
+    }
+    band_.clear();
+  }
+
+ private:
+  Output& output_;
+  std::size_t rows_;
+  std::size_t columns_;
+  std::array<std::uint64_t, metrics.size()> starts_{};
+  std::vector<std::array<Cell, metrics.size()>> band_;  ///< column by column
+  std::size_t first_column_ = 0;
+};
+
+}  // namespace
+
+void write_cube(const Job& job) {
+  const Summary& summary = job.summary;
+  std::map<const Process*, Group> groups;
+  System system;
+  for_each_process(job, [&](const model::Process& process, const Process& entry) {
+    system[entry.host].push_back(&entry);
+    std::vector<std::uint32_t>& threads = groups[&entry].threads = {0};
+    for (const Cost& cost : break_down(process, entry)) {
+      if (cost.thread != threads.back()) threads.push_back(cost.thread);
+    }
+  });
+  std::size_t columns = 0;
+  for (const auto& [host, processes] : system) {
+    for (const Process* process : processes) {
+      groups[process].first_column = columns;
+      columns += groups[process].threads.size();
+    }
+  }
+
+  const std::vector<TreeRow> rows = walk_tree(summary, SortKey::time);
+  std::vector<std::size_t> row_of_path(rows.size());
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    row_of_path[static_cast<std::size_t>(rows[row].path)] = row + 1;
+
+  Output output(job.path);
+  Tar tar(output);
+  tar.add("anchor.xml",
+          "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<cube version=\"4.4\">\n"
+          "<attr key=\"Creator\" value=\"quern " QUERN_VERSION
+          "\"/>\n<attr key=\"CUBE_CT_AGGR\" value=\"SUM\"/>\n"
+          "<doc><mirrors></mirrors></doc>\n" +
+              describe_metrics() + describe_program(summary, rows) +
+              describe_system(summary, system, groups) + "</cube>\n");
+  Tables tables(output, tar, rows.size() + 1, columns);
+  for_each_process(job, [&](const model::Process& process, const Process& entry) {
+    const Group& group = groups[&entry];
+    for (const Cost& cost : break_down(process, entry)) {
+      const auto thread = std::lower_bound(group.threads.begin(), group.threads.end(), cost.thread);
+      if (thread == group.threads.end() || *thread != cost.thread) continue;  // it is still running
+      tables.set(cost.path ? row_of_path[static_cast<std::size_t>(*cost.path)] : 0,
+                 group.first_column + static_cast<std::size_t>(thread - group.threads.begin()),
+                 cost);
+    }
+  });
+  tables.flush();
+  tar.finish();
+  output.close();
+}
+
+}  // namespace quern::exports

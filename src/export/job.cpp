@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "export/job.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/breakdown.hpp"
+#include "model/profile_reader.hpp"
+
+namespace quern::exports {
+namespace {
+
+double fraction(double done, std::size_t all) { return done / static_cast<double>(all); }
+
+}  // namespace
+
+void for_each_process(const Job& job, const VisitProcess& visit) {
+  std::vector<const analysis::Process*> entries;
+  for (const analysis::Process& entry : job.summary.processes) entries.push_back(&entry);
+  std::stable_sort(entries.begin(), entries.end(),
+                   [](const auto* a, const auto* b) { return a->rank < b->rank; });
+  double done = 0;
+  for (const analysis::Process* entry : entries) {
+    visit(model::read_profile(entry->file, job.run.manifest), *entry);
+    job.progress("profiles", fraction(++done, entries.size()));
+  }
+}
+
+void play_timeline(const Job& job, analysis::TimelineSink& sink) {
+  const std::vector<analysis::Process>& entries = job.summary.processes;
+  analysis::Timeline timeline(job.summary, sink);
+  double done = 0;
+  for (const analysis::Process& entry : entries) {
+    const auto progress = [&](double part) {
+      job.progress("events", fraction(done + part, entries.size()));
+    };
+    if (const model::Process process = model::read_profile(entry.file, job.run.manifest);
+        process.trace) {
+      if (const auto damage = timeline.add(process, entry, progress))
+        job.warn(*damage + ". The export holds the rest.");
+    }
+    progress(1);
+    ++done;
+  }
+}
+
+bool has_trace(const analysis::Summary& summary) {
+  return std::any_of(summary.processes.begin(), summary.processes.end(),
+                     [](const analysis::Process& process) { return process.traced; });
+}
+
+std::string_view program_of(const analysis::Summary& summary) {
+  const std::vector<std::string_view>& command = summary.processes.front().command;
+  const std::string_view program = command.empty() ? "" : command.front();
+  return analysis::or_unnamed(program.substr(program.rfind('/') + 1));
+}
+
+std::int64_t nanoseconds(model::Seconds time) {
+  return std::llround(std::clamp(time.count() * 1e9, 0.0, 9e18));
+}
+
+}  // namespace quern::exports

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: Apache-2.0
+// A file that is written through a buffer. Whatever fails throws std::system_error.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace quern::exports {
+
+class Output {
+ public:
+  /// An empty path means standard output.
+  explicit Output(const std::filesystem::path& path);
+  ~Output();
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+
+  void write(std::string_view bytes) {
+    buffer_.append(bytes);
+    flush_if_full();
+  }
+
+  /// In this machine's byte order.
+  template <typename Number>
+  void write_binary(Number number) {
+    static_assert(std::is_arithmetic_v<Number>);
+    write({reinterpret_cast<const char*>(&number), sizeof number});
+  }
+
+  template <typename... Arguments>
+  void print(fmt::format_string<Arguments...> pattern, Arguments&&... arguments) {
+    fmt::format_to(fmt::appender(buffer_), pattern, std::forward<Arguments>(arguments)...);
+    flush_if_full();
+  }
+
+  /// What is skipped reads as zeros.
+  void seek(std::uint64_t offset);
+
+  /// The file is whole only if this returns.
+  void close();
+
+ private:
+  static constexpr std::size_t buffer_bytes = std::size_t{256} << 10U;
+
+  void flush_if_full() {
+    if (buffer_.size() >= buffer_bytes) flush();
+  }
+  void flush();
+
+  int descriptor_;
+  fmt::memory_buffer buffer_;
+};
+
+/// Any bytes as a JSON string, with its quotes.
+std::string json_string(std::string_view bytes);
+
+}  // namespace quern::exports

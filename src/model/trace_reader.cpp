@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "model/trace_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+#include "model/chunks.hpp"
+
+namespace quern::model {
+namespace {
+
+using format::Record;
+using format::Tag;
+using format::Ticks;
+
+// Damage can give any figure. Sums of a few of these still fit in 64 bits.
+Nanoseconds bounded(double nanoseconds) {
+  return Nanoseconds(static_cast<std::int64_t>(std::clamp(nanoseconds + 0.5, 0.0, 1e18)));
+}
+
+Nanoseconds bounded(Seconds time) { return bounded(time.count() * 1e9); }
+
+/// Plays one process's records, a thread at a time.
+class Player {
+ public:
+  Player(const Process& process, TraceVisitor& visitor)
+      : process_(process),
+        trace_(*process.trace),
+        visitor_(visitor),
+        ns_per_tick_(1e9 / static_cast<double>(trace_.ticks_per_second)) {}
+
+  void begin_thread(const Trace::Thread& thread);
+
+  /// Returns whether the records made sense.
+  bool play(const format::Chunk& chunk, std::string_view records);
+  void end_thread(const Trace::Thread& thread);
+  void report_running_sections();
+
+ private:
+  using Numbers = std::array<std::uint64_t, 7>;
+
+  struct Open {
+    Call call;
+    bool is_known;  ///< the trace's file can be ahead of a snapshot of the profile
+  };
+
+  [[nodiscard]] Nanoseconds moment(Ticks at) const {
+    return bounded(static_cast<double>(at - std::min(at, trace_.process_started_at)) *
+                   ns_per_tick_);
+  }
+  [[nodiscard]] const Trace::Block* block(std::uint64_t number, Tag tag) const {
+    return number < trace_.blocks.size() && trace_.blocks[number].tag == tag
+               ? &trace_.blocks[number]
+               : nullptr;
+  }
+  [[nodiscard]] std::optional<NodeIndex> node(std::uint64_t number) const {
+    const Trace::Block* found = block(number, Tag::node);
+    return found != nullptr ? std::optional(NodeIndex{found->index}) : std::nullopt;
+  }
+
+  void advance(Ticks ticks) {
+    ticks_ += ticks;
+    if (ticks_ <= trace_.extent.until) now_ = std::max(now_, moment(ticks_));
+  }
+  [[nodiscard]] bool is_past_the_end() const { return ticks_ > trace_.extent.until; }
+
+  void play_other(Record kind, const Numbers& numbers);
+  void play_in_window(Record kind, const Numbers& numbers);
+  void play_work(const Numbers& numbers);
+  void push(std::uint64_t number, std::uint64_t value, bool began_earlier);
+  void pop(Cut cut);
+  void end_out_of_order(NodeIndex ended);
+  void report_section(std::string_view label, Call call);
+
+  const Process& process_;
+  const Trace& trace_;
+  TraceVisitor& visitor_;
+  double ns_per_tick_;
+
+  std::vector<Open> stack_;
+  std::uint64_t sequence_ = 0;
+  bool follows_on_ = false;  ///< whether the chunk before this one was played
+  unsigned width_ = 0;
+  Ticks ticks_ = 0;
+  Ticks latest_work_ = 0;
+  Nanoseconds now_{};
+  Nanoseconds before_{};  ///< the moment of the event before
+};
+
+void Player::begin_thread(const Trace::Thread& thread) {
+  sequence_ = 0;
+  now_ = {};
+  visitor_.thread(thread.root);
+}
+
+bool Player::play(const format::Chunk& chunk, std::string_view records) {
+  follows_on_ = sequence_ != 0 && chunk.sequence == sequence_ + 1;
+  while (!follows_on_ && !stack_.empty()) pop(Cut::trace_stopped);
+  sequence_ = 0;
+  width_ = 0;
+  ticks_ = latest_work_ = chunk.started_at;
+
+  const char* at = records.data();
+  const char* const end = at + records.size();
+  while (at < end) {
+    const std::uint64_t head = format::decode_number(at);
+    const bool is_end = (head & 1U) == 0;
+    const std::uint64_t number = head >> 1U & ((std::uint64_t{1} << width_) - 1);
+    before_ = now_;
+    advance(head >> (is_end ? 1 : 1 + width_));
+    if (!is_end && number == 0) {
+      const auto code = static_cast<unsigned char>(*at++);
+      Numbers numbers{};
+      std::generate_n(numbers.begin(), code & 7U, [&] { return format::decode_number(at); });
+      play_other(static_cast<Record>(code >> 3U), numbers);
+    } else if (is_past_the_end()) {
+      continue;
+    } else if (!is_end) {
+      push(number, 0, false);
+    } else if (!stack_.empty()) {
+      pop(Cut::none);
+    }
+  }
+  if (at == end) sequence_ = chunk.sequence;
+  return at == end;
+}
+
+void Player::play_other(Record kind, const Numbers& numbers) {
+  switch (kind) {
+    case Record::width: width_ = static_cast<unsigned>(numbers[0] % 32); return;
+    case Record::leap: return advance(numbers[0]);
+    case Record::work: return play_work(numbers);
+    default:
+      if (!is_past_the_end()) play_in_window(kind, numbers);
+  }
+}
+
+void Player::play_in_window(Record kind, const Numbers& numbers) {
+  const std::optional<NodeIndex> subject = node(numbers[0]);
+  switch (kind) {
+    case Record::resume:
+      if (!follows_on_) push(numbers[0], 0, true);
+      return;
+    case Record::begin_with: return push(numbers[0], numbers[1], false);
+    case Record::end_of:
+      if (subject) end_out_of_order(*subject);
+      return;
+    case Record::instant:
+      if (subject) visitor_.instant(*subject, now_);
+      return;
+    case Record::section:
+      if (subject)
+        report_section(process_.at(*subject).label, {*subject, moment(ticks_ - numbers[1]), now_});
+      return;
+    case Record::counter:
+      if (const Trace::Block* counter = block(numbers[0], Tag::counter)) {
+        const std::uint64_t bits = numbers[1] << 32U | numbers[2];
+        double value = 0;
+        std::memcpy(&value, &bits, sizeof value);
+        if (std::isfinite(value)) visitor_.counter(process_.counters[counter->index], now_, value);
+      }
+      return;
+    case Record::allocate:
+    case Record::free:
+      if (const Trace::Block* view = block(numbers[0], Tag::view)) {
+        const Space& space = process_.spaces[view->index];
+        visitor_.memory(
+            {space, space.views[view->view], kind == Record::free, now_, numbers[1], numbers[2]});
+      }
+      return;
+    case Record::pause:
+      return visitor_.pause(std::clamp(moment(ticks_ - numbers[0]), before_, now_), now_);
+    default: return;  // from a later release
+  }
+}
+
+void Player::play_work(const Numbers& numbers) {
+  const auto [number, device, stream, step, duration, bytes, correlation] = numbers;
+  latest_work_ = format::unzigzag(latest_work_, step);
+  const Nanoseconds begin = moment(latest_work_);
+  if (const auto work = node(number)) {
+    visitor_.work({*work, static_cast<std::uint32_t>(device), static_cast<std::uint32_t>(stream),
+                   begin, std::max(begin, moment(latest_work_ + duration)), bytes, correlation});
+  }
+}
+
+void Player::push(std::uint64_t number, std::uint64_t value, bool began_earlier) {
+  const std::optional<NodeIndex> begun = node(number);
+  stack_.push_back(
+      {{begun.value_or(NodeIndex{}), now_, now_, value, began_earlier}, begun.has_value()});
+  if (begun) visitor_.begin(stack_.back().call);
+}
+
+void Player::pop(Cut cut) {
+  Open& open = stack_.back();
+  open.call.end = now_;
+  open.call.cut = cut;
+  if (open.is_known) visitor_.end(open.call);
+  stack_.pop_back();
+}
+
+// The call may be on the stack no longer, or may never have been, if a filter left it out.
+void Player::end_out_of_order(NodeIndex ended) {
+  const auto is_inside = [&](const Open& open) {
+    std::optional<NodeIndex> above = process_.at(open.call.node).parent;
+    while (above > ended) above = process_.at(*above).parent;
+    return !open.is_known || above == ended;
+  };
+  while (!stack_.empty() && is_inside(stack_.back())) pop(Cut::outer_call_ended);
+  if (!stack_.empty() && stack_.back().call.node == ended) pop(Cut::none);
+}
+
+void Player::report_section(std::string_view label, Call call) {
+  call.began_earlier = call.begin < moment(trace_.extent.from);
+  call.begin = std::min(std::max(call.begin, moment(trace_.extent.from)), call.end);
+  visitor_.section(label, call);
+}
+
+void Player::end_thread(const Trace::Thread& thread) {
+  const Nanoseconds until = moment(trace_.extent.until);
+  now_ = std::max(now_, std::min(until, bounded(thread.end)));
+  while (!stack_.empty())
+    pop(until < bounded(thread.end) ? Cut::trace_stopped : Cut::process_ended);
+}
+
+void Player::report_running_sections() {
+  const Nanoseconds end = bounded(process_.duration);
+  if (moment(trace_.extent.until) < end || moment(trace_.extent.from) > end ||
+      trace_.extent.is_filtered != 0)
+    return;
+  for (const RunningSection& section : process_.running_sections)
+    report_section(section.label, {{}, bounded(section.since), end, 0, false, Cut::process_ended});
+}
+
+}  // namespace
+
+std::optional<std::string> read_trace(const Process& process, TraceVisitor& visitor) {
+  Chunks chunks(process);
+  Player player(process, visitor);
+  std::uint64_t lost = 0;
+  for (const Trace::Thread& thread : process.trace->threads) {
+    player.begin_thread(thread);
+    const std::uint64_t missing =
+        chunks.read(thread, [&](const format::Chunk& chunk, std::string_view records) {
+          if (!player.play(chunk, records)) ++lost;
+          visitor.progress(chunks.fraction_read());
+        });
+    lost += missing;
+    player.end_thread(thread);
+  }
+  player.report_running_sections();
+  if (lost == 0) return std::nullopt;
+  return fmt::format("{} is missing, cut short or damaged, and {} of its chunks {} lost",
+                     chunks.path().string(), lost, lost == 1 ? "is" : "are");
+}
+
+}  // namespace quern::model

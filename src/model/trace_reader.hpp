@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: Apache-2.0
+// Streams the events of one process's trace, a thread at a time and each thread in order. It holds
+// one chunk in memory, and trusts no byte. Moments are counted from the process's start.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "model/process.hpp"
+
+namespace quern::model {
+
+/// Why a call's end in the trace is not its own.
+enum class Cut : std::uint8_t {
+  none,
+  process_ended,
+  trace_stopped,
+  outer_call_ended,  ///< calls in a trace always nest
+};
+
+struct Call {
+  NodeIndex node{};
+  Nanoseconds begin{};
+  Nanoseconds end{};
+  std::uint64_t value = 0;  ///< the bytes of a copy, or the correlation of a launch
+  bool began_earlier = false;
+  Cut cut = Cut::none;
+};
+
+struct Work {
+  NodeIndex node;
+  std::uint32_t device;
+  std::uint32_t stream;
+  Nanoseconds begin;
+  Nanoseconds end;
+  std::uint64_t bytes;
+  std::uint64_t correlation;
+};
+
+struct MemoryChange {
+  const Space& space;
+  const View& view;
+  bool is_free;
+  Nanoseconds at;
+  std::uint64_t bytes;
+  std::uint64_t live_bytes;  ///< in the space, after it
+};
+
+class TraceVisitor {
+ public:
+  virtual ~TraceVisitor() = default;
+
+  /// The events that follow are this thread's.
+  virtual void thread(NodeIndex root) = 0;
+
+  /// Every call that begins also ends. Only then does it have its `end` and `cut`.
+  virtual void begin(const Call& call) = 0;
+  virtual void end(const Call& call) = 0;
+
+  virtual void instant(NodeIndex node, Nanoseconds at) = 0;
+  virtual void counter(const Counter& counter, Nanoseconds at, double value) = 0;
+  virtual void memory(const MemoryChange& change) = 0;
+
+  /// The recorder held the thread up, to write the trace.
+  virtual void pause(Nanoseconds begin, Nanoseconds end) = 0;
+
+  /// These two are beside the thread, and come in no order.
+  virtual void section(std::string_view label, const Call& call) = 0;
+  virtual void work(const Work& work) = 0;
+
+  virtual void progress(double fraction) = 0;
+};
+
+/// The process must have a trace. Returns what was wrong with it, if part of it is lost.
+std::optional<std::string> read_trace(const Process& process, TraceVisitor& visitor);
+
+}  // namespace quern::model
