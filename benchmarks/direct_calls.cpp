@@ -130,12 +130,14 @@ double memory_kib(const std::string& path, std::size_t passes) {
   const Workload workload = make_workload(40, 20, 20);
   const double before = resident_kib();
   const Tool tool(path);
-  return tool.in_regions([&] {
+  const double added = tool.in_regions([&] {
     for (std::size_t pass = 0; pass < passes; ++pass) {
       time_pass(workload, [&](std::size_t label) { tool.launch(workload.labels[label].c_str()); });
     }
     return resident_kib() - before;
   });
+  tool.finalise();
+  return added;
 }
 
 double measure(const std::vector<std::string>& arguments) {

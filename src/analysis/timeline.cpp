@@ -39,17 +39,20 @@ class Timeline::Translator : public model::TraceVisitor {
   void thread(NodeIndex root) override {
     thread_number_ = thread_numbers_[static_cast<std::size_t>(root)];
     thread_ = nullptr;
-    has_marked_cut_ = false;
   }
 
-  void begin(const model::Call& call) override {
-    has_marked_cut_ = false;
-    sink_.begin(slice_of(call));
-  }
+  void begin(const model::Call& call) override { sink_.begin(slice_of(call)); }
 
-  void end(const model::Call& call) override {
-    if (call.cut == Cut::process_ended || call.cut == Cut::trace_stopped) mark_cut(call);
-    sink_.end(slice_of(call));
+  void end(const model::Call& call) override { sink_.end(slice_of(call)); }
+
+  void break_off(Cut cut, Nanoseconds at) override {
+    if (thread_ == nullptr) return;
+    const std::uint64_t lacking = process_.trace->calls_after_stop;
+    const std::string name =
+        cut == Cut::process_ended ? "(the recording ends here)"
+        : lacking == 0            ? "(the trace stops here)"
+                       : fmt::format("(the trace stops here, and lacks {} later calls)", lacking);
+    sink_.instant(on_thread(own_activity(name), at, at));
   }
 
   void instant(NodeIndex node, Nanoseconds at) override { sink_.instant(slice_of({node, at, at})); }
@@ -173,13 +176,6 @@ class Timeline::Translator : public model::TraceVisitor {
     return slice;
   }
 
-  void mark_cut(const model::Call& call) {
-    if (std::exchange(has_marked_cut_, true)) return;
-    const char* name =
-        call.cut == Cut::process_ended ? "(the recording ends here)" : "(the trace stops here)";
-    sink_.instant(on_thread(own_activity(name), call.end, call.end));
-  }
-
   // A node has its path's name, as in the report. So has a device's work that a Kokkos call owns.
   const Slice& blank_for(NodeIndex index) {
     const auto at = static_cast<std::size_t>(index);
@@ -235,7 +231,6 @@ class Timeline::Translator : public model::TraceVisitor {
 
   std::uint32_t thread_number_ = 0;
   const Track* thread_ = nullptr;
-  bool has_marked_cut_ = false;
 };
 
 std::string_view cut_text(const Slice& slice) {

@@ -152,11 +152,11 @@ void warn_about_trace(const model::Trace& trace, const Process& summarised,
   };
   if (extent.stop != format::TraceStop::none) {
     add_warning(
-        warnings, "trace-stopped", 1,
-        fmt::format(
-            "The profile is whole, but the trace stops at {:.3g} s of {:.3g} s, because {}.",
-            seconds_at(extent.until), summarised.duration.count(),
-            reasons[static_cast<std::size_t>(extent.stop)]));
+        warnings, "trace-stopped", trace.calls_after_stop,
+        fmt::format("The profile is whole, but the trace stops at {:.3g} s of {:.3g} s and lacks "
+                    "{} later calls, because {}.",
+                    seconds_at(extent.until), summarised.duration.count(), trace.calls_after_stop,
+                    reasons[static_cast<std::size_t>(extent.stop)]));
   } else if (trace.threads.empty() && summarised.complete) {
     add_warning(warnings, "trace-empty", 1,
                 fmt::format("{} has an empty trace: {}.", who(summarised),

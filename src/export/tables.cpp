@@ -98,7 +98,7 @@ void list_views(const Job& job, const AddRow& add) {
 
 void list_device_work(const Job& job, const AddRow& add) {
   for (const DeviceWork& work : job.summary.device.work) {
-    add({work.name, format::name_of(work.kind), or_nothing(work.owner_name),
+    add({work.name, format::name_of(work.kind), or_nothing(work.owner_label),
          whole(work.timing.calls), seconds(work.timing.total), seconds(work.timing.median),
          whole(work.bytes), work.symbol});
   }

@@ -33,6 +33,7 @@ struct Trace {
   std::uint8_t unused;
   Ticks from;  ///< the window. Either end is `never` until it is known.
   Ticks until;
+  std::uint64_t calls_at_stop;  ///< of all nodes. Those beyond it are what the stop left out.
 };
 
 /// `used_bytes` of records follow. A chunk can be read without those before it.
@@ -48,7 +49,7 @@ struct Chunk {
   std::uint32_t used_bytes;
 };
 
-static_assert(sizeof(Trace) == 32 && sizeof(Chunk) == 40, "stored runs depend on these layouts");
+static_assert(sizeof(Trace) == 40 && sizeof(Chunk) == 40, "stored runs depend on these layouts");
 
 /// The checksum of a whole chunk of `bytes`.
 inline std::uint64_t checksum_of_chunk(const void* chunk, std::size_t bytes) {

@@ -151,6 +151,7 @@ struct Trace {
   format::Trace extent{};
   format::Ticks process_started_at = 0;
   std::uint64_t ticks_per_second = 1;
+  std::uint64_t calls_after_stop = 0;
   std::vector<Thread> threads;
   std::vector<Block> blocks;  ///< by number
 };

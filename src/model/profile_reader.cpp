@@ -312,7 +312,7 @@ bool Reader::read_device_work(const format::DeviceWork& block) {
 
 bool Reader::read_trace(const format::Trace& block) {
   if (process_.trace || block.stop > format::TraceStop::write_failed) return false;
-  process_.trace = {block, header_.started_at, header_.ticks_per_second, {}, {}};
+  process_.trace = {block, header_.started_at, header_.ticks_per_second, 0, {}, {}};
   return true;
 }
 
@@ -380,6 +380,12 @@ void Reader::finish(const std::optional<Manifest>& manifest) {
       std::max({last_event_, header_.initialised_at, header_.finalised_at, header_.exited_at}));
   extend_to_its_end(process_, header_.started_monotonic_ns, manifest);
   measure_open_calls();
+  if (process_.trace && process_.trace->extent.stop != format::TraceStop::none) {
+    std::uint64_t calls = 0;
+    for (const Node& node : process_.nodes) calls += node.parent ? node.calls : 0;
+    process_.trace->calls_after_stop =
+        calls - std::min(calls, process_.trace->extent.calls_at_stop);
+  }
   for (const format::Section& section : running_sections_) {
     if (const auto label = text(section.label))
       process_.running_sections.push_back({*label, moment(section.started_at)});

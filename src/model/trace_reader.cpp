@@ -74,6 +74,7 @@ class Player {
   void play_work(const Numbers& numbers);
   void push(std::uint64_t number, std::uint64_t value, bool began_earlier);
   void pop(Cut cut);
+  void break_off(Cut cut);
   void end_out_of_order(NodeIndex ended);
   void report_section(std::string_view label, Call call);
 
@@ -100,7 +101,7 @@ void Player::begin_thread(const Trace::Thread& thread) {
 
 bool Player::play(const format::Chunk& chunk, std::string_view records) {
   follows_on_ = sequence_ != 0 && chunk.sequence == sequence_ + 1;
-  while (!follows_on_ && !stack_.empty()) pop(Cut::trace_stopped);
+  if (!follows_on_ && !stack_.empty()) break_off(Cut::trace_stopped);
   sequence_ = 0;
   width_ = 0;
   ticks_ = latest_work_ = chunk.started_at;
@@ -204,6 +205,11 @@ void Player::pop(Cut cut) {
   stack_.pop_back();
 }
 
+void Player::break_off(Cut cut) {
+  visitor_.break_off(cut, now_);
+  while (!stack_.empty()) pop(cut);
+}
+
 // The call may be on the stack no longer, or may never have been, if a filter left it out.
 void Player::end_out_of_order(NodeIndex ended) {
   const auto is_inside = [&](const Open& open) {
@@ -224,8 +230,9 @@ void Player::report_section(std::string_view label, Call call) {
 void Player::end_thread(const Trace::Thread& thread) {
   const Nanoseconds until = moment(trace_.extent.until);
   now_ = std::max(now_, std::min(until, bounded(thread.end)));
-  while (!stack_.empty())
-    pop(until < bounded(thread.end) ? Cut::trace_stopped : Cut::process_ended);
+  const bool has_stopped = until < bounded(thread.end);
+  if (!stack_.empty() || (has_stopped && trace_.extent.stop != format::TraceStop::none))
+    break_off(has_stopped ? Cut::trace_stopped : Cut::process_ended);
 }
 
 void Player::report_running_sections() {

@@ -59,6 +59,10 @@ class TraceVisitor {
   virtual void begin(const Call& call) = 0;
   virtual void end(const Call& call) = 0;
 
+  /// The thread's events break off, inside a call or before they were meant to. The ends of its
+  /// open calls follow.
+  virtual void break_off(Cut cut, Nanoseconds at) = 0;
+
   virtual void instant(NodeIndex node, Nanoseconds at) = 0;
   virtual void counter(const Counter& counter, Nanoseconds at, double value) = 0;
   virtual void memory(const MemoryChange& change) = 0;

@@ -89,6 +89,17 @@ void Profile::count(format::Oddity oddity, Ref<Text> subject, std::uint64_t time
   }
 }
 
+std::uint64_t Profile::count_calls() {
+  const std::lock_guard lock(mutex_);
+  std::uint64_t calls = 0;
+  for (Ref<format::Node> ref{sizeof(format::Header)}; ref.offset < header().used_bytes;
+       ref.offset += at(ref).block.bytes) {
+    if (at(ref).block.tag == format::Tag::node && at(ref).kind != format::Kind::thread)
+      calls += __atomic_load_n(&at(ref).calls, __ATOMIC_RELAXED);
+  }
+  return calls;
+}
+
 void Profile::copy_to(std::vector<std::uint64_t>& words) {
   const std::lock_guard lock(mutex_);
   words.resize(header().used_bytes / sizeof(std::uint64_t));

@@ -80,6 +80,9 @@ class Profile {
   void count(format::Oddity oddity, format::Ref<format::Text> subject = {},
              std::uint64_t times = 1);
 
+  /// Of all nodes, as they are now.
+  std::uint64_t count_calls();
+
   /// Copies the profile as it is now, while other threads go on updating it.
   void copy_to(std::vector<std::uint64_t>& words);
 

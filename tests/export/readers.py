@@ -180,11 +180,11 @@ def hatchet_frame(path):
 
 
 def hatchet(path, metric="time"):
-    def names_of(node):
-        return (*(names_of(node.parents[0]) if node.parents else ()), node.frame["name"])
-
     rows = hatchet_frame(path).reset_index().to_dict("records")
-    paths = [names_of(row["node"]) for row in rows]
+    above, paths = {}, []
+    for node in (row["node"] for row in rows):
+        paths.append((*above.get(id(node), ()), node.frame["name"]))
+        above.update((id(child), paths[-1]) for child in node.children)
     totals = add_up((names, row["calls"], row[metric]) for names, row in zip(paths, rows))
     inclusive = defaultdict(float)
     for names, row in zip(paths, rows):

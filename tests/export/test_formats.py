@@ -257,6 +257,7 @@ LABELS = [
     (b"=SUM(A1)", "=SUM(A1)", "=SUM(A1)"),
     (b"bad \xff\xc3 \xc3\xa9", "bad \\xFF\\xC3 é", "bad \\xFF\\xC3 é"),
     (b"\xef\xbf\xbf %s {} \\", "\uffff %s {} \\", "\\xEF\\xBF\\xBF %s {} \\"),
+    (b"long" * 2500, "long" * 2500, "long" * 2500),
     (b"step 3", "step 3", "step 3"),
     (b"", "(unnamed)", "(unnamed)"),
 ]

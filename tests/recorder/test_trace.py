@@ -177,6 +177,16 @@ def test_a_ring_keeps_the_end(record, flags):
     assert outer["start_ns"] <= kernels[0]["start_ns"] and end_of(outer) == end_of(last)
 
 
+def test_the_calls_that_a_limit_left_out_are_counted():
+    steps = "init; threads 3 {; repeat 150000 {; for k; }; }; finalize"
+    report = harness.record(steps, "--trace-mib=1")
+    lacking = report.warnings["trace-stopped"]
+    found = Counter(row["name"] for row in table("events"))
+    assert report.calls("kernels") == {"k": 450_000} and lacking > 100_000
+    assert found["k"] + lacking == pytest.approx(450_000, rel=0.1)  # threads race with the count
+    assert found[f"(the trace stops here, and lacks {lacking} later calls)"] >= 1
+
+
 def test_a_ring_keeps_all_that_is_young_enough():
     report = harness.record("init; repeat 40000 {; for k; }; finalize", "--trace-last=1h")
     assert_agrees_with_the_profile(report)
@@ -275,7 +285,7 @@ def test_a_trace_that_cannot_be_written_stops_with_one_warning():
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (0, "done\n", 1)
     assert "File too large" in result.stderr and "its trace stops here" in result.stderr
     report = Report("run")
-    assert report.calls("kernels") == {"k": 80002} and report.warnings == {"trace-stopped": 1}
+    assert report.calls("kernels") == {"k": 80002} and report.warnings.keys() == {"trace-stopped"}
     assert 20_000 < len(events()) < 80_000
 
 

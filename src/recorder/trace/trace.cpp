@@ -37,6 +37,7 @@ format::Trace& append_block(const TraceSettings& settings, Profile& profile) {
 Trace::Trace(const TraceSettings& settings, Profile& profile, const std::string& profile_path,
              const Clock& clock)
     : settings_(settings),
+      profile_(profile),
       clock_(clock),
       block_(append_block(settings, profile)),
       earliest_(moment_of(settings.time.first.value_or(microseconds{}), profile.header())),
@@ -62,7 +63,11 @@ void Trace::close_window(Ticks now) {
 bool Trace::store(format::Chunk& chunk, Ticks now) {
   const format::TraceStop stop = file_.store(chunk, now);
   if (stop == format::TraceStop::none) return true;
-  close_window(now);
+  if (stopped_.exchange(true)) return false;
+  // Other threads went on meanwhile, so the count and the window's end are taken together.
+  const std::uint64_t calls = profile_.count_calls();
+  close_window(clock_.now());
+  recorder::store(block_.calls_at_stop, calls);
   recorder::store(block_.stop, stop);
   return false;
 }

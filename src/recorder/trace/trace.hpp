@@ -35,10 +35,12 @@ class Trace {
 
  private:
   const TraceSettings& settings_;
+  Profile& profile_;
   const Clock& clock_;
   format::Trace& block_;
   Ticks earliest_;
   std::atomic<std::uint64_t> instances_{0};
+  std::atomic<bool> stopped_{false};
   ChunkFile file_;
 };
 
