@@ -45,13 +45,17 @@ class Timeline::Translator : public model::TraceVisitor {
 
   void end(const model::Call& call) override { sink_.end(slice_of(call)); }
 
+  void pick_up(Nanoseconds at) override {
+    sink_.instant(on_thread(own_activity("(the trace picks up here)"), at, at));
+  }
+
   void break_off(Cut cut, Nanoseconds at) override {
     if (thread_ == nullptr) return;
     const std::uint64_t lacking = process_.trace->calls_after_stop;
-    const std::string name =
-        cut == Cut::process_ended ? "(the recording ends here)"
-        : lacking == 0            ? "(the trace stops here)"
-                       : fmt::format("(the trace stops here, and lacks {} later calls)", lacking);
+    std::string name = "(the trace stops here)";
+    if (lacking > 0) name = fmt::format("(the trace stops here, {} calls before the end)", lacking);
+    if (cut == Cut::process_ended) name = "(the recording ends here)";
+    if (cut == Cut::trace_damaged) name = "(the trace is damaged here)";
     sink_.instant(on_thread(own_activity(name), at, at));
   }
 
@@ -74,8 +78,12 @@ class Timeline::Translator : public model::TraceVisitor {
     Slice slice = on_thread(*activity, change.at, change.at);
     slice.bytes = change.bytes;
     sink_.instant(slice);
-    sink_.level({level_track(Track::Type::memory, change.space.name), *slice.track, slice.begin,
-                 static_cast<double>(change.live_bytes)});
+  }
+
+  void level(const model::Space& space, Nanoseconds at, std::uint64_t live_bytes) override {
+    const Track& thread = thread_track();
+    sink_.level({level_track(Track::Type::memory, space.name), thread, offset_ + at,
+                 static_cast<double>(live_bytes)});
   }
 
   void pause(Nanoseconds begin, Nanoseconds end) override {
@@ -234,10 +242,11 @@ class Timeline::Translator : public model::TraceVisitor {
 };
 
 std::string_view cut_text(const Slice& slice) {
-  static constexpr std::array<std::array<std::string_view, 2>, 4> texts{{
+  static constexpr std::array<std::array<std::string_view, 2>, 5> texts{{
       {"", "began before the trace"},
       {"unfinished", "began before the trace; unfinished"},
       {"outlasted the trace", "began before the trace; outlasted the trace"},
+      {"its end is lost", "began before the trace; its end is lost"},
       {"outlasted the call around it", "began before the trace; outlasted the call around it"},
   }};
   return texts[static_cast<std::size_t>(slice.cut)][slice.began_earlier ? 1 : 0];

@@ -60,7 +60,7 @@ struct Level {
 };
 
 /// Everything is added before its first use. On one track, time never runs backwards; levels count
-/// as being on their thread's.
+/// as being on their thread's. A thread's track is not used again once another thread's is added.
 class TimelineSink {
  public:
   virtual ~TimelineSink() = default;

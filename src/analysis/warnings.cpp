@@ -153,17 +153,29 @@ void warn_about_trace(const model::Trace& trace, const Process& summarised,
   if (extent.stop != format::TraceStop::none) {
     add_warning(
         warnings, "trace-stopped", trace.calls_after_stop,
-        fmt::format("The profile is whole, but the trace stops at {:.3g} s of {:.3g} s and lacks "
-                    "{} later calls, because {}.",
+        fmt::format("The profile is whole, but the trace stops at {:.3g} s of {:.3g} s, {} calls "
+                    "before the end, because {}.",
                     seconds_at(extent.until), summarised.duration.count(), trace.calls_after_stop,
                     reasons[static_cast<std::size_t>(extent.stop)]));
-  } else if (trace.threads.empty() && summarised.complete) {
-    add_warning(warnings, "trace-empty", 1,
-                fmt::format("{} has an empty trace: {}.", who(summarised),
-                            extent.from == format::never
-                                ? "the instance that --trace-region names never began. quern "
-                                  "report --tree lists the regions and their calls"
-                                : "none of its events was in the window or passed the filters"));
+  }
+  if (extent.ring_is_short != 0) {
+    add_warning(warnings, "trace-ring-short", 1,
+                "The trace holds less than --trace-last asks for. Raise --trace-mib, or leave "
+                "calls out with --trace-exclude.");
+  }
+  const auto warn_unmatched = [&](std::string_view what) {
+    add_warning(warnings, "trace-unmatched", 1, fmt::format("{}: {}", who(summarised), what));
+  };
+  if (extent.awaits_region != 0 || extent.from == format::never) {
+    warn_unmatched(
+        "the instance that --trace-region names never began. quern report --tree lists the regions "
+        "and their calls.");
+  } else if (extent.awaits_match != 0) {
+    warn_unmatched(
+        "no call passed the trace's filters. They match labels, which quern report --full-names "
+        "shows.");
+  } else if (trace.threads.empty() && summarised.open.empty()) {
+    warn_unmatched("no event was in the trace's window.");
   }
 }
 

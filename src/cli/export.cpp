@@ -157,6 +157,9 @@ int export_run(const Arguments& arguments) try {
       arguments.metric != nullptr ? *arguments.metric : exports::metrics.front();
   const bool needs_trace = format.needs_trace || table.needs_trace;
   check_holds_enough(summary, needs_trace);
+  if (metric.name == "gpu" && summary.device.gpus.empty())
+    throw std::runtime_error(
+        fmt::format("{} has no time on a traced GPU. Leave --metric out.", summary.path.string()));
   pass_on_warnings(summary, needs_trace || format.name == "sqlite");
 
   const std::string_view choice = format.name == "csv"      ? table.name

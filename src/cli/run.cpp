@@ -32,6 +32,7 @@ Flag flag_for(const format::Option& option, launch::Environment& variables) {
           [&](const std::string& value) {
             if (!format::accepts(option, value))
               throw BadValue(std::string(format::expectation_of(option)));
+            if (format::implies_tracing(option)) variables[format::option::trace.variable] = "1";
             std::string& variable = variables[option.variable];
             const bool adds_line = option.type == format::Option::Type::texts && !variable.empty();
             variable = adds_line ? variable + "\n" + value : value;

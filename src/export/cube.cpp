@@ -6,6 +6,7 @@
 #include <cstring>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "analysis/breakdown.hpp"
 #include "analysis/selection.hpp"
@@ -105,6 +106,11 @@ std::string describe_system(const Summary& summary, const System& system,
                             const std::map<const Process*, Group>& groups) {
   std::string text =
       "<system>\n<systemtreenode Id=\"0\"><name>machine</name><class>machine</class>\n";
+  // Readers tell processes apart by their rank. Where ranks cannot do that, places stand in.
+  std::set<std::optional<std::int32_t>> ranks{std::nullopt};
+  const bool has_ranks =
+      std::all_of(summary.processes.begin(), summary.processes.end(),
+                  [&](const Process& process) { return ranks.insert(process.rank).second; });
   std::size_t host_id = 0;
   std::size_t group_id = 0;
   for (const auto& [host, processes] : system) {
@@ -113,7 +119,8 @@ std::string describe_system(const Summary& summary, const System& system,
     for (const Process* process : processes) {
       text += fmt::format(
           "<locationgroup Id=\"{}\"><name>{}</name><rank>{}</rank><type>process</type>\n",
-          group_id++, xml(process_name(summary, *process)), process - summary.processes.data());
+          group_id++, xml(process_name(summary, *process)),
+          has_ranks ? *process->rank : process - summary.processes.data());
       const Group& group = groups.at(process);
       for (std::size_t thread = 0; thread < group.threads.size(); ++thread) {
         text += fmt::format(

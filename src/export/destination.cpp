@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "export/output.hpp"
 #include "format/run.hpp"
 
 namespace quern::exports {
@@ -38,11 +39,10 @@ bool holds_only_events(const fs::path& folder) {
 
 Destination::Destination(const fs::path& wanted, const Format& format)
     : format_(format), name_(wanted) {
-  const bool is_standard_output = wanted == "-" || wanted == "/dev/stdout";
-  if (is_standard_output || fs::is_other(wanted)) {
+  if (wanted == "-" || descriptor_named(wanted) || fs::is_other(wanted)) {
     if (format.shape != Shape::stream)
       refuse(wanted, fmt::format("is not a file, and {} cannot be written to a pipe", format.name));
-    if (!is_standard_output) place_ = wanted;
+    place_ = wanted == "-" ? "/dev/stdout" : wanted;
     return;
   }
 
@@ -64,7 +64,7 @@ void Destination::check_replaceable() const {
     refuse(name_, "is a name that a run's own files have");
   if (format_.shape != Shape::archive) return;
   if (const fs::path events = with_extension(place_, "");
-      fs::exists(events) && !holds_only_events(events))
+      fs::exists(events) && !(fs::exists(place_) && holds_only_events(events)))
     refuse(with_extension(name_, ""), "is in the way of the folder that OTF2 keeps its events in");
   if (fs::exists(with_extension(place_, ".def")) && !fs::exists(place_))
     refuse(with_extension(name_, ".def"),
@@ -82,6 +82,7 @@ fs::path Destination::path_to_write() const {
 // An archive is opened by its anchor, so that goes first and comes last.
 void Destination::commit() const {
   if (is_stream()) return;
+  if (fs::exists(place_)) fs::permissions(path_to_write(), fs::status(place_).permissions());
   if (format_.shape == Shape::archive) {
     fs::create_directory(place_.parent_path());
     fs::remove(place_);

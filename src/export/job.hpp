@@ -24,7 +24,7 @@ struct Job {
   const model::Run& run;
   const analysis::Summary& summary;  ///< with Detail::nodes
   std::string_view choice;           ///< of a table or a metric, for a format that holds only one
-  std::filesystem::path path;        ///< to write; empty for standard output
+  std::filesystem::path path;        ///< to write
 
   /// Told how far a pass over the run has come. It may throw, to end the export.
   std::function<void(std::string_view pass, double fraction)> progress;

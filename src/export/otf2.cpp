@@ -110,6 +110,10 @@ class Writer : public TimelineSink {
                           string(track.type == Track::Type::memory ? "Byte" : "")};
       return refs_.push_back(metrics_.try_emplace(metric, metrics_.size()).first->second);
     }
+    // Threads come one after another, and each open writer holds a file and some MiB.
+    if (track.type == Track::Type::thread && latest_thread_)
+      close_location(locations_[*latest_thread_]);
+    if (track.type == Track::Type::thread) latest_thread_ = locations_.size();
     const bool is_stream = track.type == Track::Type::stream;
     if (is_stream && groups_.size() == process_group_ + 1U)
       groups_.push_back({string("GPUs of " + process_name_), groups_.back().host, process_group_});
@@ -213,12 +217,15 @@ class Writer : public TimelineSink {
 
   OTF2_EvtWriter* writer_of(const Track& track) { return locations_[refs_[track.number]].writer; }
 
+  void close_location(Location& location) {
+    if (location.writer == nullptr) return;
+    check(OTF2_EvtWriter_GetNumberOfEvents(location.writer, &location.events));
+    check(OTF2_Archive_CloseEvtWriter(archive_.get(), std::exchange(location.writer, nullptr)));
+  }
+
   void close_locations() {
-    for (; closed_count_ < locations_.size(); ++closed_count_) {
-      Location& location = locations_[closed_count_];
-      check(OTF2_EvtWriter_GetNumberOfEvents(location.writer, &location.events));
-      check(OTF2_Archive_CloseEvtWriter(archive_.get(), location.writer));
-    }
+    for (; closed_count_ < locations_.size(); ++closed_count_)
+      close_location(locations_[closed_count_]);
   }
 
   void define_system() {
@@ -287,6 +294,7 @@ class Writer : public TimelineSink {
   std::vector<Region> regions_;
   std::vector<std::uint32_t> refs_;  ///< for each track, its location or its metric
   std::size_t closed_count_ = 0;
+  std::optional<std::size_t> latest_thread_;
   OTF2_LocationGroupRef process_group_ = 0;
   std::string process_name_;
   Nanoseconds length_{};

@@ -9,6 +9,7 @@
 #include <system_error>
 #include <utility>
 
+#include "format/values.hpp"
 #include "text/text.hpp"
 
 namespace quern::exports {
@@ -22,9 +23,16 @@ Result checked(Result result) {
 
 }  // namespace
 
+std::optional<int> descriptor_named(const std::filesystem::path& path) {
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  if (path.parent_path() != "/dev/fd" && path.parent_path() != "/proc/self/fd") return std::nullopt;
+  return format::parse_number(path.filename().string());
+}
+
 Output::Output(const std::filesystem::path& path)
-    : descriptor_(checked(path.empty()
-                              ? dup(STDOUT_FILENO)
+    : descriptor_(checked(descriptor_named(path)
+                              ? dup(*descriptor_named(path))
                               : open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666))) {}
 
 Output::~Output() {

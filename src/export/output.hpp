@@ -7,15 +7,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
 namespace quern::exports {
 
+/// For /dev/stdout, /dev/fd/3 and their kin. Opening those anew would lose their place in a file.
+std::optional<int> descriptor_named(const std::filesystem::path& path);
+
 class Output {
  public:
-  /// An empty path means standard output.
   explicit Output(const std::filesystem::path& path);
   ~Output();
   Output(const Output&) = delete;

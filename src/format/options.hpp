@@ -141,6 +141,10 @@ inline constexpr std::array options{
     &option::gpu,         &option::cupti,           &option::forward,      &option::storage,
     &option::snapshot_ms, &option::max_profile_mib, &option::clock};
 
+constexpr bool implies_tracing(const Option& option) {
+  return option.flag.substr(0, 8) == "--trace-";
+}
+
 constexpr bool accepts(const Option& option, std::string_view value) {
   std::string_view values = option.values;
   switch (option.type) {

@@ -33,7 +33,12 @@ struct Trace {
   std::uint8_t unused;
   Ticks from;  ///< the window. Either end is `never` until it is known.
   Ticks until;
-  std::uint64_t calls_at_stop;  ///< of all nodes. Those beyond it are what the stop left out.
+  std::uint64_t calls_at_stop;  ///< of all nodes. Those beyond it came after the stop.
+  std::uint32_t file_chunks;    ///< how many the file has room for by now
+  std::uint8_t awaits_match;    ///< no call has passed the filters yet
+  std::uint8_t awaits_region;   ///< the window's region has not begun yet
+  std::uint8_t ring_is_short;   ///< the size limit overwrote what was young enough to keep
+  std::uint8_t padding;
 };
 
 /// `used_bytes` of records follow. A chunk can be read without those before it.
@@ -49,7 +54,7 @@ struct Chunk {
   std::uint32_t used_bytes;
 };
 
-static_assert(sizeof(Trace) == 40 && sizeof(Chunk) == 40, "stored runs depend on these layouts");
+static_assert(sizeof(Trace) == 48 && sizeof(Chunk) == 40, "stored runs depend on these layouts");
 
 /// The checksum of a whole chunk of `bytes`.
 inline std::uint64_t checksum_of_chunk(const void* chunk, std::size_t bytes) {
@@ -77,6 +82,7 @@ enum class Record : std::uint8_t {
   free,        ///< the same
   work,        ///< node, device, stream, start, duration, bytes, correlation; see `zigzag`
   pause,       ///< for how long the thread had been writing its last chunk
+  level,       ///< space, and the bytes alive in it. As with `resume`, nothing happened.
 };
 
 /// A head has room for fewer ticks than this.

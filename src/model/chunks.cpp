@@ -25,6 +25,12 @@ Chunks::Chunks(const Process& process)
     slots_[head().thread.offset][head().sequence] = slot_count_;
 }
 
+std::uint64_t Chunks::missing_from_ring() const {
+  const format::Trace& extent = trace_.extent;
+  return extent.is_ring != 0 && extent.file_chunks > slot_count_ ? extent.file_chunks - slot_count_
+                                                                 : 0;
+}
+
 double Chunks::fraction_read() const {
   return static_cast<double>(read_count_) /
          static_cast<double>(slot_count_ + trace_.threads.size());

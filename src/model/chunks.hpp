@@ -23,6 +23,9 @@ class Chunks {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
+  /// How many the file should have besides. In a ring, nothing else shows their loss.
+  [[nodiscard]] std::uint64_t missing_from_ring() const;
+
   /// Of those in the file and the profile, how many have been read.
   [[nodiscard]] double fraction_read() const;
 

@@ -260,6 +260,7 @@ bool Reader::read_section(const format::Section& block) {
 bool Reader::read_space(const format::Space& block) {
   const auto name = text(block.name);
   if (!name || block.series_count > format::series_capacity || block.period_log2 > 63) return false;
+  note_for_trace({format::Tag::space, static_cast<std::uint32_t>(process_.spaces.size())});
   spaces_[offset_] = {process_.spaces.size(), block.peak_serial};
   process_.spaces.push_back({*name,
                              block.live_bytes,

@@ -7,6 +7,8 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <map>
+#include <utility>
 #include <vector>
 
 #include "model/chunks.hpp"
@@ -39,6 +41,7 @@ class Player {
   /// Returns whether the records made sense.
   bool play(const format::Chunk& chunk, std::string_view records);
   void end_thread(const Trace::Thread& thread);
+  void report_silent_threads();
   void report_running_sections();
 
  private:
@@ -86,6 +89,8 @@ class Player {
   std::vector<Open> stack_;
   std::uint64_t sequence_ = 0;
   bool follows_on_ = false;  ///< whether the chunk before this one was played
+  bool has_played_ = false;
+  bool needs_pick_up_ = false;
   unsigned width_ = 0;
   Ticks ticks_ = 0;
   Ticks latest_work_ = 0;
@@ -95,16 +100,19 @@ class Player {
 
 void Player::begin_thread(const Trace::Thread& thread) {
   sequence_ = 0;
+  has_played_ = false;
   now_ = {};
   visitor_.thread(thread.root);
 }
 
 bool Player::play(const format::Chunk& chunk, std::string_view records) {
   follows_on_ = sequence_ != 0 && chunk.sequence == sequence_ + 1;
-  if (!follows_on_ && !stack_.empty()) break_off(Cut::trace_stopped);
+  if (!follows_on_ && has_played_) break_off(Cut::trace_damaged);
+  has_played_ = true;
   sequence_ = 0;
   width_ = 0;
   ticks_ = latest_work_ = chunk.started_at;
+  needs_pick_up_ = !follows_on_ && chunk.sequence > 1;
 
   const char* at = records.data();
   const char* const end = at + records.size();
@@ -142,6 +150,10 @@ void Player::play_other(Record kind, const Numbers& numbers) {
 }
 
 void Player::play_in_window(Record kind, const Numbers& numbers) {
+  if (std::exchange(needs_pick_up_, false)) {
+    before_ = now_;
+    visitor_.pick_up(now_);
+  }
   const std::optional<NodeIndex> subject = node(numbers[0]);
   switch (kind) {
     case Record::resume:
@@ -170,9 +182,14 @@ void Player::play_in_window(Record kind, const Numbers& numbers) {
     case Record::free:
       if (const Trace::Block* view = block(numbers[0], Tag::view)) {
         const Space& space = process_.spaces[view->index];
-        visitor_.memory(
-            {space, space.views[view->view], kind == Record::free, now_, numbers[1], numbers[2]});
+        visitor_.memory({space, space.views[view->view], kind == Record::free, now_, numbers[1]});
+        visitor_.level(space, now_, numbers[2]);
       }
+      return;
+    case Record::level:
+      if (const Trace::Block* space = block(numbers[0], Tag::space);
+          space != nullptr && !follows_on_)
+        visitor_.level(process_.spaces[space->index], now_, numbers[1]);
       return;
     case Record::pause:
       return visitor_.pause(std::clamp(moment(ticks_ - numbers[0]), before_, now_), now_);
@@ -235,11 +252,32 @@ void Player::end_thread(const Trace::Thread& thread) {
     break_off(has_stopped ? Cut::trace_stopped : Cut::process_ended);
 }
 
+// A thread that hung before the window opened never began its trace, but the profile has its calls.
+void Player::report_silent_threads() {
+  const Nanoseconds from = moment(trace_.extent.from);
+  const Nanoseconds end = std::min(moment(trace_.extent.until), bounded(process_.duration));
+  if (from >= end || trace_.extent.is_filtered != 0) return;
+  std::map<NodeIndex, std::vector<NodeIndex>> open_calls;  // by thread
+  std::vector<NodeIndex> roots;
+  for (const Node& each : process_.nodes) {
+    const auto index = static_cast<NodeIndex>(roots.size());
+    roots.push_back(each.parent ? roots[static_cast<std::size_t>(*each.parent)] : index);
+    if (each.parent && each.open_for && bounded(process_.duration - *each.open_for) <= from)
+      open_calls[roots.back()].push_back(index);
+  }
+  for (const Trace::Thread& thread : trace_.threads) open_calls.erase(thread.root);
+  for (const auto& [root, calls] : open_calls) {
+    visitor_.thread(root);
+    for (const NodeIndex call : calls)
+      visitor_.begin(stack_.emplace_back(Open{{call, from, from, 0, true}, true}).call);
+    now_ = end;
+    break_off(end < bounded(process_.duration) ? Cut::trace_stopped : Cut::process_ended);
+  }
+}
+
 void Player::report_running_sections() {
   const Nanoseconds end = bounded(process_.duration);
-  if (moment(trace_.extent.until) < end || moment(trace_.extent.from) > end ||
-      trace_.extent.is_filtered != 0)
-    return;
+  if (moment(trace_.extent.until) < end || moment(trace_.extent.from) > end) return;
   for (const RunningSection& section : process_.running_sections)
     report_section(section.label, {{}, bounded(section.since), end, 0, false, Cut::process_ended});
 }
@@ -260,7 +298,9 @@ std::optional<std::string> read_trace(const Process& process, TraceVisitor& visi
     lost += missing;
     player.end_thread(thread);
   }
+  player.report_silent_threads();
   player.report_running_sections();
+  lost = std::max(lost, chunks.missing_from_ring());
   if (lost == 0) return std::nullopt;
   return fmt::format("{} is missing, cut short or damaged, and {} of its chunks {} lost",
                      chunks.path().string(), lost, lost == 1 ? "is" : "are");

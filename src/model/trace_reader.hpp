@@ -17,6 +17,7 @@ enum class Cut : std::uint8_t {
   none,
   process_ended,
   trace_stopped,
+  trace_damaged,
   outer_call_ended,  ///< calls in a trace always nest
 };
 
@@ -45,7 +46,6 @@ struct MemoryChange {
   bool is_free;
   Nanoseconds at;
   std::uint64_t bytes;
-  std::uint64_t live_bytes;  ///< in the space, after it
 };
 
 class TraceVisitor {
@@ -59,6 +59,9 @@ class TraceVisitor {
   virtual void begin(const Call& call) = 0;
   virtual void end(const Call& call) = 0;
 
+  /// The thread's earlier events have been overwritten or lost.
+  virtual void pick_up(Nanoseconds at) = 0;
+
   /// The thread's events break off, inside a call or before they were meant to. The ends of its
   /// open calls follow.
   virtual void break_off(Cut cut, Nanoseconds at) = 0;
@@ -66,6 +69,7 @@ class TraceVisitor {
   virtual void instant(NodeIndex node, Nanoseconds at) = 0;
   virtual void counter(const Counter& counter, Nanoseconds at, double value) = 0;
   virtual void memory(const MemoryChange& change) = 0;
+  virtual void level(const Space& space, Nanoseconds at, std::uint64_t live_bytes) = 0;
 
   /// The recorder held the thread up, to write the trace.
   virtual void pause(Nanoseconds begin, Nanoseconds end) = 0;

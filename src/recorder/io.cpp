@@ -109,17 +109,20 @@ void warn(std::string_view message) {
   write_all(STDERR_FILENO, std::string("quern: ").append(message).append("\n"));
 }
 
+std::string cannot_write(std::string_view path, int error, std::string_view consequence) {
+  std::array<char, 128> buffer{};
+  return std::string("cannot write ")
+      .append(path)
+      .append(": ")
+      .append(strerror_r(error, buffer.data(), buffer.size()))
+      .append(". The program goes on; ")
+      .append(consequence)
+      .append(".");
+}
+
 void warn_cannot_write(std::string_view path, int error, std::string_view consequence) {
   static std::atomic<bool> warned{false};
-  if (warned.exchange(true)) return;
-  std::array<char, 128> buffer{};
-  warn(std::string("cannot write ")
-           .append(path)
-           .append(": ")
-           .append(strerror_r(error, buffer.data(), buffer.size()))
-           .append(". The program goes on; ")
-           .append(consequence)
-           .append("."));
+  if (!warned.exchange(true)) warn(cannot_write(path, error, consequence));
 }
 
 }  // namespace quern::recorder

@@ -60,7 +60,10 @@ void* open_module(std::string_view file_name);
 /// Prints one line on standard error.
 void warn(std::string_view message);
 
-/// Says that `path` cannot be written and what follows from that, once in a process.
+/// Says that `path` cannot be written and what follows from that.
+std::string cannot_write(std::string_view path, int error, std::string_view consequence);
+
+/// Prints that, once in a process.
 void warn_cannot_write(std::string_view path, int error, std::string_view consequence);
 
 }  // namespace quern::recorder

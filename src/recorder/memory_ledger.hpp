@@ -39,6 +39,14 @@ class MemoryLedger {
   /// Goes by space and address alone, since Kokkos may free under another label.
   Change deallocate(const Event& event);
 
+  /// Calls `visit(Ref<Space>, live bytes)` for each space.
+  template <typename Visit>
+  void for_each_level(Visit visit) {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [name, account] : accounts_)
+      visit(profile_.ref_to(*account.space), account.space->live_bytes);
+  }
+
  private:
   struct Allocation {
     format::View* view;

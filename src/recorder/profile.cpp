@@ -17,24 +17,14 @@ Profile::Profile(std::unique_ptr<Mapping> mapping, std::size_t limit_bytes,
   new (data_) format::Header(header);
 }
 
-// Returns where the next block goes, or null.
-char* Profile::reserve(std::size_t bytes) {
-  if (!can_grow_) return nullptr;
-  if (const int error = mapping_->reserve(header().used_bytes + bytes)) {
-    can_grow_ = false;
-    count(format::Oddity::write_failed);
-    warn_cannot_write(mapping_->path(), error, "new kernels, regions and Views are not recorded");
-    return nullptr;
-  }
-  return data_ + header().used_bytes;
-}
-
 format::Chunk* Profile::append_chunk(Ref<format::Node> thread, std::size_t bytes) {
   const std::lock_guard lock(mutex_);
   const bool has_room = limit_bytes_ + chunk_bytes_ + bytes <= mapping_->capacity_bytes();
-  char* block = has_room ? reserve(bytes) : nullptr;
-  if (block == nullptr) return nullptr;
-  auto* chunk = new (block)
+  // On a full disk it is the trace that must give way.
+  constexpr std::size_t room_for_others = std::size_t{128} << 10U;
+  if (!has_room || mapping_->reserve(header().used_bytes + bytes + room_for_others) != 0)
+    return nullptr;
+  auto* chunk = new (data_ + header().used_bytes)
       format::Chunk{{format::Tag::chunk, static_cast<std::uint32_t>(bytes)}, 0, 0, 0, thread, 0};
   chunk_bytes_ += bytes;
   store(header().used_bytes, header().used_bytes + bytes);
@@ -48,8 +38,15 @@ void* Profile::append_block(format::Tag tag, const void* head, std::size_t head_
   const std::size_t start = header().used_bytes;
   const std::size_t limit = limit_bytes_ / static_cast<std::size_t>(Priority::essential) *
                             static_cast<std::size_t>(priority);
-  char* block = start - chunk_bytes_ + bytes <= limit ? reserve(bytes) : nullptr;
-  if (block == nullptr) return nullptr;
+  if (!can_grow_ || start - chunk_bytes_ + bytes > limit) return nullptr;
+  if (const int error = mapping_->reserve(start + bytes)) {
+    can_grow_ = false;
+    count(format::Oddity::write_failed);
+    warn_cannot_write(mapping_->path(), error, "new kernels, regions and Views are not recorded");
+    return nullptr;
+  }
+
+  char* block = data_ + start;
   std::memcpy(block, head, head_bytes);
   new (block) format::BlockHeader{tag, static_cast<std::uint32_t>(bytes)};
   tail.copy(block + head_bytes, tail.size());

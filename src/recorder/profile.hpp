@@ -87,7 +87,6 @@ class Profile {
   void copy_to(std::vector<std::uint64_t>& words);
 
  private:
-  char* reserve(std::size_t bytes);
   void* append_block(format::Tag tag, const void* head, std::size_t head_bytes,
                      std::string_view tail, Priority priority);
   template <typename Block>

@@ -99,7 +99,7 @@ Lane* Recording::acquire_lane() {
     if (root == nullptr) return nullptr;
     Lane& added = *lanes_.emplace_back(
         new Lane{CallTree(profile_, *root), Counters(profile_), {}, {}, {}, {}});
-    if (trace_) added.tree.report_to(added.trace.emplace(*trace_, profile_, added.tree));
+    if (trace_) added.tree.report_to(added.trace.emplace(*trace_, profile_, memory_, added.tree));
     if (range_sink_) added.forwarder.emplace(*range_sink_, profile_);
     idle_lanes_.push_back(&added);
   }

@@ -48,7 +48,7 @@ std::vector<std::string> lines_of(const format::Option& option) {
 std::optional<TraceSettings> read_trace_settings() {
   namespace option = format::option;
   const auto implies_tracing = [](const format::Option* each) {
-    return each->flag.rfind("--trace-", 0) == 0 && !variable(each->variable).empty();
+    return format::implies_tracing(*each) && !variable(each->variable).empty();
   };
   const std::string_view asked = value_of(option::trace);
   if (asked.empty() ? std::none_of(format::options.begin(), format::options.end(), implies_tracing)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from export import readers
-from harness import QUERN, SOURCE, STORED_RUN, quern, record
+from harness import QUERN, SOURCE, STORED_RUN, execute, quern, record
 
 TRACED_RUN = SOURCE / "tests/fixtures/format-1-traced"
 FORMATS = "perfetto chrome cube otf2 pprof folded hatchet csv sqlite kp".split()
@@ -111,15 +111,32 @@ def test_a_pipe_a_device_or_a_link_is_written_through():
         ("kp", "run/other.qprof", "a run's own files"),
         ("otf2", "run.otf2", "run is in the way"),
         ("otf2", "notes.otf2", "notes.def is in the way"),
+        ("otf2", "mine.otf2", "mine is in the way"),
         ("otf2", "notes.def", "cannot write notes.def"),
     ],
 )
 def test_an_export_destroys_nothing_else(format, name, words):
     shutil.copytree(TRACED_RUN, "run")
-    Path("notes.def").write_text("mine")
+    Path("mine").mkdir()
+    for path in "notes.def", "mine/0.def":
+        Path(path).write_text("mine")
     before = files()
     result = quern("export", "run", "--format", format, "-o", name)
     assert result.returncode == 2 and words in result.stderr and files() == before
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stderr", "/dev/fd/1"])
+def test_a_redirected_descriptor_keeps_what_it_had(name):
+    steps = 'echo first; "$0" export "$1" -f folded -o "$2"; echo last'
+    execute("sh", "-c", f"({steps}) > log 2>&1", QUERN, STORED_RUN, name)
+    first, *stacks, last = Path("log").read_text().splitlines()
+    assert (first, last) == ("first", "last") and len(stacks) > 5
+
+
+def test_a_ring_without_its_file_gives_a_warning():
+    record("init; repeat 30000 {; for k; }; finalize", "--trace-last=1h", "--storage=mapped")
+    next(Path("run").glob("*.qtrace")).unlink()
+    assert "is missing, cut short" in quern("export", "-o", "out.json").stderr
 
 
 def test_a_stored_trace_holds_what_its_script_sent(export):

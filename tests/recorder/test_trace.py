@@ -47,9 +47,12 @@ def assert_agrees_with_the_profile(report):
 
 def test_without_the_flag_there_is_no_trace():
     assert not harness.record(STEPS)["processes"][0]["traced"]
-    assert not harness.record(STEPS, "--force", "-e", "QUERN_TRACE=0", "--trace-mib=1")[
+    assert not harness.record(STEPS, "--force", "-e", "QUERN_TRACE=0", "-e", "QUERN_TRACE_MIB=1")[
         "processes"
     ][0]["traced"]
+    assert harness.record(STEPS, "--force", "-e", "QUERN_TRACE=0", "--trace-mib=1")["processes"][0][
+        "traced"
+    ]
 
 
 @pytest.mark.parametrize("clock", ["auto", "monotonic"])
@@ -162,13 +165,16 @@ def test_at_its_limit_the_trace_stops_and_the_profile_goes_on(record):
 @pytest.mark.parametrize("flags", [["--trace-last=1h", "--trace-mib=1"], ["--trace-last=1ms"]])
 def test_a_ring_keeps_the_end(record, flags):
     report = record(
-        "init; for first; push r; repeat 200 {; repeat 1000 {; counter c 0.1; }; for k$i; };"
+        "init; allocate Host x 1 64; for first; push r; repeat 200 {; repeat 1000 {; counter c 0.1; }; for k$i; };"
         "begin for last; raise 9",
         *flags,
         status=-9,
         stdout="",
     )
-    assert report.warnings.keys() == {"incomplete"}
+    assert "trace-stopped" not in report.warnings
+    assert len(flags) == 1 or "trace-ring-short" in report.warnings
+    assert "(the trace picks up here)" in names(table("events"))
+    assert [row["value"] for row in table("levels") if row["track"] != "c"] == [64]
     assert next(Path("run").glob("*.qtrace")).stat().st_size <= 1 << 20
     outer, *kernels, last = rows = events()
     assert 3 < len(kernels) < 200
@@ -184,7 +190,7 @@ def test_the_calls_that_a_limit_left_out_are_counted():
     found = Counter(row["name"] for row in table("events"))
     assert report.calls("kernels") == {"k": 450_000} and lacking > 100_000
     assert found["k"] + lacking == pytest.approx(450_000, rel=0.1)  # threads race with the count
-    assert found[f"(the trace stops here, and lacks {lacking} later calls)"] >= 1
+    assert found[f"(the trace stops here, {lacking} calls before the end)"] >= 1
 
 
 def test_a_ring_keeps_all_that_is_young_enough():
@@ -232,12 +238,42 @@ def test_a_window_of_time_cuts_the_calls_at_its_ends():
     "flag, words",
     [
         ("--trace-region=step:10", "never began"),
-        ("--trace-time=1h..", "in the window"),
-        ("--trace-filter=absent", "passed the filters"),
+        ("--trace-time=1h..", "in the trace's window"),
+        ("--trace-filter=absent", "passed the trace's filters"),
     ],
 )
 def test_a_trace_that_stays_empty_says_why(flag, words):
-    assert words in harness.record(STEPS, flag).message("trace-empty") and events() == []
+    assert words in harness.record(STEPS, flag).message("trace-unmatched") and events() == []
+
+
+@pytest.mark.parametrize("flag", ["--trace-filter=typo", "--trace-region=typo:..2"])
+def test_a_name_that_matches_nothing_is_reported_though_the_trace_has_events(flag):
+    report = harness.record("init; allocate Host x 1 8; for k; finalize", flag)
+    assert "trace-unmatched" in report.warnings and events()
+
+
+def test_a_window_has_the_memory_that_was_allocated_before_it():
+    harness.record("init; allocate Host x 1 4096;" + STEPS[5:], "--trace-region=step:2..3")
+    assert [(row["track"], row["value"]) for row in table("levels")] == [("Host memory", 4096)]
+
+
+def test_a_hang_that_began_before_the_window_is_in_it():
+    steps = "init; push solve; begin for stuck; sleep 700000; raise 9"
+    harness.record(steps, "--trace-time=0.6..", status=-9, stdout="")
+    assert cuts(events()) == dict.fromkeys(["solve", "stuck"], "began before the trace; unfinished")
+
+
+def test_fences_and_copies_can_be_filtered_by_their_kind():
+    steps = "init; create s; start s; fence mine; copy Host a Host b 8; for k; raise 9"
+    harness.record(steps, "--trace-exclude=fence", "--trace-exclude=copy", status=-9, stdout="")
+    assert names() == ["s", "k"]
+
+
+def test_chunks_that_find_no_disk_leave_the_profile_whole():
+    steps = "init; limit-file-size 600000; threads 16 {; for a; sleep 100000; }; repeat 50 {; for k$i; }; finalize"
+    report = harness.record(steps, "--trace", "--storage=mapped")
+    assert sum(report.calls("kernels").values()) == 66
+    assert report.warnings.keys() == {"threads-not-traced"}
 
 
 @pytest.mark.parametrize(
@@ -278,15 +314,15 @@ def test_replacing_a_run_removes_its_trace():
 
 def test_a_trace_that_cannot_be_written_stops_with_one_warning():
     result = record_alone(
-        "init; for k; for k; limit-file-size 200000; repeat 80000 {; for k; }; finalize",
+        "init; for k; for k; limit-file-size 300000; repeat 99998 {; for k; }; finalize",
         QUERN_TRACE="1",
         QUERN_STORAGE="mapped",
     )
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (0, "done\n", 1)
     assert "File too large" in result.stderr and "its trace stops here" in result.stderr
     report = Report("run")
-    assert report.calls("kernels") == {"k": 80002} and report.warnings.keys() == {"trace-stopped"}
-    assert 20_000 < len(events()) < 80_000
+    assert report.calls("kernels") == {"k": 100_000} and report.warnings.keys() == {"trace-stopped"}
+    assert 20_000 < len(events()) < 100_000
 
 
 @harness.needs_fake_cuda

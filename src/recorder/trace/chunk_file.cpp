@@ -27,8 +27,10 @@ bool is_nearly_full(const File& file) {
 
 }  // namespace
 
-ChunkFile::ChunkFile(std::string profile_path, std::size_t most_chunks, std::optional<Ticks> ring)
-    : profile_path_(std::move(profile_path)),
+ChunkFile::ChunkFile(format::Trace& block, std::string profile_path, std::size_t most_chunks,
+                     std::optional<Ticks> ring)
+    : block_(block),
+      profile_path_(std::move(profile_path)),
       path_(profile_path_.substr(0, profile_path_.rfind('.')).append(format::trace_extension)),
       most_chunks_(most_chunks),
       ring_(ring) {}
@@ -38,11 +40,13 @@ TraceStop ChunkFile::store(format::Chunk& chunk, Ticks now) {
   const std::lock_guard lock(mutex_);
   TraceStop stop = TraceStop::size_limit;
   const bool has_stale_slot = !slots_.empty() && slots_.front().filled_at + *ring_ < now;
-  if (!has_stale_slot && chunk_count_ < most_chunks_) stop = write(chunk, chunk_count_, true);
+  if (!has_stale_slot && block_.file_chunks < most_chunks_)
+    stop = write(chunk, block_.file_chunks, true);
   if (stop == TraceStop::none) {
-    if (ring_) slots_.push_back({chunk_count_, now});
-    ++chunk_count_;
+    if (ring_) slots_.push_back({block_.file_chunks, now});
+    recorder::store(block_.file_chunks, block_.file_chunks + 1);
   } else if (stop != TraceStop::write_failed && !slots_.empty()) {
+    if (!has_stale_slot) recorder::store(block_.ring_is_short, 1);
     slots_.push_back({slots_.front().index, now});
     slots_.pop_front();
     stop = write(chunk, slots_.back().index, false);
@@ -52,7 +56,7 @@ TraceStop ChunkFile::store(format::Chunk& chunk, Ticks now) {
 
 TraceStop ChunkFile::write(const format::Chunk& chunk, std::size_t index, bool grows) {
   // Whoever deleted the run does not want it back.
-  const bool creates = chunk_count_ == 0 && access(profile_path_.c_str(), F_OK) == 0;
+  const bool creates = block_.file_chunks == 0 && access(profile_path_.c_str(), F_OK) == 0;
   File file(path_, creates ? O_WRONLY | O_CREAT | O_TRUNC : O_WRONLY);
   // On a network, asking costs a message to each server.
   constexpr std::size_t chunks_between_checks = 16;
@@ -61,7 +65,7 @@ TraceStop ChunkFile::write(const format::Chunk& chunk, std::size_t index, bool g
   const int error = file.write_and_close({reinterpret_cast<const char*>(&chunk), chunk.block.bytes},
                                          index * chunk.block.bytes);
   if (error == 0) return TraceStop::none;
-  warn_cannot_write(path_, error, "its trace stops here");
+  if (!std::exchange(has_warned_, true)) warn(cannot_write(path_, error, "its trace stops here"));
   return TraceStop::write_failed;
 }
 

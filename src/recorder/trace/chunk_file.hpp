@@ -17,7 +17,8 @@ namespace quern::recorder::trace {
 class ChunkFile {
  public:
   /// With `ring`, a chunk that is so old gives up its place, and at the limit so does the oldest.
-  ChunkFile(std::string profile_path, std::size_t most_chunks, std::optional<Ticks> ring);
+  ChunkFile(format::Trace& block, std::string profile_path, std::size_t most_chunks,
+            std::optional<Ticks> ring);
 
   /// Returns why the chunk could not be stored, if so. Any thread may call it.
   format::TraceStop store(format::Chunk& chunk, Ticks now);
@@ -30,13 +31,14 @@ class ChunkFile {
 
   format::TraceStop write(const format::Chunk& chunk, std::size_t index, bool grows);
 
+  format::Trace& block_;
   std::string profile_path_;
   std::string path_;
   std::size_t most_chunks_;
   std::optional<Ticks> ring_;
 
   std::mutex mutex_;
-  std::size_t chunk_count_ = 0;
+  bool has_warned_ = false;
   std::deque<Slot> slots_;  ///< of a ring, oldest first
 };
 

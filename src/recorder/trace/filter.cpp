@@ -12,10 +12,12 @@ char in_lower_case(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
 
-bool contains_any(std::string_view label, const std::vector<std::string>& texts) {
+bool matches_any(std::string_view label, std::string_view kind,
+                 const std::vector<std::string>& texts) {
   const auto same = [](char a, char b) { return in_lower_case(a) == in_lower_case(b); };
   return std::any_of(texts.begin(), texts.end(), [&](const std::string& text) {
-    return std::search(label.begin(), label.end(), text.begin(), text.end(), same) != label.end();
+    return text == kind ||
+           std::search(label.begin(), label.end(), text.begin(), text.end(), same) != label.end();
   });
 }
 
@@ -30,10 +32,11 @@ Filter::Filter(const TraceSettings& settings, const Profile& profile)
   if (!entries_) throw std::bad_alloc();
 }
 
-Filter::Verdict Filter::verdict_below(Verdict parent, std::string_view label) const {
-  if (parent == Verdict::excluded || contains_any(label, settings_.exclude))
+Filter::Verdict Filter::verdict_below(Verdict parent, std::string_view label,
+                                      std::string_view kind) const {
+  if (parent == Verdict::excluded || matches_any(label, kind, settings_.exclude))
     return Verdict::excluded;
-  return contains_any(label, settings_.include) ? Verdict::included : parent;
+  return matches_any(label, kind, settings_.include) ? Verdict::included : parent;
 }
 
 Filter::Entry Filter::judge(NodeRef node) {
@@ -49,7 +52,11 @@ Filter::Entry Filter::judge(NodeRef node) {
       continue;
     }
     const std::string_view label = profile_.text(block.label);
-    const Verdict verdict = verdict_below(entry_of(block.parent).verdict, label);
+    // Kokkos labels most of these itself, with no word in common.
+    const bool is_kokkos_named =
+        block.kind == format::Kind::fence || block.kind == format::Kind::copy;
+    const Verdict verdict = verdict_below(entry_of(block.parent).verdict, label,
+                                          is_kokkos_named ? format::name_of(block.kind) : "");
     const bool moves_window = block.kind == format::Kind::region && label == settings_.region;
     entry_of(*ref) = {verdict, moves_window ? Verdict::unknown : verdict};
   }

@@ -50,7 +50,8 @@ class Filter {
     return entries_.get()[format::block_number(node.offset)];
   }
   Entry judge(NodeRef node);
-  [[nodiscard]] Verdict verdict_below(Verdict parent, std::string_view label) const;
+  [[nodiscard]] Verdict verdict_below(Verdict parent, std::string_view label,
+                                      std::string_view kind = {}) const;
 
   const TraceSettings& settings_;
   const Profile& profile_;

@@ -26,6 +26,8 @@ format::Trace& append_block(const TraceSettings& settings, Profile& profile) {
   blank.chunk_bytes = header.storage == format::Storage::snapshot ? 256U << 10U : 64U << 10U;
   blank.is_ring = settings.ring.has_value();
   blank.is_filtered = !settings.include.empty() || !settings.exclude.empty();
+  blank.awaits_match = blank.is_filtered;
+  blank.awaits_region = settings.region.has_value();
   blank.from = format::never;
   blank.until = settings.time.last ? moment_of(*settings.time.last, header) : format::never;
   // A mapping's first bytes are reserved when it opens, so this cannot fail.
@@ -41,7 +43,7 @@ Trace::Trace(const TraceSettings& settings, Profile& profile, const std::string&
       clock_(clock),
       block_(append_block(settings, profile)),
       earliest_(moment_of(settings.time.first.value_or(microseconds{}), profile.header())),
-      file_(profile_path, settings.max_bytes / block_.chunk_bytes,
+      file_(block_, profile_path, settings.max_bytes / block_.chunk_bytes,
             settings.ring ? std::optional(ticks_of(*settings.ring, profile.header()))
                           : std::nullopt) {
   if (!settings.instances.first) recorder::store(block_.from, earliest_);
@@ -49,6 +51,7 @@ Trace::Trace(const TraceSettings& settings, Profile& profile, const std::string&
 
 bool Trace::count_instance(Ticks now) {
   const std::uint64_t instance = ++instances_;
+  if (instance == 1) recorder::store(block_.awaits_region, 0);
   if (instance == settings_.instances.first) recorder::store(block_.from, std::max(now, earliest_));
   return instance == settings_.instances.last;
 }

@@ -30,6 +30,11 @@ class Trace {
   bool count_instance(Ticks now);
   void close_window(Ticks now);
 
+  void note_match() {
+    if (__atomic_load_n(&block_.awaits_match, __ATOMIC_RELAXED) != 0)
+      recorder::store(block_.awaits_match, 0);
+  }
+
   /// Returns whether the trace goes on.
   bool store(format::Chunk& chunk, Ticks now);
 

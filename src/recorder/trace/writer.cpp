@@ -17,17 +17,18 @@ std::uint64_t number_of(NodeRef node) { return format::block_number(node.offset)
 
 }  // namespace
 
-Writer::Writer(Trace& trace, Profile& profile, const CallTree& tree)
+Writer::Writer(Trace& trace, Profile& profile, MemoryLedger& memory, const CallTree& tree)
     : window_(trace.block()),
       filter_(trace.settings(), profile),
       trace_(trace),
       profile_(profile),
+      memory_(memory),
       tree_(tree),
       root_(tree.current()) {}
 
 void Writer::begin(NodeRef node, Ticks now, std::uint64_t value) {
   if (filter_.is_window_region(node) && trace_.count_instance(now)) last_instance_ = node;
-  if (!filter_.includes(node) || !prepare(now, profile_.at(node).parent)) return;
+  if (!includes(node) || !prepare(now, profile_.at(node).parent)) return;
   if (value != 0) {
     put(Record::begin_with, advance_to(now), {number_of(node), value});
   } else {
@@ -40,7 +41,7 @@ void Writer::begin(NodeRef node, Ticks now, std::uint64_t value) {
 void Writer::end(NodeRef node, Ticks now, NodeRef innermost) {
   // Even a node that is left out takes those inside it off the stack.
   const bool is_in_order = node.offset == innermost.offset;
-  if ((!is_in_order || filter_.includes(node)) && prepare(now, innermost)) {
+  if ((!is_in_order || includes(node)) && prepare(now, innermost)) {
     if (is_in_order) {
       put_number(advance_to(now) << 1U);
       publish();
@@ -53,16 +54,17 @@ void Writer::end(NodeRef node, Ticks now, NodeRef innermost) {
 }
 
 void Writer::instant(NodeRef node, Ticks now) {
-  if (filter_.includes(node)) write(Record::instant, now, {number_of(node)});
+  if (includes(node)) write(Record::instant, now, {number_of(node)});
 }
 
 void Writer::section(NodeRef node, Ticks started_at, Ticks now) {
-  if (filter_.includes(node))
+  if (includes(node))
     write(Record::section, now, {number_of(node), now - std::min(started_at, now)});
 }
 
 void Writer::counter(const format::Counter& counter) {
   if (!filter_.includes(tree_.current(), profile_.text(counter.label))) return;
+  trace_.note_match();
   std::uint64_t bits = 0;
   std::memcpy(&bits, &counter.last, sizeof bits);
   write(Record::counter, counter.last_at,
@@ -77,8 +79,7 @@ void Writer::memory(Record kind, const MemoryLedger::Change& change) {
 
 void Writer::work(NodeRef node, const device::Activity& work, std::uint32_t stream,
                   Ticks launched_at) {
-  if (launched_at < load(window_.from) || launched_at > load(window_.until) ||
-      !filter_.includes(node))
+  if (launched_at < load(window_.from) || launched_at > load(window_.until) || !includes(node))
     return;
   if (state_ == State::waiting) start(launched_at, root_);
   if (state_ != State::writing) return;
@@ -96,7 +97,11 @@ void Writer::work(NodeRef node, const device::Activity& work, std::uint32_t stre
 bool Writer::prepare(Ticks now, NodeRef innermost) {
   const Ticks from = load(window_.from);
   const Ticks until = load(window_.until);
-  if (state_ == State::waiting && now >= from && from <= until) start(from, innermost);
+  const bool has_missed_it = now > until && innermost.offset == root_.offset;
+  if (state_ == State::waiting && now >= from && from <= until && !has_missed_it) {
+    start(from, innermost);
+    if (from != profile_.header().started_at) restate_levels(std::min(now, until));
+  }
   if (now > until) stop();
   if (state_ != State::writing) return false;
   widen();
@@ -132,9 +137,25 @@ void Writer::begin_chunk(Ticks at, NodeRef innermost) {
   std::size_t count = 0;
   for (NodeRef node = innermost; node.offset != root_.offset && count < open.size();
        node = profile_.at(node).parent) {
-    if (filter_.includes(node)) open[count++] = node;
+    if (includes(node)) open[count++] = node;
   }
   while (count > 0) put(Record::resume, 0, {number_of(open[--count])});
+}
+
+// What was allocated before a window, or before the start of a ring, is still there.
+void Writer::restate_levels(Ticks now) {
+  if (state_ != State::writing || (profile_.at(root_).flags & format::node_flag::main_thread) == 0)
+    return;
+  memory_.for_each_level([&](format::Ref<format::Space> space, std::uint64_t bytes) {
+    if (used_bytes_ < window_.chunk_bytes / 2)
+      put(Record::level, advance_to(now), {format::block_number(space.offset), bytes});
+  });
+}
+
+bool Writer::includes(NodeRef node) {
+  const bool is_included = filter_.includes(node);
+  if (is_included) trace_.note_match();
+  return is_included;
 }
 
 // Makes heads wide enough for every node that there is, which is all that the hot path can meet.
@@ -175,6 +196,7 @@ void Writer::keep_room(std::uint32_t limit) {
   const Ticks paused_at = std::max(latest_, trace_.clock().now());
   if (!trace_.store(*chunk_, paused_at)) return stop();
   begin_chunk(paused_at, tree_.current());
+  if (window_.is_ring != 0) restate_levels(paused_at);
   const Ticks pause = advance_to(trace_.clock().now());
   put(Record::pause, pause, {latest_ - paused_at});
 }

@@ -19,7 +19,7 @@ namespace quern::recorder::trace {
 class Writer {
  public:
   /// `tree` is at its root.
-  Writer(Trace& trace, Profile& profile, const CallTree& tree);
+  Writer(Trace& trace, Profile& profile, MemoryLedger& memory, const CallTree& tree);
 
   /// Whether this thread's calls no longer matter to the trace.
   [[nodiscard]] bool is_over() const { return state_ == State::over; }
@@ -82,6 +82,8 @@ class Writer {
   void start(Ticks at, NodeRef innermost);
   void stop();
   void begin_chunk(Ticks at, NodeRef innermost);
+  void restate_levels(Ticks now);
+  bool includes(NodeRef node);
   void widen();
   Ticks advance_to(Ticks now);
   void put(format::Record kind, Ticks ticks, std::initializer_list<std::uint64_t> numbers);
@@ -102,6 +104,7 @@ class Writer {
 
   Trace& trace_;
   Profile& profile_;
+  MemoryLedger& memory_;
   const CallTree& tree_;
   NodeRef root_;
   NodeRef last_instance_{};  ///< of the window's region, while it is open
