@@ -8,6 +8,7 @@ quern_add_layer(
           distribution.cpp
           kernel_names.cpp
           memory_totals.cpp
+          rank_totals.cpp
           selection.cpp
           subject.cpp
           summarise.cpp
@@ -15,4 +16,13 @@ quern_add_layer(
           time_totals.cpp
           timeline.cpp
           type_names.cpp
+          scaling.cpp
+          waits/alignment.cpp
+          waits/blame.cpp
+          waits/clocks.cpp
+          waits/critical_path.cpp
+          waits/graph.cpp
+          waits/sweep.cpp
+          waits/trail.cpp
+          waits/waits.cpp
           warnings.cpp)

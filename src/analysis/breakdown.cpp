@@ -37,8 +37,7 @@ std::vector<Cost> break_down(const model::Process& process, const Process& entry
     cost.calls += has_own_path ? node.calls : 0;
     cost.bytes += has_own_path ? node.bytes : 0;
     if (format::is_on_device(node.kind)) {
-      const Seconds start_ups = start_up_of(node, empty_kernel) * static_cast<double>(node.calls);
-      cost.device_self += std::max(node.total - start_ups, Seconds{});
+      cost.device_self += device_time_of(node, empty_kernel);
     } else {
       cost.total += has_own_path || !node.parent ? elapsed(node) : Seconds{};
       cost.self += self[index];

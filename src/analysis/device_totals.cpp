@@ -32,7 +32,7 @@ void DeviceTotals::add_devices(const model::Process& process) {
 
 model::Node DeviceTotals::net_of_start_up(model::Node work) const {
   const Seconds start_up = start_up_of(work, empty_kernel_);
-  work.total = std::max(work.total - start_up * static_cast<double>(work.calls), Seconds{});
+  if (work.kind != Kind::device_idle) work.total = device_time_of(work, empty_kernel_);
   for (Seconds* time : {&work.first, &work.min, &work.max}) *time -= start_up;
   for (Seconds& sample : work.sketch.samples) sample -= start_up;
   for (model::Sketch::Bucket& bucket : work.sketch.histogram) {

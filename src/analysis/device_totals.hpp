@@ -19,6 +19,13 @@ inline Seconds start_up_of(const model::Node& work, Seconds empty_kernel) {
   return work.kind == Kind::device_kernel ? std::min(empty_kernel, work.min) : Seconds{};
 }
 
+/// The total of a device's work without those start-ups, or zero for any other node.
+inline Seconds device_time_of(const model::Node& node, Seconds empty_kernel) {
+  if (!format::is_on_device(node.kind) || node.kind == Kind::device_idle) return {};
+  return std::max(node.total - start_up_of(node, empty_kernel) * static_cast<double>(node.calls),
+                  Seconds{});
+}
+
 class DeviceTotals {
  public:
   explicit DeviceTotals(Summary& summary) : summary_(summary) {}

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "analysis/waits/waits.hpp"
+
 namespace quern::analysis {
 namespace {
 
@@ -24,6 +26,9 @@ double weight(const DeviceWork& work, SortKey key) {
   return key == SortKey::bytes ? static_cast<double>(work.bytes) : weight(work.timing, key);
 }
 double weight(const Interval& interval, SortKey key) { return weight(interval.timing, key); }
+double weight(const MpiCall& call, SortKey key) {
+  return key == SortKey::bytes ? static_cast<double>(call.bytes) : weight(call.timing, key);
+}
 double weight(const Mark& mark, SortKey /*key*/) { return static_cast<double>(mark.calls); }
 double weight(const Copy& copy, SortKey key) {
   return key == SortKey::bytes ? static_cast<double>(copy.bytes)
@@ -116,6 +121,7 @@ double weight(const Timing& timing, const std::optional<DeviceTime>& device, Sor
 void sort_lists(Summary& summary, SortKey key) {
   sort_list(summary.device.work, key);
   sort_list(summary.device.calls, key);
+  sort_list(summary.job.calls, key);
   sort_list(summary.kernels, key);
   sort_list(summary.copies, key);
   sort_list(summary.fences, key);
@@ -141,6 +147,7 @@ void filter_lists(Summary& summary, const Filter& filter) {
   keep_if(summary.fences, by_label_and_time);
   keep_if(summary.sections, by_label_and_time);
   keep_if(summary.copies, [&](const Copy& copy) { return passes("", copy.name) && is_long(copy); });
+  keep_if(summary.job.calls, by_label_and_time);
   keep_if(summary.device.calls, by_label_and_time);
   keep_if(summary.device.work, [&](const DeviceWork& work) {
     return passes(work.name, work.owner_name) && is_long(work);
@@ -149,6 +156,8 @@ void filter_lists(Summary& summary, const Filter& filter) {
   keep_if(summary.marks, by_label);
   keep_if(summary.counters, by_label);
   for (Space& space : summary.memory) keep_if(space.views, by_label);
+  if (summary.waits)
+    keep_sites(*summary.waits, [&](const Site& site) { return passes(site.label, site.name); });
   filter_tree(summary.tree, filter, least);
 }
 

@@ -4,8 +4,10 @@
 
 #include <map>
 #include <tuple>
+#include <unordered_map>
 #include <vector>
 
+#include "analysis/rank_totals.hpp"
 #include "analysis/summary.hpp"
 #include "analysis/tally.hpp"
 
@@ -25,6 +27,7 @@ struct Subject {
   bool fenced = false;
   std::uint64_t bytes = 0;
   Tally tally;
+  RankTally ranks;
   std::map<std::optional<PathIndex>, Place> places;
   std::optional<DeviceTime> device;
 };
@@ -35,6 +38,7 @@ struct Context {
   std::size_t thread = 0;
   std::optional<PathIndex> path;
   const Subject* region = nullptr;
+  Subject* own = nullptr;        ///< of the node itself, if it is selected and on the host
   Subject* kernel = nullptr;     ///< the innermost, though it be one of Kokkos' own
   Subject* charged = nullptr;    ///< the innermost call that the program itself made
   std::string_view device_call;  ///< if it has no path of its own
@@ -53,8 +57,16 @@ class Subjects {
   void tell_namesakes_apart();
 
  private:
+  using Key =
+      std::tuple<Kind, int, bool, std::string_view>;  ///< with a variant, and whether folded
+  struct Hash {
+    std::size_t operator()(const Key& key) const {
+      return std::hash<std::string_view>()(std::get<3>(key));
+    }
+  };
+
   Labels& labels_;
-  std::map<std::tuple<Kind, int, bool, std::string_view>, Subject> subjects_;
+  std::unordered_map<Key, Subject, Hash> subjects_;
   std::vector<Subject*> in_order_;
 };
 

@@ -8,6 +8,7 @@
 
 #include "analysis/advice.hpp"
 #include "analysis/memory_totals.hpp"
+#include "analysis/rank_totals.hpp"
 #include "analysis/selection.hpp"
 #include "analysis/time_totals.hpp"
 #include "analysis/type_names.hpp"
@@ -20,7 +21,12 @@ namespace {
 
 // A forked child, or a program with only annotations, has no Kokkos of its own to finalise.
 bool is_complete(const model::Process& process) {
-  return !process.damage && (process.finalised || (process.exited && !process.initialised));
+  const auto is_open_mpi_call = [](const model::Node& node) {
+    return node.kind == Kind::mpi_call && node.open_for;
+  };
+  return !process.damage &&
+         std::none_of(process.nodes.begin(), process.nodes.end(), is_open_mpi_call) &&
+         (process.finalised || (process.exited && !process.initialised));
 }
 
 Process describe(const model::Process& process, Labels& labels) {
@@ -32,6 +38,8 @@ Process describe(const model::Process& process, Labels& labels) {
   entry.rank = process.rank;
   entry.forked_from = process.forked_from;
   entry.execution = process.execution;
+  entry.job = labels.keep(process.fact(format::fact::job).value_or(""));
+  entry.uses_mpi = process.fact(format::fact::mpi_family).has_value();
   for (const std::string_view word : process.command) entry.command.push_back(labels.keep(word));
   entry.started_unix = process.started_unix;
   entry.duration = process.duration;
@@ -131,8 +139,10 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
   Summary summary;
   summary.path = run.path;
   summary.only_region = only_region;
+  summary.only_some_ranks = run.only_ranks.has_value();
   TimeTotals time(summary);
   MemoryTotals memory(summary);
+  RankTotals ranks(summary);
   CounterTotals counters;
   bool kokkos_was_heard = false;
 
@@ -141,6 +151,7 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
         Process entry = describe(process, *summary.labels);
         time.add(process, entry, detail);
         memory.add(process);
+        ranks.add(process);
         counters.add(process, *summary.labels);
         add_facts(process, summary);
         kokkos_was_heard = kokkos_was_heard || process.initialised ||
@@ -148,6 +159,7 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
         warn_about_process(process, entry, summary.warnings);
         summary.processes.push_back(std::move(entry));
       });
+  ranks.finish(run);
   time.finish();
   memory.finish();
   counters.finish(summary);
@@ -161,9 +173,9 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
   for (const std::string& problem : unreadable) {
     add_warning(summary.warnings, "unreadable-file", 1, problem + ". The report goes without it.");
   }
-  summary.complete =
-      unreadable.empty() && std::all_of(summary.processes.begin(), summary.processes.end(),
-                                        [](const Process& process) { return process.complete; });
+  summary.complete = unreadable.empty() && summary.job.missing_ranks.empty() &&
+                     std::all_of(summary.processes.begin(), summary.processes.end(),
+                                 [](const Process& process) { return process.complete; });
   list_executions(run, summary);
   if (run.manifest) {
     for (const std::string& word : run.manifest->command)

@@ -3,6 +3,7 @@
 // Text in it is as the program gave it: arbitrary bytes, which a view must make safe.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -38,6 +39,17 @@ struct Share {
   Seconds total{};
 };
 
+/// One figure over the ranks. Each rank's is summed over its threads and executions.
+struct Spread {
+  Seconds min{};
+  Seconds mean{};
+  Seconds max{};
+  std::int32_t slowest_rank = 0;
+
+  /// What the job would gain if every rank took the mean, and had nothing else to wait for.
+  [[nodiscard]] Seconds imbalance() const { return std::max(max - mean, Seconds{}); }
+};
+
 /// Finished calls, nested time included, except where a field says otherwise.
 struct Timing {
   std::uint64_t calls = 0;
@@ -55,6 +67,7 @@ struct Timing {
   Seconds charged{};
   std::uint64_t unfinished = 0;
   std::map<std::uint32_t, Share> by_execution;
+  Spread ranks;  ///< of the time on a traced device, if there is one; with unfinished calls
 };
 
 /// What a traced device did for a kernel or a copy.
@@ -152,7 +165,8 @@ struct Path {
   Seconds in_workers{};  ///< the part of `total` in threads that Split leaves out
   Seconds device{};      ///< of the work that was launched in it
   std::map<std::uint32_t, Share> by_execution;  ///< regions only
-  bool hidden = false;                          ///< by a filter
+  Spread ranks;  ///< without the time in MPI calls inside it, where the others wait for the slowest
+  bool hidden = false;  ///< by a filter
 };
 
 /// One kernel, direction of copy, or fill on a device, for one thing that the host asked for.
@@ -198,6 +212,55 @@ struct DeviceSummary {
   std::vector<Interval> calls;
 };
 
+struct MpiCall {
+  std::string_view label;
+  std::uint64_t bytes = 0;
+  Timing timing;
+};
+
+/// What one rank sent to another, or read and wrote of its memory.
+struct Link {
+  std::int32_t from = 0;
+  std::int32_t to = 0;
+  std::uint64_t messages = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t accesses = 0;
+  std::uint64_t accessed_bytes = 0;
+};
+
+/// Summed over executions.
+struct Rank {
+  std::int32_t number = 0;
+  std::string_view host;
+  Seconds span{};  ///< from the end of MPI_Init to the start of MPI_Finalize
+  Seconds mpi{};   ///< of the main thread, within that
+  std::uint64_t sent_messages = 0;
+  std::uint64_t sent_bytes = 0;
+  std::uint64_t received_messages = 0;
+  std::uint64_t received_bytes = 0;
+  std::map<std::string_view, std::uint64_t> peak_bytes;  ///< by space; the most of any execution
+  std::optional<std::uint64_t> peak_resident_bytes;
+
+  [[nodiscard]] Seconds useful() const { return std::max(span - mpi, Seconds{}); }
+};
+
+/// As the POP centre of excellence defines them. Their product is the parallel efficiency.
+struct Efficiency {
+  double load_balance = 1;   ///< mean useful time over the greatest
+  double communication = 1;  ///< the greatest useful time over the longest span
+
+  [[nodiscard]] double parallel() const { return load_balance * communication; }
+};
+
+struct JobSummary {
+  std::string_view mpi_family;
+  std::vector<MpiCall> calls;
+  std::vector<Rank> ranks;  ///< in order; a process outside any job counts as rank 0
+  std::vector<Link> links;
+  std::vector<std::int32_t> missing_ranks;
+  std::optional<Efficiency> efficiency;  ///< if there are several ranks, and MPI calls were timed
+};
+
 struct View {
   std::string_view label;
   std::uint64_t allocations = 0;
@@ -233,6 +296,8 @@ struct Process {
   std::optional<std::int32_t> rank;
   std::optional<std::int32_t> forked_from;
   std::uint32_t execution = 1;
+  std::string_view job;  ///< tells apart the jobs of one execution
+  bool uses_mpi = false;
   std::vector<std::string_view> command;
   model::Nanoseconds started_unix{};
   Seconds duration{};
@@ -260,13 +325,14 @@ struct Execution {
   std::optional<int> signal;
 };
 
-/// Where the threads' time went. The five parts add up to `whole`.
+/// Where the threads' time went. The six parts add up to `whole`.
 struct Split {
   Seconds whole{};
   Seconds kernels{};
   Seconds copies{};
   Seconds fences{};
   Seconds device_calls{};  ///< in a device's driver, other than for one of the above
+  Seconds mpi{};
   Seconds outside{};
   Seconds outside_regions{};  ///< the part of `outside` that no region holds either
   std::uint64_t threads = 0;  ///< each main thread, and others that launched, copied or fenced
@@ -276,7 +342,7 @@ struct Warning {
   std::string code;
   std::uint64_t count = 0;
   std::string message;
-  std::vector<std::string_view> likely_causes;
+  std::vector<std::string> details;  ///< a list that follows the message
 };
 
 struct Advice {
@@ -286,11 +352,14 @@ struct Advice {
   std::string message;
 };
 
+struct Waits;
+
 struct Summary {
   std::shared_ptr<Labels> labels = std::make_shared<Labels>();  ///< owns every string_view here
 
   std::filesystem::path path;
   std::optional<std::string> only_region;  ///< if the times are only those inside one
+  bool only_some_ranks = false;
   std::vector<std::string_view> command;
   bool complete = false;
   Seconds wall{};
@@ -312,8 +381,15 @@ struct Summary {
   std::vector<Counter> counters;
   std::vector<Space> memory;
   DeviceSummary device;
+  JobSummary job;
+  std::shared_ptr<Waits> waits;  ///< if they were asked for, and there is a trace
   std::vector<Advice> advice;
   std::vector<Warning> warnings;
+
+  [[nodiscard]] bool has_trace() const {
+    return std::any_of(processes.begin(), processes.end(),
+                       [](const Process& process) { return process.traced; });
+  }
 
   [[nodiscard]] const Path& at(PathIndex index) const {
     return tree[static_cast<std::size_t>(index)];

@@ -22,7 +22,8 @@ void Tally::add(const model::Node& node, std::size_t process, std::uint32_t exec
   (is_first ? first_calls_ : later_calls_).add(node.first);
   later_calls_.add_later_calls(node);
 
-  if (node.total > longest_node_) {
+  if (node.total > longest_node_ &&
+      (!node.sketch.histogram.empty() || node.sketch.samples.empty())) {
     longest_node_ = node.total;
     timing_.drift = drift_of(node);
   }

@@ -98,6 +98,7 @@ void TimeTotals::add_device_node(const model::Node& node, Context& context,
 
 Context TimeTotals::add_below(Context context, const model::Node& node, Seconds self,
                               Thread& thread, std::uint32_t execution) {
+  context.own = nullptr;
   if (format::is_on_device(node.kind)) {
     if (context.selected) add_device_node(device_.net_of_start_up(node), context, execution);
     return context;
@@ -105,6 +106,7 @@ Context TimeTotals::add_below(Context context, const model::Node& node, Seconds 
   context.selected =
       context.selected || (node.kind == Kind::region && node.label == summary_.only_region);
   Subject& subject = subjects_.of(node);
+  if (context.selected) context.own = &subject;
   if (context.selected) add_node(node, self, subject, context, execution);
   if (context.selected && node.kind != Kind::section) thread.time += self;
   const bool has_fields = node.kind == Kind::copy;
@@ -120,6 +122,7 @@ void TimeTotals::add(const model::Process& process, Process& entry, Detail detai
   device_.add_devices(process);
   const std::vector<Seconds> self = self_times(process);
   std::vector<Context> contexts;
+  contexts.reserve(process.nodes.size());
   std::vector<Thread> threads;
   for (const model::Node& node : process.nodes) {
     const Seconds own = self[contexts.size()];
@@ -143,6 +146,8 @@ void TimeTotals::add(const model::Process& process, Process& entry, Detail detai
     summary_.tree[static_cast<std::size_t>(*context.path)].in_workers += elapsed(node);
   }
 
+  add_to_ranks(process, contexts);
+
   std::vector<Process::Open>& open = entry.open;
   for (const Thread& thread : threads) {
     open.insert(open.end(), thread.open.begin(), thread.open.end());
@@ -157,8 +162,32 @@ void TimeTotals::add(const model::Process& process, Process& entry, Detail detai
   }
 }
 
+void TimeTotals::add_to_ranks(const model::Process& process, const std::vector<Context>& contexts) {
+  const std::int32_t rank = process.rank.value_or(0);
+  const Seconds empty_kernel = empty_kernel_of(process);
+  path_ranks_.resize(summary_.tree.size());
+  std::vector<Seconds> in_mpi(contexts.size());
+  std::vector<Seconds> on_device(contexts.size());
+  for (std::size_t index = contexts.size(); index-- > 0;) {
+    const model::Node& node = process.nodes[index];
+    if (!node.parent) continue;
+    const auto parent = static_cast<std::size_t>(*node.parent);
+    in_mpi[parent] += node.kind == Kind::mpi_call ? elapsed(node) : in_mpi[index];
+    on_device[parent] += on_device[index] + device_time_of(node, empty_kernel);
+
+    const Context& context = contexts[index];
+    const Seconds time = node.traced ? on_device[index] : elapsed(node);
+    if (context.own == nullptr) continue;
+    context.own->ranks.add(rank, time);
+    if (context.path != contexts[parent].path)
+      path_ranks_[static_cast<std::size_t>(*context.path)].add(
+          rank, std::max(time - in_mpi[index], Seconds{}));
+  }
+}
+
 void TimeTotals::list(Subject& subject) {
   Timing timing = subject.tally.finish();
+  timing.ranks = subject.ranks.finish(summary_.job.ranks.size());
   Split& split = summary_.split;
   if (is_kernel(subject.kind) || subject.kind == Kind::device_kernel) {
     split.kernels += timing.charged;
@@ -179,6 +208,9 @@ void TimeTotals::list(Subject& subject) {
   } else if (subject.kind == Kind::device_call) {
     split.device_calls += timing.charged;
     summary_.device.calls.push_back({subject.label, std::move(timing)});
+  } else if (subject.kind == Kind::mpi_call) {
+    split.mpi += timing.charged;
+    summary_.job.calls.push_back({subject.label, subject.bytes, std::move(timing)});
   } else if (subject.kind == Kind::section) {
     summary_.sections.push_back({subject.label, std::move(timing)});
   } else if (subject.kind == Kind::mark) {
@@ -200,6 +232,7 @@ void TimeTotals::finish() {
   for (const auto& [key, index] : paths_) {
     const Subject& subject = *key.second;
     Path& path = summary_.tree[static_cast<std::size_t>(index)];
+    path.ranks = path_ranks_[static_cast<std::size_t>(index)].finish(summary_.job.ranks.size());
     path.name = subject.name;
     path.label =
         path.kind == Kind::copy || path.kind == Kind::allocation ? subject.name : subject.label;
@@ -210,7 +243,8 @@ void TimeTotals::finish() {
   for (const auto& [label, view] : dual_views_) summary_.dual_views.push_back(view);
   Split& split = summary_.split;
   split.outside = std::max(
-      split.whole - split.kernels - split.copies - split.fences - split.device_calls, Seconds{});
+      split.whole - split.kernels - split.copies - split.fences - split.device_calls - split.mpi,
+      Seconds{});
 }
 
 }  // namespace quern::analysis

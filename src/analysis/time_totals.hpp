@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <map>
+#include <unordered_map>
 #include <vector>
 
 #include "analysis/device_totals.hpp"
@@ -19,7 +20,7 @@ namespace quern::analysis {
 /// Whether a thread that does this has its time counted in the run's.
 inline bool is_work(Kind kind) {
   return model::is_kernel(kind) || kind == Kind::copy || kind == Kind::fence ||
-         kind == Kind::device_call;
+         kind == Kind::device_call || kind == Kind::mpi_call;
 }
 
 /// A node's time with that of its unfinished call.
@@ -38,9 +39,18 @@ class TimeTotals {
   /// Also fills in the entry's `open` and `paths`.
   void add(const model::Process& process, Process& entry, Detail detail);
 
+  /// Needs the summary's ranks.
   void finish();
 
  private:
+  using PathKey = std::pair<std::optional<PathIndex>, const Subject*>;
+  struct PathHash {
+    std::size_t operator()(const PathKey& key) const {
+      return std::hash<const Subject*>()(key.second) +
+             std::hash<std::optional<PathIndex>>()(key.first);
+    }
+  };
+
   struct Thread {
     bool counts = false;
     Seconds time{};
@@ -55,13 +65,15 @@ class TimeTotals {
   void add_node(const model::Node& node, Seconds self, Subject& subject, Context& context,
                 std::uint32_t execution);
   void add_device_node(const model::Node& node, Context& context, std::uint32_t execution);
+  void add_to_ranks(const model::Process& process, const std::vector<Context>& contexts);
   void list(Subject& subject);
 
   Summary& summary_;
   std::size_t process_count_ = 0;
   Subjects subjects_;
   DeviceTotals device_;
-  std::map<std::pair<std::optional<PathIndex>, const Subject*>, PathIndex> paths_;
+  std::unordered_map<PathKey, PathIndex, PathHash> paths_;
+  std::vector<RankTally> path_ranks_;
   std::map<std::string_view, DualView> dual_views_;
 };
 

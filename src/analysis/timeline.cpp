@@ -29,8 +29,10 @@ class Timeline::Translator : public model::TraceVisitor {
         process_(process),
         entry_(entry),
         progress_(progress),
-        offset_(distance(timeline.origin_, entry.started_unix)),
-        launch_prefix_(++timeline.process_count_ << 32U),
+        id_(static_cast<ProcessId>(&entry - timeline.summary_.processes.data())),
+        part_(timeline.alignment_.parts[id_]),
+        start_(start_after(timeline.origin_, entry)),
+        launch_prefix_((std::uint64_t{id_} + 1) << 32U),
         empty_kernel_(empty_kernel_of(process)),
         thread_numbers_(thread_numbers(process)),
         subjects_(timeline.labels_),
@@ -43,7 +45,25 @@ class Timeline::Translator : public model::TraceVisitor {
 
   void begin(const model::Call& call) override { sink_.begin(slice_of(call)); }
 
-  void end(const model::Call& call) override { sink_.end(slice_of(call)); }
+  void end(const model::Call& call) override {
+    for (const model::MpiEvent& event : at_end_of_call_) send_mpi(event, call.end, true);
+    at_end_of_call_.clear();
+    sink_.end(slice_of(call));
+  }
+
+  void mpi(const model::MpiEvent& recorded, Nanoseconds at) override {
+    using format::Record;
+    model::MpiEvent event = recorded;
+    const bool is_arrival = event.kind == Record::receive || event.kind == Record::probe;
+    if (event.kind == Record::send && sends_ < part_.send_numbers.size())
+      event.number = part_.send_numbers[sends_++];
+    if (is_arrival && receives_ < part_.receive_numbers.size())
+      event.number = part_.receive_numbers[receives_++];
+    if (!is_arrival && event.kind != Record::complete) send_mpi(event, at, false);
+    if (is_arrival || event.kind == Record::complete ||
+        (event.kind == Record::collective && event.request == 0))
+      at_end_of_call_.push_back(event);
+  }
 
   void pick_up(Nanoseconds at) override {
     sink_.instant(on_thread(own_activity("(the trace picks up here)"), at, at));
@@ -63,7 +83,7 @@ class Timeline::Translator : public model::TraceVisitor {
 
   void counter(const model::Counter& counter, Nanoseconds at, double value) override {
     const Track& thread = thread_track();
-    sink_.level({level_track(Track::Type::counter, counter.label), thread, offset_ + at, value});
+    sink_.level({level_track(Track::Type::counter, counter.label), thread, moment(at), value});
   }
 
   void memory(const model::MemoryChange& change) override {
@@ -82,7 +102,7 @@ class Timeline::Translator : public model::TraceVisitor {
 
   void level(const model::Space& space, Nanoseconds at, std::uint64_t live_bytes) override {
     const Track& thread = thread_track();
-    sink_.level({level_track(Track::Type::memory, space.name), thread, offset_ + at,
+    sink_.level({level_track(Track::Type::memory, space.name), thread, moment(at),
                  static_cast<double>(live_bytes)});
   }
 
@@ -93,8 +113,8 @@ class Timeline::Translator : public model::TraceVisitor {
   void section(std::string_view label, const model::Call& call) override {
     Slice slice;
     slice.activity = &timeline_.activity(Kind::section, "section", or_unnamed(label));
-    slice.begin = offset_ + call.begin;
-    slice.end = offset_ + call.end;
+    slice.begin = moment(call.begin);
+    slice.end = moment(call.end);
     slice.began_earlier = call.began_earlier;
     slice.cut = call.cut;
     send_on_free_row(section_rows_, Track::Type::sections, slice, [] { return "sections"; });
@@ -104,10 +124,10 @@ class Timeline::Translator : public model::TraceVisitor {
     const auto start_up =
         std::chrono::round<Nanoseconds>(start_up_of(process_.at(work.node), empty_kernel_));
     Slice slice = blank_for(work.node);
-    slice.begin = offset_ + std::min(work.begin + start_up, work.end);
-    slice.end = offset_ + work.end;
+    slice.begin = moment(std::min(work.begin + start_up, work.end));
+    slice.end = moment(work.end);
     if (slice.activity->kind != Kind::device_kernel) slice.bytes = work.bytes;
-    if (work.correlation != 0) slice.launch = launch_prefix_ | work.correlation;
+    if (work.correlation != 0) slice.flow = launch_prefix_ | work.correlation;
     send_on_free_row(stream_rows_[{work.device, work.stream}], Track::Type::stream, slice, [&] {
       return work.stream == format::other_streams
                  ? fmt::format("GPU {}, other streams", work.device)
@@ -123,11 +143,37 @@ class Timeline::Translator : public model::TraceVisitor {
     Nanoseconds free_from;
   };
 
-  // Bounded, since a damaged header can give any date.
-  static Nanoseconds distance(Nanoseconds from, Nanoseconds to) {
-    const auto ticks =
-        static_cast<std::uint64_t>(to.count()) - static_cast<std::uint64_t>(from.count());
-    return Nanoseconds(std::min(ticks, std::uint64_t{1} << 62U));
+  [[nodiscard]] Nanoseconds moment(Nanoseconds own) const {
+    return Nanoseconds(std::max<waits::Time>(part_.clock((start_ + own).count()), 0));
+  }
+
+  void send_mpi(const model::MpiEvent& event, Nanoseconds at, bool is_at_end) {
+    const Roster& roster = timeline_.alignment_.roster;
+    sink_.mpi({thread_track(), moment(at), event, is_at_end, roster.job_of(id_),
+               roster.peer_of(id_, event.peer)});
+    const bool is_send = event.kind == format::Record::send;
+    if (!is_send && event.kind != format::Record::receive) return;
+
+    const Activity*& activity = is_send ? send_ : receive_;
+    const std::string_view name = is_send ? "send" : "receive";
+    if (activity == nullptr) activity = &timeline_.activity(Kind::mpi_call, name, name);
+    Slice slice = on_thread(*activity, at, at);
+    slice.bytes = event.bytes;
+    slice.message = &event;
+    const auto own = static_cast<std::uint64_t>(entry_.rank.value_or(0));
+    const auto peer = static_cast<std::uint64_t>(event.peer);
+    const std::array<std::uint64_t, 6> identity{roster.job_of(id_),
+                                                event.communicator,
+                                                is_send ? own : peer,
+                                                is_send ? peer : own,
+                                                static_cast<std::uint64_t>(event.tag),
+                                                event.number};
+    // Above those of launches, and still exact as a double.
+    slice.flow =
+        format::checksum_of(reinterpret_cast<const char*>(identity.data()), sizeof identity) >>
+            12U |
+        std::uint64_t{1} << 52U;
+    sink_.instant(slice);
   }
 
   const Track& add_track(Track::Type type, std::string name) {
@@ -179,8 +225,8 @@ class Timeline::Translator : public model::TraceVisitor {
     Slice slice;
     slice.track = &thread_track();
     slice.activity = &activity;
-    slice.begin = offset_ + begin;
-    slice.end = offset_ + end;
+    slice.begin = moment(begin);
+    slice.end = moment(end);
     return slice;
   }
 
@@ -207,14 +253,14 @@ class Timeline::Translator : public model::TraceVisitor {
     const Track& track = thread_track();
     Slice slice = blank_for(call.node);
     slice.track = &track;
-    slice.begin = offset_ + call.begin;
-    slice.end = offset_ + call.end;
+    slice.begin = moment(call.begin);
+    slice.end = moment(call.end);
     slice.began_earlier = call.began_earlier;
     slice.cut = call.cut;
     if (slice.activity->kind == Kind::copy && !call.began_earlier) {
       slice.bytes = call.value;
     } else if (call.value != 0) {
-      slice.launch = launch_prefix_ | call.value;
+      slice.flow = launch_prefix_ | call.value;
     }
     return slice;
   }
@@ -224,7 +270,9 @@ class Timeline::Translator : public model::TraceVisitor {
   const model::Process& process_;
   const Process& entry_;
   const std::function<void(double)>& progress_;
-  Nanoseconds offset_;
+  ProcessId id_;
+  const Alignment::Part& part_;
+  Nanoseconds start_;
   std::uint64_t launch_prefix_;
   Seconds empty_kernel_;
   std::vector<std::uint32_t> thread_numbers_;
@@ -236,6 +284,12 @@ class Timeline::Translator : public model::TraceVisitor {
   std::map<std::pair<const model::View*, bool>, const Activity*> memory_activities_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Row>> stream_rows_;
   std::vector<Row> section_rows_;
+
+  const Activity* send_ = nullptr;
+  const Activity* receive_ = nullptr;
+  std::size_t sends_ = 0;
+  std::size_t receives_ = 0;
+  std::vector<model::MpiEvent> at_end_of_call_;
 
   std::uint32_t thread_number_ = 0;
   const Track* thread_ = nullptr;
@@ -256,6 +310,13 @@ Nanoseconds origin_of(const Summary& summary) {
   Nanoseconds origin = Nanoseconds::max();
   for (const Process& process : summary.processes) origin = std::min(origin, process.started_unix);
   return origin;
+}
+
+// Bounded, since a damaged header can give any date.
+Nanoseconds start_after(Nanoseconds origin, const Process& process) {
+  const std::uint64_t distance = static_cast<std::uint64_t>(process.started_unix.count()) -
+                                 static_cast<std::uint64_t>(origin.count());
+  return Nanoseconds(std::min(distance, std::uint64_t{1} << 60U));
 }
 
 const Activity& Timeline::activity(std::optional<Kind> kind, std::string_view category,

@@ -12,6 +12,7 @@
 #include <tuple>
 
 #include "analysis/summary.hpp"
+#include "analysis/waits/alignment.hpp"
 #include "model/trace_reader.hpp"
 
 namespace quern::analysis {
@@ -32,7 +33,7 @@ struct Track {
 struct Activity {
   std::uint32_t number;
   std::optional<Kind> kind;   ///< nothing for what quern itself adds
-  std::string_view category;  ///< the kind's name, "free" or "quern"
+  std::string_view category;  ///< the kind's name, "free", "send", "receive" or "quern"
   std::string_view name;
   std::string_view work;  ///< on a device, the function or direction behind the name
 };
@@ -44,13 +45,24 @@ struct Slice {
   Nanoseconds begin{};
   Nanoseconds end{};
   std::optional<std::uint64_t> bytes;
-  std::uint64_t launch = 0;  ///< if not zero, ties a call of the driver to the work that it caused
+  std::uint64_t flow = 0;  ///< if not zero, ties a launch to its work, or a send to its receive
+  const model::MpiEvent* message = nullptr;  ///< of a send or a receive
   bool began_earlier = false;
   model::Cut cut = model::Cut::none;
 };
 
 /// What marks a slice that is not the whole of its call. Empty for one that is.
 std::string_view cut_text(const Slice& slice);
+
+/// For formats that know MPI. A send or a receive is an instant too.
+struct MpiStep {
+  const Track& thread;
+  Nanoseconds at;
+  const model::MpiEvent& event;
+  bool is_at_end;  ///< of its call. A collective that blocks has a step at both.
+  JobId job;
+  std::optional<ProcessId> peer;  ///< or the root
+};
 
 struct Level {
   const Track& track;
@@ -75,16 +87,19 @@ class TimelineSink {
   virtual void end(const Slice& slice) = 0;
   virtual void instant(const Slice& slice) = 0;
   virtual void level(const Level& level) = 0;
+  virtual void mpi(const MpiStep& /*step*/) {}
 };
 
 /// By the calendar.
 Nanoseconds origin_of(const Summary& summary);
 
+Nanoseconds start_after(Nanoseconds origin, const Process& process);
+
 class Timeline {
  public:
   /// The summary needs Detail::nodes.
-  Timeline(const Summary& summary, TimelineSink& sink)
-      : summary_(summary), sink_(sink), origin_(origin_of(summary)) {}
+  Timeline(const Summary& summary, const Alignment& alignment, TimelineSink& sink)
+      : summary_(summary), alignment_(alignment), sink_(sink), origin_(origin_of(summary)) {}
 
   /// Sends a traced process to the sink. Returns what was wrong with its trace, if anything.
   std::optional<std::string> add(const model::Process& process, const Process& entry,
@@ -97,12 +112,12 @@ class Timeline {
                            std::string_view name, std::string_view work = {});
 
   const Summary& summary_;
+  const Alignment& alignment_;
   TimelineSink& sink_;
   Nanoseconds origin_;
   Labels labels_;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, Activity> activities_;
   std::uint32_t track_count_ = 0;
-  std::uint64_t process_count_ = 0;
 };
 
 }  // namespace quern::analysis

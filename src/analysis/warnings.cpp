@@ -5,6 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+
+#include "analysis/rank_totals.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -62,6 +65,9 @@ constexpr std::array oddity_rules{
     OddityRule{Oddity::thread_not_traced, "threads-not-traced",
                "Some threads found no room for their part of the trace", "",
                "They are in the profile, but not in the timeline."},
+    OddityRule{Oddity::mpi_unknown, "mpi-unknown",
+               "The program's MPI is neither Open MPI nor of MPICH's family", "",
+               "Its calls are timed, but have no bytes or peers."},
     OddityRule{Oddity::counter_not_finite, "counter-not-finite",
                "A counter was set to infinity or NaN", ", first", "Such values were left out."},
 };
@@ -93,7 +99,7 @@ std::string whereabouts(const std::vector<Process::Open>& open) {
   for (std::size_t step = 0; step < std::min(open.size(), most); ++step) {
     const Process::Open& call = open[open.size() - 1 - step];
     if (step > 0) text += ", ";
-    text += call.kind == Kind::copy || call.kind == Kind::device_call
+    text += call.kind == Kind::copy || call.kind == Kind::device_call || call.kind == Kind::mpi_call
                 ? std::string(call.name.substr(0, 160))
                 : std::string(word_for(call.kind)) + quoted(call.name);
   }
@@ -109,7 +115,8 @@ void warn_about_ending(const model::Process& process, const Process& summarised,
                 fmt::format("{} is damaged: {}. The report holds what could be read.",
                             process.file.string(), *process.damage));
   } else if (!summarised.complete) {
-    const char* fate = process.exited    ? "exited without calling Kokkos::finalize"
+    const char* fate = process.exited && process.finalised ? "exited"
+                       : process.exited  ? "exited without calling Kokkos::finalize"
                        : process.running ? "is still running"
                        : process.has_known_end
                            ? "was killed, crashed or called _exit"
@@ -179,6 +186,40 @@ void warn_about_trace(const model::Trace& trace, const Process& summarised,
   }
 }
 
+// Ranks that were in the same place are named together, the fewest first: the odd one out is
+// usually the cause.
+void warn_about_ranks(Summary& summary) {
+  if (const auto& missing = summary.job.missing_ranks; !missing.empty()) {
+    add_warning(summary.warnings, "missing-ranks", missing.size(),
+                fmt::format("There is no profile of {}: {} ran without quern, died before a first "
+                            "event, or could not write to the run.",
+                            ranks_text(missing), missing.size() > 1 ? "they" : "it"));
+  }
+  std::map<std::string, std::vector<std::int32_t>> by_place;
+  for (const Process& process : summary.processes) {
+    if (!process.complete && process.rank)
+      by_place[process.open.empty() ? "outside all regions" : "inside " + whereabouts(process.open)]
+          .push_back(*process.rank);
+  }
+  const auto warning = std::find_if(summary.warnings.begin(), summary.warnings.end(),
+                                    [](const Warning& each) { return each.code == "incomplete"; });
+  if (by_place.empty() || warning == summary.warnings.end() || warning->count < 2) return;
+  std::vector<std::pair<std::string, std::vector<std::int32_t>>> places(by_place.begin(),
+                                                                        by_place.end());
+  std::stable_sort(places.begin(), places.end(),
+                   [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
+  warning->message =
+      "These ranks were killed, crashed or exited early, or are still running. Their finished "
+      "calls are counted.";
+  constexpr std::size_t most_places = 12;
+  for (std::size_t place = 0; place < std::min(places.size(), most_places); ++place)
+    warning->details.push_back(
+        fmt::format("{}: {}", ranks_text(places[place].second), places[place].first));
+  if (places.size() > most_places)
+    warning->details.push_back(
+        fmt::format("others in {} more places; --rank N shows one", places.size() - most_places));
+}
+
 }  // namespace
 
 void add_warning(std::vector<Warning>& warnings, std::string_view code, std::uint64_t count,
@@ -228,6 +269,7 @@ void warn_about_process(const model::Process& process, const Process& summarised
 }
 
 void warn_about_run(Summary& summary, bool kokkos_was_heard) {
+  warn_about_ranks(summary);
   const auto unfenced =
       std::count_if(summary.kernels.begin(), summary.kernels.end(), [](const Kernel& kernel) {
         return !format::is_synchronous(kernel.backend) && !kernel.fenced && !kernel.device;
@@ -250,7 +292,8 @@ void warn_about_run(Summary& summary, bool kokkos_was_heard) {
                                  "the recorder could not write to the run, and said so above."}});
   } else if (!kokkos_was_heard) {
     add_warning(summary.warnings, "no-events", 1,
-                "Annotations arrived, but no Kokkos event. If the program uses Kokkos, it picked "
+                "Annotations or MPI calls arrived, but no Kokkos event. If the program uses "
+                "Kokkos, it picked "
                 "another tool or its Kokkos was built without libdl.");
   }
 }

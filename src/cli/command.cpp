@@ -10,9 +10,31 @@
 
 namespace quern::cli {
 
-Flag run_argument(std::optional<std::string>& target) {
+Flag RunChoice::path_argument() {
   return {"RUN", "RUN", "A run's directory, or one profile in it; without it, the newest run here",
-          [&target](const std::string& path) { target = path; }};
+          [this](const std::string& text) { path = text; }};
+}
+
+Flag RunChoice::rank_flag() {
+  return {
+      "--rank", "RANKS", "Only these ranks, as in 3 or 0..7,12", [this](const std::string& text) {
+        for (std::size_t from = 0; from <= text.size();
+             from = std::min(text.find(',', from), text.size()) + 1) {
+          std::string_view item = std::string_view(text).substr(from, text.find(',', from) - from);
+          item.remove_prefix(std::min(item.find_first_not_of(' '), item.size()));
+          const auto one = format::parse_number(item);
+          const auto range = one ? format::Range<std::uint32_t>{one, one}
+                                 : format::parse_range(item, format::parse_number);
+          if (!range) throw BadValue("ranks such as 3 or 0..7,12");
+          ranks.push_back(*range);
+        }
+      }};
+}
+
+model::Run RunChoice::open() const {
+  model::Run run = model::open_run(path ? std::filesystem::path(*path) : model::newest_run("."));
+  if (!ranks.empty()) run.only_ranks = ranks;
+  return run;
 }
 
 Flag switch_for(bool& target, std::string names, std::string help) {

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/run.hpp"
+
 namespace quern::cli {
 
 /// The exit status for any error of quern's own.
@@ -21,7 +23,8 @@ struct BadValue : std::runtime_error {
 };
 
 struct Flag {
-  std::string names;  ///< "-o,--output", or a word in capitals for a positional argument
+  std::string
+      names;  ///< "-o,--output", or capitals for a positional argument, and "..." if it may repeat
   std::string value;  ///< how --help shows the value; empty for a switch
   std::string help;
   std::function<void(const std::string&)> take;  ///< called for each use; may throw BadValue
@@ -41,9 +44,17 @@ struct Command {
 Command run_command();
 Command report_command();
 Command export_command();
+Command scaling_command();
 
-/// The argument that names a run to read.
-Flag run_argument(std::optional<std::string>& target);
+/// Which run to read, and which of its ranks.
+struct RunChoice {
+  std::optional<std::string> path;
+  std::vector<format::Range<std::uint32_t>> ranks;
+
+  [[nodiscard]] Flag path_argument();
+  [[nodiscard]] Flag rank_flag();
+  [[nodiscard]] model::Run open() const;
+};
 
 /// A switch that sets `target`.
 Flag switch_for(bool& target, std::string names, std::string help);

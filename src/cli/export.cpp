@@ -25,7 +25,7 @@ namespace fs = std::filesystem;
 using exports::Format;
 
 struct Arguments {
-  std::optional<std::string> run;
+  RunChoice run;
   const Format* format = nullptr;
   std::optional<fs::path> output;
   const exports::Table* table = nullptr;
@@ -81,7 +81,7 @@ void check_holds_enough(const analysis::Summary& summary, bool needs_trace) {
         fmt::format("{} holds no events to export. quern report lists the likely causes.",
                     summary.path.string()));
   }
-  if (!needs_trace || exports::has_trace(summary)) return;
+  if (!needs_trace || summary.has_trace()) return;
   std::string command;
   for (const std::string_view word : summary.command) command += " " + shell_quoted(word);
   throw std::runtime_error(fmt::format(
@@ -111,7 +111,7 @@ void pass_on_warnings(const analysis::Summary& summary, bool uses_trace) {
     const bool is_of_trace = warning.code.find("trace") != std::string::npos;
     if (is_of_trace ? uses_trace
                     : warning.code == "damaged-profile" || warning.code == "unreadable-file" ||
-                          warning.code == "incomplete")
+                          warning.code == "incomplete" || warning.code == "missing-ranks")
       complain(warning.message);
   }
 }
@@ -148,8 +148,7 @@ void write(exports::Job job, const Format& format, const fs::path& output, bool 
 
 int export_run(const Arguments& arguments) try {
   const Format& format = choose_format(arguments);
-  const model::Run run =
-      model::open_run(arguments.run ? fs::path(*arguments.run) : model::newest_run("."));
+  const model::Run run = arguments.run.open();
   const analysis::Summary summary = analysis::summarise(run, {}, analysis::Detail::nodes);
   const exports::Table& table =
       arguments.table != nullptr ? *arguments.table : exports::tables().front();
@@ -179,7 +178,7 @@ Command export_command() {
   Arguments& arguments = *shared;
   using Text = const std::string&;
   std::vector<Flag> flags{
-      run_argument(arguments.run),
+      arguments.run.path_argument(),
       {"-f,--format", "FORMAT",
        fmt::format("One of {}; without it, the output's extension decides",
                    replace_all(names_of(exports::formats()), "|", ", ")),
@@ -197,6 +196,7 @@ Command export_command() {
        [&](Text name) { arguments.table = find_named(exports::tables(), name); }},
       {"--metric", names_of(exports::metrics), "For folded, what the values are (default time)",
        [&](Text name) { arguments.metric = find_named(exports::metrics, name); }},
+      arguments.run.rank_flag(),
       switch_for(arguments.quiet, "-q,--quiet", "Do not say what was written"),
   };
   return {"export",

@@ -15,7 +15,9 @@
 namespace quern::cli {
 namespace {
 
-std::vector<Command> commands() { return {run_command(), report_command(), export_command()}; }
+std::vector<Command> commands() {
+  return {run_command(), report_command(), export_command(), scaling_command()};
+}
 
 std::string options_as_markdown() {
   const auto cell = [](std::string_view text) { return replace_all(text, "|", "\\|"); };

@@ -44,7 +44,10 @@ void add_flag(CLI::App& app, const Flag& flag) {
         flag.names, [&flag] { flag.take(""); }, flag.help);
     return;
   }
-  CLI::Option* option = app.add_option(flag.names, take_all, flag.help)->type_name(flag.value);
+  const std::size_t dots = flag.names.find("...");
+  CLI::Option* option =
+      app.add_option(flag.names.substr(0, dots), take_all, flag.help)->type_name(flag.value);
+  if (dots != std::string::npos) option->expected(1, -1)->allow_extra_args()->take_all();
   if (!option->get_positional()) option->take_all();
 }
 

@@ -9,7 +9,9 @@
 
 #include "analysis/selection.hpp"
 #include "analysis/summarise.hpp"
+#include "analysis/waits/waits.hpp"
 #include "cli/command.hpp"
+#include "cli/mpi_team.hpp"
 #include "report/json.hpp"
 #include "report/views.hpp"
 
@@ -17,10 +19,11 @@ namespace quern::cli {
 namespace {
 
 struct Arguments {
-  std::optional<std::string> run;
+  RunChoice run;
   std::array<bool, report::views.size()> wants_view{};
   bool all = false;
   bool json = false;
+  bool alone = false;
   std::optional<std::string> region;
   analysis::Filter filter;
   report::ViewOptions options;
@@ -50,10 +53,32 @@ double fraction_from_percent(const std::string& text) {
   return percent / 100;
 }
 
+bool wants_waits(const Arguments& arguments) {
+  bool wanted = arguments.all || arguments.json;
+  for (std::size_t index = 0; index < report::views.size(); ++index)
+    wanted = wanted || (arguments.wants_view[index] && report::views[index].needs_waits);
+  return wanted;
+}
+
+// Waits are found among all ranks and regions, whichever are to be shown. Returns whether this
+// member of the team is the one to show them.
+bool add_waits(analysis::Summary& summary, const model::Run& run, bool alone) {
+  model::Run whole = run;
+  whole.only_ranks.reset();
+  const auto team = alone ? std::make_unique<analysis::Team>() : join_team();
+  analysis::Waits waits = analysis::analyse_waits(
+      whole, analysis::summarise(whole, {}, analysis::Detail::nodes), *team);
+  analysis::keep_only(waits, run, summary.only_region);
+  analysis::warn_about_waits(waits, summary.warnings);
+  summary.waits = std::make_shared<analysis::Waits>(std::move(waits));
+  return team->member() == 0;
+}
+
 int show(const Arguments& arguments) {
-  const model::Run run = model::open_run(arguments.run ? std::filesystem::path(*arguments.run)
-                                                       : model::newest_run("."));
+  const model::Run run = arguments.run.open();
   analysis::Summary summary = analysis::summarise(run, arguments.region);
+  if (wants_waits(arguments) && summary.has_trace() && !add_waits(summary, run, arguments.alone))
+    return 0;
   analysis::filter_lists(summary, arguments.filter);
   analysis::sort_lists(summary, arguments.options.sort);
   if (arguments.json) {
@@ -63,7 +88,10 @@ int show(const Arguments& arguments) {
 
   std::vector<const report::View*> chosen;
   for (std::size_t index = 0; index < report::views.size(); ++index) {
-    if (arguments.all || arguments.wants_view[index]) chosen.push_back(&report::views[index]);
+    const report::View& view = report::views[index];
+    if (arguments.wants_view[index] ||
+        (arguments.all && (view.applies == nullptr || view.applies(summary))))
+      chosen.push_back(&view);
   }
   report::Page page(report::Terminal::behind(STDOUT_FILENO), arguments.options.full_names);
   if (chosen.empty()) {
@@ -81,7 +109,7 @@ Command report_command() {
   const auto shared = std::make_shared<Arguments>();
   Arguments& arguments = *shared;
   using Text = const std::string&;
-  std::vector<Flag> flags{run_argument(arguments.run)};
+  std::vector<Flag> flags{arguments.run.path_argument()};
   for (std::size_t index = 0; index < report::views.size(); ++index) {
     const report::View& view = report::views[index];
     flags.push_back(
@@ -90,7 +118,7 @@ Command report_command() {
   flags.insert(
       flags.end(),
       {
-          switch_for(arguments.all, "--all", "All of the above"),
+          switch_for(arguments.all, "--all", "All of the above that the run has data for"),
           switch_for(arguments.json, "--json", "Everything, as one JSON object"),
           {"--filter", "TEXT", "Keep only names that contain TEXT, in any case; may be repeated",
            [&](Text text) { arguments.filter.include.push_back(text); }},
@@ -98,6 +126,7 @@ Command report_command() {
            [&](Text text) { arguments.filter.exclude.push_back(text); }},
           {"--region", "NAME", "Count only the time and calls inside regions of this name",
            [&](Text name) { arguments.region = name; }},
+          arguments.run.rank_flag(),
           {"--min-share", "PERCENT", "Leave out what took less of the run",
            [&](Text text) { arguments.filter.min_share = fraction_from_percent(text); }},
           {"--sort", sort_key_names(), "The order of each list (default time)",
@@ -108,6 +137,9 @@ Command report_command() {
            [&](Text text) { arguments.options.depth = whole_number(text, 1); }},
           switch_for(arguments.options.full_names, "--full-names",
                      "Show labels whole, as Kokkos gave them"),
+          switch_for(arguments.alone, "--alone",
+                     "Do not share the analysis of a trace with the other ranks of the job that "
+                     "this runs in"),
       });
   return {"report",
           "[RUN] [OPTIONS]",

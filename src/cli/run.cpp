@@ -5,6 +5,7 @@
 
 #include <iostream>
 #include <memory>
+#include <thread>
 
 #include "analysis/summarise.hpp"
 #include "cli/command.hpp"
@@ -14,6 +15,8 @@
 
 namespace quern::cli {
 namespace {
+
+constexpr std::chrono::seconds lingering{3};
 
 struct Arguments {
   launch::Request request;
@@ -53,11 +56,31 @@ void print_summary(const std::filesystem::path& run) try {
   complain(error.what());
 }
 
+// What is wrong for one rank is wrong for all, so the first speaks for them. The others linger, or
+// the job would be ended before it had.
+launch::Outcome launch_with_one_voice(const launch::Request& request) {
+  if (!request.job || request.job->rank == 0) return launch::launch(request, complain);
+  std::vector<std::string> warnings;
+  try {
+    const launch::Outcome outcome =
+        launch::launch(request, [&](const std::string& text) { warnings.push_back(text); });
+    if (outcome.fate.is_success() || warnings.empty()) return outcome;
+    std::this_thread::sleep_for(lingering);
+    complain(warnings.back());
+    return outcome;
+  } catch (const std::exception&) {
+    std::this_thread::sleep_for(lingering);
+    throw;
+  }
+}
+
 [[noreturn]] void run(Arguments& arguments, const std::vector<std::string>& program) {
   if (program.empty())
     throw std::runtime_error("there is no command to run. Try: quern run -- ./app");
   arguments.request.command = program;
-  const launch::Outcome outcome = launch::launch(arguments.request, complain);
+  if (const auto place = format::find_job_place(); format::has_company(place))
+    arguments.request.job = place;
+  const launch::Outcome outcome = launch_with_one_voice(arguments.request);
   if (outcome.run && !arguments.quiet) print_summary(*outcome.run);
   launch::end_as(outcome.fate);
 }

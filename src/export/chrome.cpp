@@ -42,13 +42,14 @@ class Writer : public TimelineSink {
     open_event('X', *slice.track, slice.begin);
     print_time("dur", slice.end - slice.begin);
     finish_event(slice);
-    if (slice.launch != 0) add_flow(slice);
+    if (slice.flow != 0) add_flow(slice);
   }
 
   void instant(const Slice& slice) override {
     open_event('i', *slice.track, slice.begin);
     output_.write(R"(,"s":"t")");
     finish_event(slice);
+    if (slice.flow != 0) add_flow(slice);
   }
 
   void level(const Level& level) override {
@@ -73,6 +74,8 @@ class Writer : public TimelineSink {
   void finish_event(const Slice& slice) {
     std::string arguments;
     if (slice.bytes) arguments += fmt::format(R"(,"bytes":{})", *slice.bytes);
+    if (slice.message != nullptr)
+      arguments += fmt::format(R"(,"peer":{},"tag":{})", slice.message->peer, slice.message->tag);
     if (!slice.activity->work.empty())
       arguments += R"(,"work":)" + json_string(slice.activity->work);
     if (!cut_text(slice).empty()) arguments += R"(,"cut":)" + json_string(cut_text(slice));
@@ -85,9 +88,11 @@ class Writer : public TimelineSink {
   // A flow ends only once, so of a graph's work only the first piece has the arrow.
   void add_flow(const Slice& slice) {
     const bool is_work = slice.track->type == Track::Type::stream;
-    if (is_work && std::exchange(latest_launch_, slice.launch) == slice.launch) return;
-    open_event(is_work ? 'f' : 's', *slice.track, slice.begin);
-    output_.print(R"(,"name":"launch","cat":"launch","bp":"e","id":{}}})", slice.launch);
+    if (is_work && std::exchange(latest_flow_, slice.flow) == slice.flow) return;
+    open_event(is_work || slice.activity->category == "receive" ? 'f' : 's', *slice.track,
+               slice.begin);
+    output_.print(R"(,"name":"{0}","cat":"{0}","bp":"e","id":{1}}})",
+                  slice.message != nullptr ? "message" : "launch", slice.flow);
   }
 
   Output& output_;
@@ -95,7 +100,7 @@ class Writer : public TimelineSink {
   std::uint32_t pid_ = 0;
   std::vector<std::string> tracks_;  ///< by number, the members that name each
   std::vector<std::string> activities_;
-  std::uint64_t latest_launch_ = 0;
+  std::uint64_t latest_flow_ = 0;
 };
 
 }  // namespace

@@ -28,7 +28,8 @@ void for_each_process(const Job& job, const VisitProcess& visit) {
 
 void play_timeline(const Job& job, analysis::TimelineSink& sink) {
   const std::vector<analysis::Process>& entries = job.summary.processes;
-  analysis::Timeline timeline(job.summary, sink);
+  const analysis::Alignment alignment = analysis::align(job.run, job.summary);
+  analysis::Timeline timeline(job.summary, alignment, sink);
   double done = 0;
   for (const analysis::Process& entry : entries) {
     const auto progress = [&](double part) {
@@ -42,11 +43,6 @@ void play_timeline(const Job& job, analysis::TimelineSink& sink) {
     progress(1);
     ++done;
   }
-}
-
-bool has_trace(const analysis::Summary& summary) {
-  return std::any_of(summary.processes.begin(), summary.processes.end(),
-                     [](const analysis::Process& process) { return process.traced; });
 }
 
 std::string_view program_of(const analysis::Summary& summary) {

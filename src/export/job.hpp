@@ -39,8 +39,6 @@ void for_each_process(const Job& job, const VisitProcess& visit);
 /// Sends the run's traces to the sink.
 void play_timeline(const Job& job, analysis::TimelineSink& sink);
 
-bool has_trace(const analysis::Summary& summary);
-
 /// The command's program, without its folder. It names the root where a format needs one.
 std::string_view program_of(const analysis::Summary& summary);
 

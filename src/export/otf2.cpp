@@ -9,34 +9,22 @@
 #include <stdexcept>
 #include <utility>
 
+#include "analysis/breakdown.hpp"
 #include "export/formats.hpp"
+#include "export/otf2_messages.hpp"
 #include "text/text.hpp"
 
 namespace quern::exports {
 namespace {
 
 using namespace analysis;
+using namespace otf2;
 
 constexpr std::uint64_t event_chunk_bytes = OTF2_CHUNK_SIZE_MIN;
 constexpr std::uint64_t definition_chunk_bytes = OTF2_CHUNK_SIZE_DEFINITIONS_DEFAULT;
 constexpr std::size_t longest_string = 100'000;  // a definition must fit in a chunk
 
-enum Attribute : OTF2_AttributeRef { bytes_attribute, cut_attribute, launch_attribute };
-
-// The library prints its errors, and does not return those of closing a file. This keeps the first.
-OTF2_ErrorCode first_error = OTF2_SUCCESS;
-
-OTF2_ErrorCode keep_error(void* /*user*/, const char* /*file*/, std::uint64_t /*line*/,
-                          const char* /*function*/, OTF2_ErrorCode code, const char* /*pattern*/,
-                          va_list /*arguments*/) {
-  if (first_error == OTF2_SUCCESS && code > OTF2_SUCCESS) first_error = code;
-  return code;
-}
-
-void check(OTF2_ErrorCode code) {
-  if (first_error != OTF2_SUCCESS) code = first_error;
-  if (code != OTF2_SUCCESS) throw WriteError(OTF2_Error_GetDescription(code));
-}
+enum Attribute : OTF2_AttributeRef { bytes_attribute, cut_attribute, flow_attribute };
 
 template <typename Handle>
 Handle* checked(Handle* handle) {
@@ -70,6 +58,7 @@ OTF2_RegionRole role_of(const Activity& activity) {
     case Kind::allocation:
       return activity.category == "free" ? OTF2_REGION_ROLE_DEALLOCATE : OTF2_REGION_ROLE_ALLOCATE;
     case Kind::device_call: return OTF2_REGION_ROLE_WRAPPER;
+    case Kind::mpi_call:
     case Kind::device_kernel: return OTF2_REGION_ROLE_FUNCTION;
     default: return OTF2_REGION_ROLE_CODE;
   }
@@ -77,6 +66,7 @@ OTF2_RegionRole role_of(const Activity& activity) {
 
 OTF2_Paradigm paradigm_of(const Activity& activity) {
   if (!activity.kind) return OTF2_PARADIGM_MEASUREMENT_SYSTEM;
+  if (activity.kind == Kind::mpi_call) return OTF2_PARADIGM_MPI;
   return *activity.kind >= Kind::device_call ? OTF2_PARADIGM_CUDA : OTF2_PARADIGM_KOKKOS;
 }
 
@@ -84,8 +74,9 @@ OTF2_TimeStamp stamp(Nanoseconds time) { return static_cast<OTF2_TimeStamp>(time
 
 class Writer : public TimelineSink {
  public:
-  explicit Writer(const std::filesystem::path& anchor) {
-    OTF2_Error_RegisterCallback(keep_error, nullptr);
+  Writer(const std::filesystem::path& anchor, const Summary& summary)
+      : summary_(summary), first_locations_(summary.processes.size(), OTF2_UNDEFINED_LOCATION) {
+    catch_errors();
     archive_.reset(checked(OTF2_Archive_Open(
         anchor.parent_path().c_str(), anchor.stem().c_str(), OTF2_FILEMODE_WRITE, event_chunk_bytes,
         definition_chunk_bytes, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE)));
@@ -102,6 +93,7 @@ class Writer : public TimelineSink {
     process_group_ = static_cast<OTF2_LocationGroupRef>(groups_.size());
     groups_.push_back({string(name), host, OTF2_UNDEFINED_LOCATION_GROUP});
     process_name_ = name;
+    process_ = static_cast<ProcessId>(&process - summary_.processes.data());
   }
 
   void add_track(const Track& track) override {
@@ -114,6 +106,9 @@ class Writer : public TimelineSink {
     if (track.type == Track::Type::thread && latest_thread_)
       close_location(locations_[*latest_thread_]);
     if (track.type == Track::Type::thread) latest_thread_ = locations_.size();
+    if (track.type == Track::Type::thread &&
+        (track.is_main_thread || first_locations_[process_] == OTF2_UNDEFINED_LOCATION))
+      first_locations_[process_] = locations_.size();
     const bool is_stream = track.type == Track::Type::stream;
     if (is_stream && groups_.size() == process_group_ + 1U)
       groups_.push_back({string("GPUs of " + process_name_), groups_.back().host, process_group_});
@@ -132,8 +127,8 @@ class Writer : public TimelineSink {
   void begin(const Slice& slice) override {
     if (slice.bytes)
       check(OTF2_AttributeList_AddUint64(attributes_.get(), bytes_attribute, *slice.bytes));
-    if (slice.launch != 0)
-      check(OTF2_AttributeList_AddUint64(attributes_.get(), launch_attribute, slice.launch));
+    if (slice.flow != 0)
+      check(OTF2_AttributeList_AddUint64(attributes_.get(), flow_attribute, slice.flow));
     check(OTF2_EvtWriter_Enter(writer_of(*slice.track), attributes_.get(), stamp(slice.begin),
                                slice.activity->number));
   }
@@ -146,7 +141,12 @@ class Writer : public TimelineSink {
     length_ = std::max(length_, slice.end);
   }
 
+  void mpi(const MpiStep& step) override {
+    messages_.write(writer_of(step.thread), step, process_);
+  }
+
   void instant(const Slice& slice) override {
+    if (slice.message != nullptr) return;
     begin(slice);
     end(slice);
   }
@@ -161,8 +161,15 @@ class Writer : public TimelineSink {
   }
 
   void close(Nanoseconds origin) {
-    // Readers refuse an archive with no location.
-    if (locations_.empty()) add_track({0, Track::Type::thread, "main thread", true});
+    // Readers refuse an archive with no location, and each rank needs one.
+    for (const Process& process : summary_.processes) {
+      const auto id = static_cast<std::size_t>(&process - summary_.processes.data());
+      if (first_locations_[id] != OTF2_UNDEFINED_LOCATION ||
+          (messages_.empty() && !locations_.empty()))
+        continue;
+      add_process(process, process_name(summary_, process));
+      add_track({0, Track::Type::thread, "main thread", true});
+    }
     close_locations();
     check(OTF2_Archive_CloseEvtFiles(archive_.get()));
     // They also complain unless each has a file of definitions, though it be empty.
@@ -178,6 +185,8 @@ class Writer : public TimelineSink {
     for (const std::string* text : texts_) define_string(*text);
     define_system();
     define_regions_and_metrics();
+    messages_.define(definitions_, first_locations_,
+                     [this](std::string_view text) { return string(text); });
     check(OTF2_Archive_Close(archive_.release()));
   }
 
@@ -260,8 +269,8 @@ class Writer : public TimelineSink {
                                               nothing, OTF2_TYPE_UINT64));
     check(OTF2_GlobalDefWriter_WriteAttribute(definitions_, cut_attribute, string("cut"), nothing,
                                               OTF2_TYPE_STRING));
-    check(OTF2_GlobalDefWriter_WriteAttribute(definitions_, launch_attribute, string("launch"),
-                                              nothing, OTF2_TYPE_UINT64));
+    check(OTF2_GlobalDefWriter_WriteAttribute(definitions_, flow_attribute, string("flow"), nothing,
+                                              OTF2_TYPE_UINT64));
     OTF2_RegionRef region_ref = 0;
     for (const Region& region : regions_) {
       check(OTF2_GlobalDefWriter_WriteRegion(
@@ -297,13 +306,17 @@ class Writer : public TimelineSink {
   std::optional<std::size_t> latest_thread_;
   OTF2_LocationGroupRef process_group_ = 0;
   std::string process_name_;
+  ProcessId process_ = 0;
+  const Summary& summary_;
+  std::vector<std::uint64_t> first_locations_;  ///< by process
+  Messages messages_;
   Nanoseconds length_{};
 };
 
 }  // namespace
 
 void write_otf2(const Job& job) {
-  Writer writer(job.path);
+  Writer writer(job.path, job.summary);
   play_timeline(job, writer);
   writer.close(origin_of(job.summary));
 }

@@ -64,6 +64,12 @@ void annotate(Message& event, const char* name, std::string_view text) {
   entry.add_string(annotation::string_value, as_utf8(text));
 }
 
+void annotate(Message& event, const char* name, std::uint64_t number) {
+  Message entry(event, event::annotation);
+  entry.add_string(annotation::name, name);
+  entry.add_uint64(annotation::uint_value, number);
+}
+
 /// Writes the fields of a packet other than its timestamp.
 template <typename Fill>
 void encode_event(std::string& fields, event::Type type, const Track& track, Fill fill) {
@@ -81,12 +87,12 @@ void encode_event(std::string& fields, event::Type type, const Track& track, Fil
 void describe(Message& event, const Slice& slice) {
   event.add_uint64(event::name_iid, iid_of(*slice.activity));
   event.add_uint64(event::category_iid, iid_of(*slice.activity));
-  if (slice.launch != 0) event.add_fixed64(event::flow_id, slice.launch);
+  if (slice.flow != 0) event.add_fixed64(event::flow_id, slice.flow);
   if (!slice.activity->work.empty()) annotate(event, "work", slice.activity->work);
-  if (!slice.bytes) return;
-  Message entry(event, event::annotation);
-  entry.add_string(annotation::name, "bytes");
-  entry.add_uint64(annotation::uint_value, *slice.bytes);
+  if (slice.bytes) annotate(event, "bytes", *slice.bytes);
+  if (slice.message == nullptr) return;
+  annotate(event, "peer", static_cast<std::uint64_t>(slice.message->peer));
+  annotate(event, "tag", static_cast<std::uint64_t>(slice.message->tag));
 }
 
 class Writer : public TimelineSink {
@@ -143,7 +149,7 @@ class Writer : public TimelineSink {
   }
 
   void begin(const Slice& slice) override {
-    const bool is_plain = slice.launch == 0 && !slice.bytes;
+    const bool is_plain = slice.flow == 0 && !slice.bytes;
     write_event(is_plain ? plain_begins_[slice.activity->number] : fresh(), slice.begin,
                 event::begin, *slice.track, [&](Message& event) { describe(event, slice); });
   }

@@ -77,7 +77,7 @@ void write_sqlite(const Job& job) {
   database.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
   for (const Table& table : tables()) {
     database.execute(fmt::format("CREATE TABLE {} ({})", table.name, table.columns));
-    if (!table.needs_trace || has_trace(job.summary)) database.fill(table, job);
+    if (!table.needs_trace || job.summary.has_trace()) database.fill(table, job);
   }
   database.execute("COMMIT");
 }

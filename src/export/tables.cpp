@@ -104,6 +104,18 @@ void list_device_work(const Job& job, const AddRow& add) {
   }
 }
 
+void list_mpi(const Job& job, const AddRow& add) {
+  for (const MpiCall& call : job.summary.job.calls)
+    add({call.label, whole(call.timing.calls), whole(call.bytes), seconds(call.timing.total),
+         seconds(call.timing.median)});
+}
+
+void list_messages(const Job& job, const AddRow& add) {
+  for (const Link& link : job.summary.job.links)
+    add({std::int64_t{link.from}, std::int64_t{link.to}, whole(link.messages), whole(link.bytes),
+         whole(link.accesses), whole(link.accessed_bytes)});
+}
+
 void list_counters(const Job& job, const AddRow& add) {
   for (const Counter& counter : job.summary.counters) {
     add({counter.label, whole(counter.count), counter.last, counter.min,
@@ -136,8 +148,10 @@ class TimelineRows : public TimelineSink {
     add_({process_, slice.track->name, slice.activity->category, slice.activity->name,
           slice.begin.count(), (slice.end - slice.begin).count(),
           slice.path ? id_of(slice.path) : Value(), slice.bytes ? whole(*slice.bytes) : Value(),
-          slice.launch != 0 ? whole(slice.launch) : Value(), or_nothing(slice.activity->work),
-          or_nothing(cut_text(slice))});
+          slice.flow != 0 ? whole(slice.flow) : Value(),
+          slice.message != nullptr ? std::int64_t{slice.message->peer} : Value(),
+          slice.message != nullptr ? std::int64_t{slice.message->tag} : Value(),
+          or_nothing(slice.activity->work), or_nothing(cut_text(slice))});
   }
   void instant(const Slice& slice) override { end(slice); }
 
@@ -207,13 +221,19 @@ const std::vector<Table>& tables() {
        "name TEXT, kind TEXT, owner TEXT, calls INTEGER, total_s REAL, median_s REAL, bytes "
        "INTEGER, label TEXT",
        false, list_device_work},
+      {"mpi", "call TEXT, calls INTEGER, bytes INTEGER, total_s REAL, median_s REAL", false,
+       list_mpi},
+      {"messages",
+       "from_rank INTEGER, to_rank INTEGER, messages INTEGER, bytes INTEGER, accesses INTEGER, "
+       "accessed_bytes INTEGER",
+       false, list_messages},
       {"counters", "label TEXT, count INTEGER, last REAL, min REAL, mean REAL, max REAL", false,
        list_counters},
       {"metadata", "key TEXT, value TEXT", false, list_metadata},
       {"warnings", "code TEXT, count INTEGER, message TEXT", false, list_warnings},
       {"events",
        "process INTEGER, track TEXT, kind TEXT, name TEXT, start_ns INTEGER, duration_ns INTEGER, "
-       "node INTEGER, bytes INTEGER, launch INTEGER, work TEXT, cut TEXT",
+       "node INTEGER, bytes INTEGER, flow INTEGER, peer INTEGER, tag INTEGER, work TEXT, cut TEXT",
        true, list_timeline<false>},
       {"levels", "process INTEGER, track TEXT, at_ns INTEGER, value REAL", true,
        list_timeline<true>},

@@ -51,6 +51,7 @@ enum class Tag : std::uint32_t {
   device_work,
   trace,  ///< see trace.hpp
   chunk,
+  peer,  ///< see mpi.hpp
 };
 
 struct BlockHeader {
@@ -82,6 +83,9 @@ inline constexpr const char* displaced_tool = "quern.displaced_tool";
 inline constexpr const char* device_tracer = "quern.device_tracer";
 inline constexpr const char* empty_kernel_ns = "quern.empty_kernel_ns";  ///< by the tracer's clock
 inline constexpr const char* device_fallback = "quern.device_fallback";  ///< why there is no tracer
+inline constexpr const char* job = "quern.job";  ///< the same in all its ranks
+inline constexpr const char* ranks = "quern.ranks";
+inline constexpr const char* mpi_family = "quern.mpi";
 inline constexpr const char* kokkos_version = "Kokkos Version";
 inline constexpr const char* default_device = "Default Device";
 }  // namespace fact
@@ -100,23 +104,24 @@ enum class Kind : std::uint8_t {
   dual_view_sync,
   dual_view_modify,
   device_call,  ///< the host in a function of the device's driver
-  // The rest happen on a device, beside the host call that is their parent.
+  // These four happen on a device, beside the host call that is their parent.
   device_kernel,  ///< label: its symbol
   device_copy,    ///< label: its direction
   device_fill,
   device_idle,  ///< the device had no work while the host was in the parent, and in no child of it
+  mpi_call,
 };
 
-inline constexpr Kind last_kind = Kind::device_idle;
+inline constexpr Kind last_kind = Kind::mpi_call;
 
 constexpr std::string_view name_of(Kind kind) {
-  constexpr std::array<std::string_view, 17> names{
+  constexpr std::array<std::string_view, 18> names{
       "thread",      "region",         "for",
       "reduce",      "scan",           "fence",
       "copy",        "section",        "mark",
       "allocation",  "dual-view-sync", "dual-view-modify",
       "device-call", "device-kernel",  "device-copy",
-      "device-fill", "device-idle"};
+      "device-fill", "device-idle",    "mpi"};
   return names[static_cast<std::size_t>(kind)];
 }
 
@@ -127,7 +132,9 @@ constexpr bool is_kernel(Kind kind) {
 constexpr bool takes_no_time(Kind kind) {
   return kind >= Kind::mark && kind <= Kind::dual_view_modify;
 }
-constexpr bool is_on_device(Kind kind) { return kind >= Kind::device_kernel; }
+constexpr bool is_on_device(Kind kind) {
+  return kind >= Kind::device_kernel && kind <= Kind::device_idle;
+}
 
 namespace node_flag {
 inline constexpr std::uint8_t folded = 1;       ///< stands for all labels that found no room
@@ -289,6 +296,7 @@ enum class Oddity : std::uint8_t {
   device_record_dropped,
   device_work_unfinished,
   thread_not_traced,
+  mpi_unknown,
 };
 inline constexpr std::size_t oddity_capacity = 24;
 

@@ -15,6 +15,24 @@ inline constexpr const char* run_name_pattern = "quern-%Y%m%d-%H%M%S";
 /// What the launcher saw. A run recorded without the launcher has none.
 inline constexpr std::string_view manifest_name = "run.json";
 
+/// In a job with a launcher for each rank: a RankSlot for each, in their order.
+inline constexpr std::string_view ranks_name = "ranks.qslots";
+
+/// In such a job, whoever removes this file prints the summary.
+inline constexpr std::string_view summary_token_name = "summary.qtoken";
+
+enum class RankState : std::uint32_t { absent, running, ended };
+
+struct RankSlot {
+  RankState state;
+  std::int32_t pid;
+  std::int32_t exit_status;
+  std::int32_t signal;
+  std::int64_t started_monotonic_ns;
+  std::int64_t wall_ns;
+};
+static_assert(sizeof(RankSlot) == 32, "stored runs depend on this layout");
+
 inline constexpr std::string_view profile_extension = ".qprof";
 
 /// In place of a profile's extension, for the full chunks of that process's trace.
@@ -29,8 +47,8 @@ constexpr bool ends_with(std::string_view text, std::string_view end) {
 
 constexpr bool belongs_to_run(std::string_view file_name) {
   if (ends_with(file_name, partial_extension)) file_name.remove_suffix(partial_extension.size());
-  return file_name == manifest_name || ends_with(file_name, profile_extension) ||
-         ends_with(file_name, trace_extension);
+  return file_name == manifest_name || file_name == ranks_name || file_name == summary_token_name ||
+         ends_with(file_name, profile_extension) || ends_with(file_name, trace_extension);
 }
 
 /// Set by the launcher, for the recorder.
@@ -42,16 +60,6 @@ inline constexpr const char* spool = "QUERN_SPOOL";  ///< node-local folder for 
 /// Kokkos reads the first from 3.7 on, and the second before that.
 inline constexpr const char* kokkos_tools_variable = "KOKKOS_TOOLS_LIBS";
 inline constexpr const char* old_kokkos_tools_variable = "KOKKOS_PROFILE_LIBRARY";
-
-/// Where job launchers put the rank. Slurm is last: ranks that another launcher starts inside an
-/// allocation all inherit one SLURM_PROCID.
-inline constexpr std::array<const char*, 7> rank_variables{"OMPI_COMM_WORLD_RANK",
-                                                           "MV2_COMM_WORLD_RANK",
-                                                           "PALS_RANKID",
-                                                           "FLUX_TASK_RANK",
-                                                           "PMI_RANK",
-                                                           "PMIX_RANK",
-                                                           "SLURM_PROCID"};
 
 /// Whether writes to a mapping of reserved space neither stall on a network nor fail, given
 /// statfs' `f_type`. Copy-on-write file systems (Btrfs, ZFS) cannot reserve space for rewrites.

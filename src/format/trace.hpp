@@ -83,6 +83,15 @@ enum class Record : std::uint8_t {
   work,        ///< node, device, stream, start, duration, bytes, correlation; see `zigzag`
   pause,       ///< for how long the thread had been writing its last chunk
   level,       ///< space, and the bytes alive in it. As with `resume`, nothing happened.
+
+  // These are about the MPI call that is open. A request is a serial number, or zero if the call
+  // blocks. A message's number counts those of its communicator, peer and tag, or is zero.
+  send,        ///< communicator, peer, tag, bytes, number, request
+  receive,     ///< the same, numbered as they complete
+  probe,       ///< the same, for a message that stays to be received
+  post,        ///< request, of a receive
+  complete,    ///< request, of a send or a collective
+  collective,  ///< communicator, its number there, which one, root + 1, bytes, request
 };
 
 /// A head has room for fewer ticks than this.

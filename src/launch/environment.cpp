@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "launch/environment.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <stdexcept>
+#include <vector>
 
 #include "format/run.hpp"
 
@@ -93,6 +94,27 @@ std::optional<std::string> attach_recorder(Environment& environment, const fs::p
   // The recorder answers the old name to an old Kokkos: see recorder/kokkos/attach.hpp.
   environment[format::kokkos_tools_variable] = recorder.string();
   return displaced;
+}
+
+void forward_to_other_hosts(Environment& environment, const Environment& added) {
+  const bool needs_search_path =
+      value_of(environment, "LD_PRELOAD").find(fmt::format("/{}", recorder_name)) ==
+      std::string::npos;
+  std::vector<std::string_view> names;
+  for (const auto& [name, value] : environment) {
+    const bool is_needed = name.rfind("QUERN_", 0) == 0 || name == "LD_PRELOAD" ||
+                           name == "ASAN_OPTIONS" || name == format::kokkos_tools_variable ||
+                           (name == "LD_LIBRARY_PATH" && needs_search_path);
+    if (is_needed || added.count(name) != 0) names.push_back(name);
+  }
+  const auto extend = [&](const char* list, std::string start, const char* separator) {
+    if (environment.count(list) != 0) start = environment[list];
+    environment[list] =
+        fmt::format("{}{}{}", start, start.empty() ? "" : separator, fmt::join(names, separator));
+  };
+  // The first is for Open MPI 4, whose public list cannot be mixed with the user's -x.
+  extend("OMPI_MCA_mca_base_env_list_internal", "", ";");
+  extend("PMIX_MCA_pmdl_ompi_include_envars", "OMPI_*,OPAL_*", ",");
 }
 
 }  // namespace quern::launch

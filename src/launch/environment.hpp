@@ -26,4 +26,8 @@ std::filesystem::path find_recorder();
 std::optional<std::string> attach_recorder(Environment& environment,
                                            const std::filesystem::path& recorder);
 
+/// Has Open MPI's mpirun, if the command starts one, pass the recorder's variables and those
+/// `added` on to other hosts. Other launchers pass everything on.
+void forward_to_other_hosts(Environment& environment, const Environment& added);
+
 }  // namespace quern::launch

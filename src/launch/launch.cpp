@@ -4,9 +4,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <memory>
+
 #include "format/options.hpp"
 #include "format/run.hpp"
 #include "launch/run_directory.hpp"
+#include "launch/shared_run.hpp"
 #include "launch/spool.hpp"
 
 namespace quern::launch {
@@ -58,7 +61,7 @@ class Launcher {
   const Warn& warn_;
   Parent parent_;
   Environment environment_;
-  std::optional<RunDirectory> directory_;
+  std::unique_ptr<RunKeeper> directory_;
   std::optional<Spool> spool_;
   std::vector<Execution> executions_;
   std::optional<std::error_code> save_error_;  ///< of the latest try
@@ -69,8 +72,13 @@ void Launcher::start_recording() {
   const auto displaced = attach_recorder(recorded, find_recorder());
   const std::string output = value_of(recorded, format::option::output.variable);
   try {
-    directory_.emplace(output.empty() ? std::nullopt : std::optional<fs::path>(output),
-                       request_.replace_run, request_.command);
+    const auto path = output.empty() ? std::nullopt : std::optional<fs::path>(output);
+    if (request_.job) {
+      directory_ =
+          std::make_unique<SharedRun>(*request_.job, path, request_.replace_run, request_.command);
+    } else {
+      directory_ = std::make_unique<RunDirectory>(path, request_.replace_run, request_.command);
+    }
     recorded[format::option::output.variable] = fs::absolute(directory_->path());
   } catch (const std::system_error& error) {
     directory_.reset();
@@ -83,6 +91,8 @@ void Launcher::start_recording() {
                       *displaced));
   spool_.emplace(recorded, directory_->path());
   if (!spool_->path().empty()) recorded[format::variable::spool] = spool_->path();
+  recorded[format::variable::execution] = "1";
+  forward_to_other_hosts(recorded, request_.variables);
   environment_ = std::move(recorded);
 }
 
@@ -137,12 +147,17 @@ Outcome Launcher::execute_all() {
         "cannot finish writing {}: {}.{}", run.string(), save_error_->message(),
         is_spooled ? fmt::format(" The whole profiles are in {}.", spool_->path().string()) : ""));
   }
-  return {fate, run};
+  return {fate, directory_->claim_summary(fate) ? std::optional(run) : std::nullopt};
 }
 
 }  // namespace
 
 Outcome launch(const Request& request, const Warn& warn) {
+  if (request.job && request.executions > 1) {
+    throw std::runtime_error(
+        "a job's ranks cannot start again by themselves. For --repeat, put quern first: quern run "
+        "--repeat N -- mpirun ./app");
+  }
   Launcher launcher(request, warn);
   launcher.start_recording();
   return launcher.execute_all();

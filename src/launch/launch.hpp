@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "format/job.hpp"
 #include "launch/child.hpp"
 #include "launch/environment.hpp"
 
@@ -19,12 +20,13 @@ struct Request {
   std::vector<std::string> command;
   Environment variables;  ///< to add to the launcher's own; recording options are among them
   bool replace_run = false;
-  std::uint32_t executions = 1;  ///< at most: a failed one is the last
+  std::optional<format::JobPlace> job;  ///< if each rank of a job has a launcher of its own
+  std::uint32_t executions = 1;         ///< at most: a failed one is the last
 };
 
 struct Outcome {
   Fate fate;
-  std::optional<std::filesystem::path> run;  ///< nothing if there is none to report on
+  std::optional<std::filesystem::path> run;  ///< nothing unless this launcher is to report on one
 };
 
 /// Throws, before the command starts, if the request cannot be met. Later troubles go to `warn`.

@@ -35,11 +35,12 @@ int create_file(const fs::path& path, std::string_view contents) {
 }
 
 std::string manifest_text(const std::vector<std::string>& command,
-                          const std::vector<Execution>& executions) {
+                          const std::vector<Execution>& executions, const std::string& job = {}) {
   nlohmann::ordered_json manifest{{"format", format::version},
                                   {"command", command},
                                   {"host", format::host_name()},
                                   {"executions", nlohmann::ordered_json::array()}};
+  if (!job.empty()) manifest["job"] = job;
   for (const Execution& execution : executions) {
     auto& entry = manifest["executions"].emplace_back();
     entry["pid"] = execution.pid;
@@ -63,6 +64,14 @@ bool is_foreign_manifest(const fs::path& path) {
 
 }  // namespace
 
+std::string job_of_run(const fs::path& run) {
+  if (std::error_code ignored; !fs::is_regular_file(run / format::manifest_name, ignored))
+    return {};
+  const auto json =
+      nlohmann::json::parse(std::ifstream(run / format::manifest_name), nullptr, false);
+  return json.contains("job") && json["job"].is_string() ? json["job"].get<std::string>() : "";
+}
+
 void replace_file(const fs::path& path, std::string_view contents) {
   const fs::path partial = path.string().append(format::partial_extension);
   unlink(partial.c_str());
@@ -71,11 +80,11 @@ void replace_file(const fs::path& path, std::string_view contents) {
 }
 
 RunDirectory::RunDirectory(const std::optional<fs::path>& path, bool replace,
-                           std::vector<std::string> command)
+                           std::vector<std::string> command, const std::string& job)
     : path_(path.value_or("")), command_(std::move(command)) {
   path ? claim_named(replace) : claim_default();
   // Of two launchers that were given one name, only the first can make this file.
-  const int error = create_file(path_ / format::manifest_name, manifest_text(command_, {}));
+  const int error = create_file(path_ / format::manifest_name, manifest_text(command_, {}, job));
   if (error == EEXIST)
     throw RunExists(
         fmt::format("another quern run has just taken {}. Give each its own directory with -o.",

@@ -27,21 +27,34 @@ struct Execution {
   std::optional<Fate> fate;
 };
 
-/// Whatever cannot write throws std::system_error.
-class RunDirectory {
+/// Keeps what one launcher saw in a run. Whatever cannot write throws std::system_error.
+class RunKeeper {
+ public:
+  virtual ~RunKeeper() = default;
+
+  /// As the user named it.
+  [[nodiscard]] virtual const std::filesystem::path& path() const = 0;
+
+  virtual void save(const std::vector<Execution>& executions) const = 0;
+
+  /// For a command that never started.
+  virtual void abandon() const = 0;
+
+  /// After the last `save`: whether this launcher is the one to print the summary.
+  [[nodiscard]] virtual bool claim_summary(Fate fate) const = 0;
+};
+
+class RunDirectory : public RunKeeper {
  public:
   /// Without `path`, a new directory with the default name. If `path` holds a run, this throws
   /// RunExists, or with `replace` deletes that run's files and no others.
   RunDirectory(const std::optional<std::filesystem::path>& path, bool replace,
-               std::vector<std::string> command);
+               std::vector<std::string> command, const std::string& job = {});
 
-  /// As the user named it.
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
-  void save(const std::vector<Execution>& executions) const;
-
-  /// Takes back the claim, for a command that never started.
-  void abandon() const;
+  [[nodiscard]] const std::filesystem::path& path() const override { return path_; }
+  void save(const std::vector<Execution>& executions) const override;
+  void abandon() const override;
+  [[nodiscard]] bool claim_summary(Fate /*fate*/) const override { return true; }
 
  private:
   void claim_default();
@@ -51,6 +64,9 @@ class RunDirectory {
   std::vector<std::string> command_;
   bool made_directory_ = false;
 };
+
+/// The job that a run was made for. Empty if none, or if there is no such run.
+std::string job_of_run(const std::filesystem::path& run);
 
 /// Gives a file new contents, or leaves it as it was.
 void replace_file(const std::filesystem::path& path, std::string_view contents);

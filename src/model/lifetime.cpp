@@ -21,11 +21,22 @@ bool is_running_here(const Process& process) {
   return false;
 }
 
+// Its clock must be the process's, so it must be on the same host.
+const Execution* launcher_of(const Process& process, const Manifest& manifest) {
+  if (!manifest.ranks.empty()) {
+    const auto rank = static_cast<std::size_t>(process.rank.value_or(-1));
+    return rank < manifest.ranks.size() && manifest.ranks[rank] ? &*manifest.ranks[rank] : nullptr;
+  }
+  if (process.execution - 1U >= manifest.executions.size() || manifest.host != process.host)
+    return nullptr;
+  return &manifest.executions[process.execution - 1U];
+}
+
 // A script or mpirun that failed most likely ended with the process. One that succeeded went on.
 std::optional<Seconds> end_seen_by_launcher(const Process& process, const Manifest& manifest) {
-  if (process.execution - 1U >= manifest.executions.size() || manifest.host != process.host)
-    return std::nullopt;
-  const Execution& execution = manifest.executions[process.execution - 1U];
+  const Execution* launcher = launcher_of(process, manifest);
+  if (launcher == nullptr) return std::nullopt;
+  const Execution& execution = *launcher;
   const bool ended_together =
       execution.pid == process.pid ||
       (execution.exit_status != 0 && !process.finalised && !process.forked_from);

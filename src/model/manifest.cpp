@@ -3,8 +3,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "format/run.hpp"
 #include "model/error.hpp"
 #include "model/file.hpp"
 
@@ -37,6 +40,43 @@ Execution execution_from(const nlohmann::json& entry) {
   return execution;
 }
 
+// The job failed as the first of its ranks did, and succeeded if all did.
+Execution whole_of(const std::vector<std::optional<Execution>>& ranks) {
+  std::optional<Execution> first_failure;
+  Seconds longest{};
+  bool have_all_ended = true;
+  for (const std::optional<Execution>& rank : ranks) {
+    if (!rank) continue;
+    have_all_ended = have_all_ended && rank->wall;
+    longest = std::max(longest, rank->wall.value_or(Seconds{}));
+    if (rank->wall && rank->exit_status != 0 &&
+        (!first_failure || rank->wall < first_failure->wall))
+      first_failure = rank;
+  }
+  Execution whole = first_failure.value_or(Execution{});
+  whole.wall = have_all_ended ? std::optional(longest) : std::nullopt;
+  if (have_all_ended && !first_failure) whole.exit_status = 0;
+  return whole;
+}
+
+void read_ranks(const std::filesystem::path& path, Manifest& manifest) {
+  if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return;
+  const std::string slots = read_file(path, most_manifest_bytes);
+  for (std::size_t at = 0; at + sizeof(format::RankSlot) <= slots.size();
+       at += sizeof(format::RankSlot)) {
+    format::RankSlot slot{};
+    std::memcpy(&slot, &slots[at], sizeof slot);
+    std::optional<Execution>& rank = manifest.ranks.emplace_back();
+    if (slot.state != format::RankState::absent)
+      rank = {slot.pid, slot.started_monotonic_ns, {}, {}, {}};
+    if (slot.state != format::RankState::ended) continue;
+    rank->wall = Nanoseconds(std::max<std::int64_t>(slot.wall_ns, 0));
+    (slot.signal != 0 ? rank->signal : rank->exit_status) =
+        slot.signal != 0 ? slot.signal : slot.exit_status;
+  }
+  manifest.executions = {whole_of(manifest.ranks)};
+}
+
 }  // namespace
 
 Manifest read_manifest(const std::filesystem::path& path) try {
@@ -51,6 +91,7 @@ Manifest read_manifest(const std::filesystem::path& path) try {
   json.at("host").get_to(manifest.host);
   for (const auto& entry : json.at("executions"))
     manifest.executions.push_back(execution_from(entry));
+  if (json.contains("job")) read_ranks(path.parent_path() / format::ranks_name, manifest);
   return manifest;
 } catch (const nlohmann::json::exception& error) {
   const std::string_view reason = error.what();

@@ -24,6 +24,9 @@ struct Manifest {
   std::vector<std::string> command;
   std::string host;
   std::vector<Execution> executions;  ///< execution 1 is the first
+
+  /// By rank, if each had a launcher. The one execution then stands for them all.
+  std::vector<std::optional<Execution>> ranks;
 };
 
 /// Throws UnreadableFile, or Error for a newer format.

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "format/device.hpp"
+#include "format/mpi.hpp"
 #include "format/profile.hpp"
 #include "format/trace.hpp"
 
@@ -65,6 +66,7 @@ struct Node {
   Seconds first{};
   Seconds min{};
   Seconds max{};
+  Seconds last_end{};  ///< a moment
   Sketch sketch;
   std::optional<DeviceWork> device_work;
 
@@ -184,6 +186,7 @@ struct Process {
   std::vector<Counter> counters;
   std::vector<Space> spaces;
   std::vector<Device> devices;
+  std::vector<format::Peer> peers;
   std::vector<OddityCount> oddities;
   std::optional<Trace> trace;
   Untimely before_initialising;

@@ -41,9 +41,34 @@ format::Header checked_header(const std::filesystem::path& path, std::string_vie
   return header;
 }
 
+/// What became of the blocks of one kind, by their offset.
+template <typename Value>
+class ByOffset {
+ public:
+  void add(std::uint32_t offset, Value value) {
+    indices_.resize(format::block_number(offset));
+    values_.push_back(value);
+    indices_.push_back(static_cast<std::uint32_t>(values_.size()));
+  }
+
+  template <typename Block>
+  [[nodiscard]] std::optional<Value> find(format::Ref<Block> ref) const {
+    const std::size_t number = format::block_number(ref.offset);
+    if (ref.offset % format::block_alignment != 0 || number >= indices_.size() ||
+        indices_[number] == 0)
+      return std::nullopt;
+    return values_[indices_[number] - 1];
+  }
+
+ private:
+  std::vector<std::uint32_t> indices_;
+  std::vector<Value> values_;
+};
+
 class Reader {
  public:
-  Reader(const format::Header& header, Process& process) : header_(header), process_(process) {}
+  Reader(const format::Header& header, Process& process, std::optional<std::size_t> most_samples)
+      : header_(header), process_(process), most_samples_(most_samples) {}
 
   void read_blocks(std::string_view file);
   void finish(const std::optional<Manifest>& manifest);
@@ -73,6 +98,7 @@ class Reader {
   bool read_device_work(const format::DeviceWork& block);
   bool read_trace(const format::Trace& block);
   bool read_chunk(std::string_view bytes);
+  bool read_peer(const format::Peer& block);
   void note_for_trace(Trace::Block block);
   void note_if_untimely(const format::Node& block, NodeIndex index);
   void read_identity();
@@ -82,8 +108,7 @@ class Reader {
     if (!process_.damage) process_.damage = std::move(reason);
   }
   [[nodiscard]] std::optional<std::string_view> text(format::Ref<format::Text> ref) const {
-    const auto found = texts_.find(ref.offset);
-    return found != texts_.end() ? std::optional(found->second) : std::nullopt;
+    return texts_.find(ref);
   }
   [[nodiscard]] Seconds seconds(Ticks ticks) const {
     return Seconds(static_cast<double>(ticks) / static_cast<double>(header_.ticks_per_second));
@@ -94,9 +119,11 @@ class Reader {
 
   const format::Header& header_;
   Process& process_;
+  std::optional<std::size_t> most_samples_;
+  bool has_shifted_ids_ = false;
   std::uint32_t offset_ = 0;  ///< of the block being read
-  std::unordered_map<std::uint32_t, std::string_view> texts_;
-  std::unordered_map<std::uint32_t, NodeIndex> nodes_;
+  ByOffset<std::string_view> texts_;
+  ByOffset<NodeIndex> nodes_;
   std::unordered_map<std::uint32_t, std::pair<std::size_t, std::uint64_t>>
       spaces_;  ///< index, serial
   std::unordered_map<std::uint32_t, std::size_t> devices_;
@@ -141,6 +168,7 @@ bool Reader::read_block(format::Tag tag, std::string_view bytes) {
     case format::Tag::device_work: return read_as(bytes, &Reader::read_device_work);
     case format::Tag::trace: return read_as(bytes, &Reader::read_trace);
     case format::Tag::chunk: return read_chunk(bytes);
+    case format::Tag::peer: return read_as(bytes, &Reader::read_peer);
   }
   return true;  // from a later release
 }
@@ -150,12 +178,13 @@ bool Reader::read_text(format::Tag tag, std::string_view bytes) {
   if (length > bytes.size() - sizeof(format::Text)) return false;
   const std::string_view contents = bytes.substr(sizeof(format::Text), length);
   if (tag == format::Tag::text) {
-    texts_[offset_] = contents;
+    texts_.add(offset_, contents);
     return true;
   }
   const std::size_t end_of_key = contents.find('\0');
   if (end_of_key == std::string_view::npos) return false;
   process_.facts[contents.substr(0, end_of_key)] = contents.substr(end_of_key + 1);
+  has_shifted_ids_ = process_.fact(format::fact::kokkos_version) == format::kokkos_with_shifted_ids;
   return true;
 }
 
@@ -165,12 +194,12 @@ bool Reader::read_node(const format::Node& block) {
   Stamps stamps{index, block.opened_at, block.closed_at};
   if (block.kind > format::last_kind) return false;
   if (block.kind != Kind::thread) {
-    const auto parent = nodes_.find(block.parent.offset);
+    const auto parent = nodes_.find(block.parent);
     const auto label = text(block.label);
-    if (parent == nodes_.end() || !label) return false;
-    node.parent = parent->second;
+    if (!parent || !label) return false;
+    node.parent = parent;
     node.label = *label;
-    stamps.thread = stamps_[static_cast<std::size_t>(parent->second)].thread;
+    stamps.thread = stamps_[static_cast<std::size_t>(*parent)].thread;
   }
   node.kind = block.kind;
   (block.kind == Kind::copy ? node.to_itself : node.device_side) = block.detail != 0;
@@ -178,20 +207,20 @@ bool Reader::read_node(const format::Node& block) {
   node.fenced = (block.flags & format::node_flag::fenced) != 0;
   node.traced = (block.flags & format::node_flag::traced) != 0;
   node.main_thread = (block.flags & format::node_flag::main_thread) != 0;
-  node.backend = format::backend_of(
-      block.detail, process_.fact(format::fact::kokkos_version) == format::kokkos_with_shifted_ids);
+  node.backend = format::backend_of(block.detail, has_shifted_ids_);
   node.calls = block.calls;
   node.bytes = block.bytes;
   if (block.calls > 0) {
     node.total = seconds(block.total);
     node.first = seconds(block.first);
+    node.last_end = moment(block.closed_at);
     node.min = seconds(block.min);
     node.max = seconds(std::max(block.min, block.max));
   }
 
   note_if_untimely(block, index);
   last_event_ = std::max({last_event_, block.opened_at, block.closed_at});
-  nodes_[offset_] = index;
+  nodes_.add(offset_, index);
   note_for_trace({format::Tag::node, static_cast<std::uint32_t>(index)});
   stamps_.push_back(stamps);
   process_.nodes.push_back(std::move(node));
@@ -215,14 +244,21 @@ void Reader::note_if_untimely(const format::Node& block, NodeIndex index) {
 }
 
 bool Reader::read_sketch(const format::Sketch& block) {
-  const auto index = nodes_.find(block.node.offset);
-  if (index == nodes_.end() || block.sample_count > format::sample_capacity) return false;
-  Node& node = process_.nodes[static_cast<std::size_t>(index->second)];
-  Sketch sketch;
-  for (std::size_t sample = 0; sample < block.sample_count; ++sample) {
+  const auto index = nodes_.find(block.node);
+  if (!index || block.sample_count > format::sample_capacity) return false;
+  Node& node = process_.nodes[static_cast<std::size_t>(*index)];
+  Sketch& sketch = node.sketch = {};
+  const std::size_t count =
+      std::min<std::size_t>(block.sample_count, most_samples_.value_or(SIZE_MAX));
+  // Each process starts elsewhere, so that together they cover the whole run.
+  const std::size_t start =
+      count < block.sample_count ? static_cast<std::uint32_t>(header_.rank) * 0x9E3779B1U >> 8U : 0;
+  for (std::size_t kept = 0; kept < count; ++kept) {
+    const std::size_t sample = (start + kept * block.sample_count / count) % block.sample_count;
     sketch.samples.push_back(
         std::clamp(seconds(format::unpack(block.samples[sample])), node.min, node.max));
   }
+  if (most_samples_) return true;
   // A live node may be a few calls ahead of its sketch or behind it. A wrapped bucket is far
   // behind.
   const std::uint64_t counted =
@@ -236,7 +272,7 @@ bool Reader::read_sketch(const format::Sketch& block) {
          is_last ? Seconds::max() : seconds(format::bucket_start(bucket + 1)),
          block.buckets[bucket]});
   }
-  node.sketch = std::move(sketch);
+
   return true;
 }
 
@@ -304,9 +340,9 @@ bool Reader::read_stream(const format::Stream& block) {
 }
 
 bool Reader::read_device_work(const format::DeviceWork& block) {
-  const auto index = nodes_.find(block.node.offset);
-  if (index == nodes_.end()) return false;
-  process_.nodes[static_cast<std::size_t>(index->second)].device_work = {
+  const auto index = nodes_.find(block.node);
+  if (!index) return false;
+  process_.nodes[static_cast<std::size_t>(*index)].device_work = {
       seconds(block.charged), seconds(block.overlapped), block.shape, block.shapes_differ != 0};
   return true;
 }
@@ -318,12 +354,17 @@ bool Reader::read_trace(const format::Trace& block) {
 }
 
 bool Reader::read_chunk(std::string_view bytes) {
-  const auto root = nodes_.find(copy_of<format::Chunk>(bytes).thread.offset);
-  if (!process_.trace || bytes.size() != process_.trace->extent.chunk_bytes ||
-      root == nodes_.end() || process_.at(root->second).kind != Kind::thread)
+  const auto root = nodes_.find(copy_of<format::Chunk>(bytes).thread);
+  if (!process_.trace || bytes.size() != process_.trace->extent.chunk_bytes || !root ||
+      process_.at(*root).kind != Kind::thread)
     return false;
-  process_.trace->threads.push_back({root->second, bytes, {}});
+  process_.trace->threads.push_back({*root, bytes, {}});
   return true;
+}
+
+bool Reader::read_peer(const format::Peer& block) {
+  if (block.rank >= 0) process_.peers.push_back(block);
+  return block.rank >= 0;
 }
 
 void Reader::note_for_trace(Trace::Block block) {
@@ -410,13 +451,21 @@ std::vector<std::string_view> split_fields(std::string_view label) {
   return fields;
 }
 
-Process read_profile(const std::filesystem::path& path, const std::optional<Manifest>& manifest) {
+std::optional<std::int32_t> read_rank(const std::filesystem::path& path) try {
+  const format::Header header = checked_header(path, read_file(path, sizeof header));
+  return header.rank >= 0 ? std::optional(header.rank) : std::nullopt;
+} catch (const UnreadableFile&) {
+  return std::nullopt;
+}
+
+Process read_profile(const std::filesystem::path& path, const std::optional<Manifest>& manifest,
+                     std::optional<std::size_t> most_samples) {
   Process process;
   process.file = path;
   process.contents = std::make_shared<std::string>(
       read_file(path, format::max_profile_bytes + format::max_live_chunk_bytes));
   const format::Header header = checked_header(path, *process.contents);
-  Reader reader(header, process);
+  Reader reader(header, process, most_samples);
   reader.read_blocks(*process.contents);
   reader.finish(manifest);
   return process;

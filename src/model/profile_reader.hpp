@@ -10,9 +10,14 @@
 
 namespace quern::model {
 
-/// The manifest may know when a killed process ended. Throws UnreadableFile if nothing can be
-/// saved, or Error for a newer format.
+/// The manifest may know when a killed process ended. With `most_samples`, a sketch has only so
+/// many of its samples, and no histogram. Throws UnreadableFile if nothing can be saved, or Error
+/// for a newer format.
 Process read_profile(const std::filesystem::path& path,
-                     const std::optional<Manifest>& manifest = {});
+                     const std::optional<Manifest>& manifest = {},
+                     std::optional<std::size_t> most_samples = {});
+
+/// From the header alone. Nothing if it has none, or cannot be read.
+std::optional<std::int32_t> read_rank(const std::filesystem::path& path);
 
 }  // namespace quern::model

@@ -4,6 +4,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
+#include <future>
+#include <map>
+#include <thread>
 
 #include "format/run.hpp"
 #include "model/error.hpp"
@@ -33,6 +37,29 @@ bool looks_like_a_run(const fs::path& folder) {
   }
 }
 
+std::vector<fs::path> profiles_by_rank(const Run& run) {
+  std::multimap<std::int32_t, fs::path> ranked;
+  for (const fs::path& path : run.profiles) {
+    if (const std::int32_t rank = read_rank(path).value_or(0); run.includes(rank))
+      ranked.emplace(rank, path);
+  }
+  if (run.only_ranks && ranked.empty())
+    throw Error(fmt::format("{} has no such rank. quern report --info lists its ranks.",
+                            run.path.string()));
+  std::vector<fs::path> paths;
+  for (auto& [rank, path] : ranked) paths.push_back(std::move(path));
+  return paths;
+}
+
+constexpr std::size_t few_profiles = 32;
+
+// A percentile needs some thousand samples in all, however many processes give them. A few
+// processes keep theirs in order, to show drift.
+std::optional<std::size_t> samples_to_keep(std::size_t index, std::size_t count) {
+  if (count <= few_profiles || index % 512 == 0) return std::nullopt;
+  return 1 + 2048 / count;
+}
+
 }  // namespace
 
 Run open_run(const fs::path& path) {
@@ -41,6 +68,7 @@ Run open_run(const fs::path& path) {
   std::error_code error;
   if (is_profile(path) && fs::is_regular_file(path, error)) {
     run.profiles = {path};
+    run.is_one_profile = true;
     return run;
   }
   for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
@@ -84,17 +112,35 @@ fs::path newest_run(const fs::path& folder) {
   return newest->second.lexically_normal();
 }
 
+bool Run::includes(std::int32_t rank) const {
+  const auto holds =
+      [number = static_cast<std::uint32_t>(rank)](const format::Range<std::uint32_t>& range) {
+        return number >= range.first.value_or(0) && number <= range.last.value_or(UINT32_MAX);
+      };
+  return !only_ranks || std::any_of(only_ranks->begin(), only_ranks->end(), holds);
+}
+
 std::vector<std::string> for_each_process(const Run& run,
                                           const std::function<void(const Process&)>& visit) {
+  const std::vector<fs::path> paths = profiles_by_rank(run);
+  const std::size_t readers =
+      paths.size() > few_profiles ? std::clamp(std::thread::hardware_concurrency(), 1U, 8U) : 0;
+  std::deque<std::future<Process>> reading;
   std::vector<std::string> unreadable;
-  for (const fs::path& path : run.profiles) {
+  for (std::size_t next = 0; next < paths.size() || !reading.empty(); reading.pop_front()) {
+    for (; next < paths.size() && reading.size() <= readers; ++next) {
+      reading.push_back(std::async(
+          readers > 0 ? std::launch::async | std::launch::deferred : std::launch::deferred,
+          read_profile, std::cref(paths[next]), std::cref(run.manifest),
+          samples_to_keep(next, paths.size())));
+    }
     try {
-      visit(read_profile(path, run.manifest));
+      visit(reading.front().get());
     } catch (const UnreadableFile& error) {
       unreadable.emplace_back(error.what());
     }
   }
-  if (!unreadable.empty() && unreadable.size() == run.profiles.size()) {
+  if (!unreadable.empty() && unreadable.size() == paths.size()) {
     throw Error(fmt::format(
         "no profile of this run can be read: {}. Copy the run again, or record it again.",
         unreadable.front()));

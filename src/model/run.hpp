@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "format/values.hpp"
 #include "model/manifest.hpp"
 #include "model/process.hpp"
 
@@ -18,6 +19,10 @@ struct Run {
   std::optional<Manifest> manifest;
   std::optional<std::string> manifest_damage;
   std::vector<std::filesystem::path> profiles;
+  std::optional<std::vector<format::Range<std::uint32_t>>> only_ranks;
+  bool is_one_profile = false;
+
+  [[nodiscard]] bool includes(std::int32_t rank) const;
 };
 
 /// `path` is a run directory or one profile. Throws Error if it is neither.
@@ -26,8 +31,8 @@ Run open_run(const std::filesystem::path& path);
 /// The run in `folder` that was written last. Throws Error if there is none.
 std::filesystem::path newest_run(const std::filesystem::path& folder);
 
-/// Returns what was wrong with the profiles that could not be read. Throws Error if that is all of
-/// them, or if one has a newer format.
+/// Goes by rank, and through `only_ranks` alone. Returns what was wrong with the profiles that
+/// could not be read. Throws Error if that is all of them, or if one has a newer format.
 std::vector<std::string> for_each_process(const Run& run,
                                           const std::function<void(const Process&)>& visit);
 

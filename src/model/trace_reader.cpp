@@ -75,6 +75,7 @@ class Player {
   void play_other(Record kind, const Numbers& numbers);
   void play_in_window(Record kind, const Numbers& numbers);
   void play_work(const Numbers& numbers);
+  void play_mpi(Record kind, const Numbers& numbers);
   void push(std::uint64_t number, std::uint64_t value, bool began_earlier);
   void pop(Cut cut);
   void break_off(Cut cut);
@@ -193,8 +194,38 @@ void Player::play_in_window(Record kind, const Numbers& numbers) {
       return;
     case Record::pause:
       return visitor_.pause(std::clamp(moment(ticks_ - numbers[0]), before_, now_), now_);
+    case Record::send:
+    case Record::receive:
+    case Record::probe:
+    case Record::post:
+    case Record::complete:
+    case Record::collective: return play_mpi(kind, numbers);
     default: return;  // from a later release
   }
+}
+
+void Player::play_mpi(Record kind, const Numbers& numbers) {
+  if (stack_.empty() || !stack_.back().is_known ||
+      process_.at(stack_.back().call.node).kind != Kind::mpi_call)
+    return;
+  const auto small = [](std::uint64_t number) {
+    return static_cast<std::int32_t>(number & INT32_MAX);
+  };
+  MpiEvent event{kind,       numbers[0], small(numbers[1]), small(numbers[2]),
+                 numbers[3], numbers[4], numbers[5]};
+  if (kind == Record::post || kind == Record::complete) event = {kind, 0, -1, 0, 0, 0, numbers[0]};
+  if (kind == Record::collective) {
+    const bool is_known = numbers[2] <= static_cast<std::uint64_t>(format::last_collective);
+    event = {kind,
+             numbers[0],
+             small(numbers[3]) - 1,
+             0,
+             numbers[4],
+             numbers[1],
+             numbers[5],
+             is_known ? static_cast<format::Collective>(numbers[2]) : format::Collective::other};
+  }
+  visitor_.mpi(event, now_);
 }
 
 void Player::play_work(const Numbers& numbers) {

@@ -48,6 +48,18 @@ struct MemoryChange {
   std::uint64_t bytes;
 };
 
+/// See format::Record for what each kind has.
+struct MpiEvent {
+  format::Record kind{};
+  std::uint64_t communicator = 0;
+  std::int32_t peer = -1;  ///< or a collective's root
+  std::int32_t tag = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t number = 0;
+  std::uint64_t request = 0;
+  format::Collective collective{};
+};
+
 class TraceVisitor {
  public:
   virtual ~TraceVisitor() = default;
@@ -60,25 +72,28 @@ class TraceVisitor {
   virtual void end(const Call& call) = 0;
 
   /// The thread's earlier events have been overwritten or lost.
-  virtual void pick_up(Nanoseconds at) = 0;
+  virtual void pick_up(Nanoseconds /*at*/) {}
 
   /// The thread's events break off, inside a call or before they were meant to. The ends of its
   /// open calls follow.
-  virtual void break_off(Cut cut, Nanoseconds at) = 0;
+  virtual void break_off(Cut /*cut*/, Nanoseconds /*at*/) {}
 
-  virtual void instant(NodeIndex node, Nanoseconds at) = 0;
-  virtual void counter(const Counter& counter, Nanoseconds at, double value) = 0;
-  virtual void memory(const MemoryChange& change) = 0;
-  virtual void level(const Space& space, Nanoseconds at, std::uint64_t live_bytes) = 0;
+  virtual void instant(NodeIndex /*node*/, Nanoseconds /*at*/) {}
+  virtual void counter(const Counter& /*counter*/, Nanoseconds /*at*/, double /*value*/) {}
+  virtual void memory(const MemoryChange& /*change*/) {}
+  virtual void level(const Space& /*space*/, Nanoseconds /*at*/, std::uint64_t /*live_bytes*/) {}
+
+  /// Of the innermost call, which is an MPI call.
+  virtual void mpi(const MpiEvent& /*event*/, Nanoseconds /*at*/) {}
 
   /// The recorder held the thread up, to write the trace.
-  virtual void pause(Nanoseconds begin, Nanoseconds end) = 0;
+  virtual void pause(Nanoseconds /*begin*/, Nanoseconds /*end*/) {}
 
   /// These two are beside the thread, and come in no order.
-  virtual void section(std::string_view label, const Call& call) = 0;
-  virtual void work(const Work& work) = 0;
+  virtual void section(std::string_view /*label*/, const Call& /*call*/) {}
+  virtual void work(const Work& /*work*/) {}
 
-  virtual void progress(double fraction) = 0;
+  virtual void progress(double /*fraction*/) {}
 };
 
 /// The process must have a trace. Returns what was wrong with it, if part of it is lost.

@@ -63,6 +63,12 @@ add_library(
   kokkos/lifecycle.cpp
   kokkos/regions.cpp
   kokkos/views.cpp
+  mpi/communicators.cpp
+  mpi/library.cpp
+  mpi/session.cpp
+  mpi/traffic.cpp
+  mpi/volume.cpp
+  mpi/wrappers.cpp
   trace/chunk_file.cpp
   trace/filter.cpp
   trace/trace.cpp

@@ -147,6 +147,8 @@ Lane* Entry::lane() const {
   return this_thread.lane;
 }
 
+Lane* this_threads_lane() { return this_thread.lane; }
+
 Recording& Entry::recording() { return *process.recording; }
 
 void tell_all_of_begin(Lane& lane, device::Correlation launch) noexcept {

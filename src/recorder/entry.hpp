@@ -22,6 +22,9 @@ namespace quern::recorder {
 [[gnu::tls_model("initial-exec")]] inline thread_local Lane* this_threads_watched_lane = nullptr;
 
 inline CallTree* direct_tree() { return this_threads_direct_tree; }
+/// For a thread that has just recorded something.
+Lane* this_threads_lane();
+
 inline Lane* watched_lane() { return this_threads_watched_lane; }
 
 /// Kokkos and users may pass a null label.

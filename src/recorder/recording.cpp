@@ -41,7 +41,7 @@ format::Header first_header(const Settings& settings, const Clock& clock, Moment
   header.started_unix_ns =
       read_nanoseconds(CLOCK_REALTIME) - (read_nanoseconds(CLOCK_MONOTONIC) - origin.monotonic_ns);
   header.pid = getpid();
-  header.rank = settings.rank;
+  header.rank = settings.job ? static_cast<std::int32_t>(settings.job->rank) : -1;
   header.execution = settings.execution.value_or(1);
   header.clock =
       clock.counts_cycles() ? format::ClockSource::cycle_counter : format::ClockSource::monotonic;
@@ -67,6 +67,12 @@ Recording* Recording::start(Moment origin, const Recording* parent) {
   recording->profile_.declare_fact(format::fact::host, host);
   recording->profile_.declare_fact(format::fact::command, command_line());
   recording->profile_.declare_fact(format::fact::recorder_version, QUERN_VERSION);
+  if (const auto& job = recording->settings_.job) {
+    if (!job->key.empty())
+      recording->profile_.declare_fact(format::fact::job, format::digest_of_job(job->key));
+    if (job->size)
+      recording->profile_.declare_fact(format::fact::ranks, std::to_string(*job->size));
+  }
   recording->save();
   return recording.release();
 }
@@ -98,7 +104,7 @@ Lane* Recording::acquire_lane() {
     format::Node* root = profile_.append(blank, Priority::essential);
     if (root == nullptr) return nullptr;
     Lane& added = *lanes_.emplace_back(
-        new Lane{CallTree(profile_, *root), Counters(profile_), {}, {}, {}, {}});
+        new Lane{CallTree(profile_, *root), Counters(profile_), {}, {}, {}, {}, {}});
     if (trace_) added.tree.report_to(added.trace.emplace(*trace_, profile_, memory_, added.tree));
     if (range_sink_) added.forwarder.emplace(*range_sink_, profile_);
     idle_lanes_.push_back(&added);
@@ -148,8 +154,12 @@ void Recording::note_exit(std::size_t own_lanes) {
   save();
 }
 
-void Recording::refresh_header() {
+void Recording::refresh_clock_rate() {
   store(profile_.header().ticks_per_second, clock_.measure_ticks_per_second());
+}
+
+void Recording::refresh_header() {
+  refresh_clock_rate();
   store(profile_.header().peak_resident_bytes, peak_resident_bytes());
 }
 

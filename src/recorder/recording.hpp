@@ -17,6 +17,7 @@
 #include "recorder/device/journal.hpp"
 #include "recorder/forwarder.hpp"
 #include "recorder/memory_ledger.hpp"
+#include "recorder/mpi/requests.hpp"
 #include "recorder/profile.hpp"
 #include "recorder/publisher.hpp"
 #include "recorder/sections.hpp"
@@ -31,6 +32,7 @@ struct alignas(128) Lane {
   CallTree tree;
   Counters counters;
   std::string scratch;  ///< for joining a label's fields
+  mpi::Scratch mpi_scratch;
 
   // With any of these, the thread leaves the usual hot path, which knows nothing of them.
   std::optional<trace::Writer> trace;
@@ -58,6 +60,13 @@ class Recording {
   /// Precedes every write, since events may follow the exit that sealed the profile.
   void unseal();
 
+  /// Publishes a snapshot, if that is how the profile is stored.
+  void save();
+
+  /// The longer a process has run, the better its rate can be measured. A killed one keeps the
+  /// last.
+  void refresh_clock_rate();
+
   void note_initialised();
   void note_finalised();
 
@@ -68,7 +77,6 @@ class Recording {
   Recording(Settings settings, Destination destination, Clock clock, const format::Header& header);
 
   void refresh_header();
-  void save();
 
   Settings settings_;
   std::string path_;

@@ -69,15 +69,6 @@ std::optional<TraceSettings> read_trace_settings() {
   return trace;
 }
 
-std::int32_t rank() {
-  for (const char* name : format::rank_variables) {
-    if (const auto number = format::parse_number(variable(name))) {
-      return static_cast<std::int32_t>(*number);
-    }
-  }
-  return -1;
-}
-
 }  // namespace
 
 Settings read_settings() {
@@ -100,7 +91,7 @@ Settings read_settings() {
   settings.fence_devices = gpu == "fence" || settings.trace_devices;
   settings.cupti = value_of(option::cupti);
   settings.execution = format::parse_number(variable(format::variable::execution));
-  settings.rank = rank();
+  settings.job = format::find_job_place();
   return settings;
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "format/job.hpp"
 #include "format/trace.hpp"
 #include "format/values.hpp"
 
@@ -37,7 +38,7 @@ struct Settings {
   std::string cupti;
   std::string forward_to;                  ///< empty for none
   std::optional<std::uint32_t> execution;  ///< only under the launcher
-  std::int32_t rank = -1;
+  std::optional<format::JobPlace> job;
 
   /// The most that the profile's mapping must hold.
   [[nodiscard]] std::size_t mapping_bytes() const {

@@ -10,8 +10,11 @@ quern_add_layer(
           json.cpp
           memory_view.cpp
           page.cpp
+          ranks_view.cpp
+          scaling_view.cpp
           timing_views.cpp
           tree_view.cpp
           units.cpp
-          views.cpp)
+          views.cpp
+          waits_view.cpp)
 target_link_libraries(quern_report PRIVATE nlohmann_json::nlohmann_json)

@@ -23,23 +23,27 @@ void draw_split(Page& page, const Summary& summary) {
   const analysis::Split& split = summary.split;
   const auto share = [&](Seconds time) { return share_text(fraction_of_run(summary, time)); };
   const analysis::DeviceSummary& device = summary.device;
+  const std::string mpi = has_mpi(summary) ? fmt::format("MPI {}   ", share(split.mpi)) : "";
   if (device.gpus.empty()) {
-    page.paragraph(fmt::format("kernels {}   copies {}   fences {}   outside Kokkos {}",
-                               share(split.kernels), share(split.copies), share(split.fences),
+    page.paragraph(fmt::format("kernels {}   copies {}   fences {}   {}outside Kokkos {}",
+                               share(split.kernels), share(split.copies), share(split.fences), mpi,
                                share(split.outside + split.device_calls)));
   } else {
     const std::string gpus = device.gpus.size() > 1 ? count_text(device.gpus.size(), "GPU")
                                                     : std::string(device.gpus.front().device.name);
     page.paragraph(fmt::format("GPU:  busy {} of wall time ({})",
                                share_text(fraction_of_gpus(summary, device.busy)), gpus));
-    page.paragraph(
-        fmt::format("Host: kernels {}   copies {}   fences {}   other CUDA {}   outside Kokkos {}",
-                    share(split.kernels), share(split.copies), share(split.fences),
-                    share(split.device_calls), share(split.outside)));
+    page.paragraph(fmt::format(
+        "Host: kernels {}   copies {}   fences {}   other CUDA {}   {}outside Kokkos {}",
+        share(split.kernels), share(split.copies), share(split.fences), share(split.device_calls),
+        mpi, share(split.outside)));
   }
+  draw_efficiency(page, summary);
   if (split.threads > summary.executions.size()) {
-    page.paragraph(fmt::format("Shares are of {}, summed over {} that called Kokkos.",
-                               time_text(split.whole), count_text(split.threads, "thread")),
+    page.paragraph(fmt::format("Shares are of {}, summed over {}.", time_text(split.whole),
+                               split.threads == summary.job.ranks.size()
+                                   ? count_text(split.threads, "rank")
+                                   : count_text(split.threads, "thread") + " that called Kokkos"),
                    Ink::faint);
   } else if (split.whole < 0.9 * summary.wall &&
              summary.wall - split.whole > std::chrono::milliseconds(10) && !summary.only_region) {
@@ -75,6 +79,7 @@ std::vector<Cost> host_costs(const Summary& summary, const ViewOptions& options)
   for (const auto& copy : summary.copies) add(std::string(copy.name), copy.timing, false);
   for (const auto& fence : summary.fences)
     add("fence: " + shown_name(fence.label), fence.timing, false);
+  for (const auto& call : summary.job.calls) add(std::string(call.label), call.timing, false);
   return costs;
 }
 
@@ -115,7 +120,9 @@ void draw_costliest(Page& page, const Summary& summary, const ViewOptions& optio
                              : costs.begin() + static_cast<std::ptrdiff_t>(most);
   const bool only_kernels =
       std::all_of(costs.begin(), shown_end, [](const Cost& cost) { return cost.is_kernel; });
-  const char* others = on_gpu ? "kernel or copy" : "kernel, copy or fence";
+  const char* others = on_gpu             ? "kernel or copy"
+                       : has_mpi(summary) ? "kernel or call"
+                                          : "kernel, copy or fence";
   Table table{{{on_gpu ? "GPU time" : "time"},
                {"share"},
                {"", Column::Align::left, Ink::bar},
@@ -177,6 +184,20 @@ void draw_gpu_lines(Page& page, const Summary& summary) {
   if (on_host.empty()) return;
   draw_greatest(page, "Kernels on the host", std::move(on_host),
                 [&](Seconds time) { return share_text(fraction_of_run(summary, time)); });
+}
+
+void draw_imbalance(Page& page, const Summary& summary) {
+  if (!has_ranks(summary)) return;
+  const auto worst = std::max_element(
+      summary.kernels.begin(), summary.kernels.end(), [](const auto& a, const auto& b) {
+        return a.timing.ranks.imbalance() < b.timing.ranks.imbalance();
+      });
+  const Seconds per_rank = summary.split.whole / static_cast<double>(summary.job.ranks.size());
+  if (worst == summary.kernels.end() || worst->timing.ranks.imbalance() < 0.01 * per_rank) return;
+  const analysis::Spread& spread = worst->timing.ranks;
+  page.paragraph(fmt::format("Most uneven: {} takes {} on rank {}, and {} on average",
+                             elided(shown_name(worst->name), longest_name_in_a_line),
+                             time_text(spread.max), spread.slowest_rank, time_text(spread.mean)));
 }
 
 void draw_regions(Page& page, const Summary& summary) {
@@ -241,12 +262,15 @@ void draw_next_step(Page& page, const Summary& summary, bool just_recorded) {
                   [](const analysis::Path& path) { return path.kind == Kind::region; });
   page.gap();
   if (summary.processes.empty()) return;
-  if (just_recorded && summary.processes.front().traced)
+  if (just_recorded && summary.has_trace() && !has_ranks(summary))
     return page.line(fmt::format("Saved in {0}. Next: quern export {0} --format perfetto", run));
-  const std::string next = fmt::format("Next: quern report {} {}", run,
-                                       !summary.device.gpus.empty() ? "--gpu"
-                                       : has_regions                ? "--tree"
-                                                                    : "--kernels");
+  const std::string next =
+      fmt::format("Next: quern report {} {}", run,
+                  has_ranks(summary) && summary.has_trace() ? "--waits --critical-path"
+                  : has_ranks(summary)                      ? "--ranks --mpi"
+                  : !summary.device.gpus.empty()            ? "--gpu"
+                  : has_regions                             ? "--tree"
+                                                            : "--kernels");
   page.line(just_recorded ? fmt::format("Saved in {}. {}", run, next)
                           : next + " (or --memory, --copies, --all)");
 }
@@ -260,6 +284,7 @@ void draw_first_screen(Page& page, const Summary& summary, const ViewOptions& op
   draw_costliest(page, summary, options);
   page.gap();
   draw_gpu_lines(page, summary);
+  draw_imbalance(page, summary);
   draw_regions(page, summary);
   for (const analysis::Space& space : summary.memory) draw_space(page, space);
   draw_resident_memory(page, summary);

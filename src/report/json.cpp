@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
+#include "analysis/waits/waits.hpp"
 #include "text/text.hpp"
 
 namespace quern::report {
@@ -37,6 +38,21 @@ std::string_view name_of(Origin origin) {
   return names[static_cast<std::size_t>(origin)];
 }
 
+Json describe(const Spread& spread) {
+  return {{"min_s", spread.min.count()},
+          {"mean_s", spread.mean.count()},
+          {"max_s", spread.max.count()},
+          {"slowest_rank", spread.slowest_rank},
+          {"imbalance_s", spread.imbalance().count()}};
+}
+
+Json describe(const std::optional<Efficiency>& efficiency) {
+  if (!efficiency) return {};
+  return {{"load_balance", efficiency->load_balance},
+          {"communication", efficiency->communication},
+          {"parallel", efficiency->parallel()}};
+}
+
 Json with_timing(Json entry, const Timing& timing) {
   entry.update({{"calls", timing.calls},
                 {"total_s", timing.total.count()},
@@ -48,7 +64,8 @@ Json with_timing(Json entry, const Timing& timing) {
                 {"p99_s", timing.p99.count()},
                 {"max_s", timing.max.count()},
                 {"drift", or_null(timing.drift)},
-                {"unfinished", timing.unfinished}});
+                {"unfinished", timing.unfinished},
+                {"ranks", describe(timing.ranks)}});
   return entry;
 }
 
@@ -216,6 +233,61 @@ Json describe(const IdleCause& cause) {
           {"total_s", cause.time.count()}};
 }
 
+Json describe(const MpiCall& call) {
+  return with_timing({{"call", as_utf8(call.label)}, {"bytes", call.bytes}}, call.timing);
+}
+
+Json describe(const Link& link) {
+  return {{"from", link.from},         {"to", link.to},
+          {"messages", link.messages}, {"bytes", link.bytes},
+          {"accesses", link.accesses}, {"accessed_bytes", link.accessed_bytes}};
+}
+
+Json describe(const Rank& rank) {
+  Json peaks = Json::object();
+  for (const auto& [space, bytes] : rank.peak_bytes) peaks[as_utf8(space)] = bytes;
+  return {{"rank", rank.number},
+          {"host", as_utf8(rank.host)},
+          {"span_s", rank.span.count()},
+          {"useful_s", rank.useful().count()},
+          {"mpi_s", rank.mpi.count()},
+          {"sent_messages", rank.sent_messages},
+          {"sent_bytes", rank.sent_bytes},
+          {"received_messages", rank.received_messages},
+          {"received_bytes", rank.received_bytes},
+          {"peak_bytes", peaks},
+          {"peak_resident_bytes", or_null(rank.peak_resident_bytes)}};
+}
+
+Json at_site(const Site& site, const Json& figures) {
+  Json entry{{"rank", site.rank},
+             {"kind", site.kind ? Json(format::name_of(*site.kind)) : Json()},
+             {"label", as_utf8(site.label)},
+             {"name", as_utf8(site.name)},
+             {"within", array_of(site.within, as_utf8)}};
+  entry.update(figures);
+  return entry;
+}
+
+Json describe(const Waits::Wait& wait) {
+  constexpr std::array<std::string_view, 3> reasons{"late-sender", "late-receiver", "collective"};
+  return at_site(wait.site, {{"reason", reasons[static_cast<std::size_t>(wait.kind)]},
+                             {"total_s", wait.time.count()}});
+}
+
+Json describe(const Waits::Cause& cause) {
+  return at_site(cause.site,
+                 {{"waiting_s", cause.waiting.count()}, {"delay_s", cause.delay.count()}});
+}
+
+Json describe(const Waits::Step& step) {
+  return at_site(step.site, {{"on_gpu", step.on_gpu}, {"total_s", step.time.count()}});
+}
+
+Json describe(const Waits::Clock& clock) {
+  return {{"host", as_utf8(clock.host)}, {"shift_s", clock.shift.count()}, {"drift", clock.drift}};
+}
+
 Json describe(const Mark& mark) { return {{"label", as_utf8(mark.label)}, {"calls", mark.calls}}; }
 
 Json describe(const Counter& counter) {
@@ -236,7 +308,7 @@ Json describe(const Advice& advice) {
 
 Json describe(const Warning& warning) {
   std::string message = warning.message;
-  for (const std::string_view cause : warning.likely_causes) message.append("\n- ").append(cause);
+  for (const std::string& detail : warning.details) message.append("\n- ").append(detail);
   return {{"code", warning.code}, {"count", warning.count}, {"message", as_utf8(message)}};
 }
 
@@ -289,6 +361,7 @@ void write_tree(ObjectWriter& writer, const Summary& summary) {
             {"self_s", path.self.count()},
             {"device_s", path.device.count()},
             {"unfinished", path.unfinished},
+            {"ranks", describe(path.ranks)},
             {"executions", per_execution(summary, path.by_execution)}};
   });
   writer.list("tree", summary.tree, [&](const Path& path) -> Json {
@@ -306,7 +379,49 @@ void write_tree(ObjectWriter& writer, const Summary& summary) {
   });
 }
 
+void write_job(ObjectWriter& writer, const Summary& summary) {
+  const JobSummary& job = summary.job;
+  writer.list("mpi", job.calls);
+  writer.list("ranks", job.ranks);
+  writer.member("missing_ranks", job.missing_ranks);
+  writer.member("efficiency", describe(job.efficiency));
+  writer.list("messages", job.links);
+  const Waits none;
+  const Waits& waits = summary.waits ? *summary.waits : none;
+  writer.list("waits", waits.waits);
+  writer.list("wait_causes", waits.causes);
+  writer.list("critical_path", waits.critical_path);
+  writer.list("clocks", waits.clocks);
+  writer.member("matching", !summary.waits ? Json()
+                                           : Json{{"matched", waits.messages.matched},
+                                                  {"unmatched", waits.messages.unmatched},
+                                                  {"out_of_order", waits.messages.out_of_order}});
+}
+
 }  // namespace
+
+void write_json(std::ostream& stream, const Scaling& scaling) {
+  ObjectWriter writer(stream);
+  writer.member("schema", schema);
+  writer.member("scaling", scaling.is_weak ? "weak" : "strong");
+  writer.list("runs", scaling.runs, [](const Scaling::Run& run) {
+    return Json{{"run", as_utf8(run.path)}, {"ranks", run.ranks},
+                {"threads", run.threads},   {"time_s", run.time.count()},
+                {"speedup", run.speedup},   {"efficiency", run.efficiency},
+                {"pop", describe(run.pop)}, {"complete", run.complete}};
+  });
+  writer.list("parts", scaling.parts, [&](const Scaling::Part& part) {
+    return Json{
+        {"kind", part.kind},
+        {"label", as_utf8(part.label)},
+        {"name", as_utf8(part.name)},
+        {"times_s", array_of(part.times, [](Seconds time) { return time.count(); })},
+        {"efficiencies", array_of(part.efficiencies, or_null<double>)},
+        {"lost_s", part.lost.count()},
+        {"stops_at", part.stops_at ? Json(scaling.runs[*part.stops_at].workers()) : Json()}};
+  });
+  writer.end();
+}
 
 void write_json(std::ostream& stream, const Summary& summary) {
   ObjectWriter writer(stream);
@@ -321,6 +436,7 @@ void write_json(std::ostream& stream, const Summary& summary) {
                          {"copies_s", split.copies.count()},
                          {"fences_s", split.fences.count()},
                          {"device_calls_s", split.device_calls.count()},
+                         {"mpi_s", split.mpi.count()},
                          {"outside_s", split.outside.count()}});
   writer.member("kokkos", {{"version", as_utf8(summary.kokkos_version)},
                            {"backend", as_utf8(summary.default_backend)},
@@ -338,7 +454,7 @@ void write_json(std::ostream& stream, const Summary& summary) {
   writer.list("device_work", summary.device.work);
   writer.list("device_idle", summary.device.idle);
   writer.list("device_calls", summary.device.calls);
-  writer.member("mpi", Json::array());
+  write_job(writer, summary);
   writer.list("dual_views", summary.dual_views);
   writer.list("sections", summary.sections);
   writer.list("marks", summary.marks);

@@ -4,11 +4,14 @@
 
 #include <iosfwd>
 
+#include "analysis/scaling.hpp"
 #include "analysis/summary.hpp"
 
 namespace quern::report {
 
 /// Each entry of a list takes one line, which suits grep and a saved report's diffs.
 void write_json(std::ostream& stream, const analysis::Summary& summary);
+
+void write_json(std::ostream& stream, const analysis::Scaling& scaling);
 
 }  // namespace quern::report

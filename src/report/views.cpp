@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "analysis/rank_totals.hpp"
 #include "report/units.hpp"
 #include "text/text.hpp"
 
@@ -20,7 +21,15 @@ std::string platform_text(const Summary& summary) {
   }
   if (summary.openmp_threads) parts.push_back(count_text(*summary.openmp_threads, "thread"));
   const std::size_t executions = std::max<std::size_t>(summary.executions.size(), 1);
-  if (summary.processes.size() > executions)
+  const std::size_t ranks = summary.job.ranks.size();
+  if (summary.only_some_ranks) {
+    std::vector<std::int32_t> numbers;
+    for (const analysis::Rank& rank : summary.job.ranks) numbers.push_back(rank.number);
+    parts.push_back("only " + analysis::ranks_text(numbers));
+  } else if (ranks > 1) {
+    parts.push_back(count_text(ranks, "rank"));
+  }
+  if (summary.processes.size() > executions * ranks)
     parts.push_back(count_text(summary.processes.size(), "process|processes"));
   if (executions > 1) parts.push_back(count_text(executions, "execution"));
   return fmt::to_string(fmt::join(parts, ", "));
@@ -64,8 +73,7 @@ void draw_warnings(Page& page, const Summary& summary) {
     const std::string times =
         warning.count > 1 ? fmt::format(" ({} cases)", count_text(warning.count)) : "";
     page.paragraph(fmt::format("Warning{}: {}", times, warning.message), Ink::warning);
-    for (const std::string_view cause : warning.likely_causes)
-      page.paragraph(fmt::format("- {}", cause));
+    for (const std::string& detail : warning.details) page.paragraph(fmt::format("- {}", detail));
   }
 }
 

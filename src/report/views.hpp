@@ -28,6 +28,8 @@ struct View {
   std::string_view flag;
   std::string_view help;
   void (*draw)(Page&, const Summary&, const ViewOptions&);
+  bool (*applies)(const Summary&) = nullptr;  ///< for --all; always if null
+  bool needs_waits = false;
 };
 
 void draw_tree(Page& page, const Summary& summary, const ViewOptions& options);
@@ -36,8 +38,19 @@ void draw_memory(Page& page, const Summary& summary, const ViewOptions& options)
 void draw_copies(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_fences(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_gpu(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_mpi(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_ranks(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_waits(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_critical_path(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_events(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_info(Page& page, const Summary& summary, const ViewOptions& options);
+
+inline bool has_mpi(const Summary& summary) { return !summary.job.calls.empty(); }
+inline bool has_ranks(const Summary& summary) { return summary.job.ranks.size() > 1; }
+inline bool has_traced_mpi(const Summary& summary) {
+  return summary.has_trace() && has_mpi(summary);
+}
+inline bool has_trace(const Summary& summary) { return summary.has_trace(); }
 
 inline constexpr std::array views{
     View{"--tree", "Regions and what ran inside them", draw_tree},
@@ -47,6 +60,13 @@ inline constexpr std::array views{
     View{"--fences", "Time spent waiting in fences", draw_fences},
     View{"--gpu", "How busy each GPU was and why not; its streams, kernels and transfers",
          draw_gpu},
+    View{"--mpi", "MPI calls, and who sent how much to whom", draw_mpi, has_mpi},
+    View{"--ranks", "Each rank's time and memory, efficiency, and imbalance", draw_ranks,
+         has_ranks},
+    View{"--waits", "From a trace: where ranks waited, and the code that caused it", draw_waits,
+         has_traced_mpi, true},
+    View{"--critical-path", "From a trace: the work that set the run's length", draw_critical_path,
+         has_trace, true},
     View{"--events", "Sections, marks and counters", draw_events},
     View{"--info", "Executions, processes and Kokkos' configuration", draw_info},
 };
@@ -63,6 +83,7 @@ void draw_views(Page& page, const Summary& summary, const ViewOptions& options,
 
 void draw_title(Page& page, const Summary& summary);
 void draw_warnings(Page& page, const Summary& summary);
+void draw_efficiency(Page& page, const Summary& summary);
 void draw_resident_memory(Page& page, const Summary& summary);
 
 /// Draws the first rows of a table, as many as `options.top` or else `usual_rows`, and says how

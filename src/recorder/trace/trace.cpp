@@ -64,6 +64,7 @@ void Trace::close_window(Ticks now) {
 }
 
 bool Trace::store(format::Chunk& chunk, Ticks now) {
+  recorder::store(profile_.header().ticks_per_second, clock_.measure_ticks_per_second());
   const format::TraceStop stop = file_.store(chunk, now);
   if (stop == format::TraceStop::none) return true;
   if (stopped_.exchange(true)) return false;

@@ -71,6 +71,12 @@ void Writer::counter(const format::Counter& counter) {
         {format::block_number(profile_.ref_to(counter).offset), bits >> 32U, bits & 0xFFFFFFFFU});
 }
 
+void Writer::detail(Record kind, std::initializer_list<std::uint64_t> numbers) {
+  if (state_ != State::writing || !includes(tree_.current())) return;
+  put(kind, 0, numbers);
+  keep_room(begin_limit_);
+}
+
 void Writer::memory(Record kind, const MemoryLedger::Change& change) {
   if (change.view)
     write(kind, change.at,

@@ -42,6 +42,9 @@ class Writer {
   void section(NodeRef node, Ticks started_at, Ticks now);
   void counter(const format::Counter& counter);
 
+  /// Says more of the innermost call.
+  void detail(format::Record kind, std::initializer_list<std::uint64_t> numbers);
+
   /// Filters do not apply, because every change counts towards the level.
   void memory(format::Record kind, const MemoryLedger::Change& change);
 

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "analysis/waits/alignment.hpp"
+
+#include "analysis/waits/graph.hpp"
+
+namespace quern::analysis {
+
+Alignment align(const model::Run& run, const Summary& summary) {
+  Alignment alignment{Roster(summary), std::vector<Alignment::Part>(summary.processes.size())};
+  if (summary.job.mpi_family.empty()) return alignment;
+  Team alone;
+  const waits::Graph graph(run, summary, alone);
+  waits::Time earliest = INT64_MAX;
+  for (ProcessId process = 0; process < alignment.parts.size(); ++process)
+    earliest = std::min(earliest, graph.fits()[process](graph.start_of(process)));
+  for (ProcessId process = 0; process < alignment.parts.size(); ++process) {
+    Alignment::Part& part = alignment.parts[process];
+    part.clock = graph.fits()[process];
+    part.clock.offset -= static_cast<double>(earliest);
+    for (const auto& send : graph.trail(process).sends) part.send_numbers.push_back(send.number);
+    for (const auto& receive : graph.trail(process).receives)
+      part.receive_numbers.push_back(receive.number);
+  }
+  return alignment;
+}
+
+}  // namespace quern::analysis

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0
+// Sets the processes' clocks by each other, from things that must have happened in order. Clocks
+// that already agree with all of them are left as their calendars had them.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "analysis/waits/roster.hpp"
+#include "analysis/waits/trail.hpp"
+
+namespace quern::analysis::waits {
+
+/// A moment by one clock that came before a moment by another.
+struct Precedence {
+  ProcessId from;
+  ProcessId to;
+  Time earlier;
+  Time later;
+};
+
+struct ClockFit {
+  double scale = 1;
+  double offset = 0;
+
+  [[nodiscard]] Time operator()(Time own) const {
+    if (scale == 1) return own + static_cast<Time>(offset);
+    return static_cast<Time>(scale * static_cast<double>(own) + offset);
+  }
+};
+
+/// Keeps only those that could decide a fit, which are usually a handful for each pair.
+void keep_tightest(std::vector<Precedence>& precedences);
+
+/// `hosts` has a number for each process; those of one host run at one rate.
+std::vector<ClockFit> fit_clocks(std::vector<Precedence> precedences,
+                                 const std::vector<std::uint32_t>& hosts);
+
+}  // namespace quern::analysis::waits

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "analysis/waits/critical_path.hpp"
+
+#include <map>
+
+#include "analysis/waits/sweep.hpp"
+
+namespace quern::analysis::waits {
+namespace {
+
+/// The end of a wait: for another thread, or for a GPU.
+struct Release {
+  std::uint32_t thread;
+  Time at;
+  const Hold* hold;
+  const Trail::GpuWait* gpu_wait;
+};
+
+class Walker {
+ public:
+  explicit Walker(const Graph& graph) : graph_(graph) {
+    for (const ProcessId process : graph.own_processes()) {
+      std::vector<Release>& releases = releases_[process];
+      for (const Hold& hold : graph.holds(process))
+        releases.push_back({hold.thread, hold.cause.at, &hold, nullptr});
+      for (const Trail::GpuWait& wait : graph.trail(process).gpu_waits)
+        releases.push_back({wait.thread, wait.until, nullptr, &wait});
+      sort_by(releases, [](const Release& each) { return std::pair(each.thread, each.at); });
+    }
+  }
+
+  /// Returns where the path leaves this member's processes, unless it ends in them.
+  std::optional<Point> walk_from(Point point) {
+    while (graph_.owner_of(point.process) == graph_.team().member()) {
+      const Trail& trail = graph_.trail(point.process);
+      const std::vector<Release>& releases = releases_[point.process];
+      const auto later =
+          std::partition_point(releases.begin(), releases.end(), [&](const Release& each) {
+            return std::pair(each.thread, each.at) < std::pair(point.thread, point.at);
+          });
+      const bool has_waited = later != releases.begin() && later[-1].thread == point.thread &&
+                              later[-1].at > trail.begin;
+      stretches_[point.process].push_back(
+          {point.thread, has_waited ? later[-1].at : trail.begin, point.at, 0});
+      if (!has_waited) return std::nullopt;
+      point = later[-1].hold != nullptr ? later[-1].hold->cause
+                                        : cross_gpu(point.process, *later[-1].gpu_wait);
+    }
+    return point;
+  }
+
+  [[nodiscard]] std::vector<OnPath> finish() const {
+    std::vector<OnPath> parts;
+    for (const auto& [key, time] : on_gpu_) parts.push_back({key.first, key.second, true, time});
+    for (const auto& [process, stretches] : stretches_) {
+      for (const Spent& spent : sweep(graph_, process, stretches))
+        parts.push_back({process, spent.code, spent.how == Spent::How::on_gpu, spent.time});
+    }
+    return parts;
+  }
+
+ private:
+  Point cross_gpu(ProcessId process, const Trail::GpuWait& wait) {
+    Time reached = wait.until;
+    const Trail::Work& first = follow_queue(graph_.trail(process), wait,
+                                            [&](const Trail::Work& work, Time from, Time until) {
+                                              on_gpu_[{process, work.code}] += until - from;
+                                              reached = from;
+                                              return true;
+                                            });
+    return {process, first.launcher, reached};
+  }
+
+  const Graph& graph_;
+  std::map<ProcessId, std::vector<Release>> releases_;
+  std::map<ProcessId, std::vector<Stretch>> stretches_;
+  std::map<std::pair<ProcessId, Code>, Time> on_gpu_;
+};
+
+std::vector<Point> ends_of_jobs(const Graph& graph) {
+  Mail<Point> mail(graph.team());
+  for (const ProcessId process : graph.own_processes()) {
+    if (graph.trail(process).has_events) mail.post(0, {process, 0, graph.trail(process).end});
+  }
+  std::map<JobId, Point> latest;
+  for (const Point& end : mail.deliver()) {
+    Point& known = latest.try_emplace(graph.roster().job_of(end.process), end).first->second;
+    if (end.at > known.at) known = end;
+  }
+  std::vector<Point> ends;
+  ends.reserve(latest.size());
+  for (const auto& [job, end] : latest) ends.push_back(end);
+  return ends;
+}
+
+}  // namespace
+
+std::vector<OnPath> find_critical_path(const Graph& graph) {
+  Walker walker(graph);
+  for (std::vector<Point> points = ends_of_jobs(graph);
+       sum_over(graph.team(), points.size()) > 0;) {
+    Mail<Point> mail(graph.team());
+    for (const Point& point : points) {
+      if (const auto onward = walker.walk_from(point))
+        mail.post(graph.owner_of(onward->process), *onward);
+    }
+    points = mail.deliver();
+  }
+  return walker.finish();
+}
+
+}  // namespace quern::analysis::waits

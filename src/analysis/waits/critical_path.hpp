@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
+// The chain of work that set a job's length. It is followed back from the last rank to end:
+// wherever a thread had waited, the path goes on in the rank or the GPU that it waited for.
+#pragma once
+
+#include <vector>
+
+#include "analysis/waits/graph.hpp"
+
+namespace quern::analysis::waits {
+
+struct OnPath {
+  ProcessId process;
+  Code code;
+  bool on_gpu;
+  Time time;
+};
+
+/// All members call this together. Each gets the parts that are in its own processes.
+std::vector<OnPath> find_critical_path(const Graph& graph);
+
+}  // namespace quern::analysis::waits

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "analysis/waits/waits.hpp"
+
+#include <map>
+#include <tuple>
+
+#include "analysis/waits/blame.hpp"
+#include "analysis/waits/critical_path.hpp"
+#include "analysis/waits/graph.hpp"
+#include "analysis/warnings.hpp"
+
+namespace quern::analysis {
+namespace {
+
+using namespace waits;
+
+Seconds seconds(Time time) { return model::Nanoseconds(time); }
+
+/// One member's part of a row of the result.
+struct Part {
+  ProcessId process;
+  Code code;
+  std::uint8_t variant;
+  Time first;
+  Time second;
+};
+
+struct Row {
+  Site site;
+  std::uint8_t variant;
+  Seconds first;
+  Seconds second;
+};
+
+Site site_of(const Summary& summary, std::int32_t rank, Code code) {
+  if (code == 0) return {rank, std::nullopt, {}, {}, {}};
+  const Path& path = summary.tree[code - 1];
+  Site site{rank, path.kind, std::string(path.label), std::string(path.name), {}};
+  constexpr std::size_t most_ancestors = 32;
+  for (auto above = path.parent; above && site.within.size() < most_ancestors;
+       above = summary.at(*above).parent)
+    site.within.emplace(site.within.begin(), summary.at(*above).name);
+  return site;
+}
+
+// Adds up the parts of each rank's executions, on the first member.
+std::vector<Row> gather_rows(const Graph& graph, const std::vector<Part>& parts) {
+  Mail<Part> mail(graph.team());
+  for (const Part& part : parts) mail.post(0, part);
+  std::map<std::tuple<std::int32_t, Code, std::uint8_t>, std::pair<Time, Time>> sums;
+  for (const Part& part : mail.deliver()) {
+    auto& [first, second] =
+        sums[{graph.summary().processes[part.process].rank.value_or(0), part.code, part.variant}];
+    first += part.first;
+    second += part.second;
+  }
+  std::vector<Row> rows;
+  for (const auto& [key, sum] : sums) {
+    const auto [rank, code, variant] = key;
+    if (sum.first > 0)
+      rows.push_back(
+          {site_of(graph.summary(), rank, code), variant, seconds(sum.first), seconds(sum.second)});
+  }
+  sort_by(rows, [](const Row& row) { return -row.first; });
+  return rows;
+}
+
+std::vector<Part> parts_of_waits(const Graph& graph) {
+  std::vector<Part> parts;
+  for (const ProcessId process : graph.own_processes()) {
+    std::map<std::pair<Code, WaitKind>, Time> sums;
+    for (const Hold& hold : graph.holds(process)) sums[{hold.code, hold.kind}] += hold.length();
+    for (const auto& [key, time] : sums)
+      parts.push_back({process, key.first, static_cast<std::uint8_t>(key.second), time, 0});
+  }
+  return parts;
+}
+
+std::vector<Waits::Clock> clocks_of(const Graph& graph) {
+  std::map<std::string_view, Waits::Clock> by_host;
+  for (ProcessId process = 0; process < graph.roster().size(); ++process) {
+    const std::string_view host = graph.summary().processes[process].host;
+    const ClockFit& fit = graph.fits()[process];
+    const Seconds shift = seconds(fit(graph.start_of(process)) - graph.start_of(process));
+    Waits::Clock& clock =
+        by_host.try_emplace(host, Waits::Clock{std::string(host), {}, 0}).first->second;
+    if (std::chrono::abs(shift) > std::chrono::abs(clock.shift))
+      clock = {clock.host, shift, fit.scale - 1};
+  }
+  std::vector<Waits::Clock> clocks;
+  clocks.reserve(by_host.size());
+  for (auto& [host, clock] : by_host) clocks.push_back(std::move(clock));
+  sort_by(clocks, [](const Waits::Clock& clock) { return -std::chrono::abs(clock.shift); });
+  return clocks;
+}
+
+}  // namespace
+
+Waits analyse_waits(const model::Run& run, const Summary& summary, Team& team) {
+  const Graph graph(run, summary, team);
+  Waits result;
+  for (Row& row : gather_rows(graph, parts_of_waits(graph)))
+    result.waits.push_back({std::move(row.site), static_cast<WaitKind>(row.variant), row.first});
+
+  std::vector<Part> parts;
+  for (const Blame& blame : assign_blame(graph))
+    parts.push_back({blame.process, blame.code, 0, blame.waiting, blame.delay});
+  for (Row& row : gather_rows(graph, parts))
+    result.causes.push_back({std::move(row.site), row.first, row.second});
+
+  parts.clear();
+  for (const OnPath& step : find_critical_path(graph))
+    parts.push_back(
+        {step.process, step.code, static_cast<std::uint8_t>(step.on_gpu), step.time, 0});
+  for (Row& row : gather_rows(graph, parts)) {
+    result.critical_path.push_back({std::move(row.site), row.variant != 0, row.first});
+    result.critical_length += row.first;
+  }
+
+  result.clocks = clocks_of(graph);
+  const MessageCounts& own = graph.own_counts();
+  result.messages = {sum_over(team, own.matched), sum_over(team, own.unmatched),
+                     sum_over(team, own.out_of_order)};
+  std::uint64_t damaged = 0;
+  for (const ProcessId process : graph.own_processes())
+    damaged += graph.trail(process).damage ? 1U : 0U;
+  result.damaged_traces = sum_over(team, damaged);
+  return result;
+}
+
+void keep_sites(Waits& waits, const std::function<bool(const Site&)>& keep) {
+  const auto sift = [&](auto& list) {
+    list.erase(std::remove_if(list.begin(), list.end(),
+                              [&](const auto& entry) { return !keep(entry.site); }),
+               list.end());
+  };
+  sift(waits.waits);
+  sift(waits.causes);
+  sift(waits.critical_path);
+}
+
+void keep_only(Waits& waits, const model::Run& run, const std::optional<std::string>& region) {
+  keep_sites(waits, [&](const Site& site) {
+    return run.includes(site.rank) &&
+           (!region || site.name == *region ||
+            std::count(site.within.begin(), site.within.end(), *region) > 0);
+  });
+}
+
+void warn_about_waits(const Waits& waits, std::vector<Warning>& warnings) {
+  if (waits.messages.out_of_order > 0) {
+    add_warning(warnings, "clocks-disagree", waits.messages.out_of_order,
+                "Some messages seem to arrive before they were sent, so a host's clock jumped or "
+                "changed its rate. Waits for them are missing. A shorter trace may do better.");
+  }
+  if (waits.damaged_traces > 0) {
+    add_warning(
+        warnings, "trace-damaged", waits.damaged_traces,
+        "Part of a process's trace is missing or damaged, and with it the waits of that time.");
+  }
+}
+
+}  // namespace quern::analysis

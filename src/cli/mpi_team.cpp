@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "cli/mpi_team.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <exception>
+#include <numeric>
+#include <stdexcept>
+
+#include "format/job.hpp"
+#include "format/mpi_abi.hpp"
+
+namespace quern::cli {
+namespace {
+
+using format::Word;
+
+constexpr const char* library_variable = "QUERN_MPI_LIBRARY";
+constexpr const char* advice =
+    "Name its libmpi.so in QUERN_MPI_LIBRARY, or work without it with --alone.";
+
+// Another launcher's MPI would start each rank as a job of its own.
+void* load_mpi() {
+  std::vector<const char*> names{"libmpi_cray.so.12", "libmpi.so.12", "libmpich.so.12",
+                                 "libmpi.so.40", "libmpi.so"};
+  if (std::getenv("OMPI_COMM_WORLD_RANK") != nullptr) names = {"libmpi.so.40", "libmpi.so"};
+  if (const char* chosen = std::getenv(library_variable)) names = {chosen};
+  for (const char* name : names) {
+    if (void* library = dlopen(name, RTLD_NOW | RTLD_GLOBAL)) return library;
+  }
+  throw std::runtime_error(
+      fmt::format("this is a rank of a job, but the job's MPI was not found. {}", advice));
+}
+
+class MpiTeam : public analysis::Team {
+ public:
+  MpiTeam(void* library, const format::MpiAbi& abi) : library_(library), abi_(abi) {
+    call("MPI_Init", Word{0}, Word{0});
+    call("MPI_Comm_rank", abi_.world, &member_);
+    call("MPI_Comm_size", abi_.world, &size_);
+  }
+
+  // After a failure the others would never come to MPI_Finalize. Their launcher ends them.
+  ~MpiTeam() override {
+    if (std::uncaught_exceptions() == 0) call("MPI_Finalize");
+  }
+  MpiTeam(const MpiTeam&) = delete;
+  MpiTeam& operator=(const MpiTeam&) = delete;
+
+  [[nodiscard]] std::size_t member() const override { return static_cast<std::size_t>(member_); }
+  [[nodiscard]] std::size_t size() const override { return static_cast<std::size_t>(size_); }
+
+  std::string exchange(const std::vector<std::string_view>& parcels) override {
+    std::vector<std::uint64_t> outgoing_bytes;
+    outgoing_bytes.reserve(size());
+    for (const std::string_view parcel : parcels) outgoing_bytes.push_back(parcel.size());
+    std::vector<std::uint64_t> incoming_bytes(size());
+    call("MPI_Alltoall", outgoing_bytes.data(), sizeof(std::uint64_t), abi_.byte_type,
+         incoming_bytes.data(), sizeof(std::uint64_t), abi_.byte_type, abi_.world);
+
+    std::string arrived(
+        std::accumulate(incoming_bytes.begin(), incoming_bytes.end(), std::uint64_t{0}), '\0');
+    std::vector<Word> requests;
+    char* place = arrived.data();
+    for (std::size_t peer = 0; peer < size(); place += incoming_bytes[peer++]) {
+      start("MPI_Irecv", place, incoming_bytes[peer], peer, requests);
+      start("MPI_Isend", parcels[peer].data(), parcels[peer].size(), peer, requests);
+    }
+    for (Word& request : requests) call("MPI_Wait", &request, abi_.status_ignore);
+    return arrived;
+  }
+
+ private:
+  // An error in MPI ends the job by itself.
+  template <typename... Arguments>
+  void call(const char* name, Arguments... arguments) const {
+    format::call_mpi(dlsym(library_, name), arguments...);
+  }
+
+  void start(const char* name, const char* data, std::size_t bytes, std::size_t peer,
+             std::vector<Word>& requests) const {
+    constexpr std::size_t most_at_once = std::size_t{1} << 30U;  // a count is an int
+    for (std::size_t done = 0; done < bytes; done += most_at_once)
+      call(name, data + done, std::min(bytes - done, most_at_once), abi_.byte_type, peer, 0,
+           abi_.world, &requests.emplace_back());
+  }
+
+  void* library_;
+  format::MpiAbi abi_;
+  int member_ = 0;
+  int size_ = 1;
+};
+
+}  // namespace
+
+std::unique_ptr<analysis::Team> join_team() {
+  const auto place = format::find_job_place();
+  if (!format::has_company(place)) return std::make_unique<analysis::Team>();
+  void* library = load_mpi();
+  const auto abi = format::identify_mpi(library);
+  auto team = abi ? std::make_unique<MpiTeam>(library, *abi) : nullptr;
+  if (!team || team->size() != place->size.value_or(team->size()))
+    throw std::runtime_error(
+        fmt::format("the MPI that was found is not that of this job's launcher. {}", advice));
+  return team;
+}
+
+}  // namespace quern::cli

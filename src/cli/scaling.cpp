@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: Apache-2.0
+// quern scaling: compares runs of different sizes.
+#include <unistd.h>
+
+#include <iostream>
+#include <memory>
+
+#include "analysis/summarise.hpp"
+#include "cli/command.hpp"
+#include "report/json.hpp"
+#include "report/scaling_view.hpp"
+
+namespace quern::cli {
+namespace {
+
+struct Arguments {
+  std::vector<std::string> runs;
+  bool weak = false;
+  bool json = false;
+  std::optional<std::string> region;
+  report::ViewOptions options;
+};
+
+int compare(const Arguments& arguments) {
+  if (arguments.runs.size() < 2)
+    throw std::runtime_error(
+        "name two or more runs, with different numbers of ranks or threads: quern scaling run-1 "
+        "run-2 run-4");
+  std::vector<analysis::Summary> summaries;
+  summaries.reserve(arguments.runs.size());
+  for (const std::string& run : arguments.runs)
+    summaries.push_back(analysis::summarise(model::open_run(run), arguments.region));
+  const analysis::Scaling scaling = analysis::compare_scaling(std::move(summaries), arguments.weak);
+  if (arguments.json) {
+    report::write_json(std::cout, scaling);
+    return 0;
+  }
+  report::Page page(report::Terminal::behind(STDOUT_FILENO), arguments.options.full_names);
+  report::draw_scaling(page, scaling, arguments.options);
+  std::cout << page.text();
+  return 0;
+}
+
+}  // namespace
+
+Command scaling_command() {
+  const auto shared = std::make_shared<Arguments>();
+  Arguments& arguments = *shared;
+  using Text = const std::string&;
+  std::vector<Flag> flags{
+      {"RUN...", "RUN", "Runs of one program, in any order",
+       [&](Text path) { arguments.runs.push_back(path); }},
+      switch_for(arguments.weak, "--weak",
+                 "The work grows with ranks times threads; without it, it is the same in all"),
+      {"--region", "NAME", "Count only the time inside regions of this name",
+       [&](Text name) { arguments.region = name; }},
+      {"--top", "N", "Rows of kernels and calls; 0 for all",
+       [&](Text text) { arguments.options.top = whole_number(text, 0); }},
+      switch_for(arguments.json, "--json", "Everything, as one JSON object"),
+  };
+  return {"scaling",
+          "RUN... [OPTIONS]",
+          "Show how well a program scales, and what stops it",
+          std::move(flags),
+          false,
+          [shared](const std::vector<std::string>& /*program*/) { return compare(*shared); }};
+}
+
+}  // namespace quern::cli

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: Apache-2.0
+// Turns the OTF2 library's errors into WriteError.
+#pragma once
+
+#include <otf2/otf2.h>
+
+namespace quern::exports::otf2 {
+
+void catch_errors();
+
+/// Throws for this code, or for an earlier error that the library did not return.
+void check(OTF2_ErrorCode code);
+
+}  // namespace quern::exports::otf2

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/mpi/library.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+namespace quern::recorder::mpi {
+namespace {
+
+using format::call_mpi;
+
+const void* base_of(const void* address) {
+  Dl_info info{};
+  return dladdr(address, &info) != 0 ? info.dli_fbase : nullptr;
+}
+
+// Python loads its MPI for one module only, where a search from here does not reach.
+void* find_in_any_library(const char* name) {
+  std::vector<std::string> paths;
+  const auto list = [](dl_phdr_info* object, std::size_t /*size*/, void* found) {
+    if (*object->dlpi_name != '\0')
+      static_cast<std::vector<std::string>*>(found)->emplace_back(object->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(list, &paths);
+  for (const std::string& path : paths) {
+    void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    void* symbol = library != nullptr ? dlsym(library, name) : nullptr;
+    // The library stays open, since the symbol is kept.
+    if (symbol != nullptr && base_of(symbol) != base_of(reinterpret_cast<void*>(&base_of)))
+      return symbol;
+    if (library != nullptr) dlclose(library);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void* find_next(const char* name) {
+  void* symbol = dlsym(RTLD_NEXT, name);
+  if (symbol == nullptr) symbol = find_in_any_library(name);
+  dlerror();
+  return symbol;
+}
+
+std::optional<Library> Library::find() {
+  Dl_info origin{};
+  void* init = find_next("PMPI_Init");
+  void* library = init != nullptr && dladdr(init, &origin) != 0
+                      ? dlopen(origin.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+                      : nullptr;
+  const auto abi = library != nullptr ? format::identify_mpi(library) : std::nullopt;
+  // The newest function that is needed.
+  const bool is_fit = abi && dlsym(library, "PMPI_Type_size_x") != nullptr;
+  dlerror();
+  return is_fit ? std::optional(Library(library, *abi)) : std::nullopt;
+}
+
+Library::Library(void* library, const format::MpiAbi& abi)
+    : abi_(abi),
+      initialized_(dlsym(library, "PMPI_Initialized")),
+      finalized_(dlsym(library, "PMPI_Finalized")),
+      query_thread_(dlsym(library, "PMPI_Query_thread")),
+      type_size_(dlsym(library, "PMPI_Type_size_x")),
+      get_elements_(dlsym(library, "PMPI_Get_elements_x")),
+      test_cancelled_(dlsym(library, "PMPI_Test_cancelled")),
+      comm_rank_(dlsym(library, "PMPI_Comm_rank")),
+      comm_test_inter_(dlsym(library, "PMPI_Comm_test_inter")),
+      comm_group_(dlsym(library, "PMPI_Comm_group")),
+      comm_remote_group_(dlsym(library, "PMPI_Comm_remote_group")),
+      group_size_(dlsym(library, "PMPI_Group_size")),
+      group_translate_ranks_(dlsym(library, "PMPI_Group_translate_ranks")),
+      group_free_(dlsym(library, "PMPI_Group_free")) {}
+
+bool Library::is_running() const { return ask(initialized_) != 0 && ask(finalized_) == 0; }
+
+bool Library::serves_threads_at_once() const {
+  constexpr int thread_multiple = 3;
+  return ask(query_thread_) >= thread_multiple;
+}
+
+std::uint64_t Library::bytes_of(std::int64_t count, Word type) const {
+  std::int64_t size = 0;
+  // With nothing to send, the type need not be one.
+  if (count > 0) call_mpi(type_size_, type, &size);
+  return static_cast<std::uint64_t>(count) *
+         static_cast<std::uint64_t>(std::max<std::int64_t>(size, 0));
+}
+
+Envelope Library::envelope_of(const void* status) const {
+  const int* fields = static_cast<const int*>(status) + abi_.source_in_status / sizeof(int);
+  std::int64_t bytes = 0;
+  if (fields[0] >= 0) call_mpi(get_elements_, status, abi_.byte_type, &bytes);
+  return {fields[0], fields[1], static_cast<std::uint64_t>(std::max<std::int64_t>(bytes, 0))};
+}
+
+Word Library::group_of(Word communicator) const {
+  Word group = 0;
+  call_mpi(comm_group_, communicator, &group);
+  return group;
+}
+
+Word Library::remote_group_of(Word communicator) const {
+  Word group = 0;
+  call_mpi(comm_remote_group_, communicator, &group);
+  return group;
+}
+
+int Library::translate(Word group, int rank, Word to_group) const {
+  return ask(group_translate_ranks_, group, 1, &rank, to_group);
+}
+
+}  // namespace quern::recorder::mpi

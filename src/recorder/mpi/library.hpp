@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: Apache-2.0
+// The MPI that the program has loaded. The recorder only asks it questions, and none that needs
+// another rank to answer.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "format/mpi_abi.hpp"
+
+namespace quern::recorder::mpi {
+
+using format::Word;
+
+/// The definition that the program would have reached without the recorder, or null.
+void* find_next(const char* name);
+
+/// What arrived, by a status.
+struct Envelope {
+  int source;  ///< negative if nothing did
+  int tag;
+  std::uint64_t bytes;
+};
+
+class Library {
+ public:
+  /// Returns nothing if the MPI is of no known family.
+  static std::optional<Library> find();
+
+  [[nodiscard]] const format::MpiAbi& abi() const { return abi_; }
+  [[nodiscard]] bool is_running() const;
+  [[nodiscard]] bool serves_threads_at_once() const;
+
+  /// A bad handle would end the program, so these take only what a call has just accepted.
+  [[nodiscard]] std::uint64_t bytes_of(std::int64_t count, Word type) const;
+  [[nodiscard]] Envelope envelope_of(const void* status) const;
+  [[nodiscard]] bool was_cancelled(const void* status) const {
+    return ask(test_cancelled_, status) != 0;
+  }
+  [[nodiscard]] bool joins_two_groups(Word communicator) const {
+    return ask(comm_test_inter_, communicator) != 0;
+  }
+  [[nodiscard]] int rank_in(Word communicator) const { return ask(comm_rank_, communicator); }
+
+  /// Each group must be freed.
+  [[nodiscard]] Word group_of(Word communicator) const;
+  [[nodiscard]] Word remote_group_of(Word communicator) const;
+  void free_group(Word group) const { format::call_mpi(group_free_, &group); }
+  [[nodiscard]] int size_of(Word group) const { return ask(group_size_, group); }
+
+  /// Negative for a process of another job.
+  [[nodiscard]] int translate(Word group, int rank, Word to_group) const;
+
+ private:
+  Library(void* library, const format::MpiAbi& abi);
+
+  template <typename... Arguments>
+  static int ask(void* function, Arguments... arguments) {
+    int answer = 0;
+    format::call_mpi(function, arguments..., &answer);
+    return answer;
+  }
+
+  format::MpiAbi abi_;
+  void* initialized_;
+  void* finalized_;
+  void* query_thread_;
+  void* type_size_;
+  void* get_elements_;
+  void* test_cancelled_;
+  void* comm_rank_;
+  void* comm_test_inter_;
+  void* comm_group_;
+  void* comm_remote_group_;
+  void* group_size_;
+  void* group_translate_ranks_;
+  void* group_free_;
+};
+
+}  // namespace quern::recorder::mpi

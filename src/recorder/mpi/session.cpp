@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/mpi/session.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "recorder/mpi/volume.hpp"
+
+namespace quern::recorder::mpi {
+namespace {
+
+using format::Record;
+
+std::size_t request_count(const Arguments& arguments) {
+  if (arguments.word('Q') == 0) return 0;
+  return arguments.has('n') ? static_cast<std::size_t>(std::max(arguments.integer('n'), 0)) : 1;
+}
+
+bool has_happened(const Arguments& arguments) {
+  return !arguments.has('f') || *arguments.pointer<int>('f') != 0;
+}
+
+}  // namespace
+
+Session::Session(Recording& recording, const Library& library)
+    : recording_(recording),
+      library_(library),
+      is_shared_(library.serves_threads_at_once()),
+      communicators_(library_),
+      traffic_(recording, communicators_.world().peer_count) {
+  const Communicator& world = communicators_.world();
+  Profile& profile = recording.profile();
+  if (world.peer_count > 1 || profile.header().rank >= 0)
+    store(profile.header().rank, world.own_rank);
+  profile.declare_fact(format::fact::ranks, std::to_string(world.peer_count));
+  profile.declare_fact(format::fact::mpi_family, library.abi().family);
+}
+
+// Handles are looked up now. By the time the call returns, another thread may have been given them.
+void Session::before(const Arguments& arguments, Scratch& scratch) {
+  const Action action = arguments.function().action;
+  std::size_t statuses = 1;
+  if (action == Action::complete) {
+    const auto guard = lock();
+    statuses = request_count(arguments);
+    scratch.requests.resize(statuses);
+    for (std::size_t index = 0; index < statuses; ++index) {
+      const Request* request = requests_.find(handle_at(arguments, 'Q', index));
+      scratch.requests[index] = request != nullptr ? *request : Request{};
+    }
+  } else if (action == Action::free_request && arguments.word('Q') != 0) {
+    const auto guard = lock();
+    untrack(handle_at(arguments, 'Q'));
+  } else if (action == Action::free_handle && arguments.word('F') != 0) {
+    const auto guard = lock();
+    communicators_.forget(handle_at(arguments, 'F'));
+  } else if (action == Action::finalize) {
+    traffic_.trace(Record::collective, {0, ++communicators_.world().collectives, 0, 0, 0, 0});
+  }
+  if (arguments.has('S') && arguments.word('S') == library_.abi().status_ignore) {
+    if (scratch.statuses.size() <= statuses) scratch.statuses.resize(statuses + 1);
+    arguments.word('S') = format::word_of(scratch.statuses.data());
+  }
+}
+
+void Session::after(const Arguments& arguments, NodeRef node, const Scratch& scratch) {
+  const auto guard = lock();
+  switch (arguments.function().action) {
+    case Action::send: return send(arguments, node);
+    case Action::send_and_receive: send(arguments, node); [[fallthrough]];
+    case Action::receive:
+    case Action::probe: return receive(arguments, node);
+    case Action::prepare_send: return prepare(arguments, Request::Kind::send);
+    case Action::prepare_receive: return prepare(arguments, Request::Kind::receive);
+    case Action::start: return start(arguments, node);
+    case Action::start_other: return untrack(handle_at(arguments, 'R'));
+    case Action::complete: return complete(arguments, scratch);
+    case Action::collective: return collective(arguments, node, communicator_of(arguments));
+    case Action::duplicate:
+    case Action::derive:
+    case Action::gather_members: return create(arguments, node);
+    case Action::fence:
+    case Action::access: return access(arguments, node);
+    default: return;
+  }
+}
+
+void Session::send(const Arguments& arguments, NodeRef node) {
+  Communicator& communicator = communicator_of(arguments);
+  const int peer = arguments.integer('p');
+  const std::uint64_t serial =
+      post(arguments, peer >= 0 ? Request::Kind::send : Request::Kind::other, node, communicator);
+  if (peer < 0) return;
+  traffic_.send(
+      node, {communicator.id, communicators_.world_rank(communicator, peer), arguments.integer('g'),
+             library_.bytes_of(arguments.count(), arguments.word('t')), serial});
+}
+
+void Session::receive(const Arguments& arguments, NodeRef node) {
+  Communicator& communicator = communicator_of(arguments);
+  const int source = arguments.integer('s');
+  const bool is_from_nobody = source < 0 && source != library_.abi().any_source;
+  if (arguments.has('R')) {
+    const std::uint64_t serial =
+        post(arguments, is_from_nobody ? Request::Kind::other : Request::Kind::receive, node,
+             communicator);
+    if (serial != 0) traffic_.trace(Record::post, {serial});
+  } else if (!is_from_nobody && has_happened(arguments)) {
+    arrive(arguments.function().action == Action::probe ? NodeRef{} : node, communicator,
+           arguments.pointer<void>('S'), 0);
+  }
+}
+
+// With no node, the message was only looked at.
+void Session::arrive(NodeRef node, Communicator& communicator, const void* status,
+                     std::uint64_t serial) {
+  const Envelope envelope = library_.envelope_of(status);
+  if (envelope.source < 0) return;
+  const Message message{communicator.id, communicators_.world_rank(communicator, envelope.source),
+                        envelope.tag, envelope.bytes, serial};
+  node ? traffic_.receive(node, message) : traffic_.probe(message);
+}
+
+void Session::prepare(const Arguments& arguments, Request::Kind kind) {
+  Request request{handle_at(arguments, 'R'), 0, kind, true, {}, &communicator_of(arguments)};
+  request.peer = arguments.integer(kind == Request::Kind::send ? 'p' : 's');
+  if (request.peer < 0 &&
+      (kind == Request::Kind::send || request.peer != library_.abi().any_source))
+    return untrack(request.handle);
+  if (kind == Request::Kind::send) {
+    request.tag = arguments.integer('g');
+    request.bytes = library_.bytes_of(arguments.count(), arguments.word('t'));
+  }
+  track(request);
+}
+
+void Session::start(const Arguments& arguments, NodeRef node) {
+  for (std::size_t index = 0; index < request_count(arguments); ++index) {
+    Request* request = requests_.find(handle_at(arguments, 'Q', index));
+    if (request == nullptr || !request->is_persistent) continue;
+    request->serial = ++serial_;
+    request->node = node;
+    if (request->kind == Request::Kind::receive) {
+      ++request->communicator->users;
+      traffic_.trace(Record::post, {serial_});
+    } else {
+      Communicator& communicator = *request->communicator;
+      traffic_.send(node, {communicator.id, communicators_.world_rank(communicator, request->peer),
+                           request->tag, request->bytes, serial_});
+    }
+  }
+}
+
+void Session::complete(const Arguments& arguments, const Scratch& scratch) {
+  if (!has_happened(arguments)) return;
+  const std::vector<Request>& requests = scratch.requests;
+  const int* indices = nullptr;
+  auto count = static_cast<int>(requests.size());
+  if (arguments.has('i')) std::tie(indices, count) = std::pair(arguments.pointer<int>('i'), 1);
+  if (arguments.has('I'))
+    std::tie(indices, count) = std::pair(arguments.pointer<int>('I'), *arguments.pointer<int>('o'));
+  const char* status = arguments.pointer<char>('S');
+  for (int done = 0; done < count; ++done, status += library_.abi().status_bytes) {
+    const auto index = static_cast<std::size_t>(indices != nullptr ? indices[done] : done);
+    if (index < requests.size() && requests[index].serial != 0)
+      complete_one(requests[index], status);
+  }
+}
+
+void Session::complete_one(const Request& request, const void* status) {
+  if (request.kind != Request::Kind::receive) {
+    traffic_.trace(Record::complete, {request.serial});
+  } else if (!library_.was_cancelled(status)) {
+    arrive(request.node, *request.communicator, status, request.serial);
+  }
+  if (request.kind == Request::Kind::receive) communicators_.release(*request.communicator);
+  Request* entry = requests_.find(request.handle);
+  if (entry == nullptr || entry->serial != request.serial) return;
+  entry->serial = 0;
+  if (!entry->is_persistent) requests_.erase(*entry);
+}
+
+void Session::collective(const Arguments& arguments, NodeRef node, Communicator& communicator) {
+  const bool is_plain = !communicator.joins_two_groups;
+  const int root = is_plain && arguments.has('r')
+                       ? communicators_.world_rank(communicator, arguments.integer('r'))
+                       : -1;
+  const std::uint64_t bytes = bytes_of_collective(arguments, communicator, library_);
+  traffic_.add_bytes(node, bytes);
+  traffic_.trace(Record::collective,
+                 {communicator.id, ++communicator.collectives,
+                  static_cast<std::uint64_t>(is_plain ? arguments.function().collective
+                                                      : format::Collective::other),
+                  static_cast<std::uint64_t>(std::max(root, -1) + 1), bytes,
+                  post(arguments, Request::Kind::collective, node, communicator)});
+}
+
+void Session::create(const Arguments& arguments, NodeRef node) {
+  const Action action = arguments.function().action;
+  const Word made = handle_at(arguments, 'N');
+  const bool is_member = made != library_.abi().null_communicator;
+  if (action == Action::gather_members) {
+    if (is_member) communicators_.add_by_members(made);
+    return;
+  }
+  Communicator& parent = communicator_of(arguments);
+  collective(arguments, node, parent);
+  if (is_member)
+    communicators_.add_child(parent, made,
+                             action == Action::duplicate ? arguments.word('C') : made);
+}
+
+void Session::access(const Arguments& arguments, NodeRef node) {
+  if (arguments.has('R')) untrack(handle_at(arguments, 'R'));
+  Communicator* window = communicators_.find(library_.abi().handle(arguments.word('C')));
+  if (arguments.function().action == Action::fence) {
+    if (window != nullptr) collective(arguments, node, *window);
+  } else if (const int target = arguments.integer('p'); target >= 0) {
+    traffic_.access(node, {0, window != nullptr ? communicators_.world_rank(*window, target) : -1,
+                           0, library_.bytes_of(arguments.count(), arguments.word('t')), 0});
+  }
+}
+
+std::uint64_t Session::post(const Arguments& arguments, Request::Kind kind, NodeRef node,
+                            Communicator& communicator) {
+  if (!arguments.has('R')) return 0;
+  const Word handle = handle_at(arguments, 'R');
+  if (kind == Request::Kind::other) {
+    untrack(handle);
+    return 0;
+  }
+  track({handle, ++serial_, kind, false, node, &communicator});
+  return serial_;
+}
+
+// An entry may be left of a request that ended out of sight. And an MPI may give one handle to all
+// sends that were over at once.
+void Session::track(Request request) {
+  untrack(request.handle);
+  requests_.insert(request);
+  if (request.is_persistent || request.kind == Request::Kind::receive)
+    ++request.communicator->users;
+}
+
+void Session::untrack(Word handle) {
+  Request* request = requests_.find(handle);
+  if (request == nullptr) return;
+  // The hold of a receive stays, since another thread may be about to complete it.
+  if (request->is_persistent) communicators_.release(*request->communicator);
+  requests_.erase(*request);
+}
+
+}  // namespace quern::recorder::mpi

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: Apache-2.0
+// The ranks of a job side by side, and what they sent each other.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
+
+#include "report/units.hpp"
+#include "report/views.hpp"
+#include "text/text.hpp"
+
+namespace quern::report {
+namespace {
+
+using namespace analysis;
+
+constexpr auto left = Column::Align::left;
+constexpr std::size_t usual_rows = 16;
+
+Seconds longest_span(const Summary& summary) {
+  Seconds longest{};
+  for (const Rank& rank : summary.job.ranks) longest = std::max(longest, rank.span);
+  return longest;
+}
+
+void draw_spreads(Page& page, const Summary& summary,
+                  std::vector<std::pair<std::string, Spread>> rows, std::string_view what,
+                  const ViewOptions& options) {
+  std::stable_sort(rows.begin(), rows.end(), [](const auto& a, const auto& b) {
+    return a.second.imbalance() > b.second.imbalance();
+  });
+  const Seconds span = longest_span(summary);
+  Table table{{{"lost"}, {"share"}, {"min"}, {"mean"}, {"max"}, {"slowest"}, {what}}, {}};
+  for (auto& [name, spread] : rows) {
+    table.rows.push_back({time_text(spread.imbalance()),
+                          share_text(span > Seconds{} ? spread.imbalance() / span : 0),
+                          time_text(spread.min), time_text(spread.mean), time_text(spread.max),
+                          fmt::format("rank {}", spread.slowest_rank), std::move(name)});
+  }
+  draw_top(page, std::move(table), options, 10);
+}
+
+void draw_imbalance(Page& page, const Summary& summary, const ViewOptions& options) {
+  page.heading("Imbalance over ranks");
+  std::vector<std::pair<std::string, Spread>> rows;
+  for (const Kernel& kernel : summary.kernels)
+    rows.emplace_back(shown_name(kernel.label, kernel.name, options), kernel.timing.ranks);
+  draw_spreads(page, summary, std::exchange(rows, {}), "kernel", options);
+  for (const Path& path : summary.tree) {
+    if (path.kind != Kind::region || path.hidden) continue;
+    const std::string above = path.region ? shown_name(summary.at(*path.region).name) + "/" : "";
+    rows.emplace_back(above + shown_name(path.name), path.ranks);
+  }
+  page.gap();
+  if (!rows.empty())
+    draw_spreads(page, summary, std::move(rows), "region, without its MPI calls", options);
+  page.paragraph(
+      "Lost is the slowest rank's time over the mean. Where the slowest changes from step to step, "
+      "only a trace shows it: see --waits.",
+      Ink::faint);
+}
+
+void draw_each_rank(Page& page, const Summary& summary, const ViewOptions& options) {
+  page.heading("Ranks");
+  std::vector<std::string> titles;
+  for (const Space& space : summary.memory)
+    titles.push_back(fmt::format("peak {}", elided(space.name, 16)));
+  Table table{{{"rank"}, {"useful"}, {"in MPI"}, {"sent"}}, {}};
+  for (const std::string& title : titles) table.columns.push_back({title});
+  table.columns.insert(table.columns.end(), {{"resident"}, {"host"}});
+
+  std::vector<const Rank*> ranks;
+  for (const Rank& rank : summary.job.ranks) ranks.push_back(&rank);
+  const std::size_t most = options.top.value_or(usual_rows);
+  const bool is_cut = most != 0 && ranks.size() > most;
+  const auto memory_of = [](const Rank* rank) {
+    std::uint64_t bytes = 0;
+    for (const auto& [space, peak] : rank->peak_bytes) bytes += peak;
+    return bytes;
+  };
+  if (options.sort == SortKey::bytes || is_cut) {
+    std::stable_sort(ranks.begin(), ranks.end(), [&](const Rank* a, const Rank* b) {
+      return options.sort == SortKey::bytes ? memory_of(a) > memory_of(b)
+                                            : a->useful() > b->useful();
+    });
+  }
+  for (const Rank* rank : ranks) {
+    auto& row = table.rows.emplace_back();
+    row = {std::to_string(rank->number), time_text(rank->useful()), time_text(rank->mpi),
+           size_text(rank->sent_bytes)};
+    for (const Space& space : summary.memory) {
+      const auto peak = rank->peak_bytes.find(space.name);
+      row.push_back(peak != rank->peak_bytes.end() ? size_text(peak->second) : "-");
+    }
+    row.insert(row.end(), {rank->peak_resident_bytes ? size_text(*rank->peak_resident_bytes) : "-",
+                           std::string(rank->host)});
+  }
+  draw_top(page, std::move(table), options, usual_rows);
+  if (is_cut && options.sort != SortKey::bytes)
+    page.paragraph("The busiest come first; --sort bytes goes by memory.", Ink::faint);
+}
+
+// Beyond 32 ranks, neighbours share a cell.
+void draw_matrix(Page& page, const std::vector<Link>& links) {
+  constexpr std::array<std::string_view, 5> shades{" ·", "░░", "▒▒", "▓▓", "██"};
+  std::size_t ranks = 0;
+  for (const Link& link : links)
+    ranks = std::max(ranks, static_cast<std::size_t>(std::max(link.from, link.to)) + 1);
+  const std::size_t step = (ranks + 31) / 32;
+  const std::size_t cells = (ranks + step - 1) / step;
+  std::map<std::size_t, std::vector<std::optional<std::uint64_t>>> rows;
+  std::uint64_t most = 1;
+  for (const Link& link : links) {
+    auto& cell = rows.try_emplace(static_cast<std::size_t>(link.from) / step, cells)
+                     .first->second[static_cast<std::size_t>(link.to) / step];
+    cell = cell.value_or(0) + link.bytes + link.accessed_bytes;
+    most = std::max(most, *cell);
+  }
+
+  const std::size_t width = std::to_string(ranks).size();
+  const std::size_t cells_per_number = ranks <= 10 ? 1 : 4;
+  std::string line = fmt::format("  {:>{}} ", "to", width + 5);
+  for (std::size_t cell = 0; cell < cells; cell += cells_per_number)
+    line += fmt::format("{:<{}}", cell * step, 2 * cells_per_number);
+  page.line(line.substr(0, line.find_last_not_of(' ') + 1), Ink::faint);
+  for (const auto& [from, row] : rows) {
+    line = fmt::format("  {} {:>{}} ", from == rows.begin()->first ? "from" : "    ", from * step,
+                       width);
+    for (const auto& bytes : row) {
+      const double fraction = static_cast<double>(bytes.value_or(0)) / static_cast<double>(most);
+      line += shades[!bytes             ? 0
+                     : fraction > 0.5   ? 4
+                     : fraction > 0.125 ? 3
+                     : fraction > 0.02  ? 2
+                                        : 1];
+    }
+    page.line(line);
+  }
+  page.paragraph(
+      fmt::format("█ up to {}, ▓ a half of that, ▒ an eighth, ░ a fiftieth{}.", size_text(most),
+                  step > 1 ? fmt::format("; a cell is {0} by {0} ranks", step) : ""),
+      Ink::faint);
+}
+
+void draw_links(Page& page, std::vector<Link> links, const ViewOptions& options) {
+  page.heading("Who sent to whom");
+  draw_matrix(page, links);
+  page.gap();
+  std::stable_sort(links.begin(), links.end(), [](const Link& a, const Link& b) {
+    return a.bytes + a.accessed_bytes > b.bytes + b.accessed_bytes;
+  });
+  const bool has_accesses =
+      std::any_of(links.begin(), links.end(), [](const Link& link) { return link.accesses > 0; });
+  Table table{{{"from"}, {"to"}, {"messages"}, {"bytes"}, {has_accesses ? "one-sided" : "", left}},
+              {}};
+  for (const Link& link : links) {
+    table.rows.push_back({std::to_string(link.from), std::to_string(link.to),
+                          count_text(link.messages), size_text(link.bytes),
+                          link.accesses > 0
+                              ? fmt::format("{} in {}", size_text(link.accessed_bytes),
+                                            count_text(link.accesses, "call"))
+                              : ""});
+  }
+  draw_top(page, std::move(table), options, 5);
+}
+
+}  // namespace
+
+void draw_efficiency(Page& page, const Summary& summary) {
+  if (const auto& efficiency = summary.job.efficiency) {
+    page.paragraph(fmt::format("Parallel efficiency {} = load balance {} × communication {}",
+                               share_text(efficiency->parallel()),
+                               share_text(efficiency->load_balance),
+                               share_text(efficiency->communication)));
+  }
+}
+
+void draw_ranks(Page& page, const Summary& summary, const ViewOptions& options) {
+  draw_each_rank(page, summary, options);
+  draw_efficiency(page, summary);
+  if (summary.job.ranks.size() > 1) draw_imbalance(page, summary, options);
+}
+
+void draw_mpi(Page& page, const Summary& summary, const ViewOptions& options) {
+  page.heading("MPI calls");
+  const bool shows_ranks = summary.job.ranks.size() > 1;
+  const auto title = [&](std::string_view text) { return shows_ranks ? text : ""; };
+  Table table{{{"time"},
+               {"share"},
+               {"calls"},
+               {"bytes"},
+               {"median"},
+               {title("rank min")},
+               {title("mean")},
+               {title("max")},
+               {title("in")},
+               {"call"}},
+              {}};
+  for (const auto& [label, bytes, timing] : summary.job.calls) {
+    const auto spread = [&](const std::string& text) { return shows_ranks ? text : ""; };
+    table.rows.push_back(
+        {time_text(std::max(timing.total, timing.charged)),
+         share_text(fraction_of_run(summary, timing.charged)), count_text(timing.calls),
+         bytes > 0 ? size_text(bytes) : "", timing.calls > 0 ? time_text(timing.median) : "-",
+         spread(time_text(timing.ranks.min)), spread(time_text(timing.ranks.mean)),
+         spread(time_text(timing.ranks.max)), spread(std::to_string(timing.ranks.slowest_rank)),
+         std::string(label) + (timing.unfinished > 0 ? " (unfinished)" : "")});
+  }
+  draw_top(page, std::move(table), options);
+  if (!summary.job.links.empty()) draw_links(page, summary.job.links, options);
+}
+
+}  // namespace quern::report
