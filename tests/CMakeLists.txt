@@ -16,12 +16,14 @@ if(QUERN_BUILD_CLI)
   add_executable(
     unit_tests
     analysis/advice_test.cpp
+    analysis/clocks_test.cpp
     analysis/distribution_test.cpp
     analysis/kernel_names_test.cpp
     format/values_test.cpp
     model/damage_test.cpp
     model/trace_damage_test.cpp
     recorder/occupancy_test.cpp
+    recorder/requests_test.cpp
     report/units_test.cpp
     text/text_test.cpp)
   target_link_libraries(unit_tests PRIVATE quern_report GTest::gtest_main)
@@ -63,6 +65,8 @@ if(TARGET sedov_solver)
   target_link_libraries(sedov_without_mpi PRIVATE sedov_solver sedov_problem sedov_alone)
   add_dependencies(recorder_tests quern-sedov sedov_without_mpi)
 endif()
+
+add_subdirectory(mpi)
 
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.py)
 if(TARGET sedov_mpi)

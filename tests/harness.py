@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 import urllib.parse
 from pathlib import Path
@@ -55,17 +56,30 @@ def quern(*arguments, **options):
     return execute(QUERN, *arguments, **options)
 
 
+# Open MPI needs leave to run as root, and on more ranks than cores.
+MPI_LEAVE = [
+    "env",
+    "OMPI_ALLOW_RUN_AS_ROOT=1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+    "OMPI_MCA_rmaps_base_oversubscribe=1",
+    "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
+    "OMP_NUM_THREADS=1",
+    "LSAN_OPTIONS=detect_leaks=0",
+]
+
+
 def on_ranks(count):
-    """The start of a command. Open MPI needs leave to run as root, and on more ranks than cores."""
+    """The start of a command, for the build's MPI."""
     if not MPIEXEC:
         pytest.skip("the build found no MPI")
-    leave = [
-        "OMPI_ALLOW_RUN_AS_ROOT=1",
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-        "OMPI_MCA_rmaps_base_oversubscribe=1",
-        "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
-    ]
-    return ["env", *leave, "OMP_NUM_THREADS=1", "LSAN_OPTIONS=detect_leaks=0", MPIEXEC, "-n", count]
+    return [*MPI_LEAVE, MPIEXEC, "-n", count]
+
+
+def on_mpi(family, count):
+    """The same, by the name of one of Debian's two, for the programs in tests/mpi."""
+    if not (BUILD / f"tests/mpi/app_{family}").exists() or not shutil.which(f"mpiexec.{family}"):
+        pytest.skip(f"{family} is not installed")
+    return [*MPI_LEAVE, f"mpiexec.{family}", "-n", count]
 
 
 def output_of(*arguments):

@@ -16,7 +16,6 @@ namespace {
 
 using namespace analysis;
 
-constexpr auto left = Column::Align::left;
 constexpr std::size_t usual_rows = 16;
 
 Seconds longest_span(const Summary& summary) {
@@ -151,17 +150,14 @@ void draw_links(Page& page, std::vector<Link> links, const ViewOptions& options)
   std::stable_sort(links.begin(), links.end(), [](const Link& a, const Link& b) {
     return a.bytes + a.accessed_bytes > b.bytes + b.accessed_bytes;
   });
-  const bool has_accesses =
-      std::any_of(links.begin(), links.end(), [](const Link& link) { return link.accesses > 0; });
-  Table table{{{"from"}, {"to"}, {"messages"}, {"bytes"}, {has_accesses ? "one-sided" : "", left}},
-              {}};
+  Table table{{{"bytes"}, {"messages"}, {"ranks"}}, {}};
   for (const Link& link : links) {
-    table.rows.push_back({std::to_string(link.from), std::to_string(link.to),
-                          count_text(link.messages), size_text(link.bytes),
-                          link.accesses > 0
-                              ? fmt::format("{} in {}", size_text(link.accessed_bytes),
-                                            count_text(link.accesses, "call"))
-                              : ""});
+    const std::string one_sided =
+        link.accesses == 0 ? ""
+                           : fmt::format(", and {} in {}", size_text(link.accessed_bytes),
+                                         count_text(link.accesses, "one-sided call"));
+    table.rows.push_back({size_text(link.bytes), count_text(link.messages),
+                          fmt::format("{} to {}{}", link.from, link.to, one_sided)});
   }
   draw_top(page, std::move(table), options, 5);
 }

@@ -26,7 +26,7 @@ class Slice:
     end_ns: int = 0
     cut: str = None
     bytes: int = None
-    launch: int = None
+    flow: int = None
 
 
 @dataclass
@@ -79,7 +79,7 @@ def perfetto(path):
         if event.type != event.TYPE_SLICE_END:
             assert packet.sequence_flags & schema.TracePacket.SEQ_NEEDS_INCREMENTAL_STATE
             stack.append(Slice(tracks[event.track_uuid], names[event.name_iid], packet.timestamp))
-            stack[-1].launch = next(iter(event.flow_ids), None)
+            stack[-1].flow = next(iter(event.flow_ids), None)
         for note in event.debug_annotations:
             setattr(stack[-1], note.name, getattr(note, note.WhichOneof("value")))
         if event.type != event.TYPE_SLICE_BEGIN:
@@ -102,7 +102,7 @@ def chrome(path):
             timeline.slices.append(Slice(track, event["name"], start, start + duration, *marks))
         elif event["ph"] in "sf":
             assert round(1000 * event["ts"]) == timeline.slices[-1].start_ns
-            timeline.slices[-1].launch = event["id"]
+            timeline.slices[-1].flow = event["id"]
         elif event["ph"] == "C":
             timeline.levels[event["name"]].extend(arguments.values())
     return timeline

@@ -169,11 +169,11 @@ def test_open_slices_are_closed_at_a_kill_and_marked(export, recorded, format):
 @pytest.mark.parametrize("format", TIMELINES)
 def test_a_flow_leads_from_each_launch_to_its_work(export, recorded, format):
     slices = TIMELINES[format](export(format, run=recorded("gpu")[0])).slices
-    calls = {each.launch: each for each in slices if each.track == "main thread" and each.launch}
+    calls = {each.flow: each for each in slices if each.track == "main thread" and each.flow}
     (work,) = [each for each in slices if each.name == "long" and each.track.startswith("GPU")]
     (kernel,) = [each for each in slices if each.name == "long" and each is not work]
-    assert kernel.start_ns <= calls[work.launch].start_ns <= kernel.end_ns
-    on_gpu = {each.launch for each in slices if each.track.startswith("GPU")} - {None}
+    assert kernel.start_ns <= calls[work.flow].start_ns <= kernel.end_ns
+    on_gpu = {each.flow for each in slices if each.track.startswith("GPU")} - {None}
     assert len(on_gpu) > 20 and on_gpu <= calls.keys()
 
 
@@ -306,3 +306,27 @@ def test_no_label_is_a_formula_in_a_spreadsheet(export):
     record(f"init; {steps} for bad%20%FF; finalize")
     found = [row["name"] for row in readers.csv_rows(export("csv", "--table=tree"))]
     assert found == ["'" + label for label in labels[:7]] + labels[7:]
+
+
+def test_messages_are_flows_in_perfetto_and_mpi_events_in_otf2(export, recorded):
+    run, report = recorded("solver")
+    count, size = (sum(link[key] for link in report["messages"]) for key in ("messages", "bytes"))
+    for format in "perfetto", "chrome":
+        slices = TIMELINES[format](export(format, run=run)).slices
+        sent, received = (
+            {each.flow: each for each in slices if each.name == name}
+            for name in ("send", "receive")
+        )
+        assert sent.keys() == received.keys() and len(sent) == count > 0
+        assert sum(each.bytes for each in received.values()) == size
+        assert all(sent[flow].start_ns <= received[flow].start_ns for flow in sent)
+
+    text = readers.output_of("otf2-print", "-Werror", export("otf2", run=run) / "traces.otf2")
+    for kind, peer in ("ISEND", "Receiver"), ("IRECV", "Sender"):
+        found = re.findall(
+            rf"^MPI_{kind} +(\d) .* {peer}: (\d) .*WORLD.* Length: (\d+)", text, re.MULTILINE
+        )
+        assert len(found) == count and sum(int(length) for *_, length in found) == size
+        assert all(int(own) == 1 - int(other) for own, other, _ in found)
+    assert text.count("MPI_ISEND_COMPLETE") == text.count("MPI_IRECV_REQUEST") == count
+    assert text.count("Operation: ALLREDUCE") == report.one("mpi", call="MPI_Allreduce")["calls"]

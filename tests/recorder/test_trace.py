@@ -340,8 +340,8 @@ def test_work_on_a_gpu_is_on_its_stream_and_tied_to_its_launch(record):
         ("b", "body", "GPU 1, stream 2", 9_999_000),
         ("a", "body", "GPU 0, stream 1 (2)", 19_999_000),
     ]
-    launches = [row["launch"] for row in rows if row["name"] == "cuLaunchKernel"]
-    assert launches == [row["launch"] for row in work] and len(set(launches)) == 3
+    launches = [row["flow"] for row in rows if row["name"] == "cuLaunchKernel"]
+    assert launches == [row["flow"] for row in work] and len(set(launches)) == 3
     assert report.one("kernels", label="a")["device_s"] == pytest.approx(0.069998)
 
 

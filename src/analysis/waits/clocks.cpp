@@ -59,8 +59,22 @@ struct Pair {
   [[nodiscard]] ClockFit fit(bool may_drift) const {
     const double scale = may_drift ? best_scale() : 1;
     const auto [least, greatest] = offsets(scale);
+    if (scale == 1 && least <= 0 && 0 <= greatest) return {};
+    // If one side always waits, the middle is far off: a call that took long ended soon after its
+    // cause.
+    const auto took = [](const std::vector<Precedence>& list, auto slack) {
+      return real(1 + std::min_element(list.begin(), list.end(), [&](const auto& a, const auto& b) {
+                        return slack(a) < slack(b);
+                      })->took);
+    };
+    const double forth_took = took(forth, [&](const Precedence& each) {
+      return scale * real(each.later) - real(each.earlier);
+    });
+    const double back_took = took(back, [&](const Precedence& each) {
+      return real(each.later) - scale * real(each.earlier);
+    });
     return {scale,
-            scale == 1 && least <= 0 && 0 <= greatest ? 0 : std::round((least + greatest) / 2)};
+            std::round((least * forth_took + greatest * back_took) / (forth_took + back_took))};
   }
 };
 
@@ -137,7 +151,7 @@ bool settle(std::vector<ClockFit>& fits, const std::vector<Precedence>& preceden
 // Those are the lower convex hull of the points (earlier, later).
 void keep_tightest(std::vector<Precedence>& precedences) {
   const auto key = [](const Precedence& each) {
-    return std::tie(each.from, each.to, each.earlier, each.later);
+    return std::tie(each.from, each.to, each.earlier, each.later, each.took);
   };
   std::sort(precedences.begin(), precedences.end(),
             [&](const Precedence& a, const Precedence& b) { return key(a) < key(b); });

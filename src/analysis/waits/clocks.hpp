@@ -18,6 +18,7 @@ struct Precedence {
   ProcessId to;
   Time earlier;
   Time later;
+  Time took = 1;  ///< the call that ended at `later`
 };
 
 struct ClockFit {

@@ -177,7 +177,8 @@ std::vector<Dependency> Graph::match_messages(std::vector<Precedence>& precedenc
       if (!is_matched || !send->is_timed || !is_whole(trail, receive.ended_in)) continue;
 
       const Time received_at = trail.calls[receive.ended_in].end;
-      precedences.push_back({send->sent.process, process, send->sent.at, received_at});
+      precedences.push_back({send->sent.process, process, send->sent.at, received_at,
+                             received_at - trail.calls[receive.ended_in].begin});
       dependencies.post(team_.member(), {process, receive.ended_in, WaitKind::late_sender, true,
                                          send->sent, send->sent.at, 0});
       if (receive.is_probe || send->ended_in == none || !is_whole(trail, receive.begun_in))
@@ -223,7 +224,8 @@ std::vector<Graph::Attendance> Graph::gather_collectives(
   });
   const auto precede = [&](const Attendance& from, const Attendance& to) {
     if (to.call != none)
-      precedences.push_back({from.entry.process, to.entry.process, from.entry.at, to.exit});
+      precedences.push_back(
+          {from.entry.process, to.entry.process, from.entry.at, to.exit, to.exit - to.entry.at});
   };
   for_each_stretch(
       attendances, [](const Attendance& each) { return each.meeting(); },

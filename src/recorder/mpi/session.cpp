@@ -236,6 +236,9 @@ std::uint64_t Session::post(const Arguments& arguments, Request::Kind kind, Node
 // An entry may be left of a request that ended out of sight. And an MPI may give one handle to all
 // sends that were over at once.
 void Session::track(Request request) {
+  if (const Request* earlier = requests_.find(request.handle);
+      earlier != nullptr && earlier->kind == Request::Kind::send)
+    traffic_.trace(Record::complete, {earlier->serial});
   untrack(request.handle);
   requests_.insert(request);
   if (request.is_persistent || request.kind == Request::Kind::receive)

@@ -1,0 +1,111 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: Apache-2.0
+"""Measures what timing MPI costs, and how long a report on 10,000 ranks takes.
+
+The rounds are interleaved, and each figure is the best of its rounds. The generated run takes about
+7 GiB in $TMPDIR.
+"""
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from overhead import Target, check, find_recorder
+
+AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+
+
+def figure_of(command: list[str]) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        environment = {"OMP_NUM_THREADS": "1", **AS_ROOT, **os.environ}
+        result = subprocess.run(
+            command, cwd=folder, env=environment, text=True, capture_output=True
+        )
+    found = re.search(r"^(?:result|Elapsed time\s*=) +([\d.]+)", result.stdout, re.MULTILINE)
+    if found is None:
+        sys.exit(f"{' '.join(command)} gave no result:\n{result.stderr}")
+    return float(found[1])
+
+
+def alone_and_recorded(build: Path, family: str, program: list[str], rounds: int) -> list[float]:
+    mpiexec = [f"mpiexec.{family}", "-n", "2", "--bind-to", "core"]
+    prefixes: list[list[str]] = [[], [str(build / "bin/quern"), "run", "--quiet", "--"]]
+    figures = [[figure_of(mpiexec + each + program) for each in prefixes] for _ in range(rounds)]
+    return [min(column) for column in zip(*figures)]
+
+
+def recording(build: Path, rounds: int) -> list[Target]:
+    targets: list[Target] = []
+    for family in "openmpi", "mpich":
+        program = [str(build / f"tests/mpi/app_{family}"), "ping-pong", "20000"]
+        alone, recorded = alone_and_recorded(build, family, program, rounds)
+        print(
+            f"One way of a ping-pong under {family}: {alone:.0f} ns alone, {recorded:.0f} recorded"
+        )
+        # Each way is a send and a receive.
+        targets.append((f"added to a call under {family}, ns", (recorded - alone) / 2, 50))
+    program = [str(build / "tests/mpi/sedov_openmpi"), "--edge", "30", "-i", "100"]
+    alone, recorded = alone_and_recorded(build, "openmpi", program, 5 * rounds)
+    print(f"The steps of quern-sedov on 2 ranks: {alone:.4f} s alone, {recorded:.4f} recorded")
+    return [*targets, ("quern-sedov, over alone", recorded / alone, 1.01)]
+
+
+def time_report(quern: str, run: Path) -> tuple[float, float]:
+    """Seconds, and the peak of memory in MiB."""
+    start = time.perf_counter()
+    report = subprocess.Popen([quern, "report", str(run), "--all"], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(report.pid, 0)
+    if status != 0:
+        sys.exit(f"the report on {run} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def reporting(build: Path, folder: Path, rounds: int) -> list[Target]:
+    direct = [str(build / "benchmarks/direct_calls"), "kernel", find_recorder(build)]
+    variables = {**os.environ, "QUERN_OUTPUT": str(folder / "one")}
+    subprocess.run(
+        [*direct, "500", "20", "20", "1"], env=variables, capture_output=True, check=True
+    )
+    (profile,) = (folder / "one").glob("*.qprof")
+    sizes = ["1000", "10000"]
+    for ranks in sizes:
+        subprocess.run(
+            [build / "benchmarks/clone_ranks", profile, folder / ranks, ranks], check=True
+        )
+    os.sync()
+    quern = str(build / "bin/quern")
+    figures = [[time_report(quern, folder / ranks) for ranks in sizes] for _ in range(rounds)]
+    small, large = (min(column) for column in zip(*figures))
+    for ranks, (seconds, mib) in zip(sizes, (small, large)):
+        run_mib = sum(file.stat().st_size for file in (folder / ranks).iterdir()) / 2**20
+        print(
+            f"A report on {int(ranks):,} ranks ({run_mib:,.0f} MiB): {seconds:.2f} s, {mib:.0f} MiB"
+        )
+    return [
+        ("a report on 10,000 ranks, s", large[0], 10),
+        ("its memory, MiB", large[1], 1024),
+        ("a report on 1,000 ranks, over that", small[0] / large[0], 0.125),
+    ]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--only", choices=["recording", "reporting"])
+    arguments = parser.parse_args()
+
+    build, rounds = arguments.build.resolve(), max(arguments.rounds, 1)
+    targets = recording(build, rounds) if arguments.only != "reporting" else []
+    if arguments.only != "recording":
+        with tempfile.TemporaryDirectory() as folder:
+            targets += reporting(build, Path(folder), min(rounds, 3))
+    return check(targets)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
