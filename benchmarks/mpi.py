@@ -2,12 +2,14 @@
 # SPDX-License-Identifier: Apache-2.0
 """Measures what timing MPI costs, and how long a report on 10,000 ranks takes.
 
-The rounds are interleaved, and each figure is the best of its rounds. The generated run takes about
+The rounds are interleaved, and each figure is the best of its rounds. The solver's is the median of
+many pairs of runs, since one run's noise is greater than its target. The generated run takes about
 7 GiB in $TMPDIR.
 """
 import argparse
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -31,27 +33,36 @@ def figure_of(command: list[str]) -> float:
     return float(found[1])
 
 
-def alone_and_recorded(build: Path, family: str, program: list[str], rounds: int) -> list[float]:
+def alone_and_recorded(
+    build: Path, family: str, program: list[str], rounds: int
+) -> list[list[float]]:
+    """Both figures for each round. The two take turns to go first."""
     mpiexec = [f"mpiexec.{family}", "-n", "2", "--bind-to", "core"]
     prefixes: list[list[str]] = [[], [str(build / "bin/quern"), "run", "--quiet", "--"]]
-    figures = [[figure_of(mpiexec + each + program) for each in prefixes] for _ in range(rounds)]
-    return [min(column) for column in zip(*figures)]
+    orders = [(-1) ** number for number in range(rounds)]
+    return [
+        [figure_of(mpiexec + each + program) for each in prefixes[::order]][::order]
+        for order in orders
+    ]
 
 
 def recording(build: Path, rounds: int) -> list[Target]:
     targets: list[Target] = []
     for family in "openmpi", "mpich":
         program = [str(build / f"tests/mpi/app_{family}"), "ping-pong", "20000"]
-        alone, recorded = alone_and_recorded(build, family, program, rounds)
+        alone, recorded = map(min, zip(*alone_and_recorded(build, family, program, rounds)))
         print(
             f"One way of a ping-pong under {family}: {alone:.0f} ns alone, {recorded:.0f} recorded"
         )
         # Each way is a send and a receive.
         targets.append((f"added to a call under {family}, ns", (recorded - alone) / 2, 50))
-    program = [str(build / "tests/mpi/sedov_openmpi"), "--edge", "30", "-i", "100"]
-    alone, recorded = alone_and_recorded(build, "openmpi", program, 5 * rounds)
-    print(f"The steps of quern-sedov on 2 ranks: {alone:.4f} s alone, {recorded:.4f} recorded")
-    return [*targets, ("quern-sedov, over alone", recorded / alone, 1.01)]
+    program = [str(build / "tests/mpi/sedov_openmpi"), "--edge", "30", "-i", "20"]
+    pairs = alone_and_recorded(build, "openmpi", program, 30 * rounds)
+    ratios = sorted(recorded / alone for alone, recorded in pairs)
+    spread = round(len(ratios) ** 0.5)  # of the median's place, at 95%
+    low, high = (ratios[len(ratios) // 2 + side * spread] for side in (-1, 1))
+    print(f"The steps of quern-sedov on 2 ranks, recorded over alone: {low:.4f} to {high:.4f}")
+    return [*targets, ("quern-sedov, over alone", statistics.median(ratios), 1.01)]
 
 
 def time_report(quern: str, run: Path) -> tuple[float, float]:

@@ -53,11 +53,12 @@ std::vector<fs::path> profiles_by_rank(const Run& run) {
 
 constexpr std::size_t few_profiles = 32;
 
-// A percentile needs some thousand samples in all, however many processes give them. A few
+// A percentile needs a thousand samples in all, however many processes give them. A few
 // processes keep theirs in order, to show drift.
 std::optional<std::size_t> samples_to_keep(std::size_t index, std::size_t count) {
   if (count <= few_profiles || index % 512 == 0) return std::nullopt;
-  return 1 + 2048 / count;
+  constexpr std::size_t enough = 1000;
+  return (enough + count - 1) / count;
 }
 
 }  // namespace
