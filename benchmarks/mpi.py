@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """Measures what timing MPI costs, and how long a report on 10,000 ranks takes.
 
-The rounds are interleaved, and each figure is the best of its rounds. The solver's is the median of
-many pairs of runs, since one run's noise is greater than its target. The generated run takes about
+The rounds are interleaved, and a report's figure is the best of its rounds. Those of recording are
+medians of many pairs of runs, since one run's noise is greater than their targets. The generated run takes about
 7 GiB in $TMPDIR.
 """
 import argparse
@@ -50,7 +50,8 @@ def recording(build: Path, rounds: int) -> list[Target]:
     targets: list[Target] = []
     for family in "openmpi", "mpich":
         program = [str(build / f"tests/mpi/app_{family}"), "ping-pong", "20000"]
-        alone, recorded = map(min, zip(*alone_and_recorded(build, family, program, rounds)))
+        pairs = alone_and_recorded(build, family, program, 3 * rounds)
+        alone, recorded = map(statistics.median, zip(*pairs))
         print(
             f"One way of a ping-pong under {family}: {alone:.0f} ns alone, {recorded:.0f} recorded"
         )

@@ -67,6 +67,7 @@ Library::Library(void* library, const format::MpiAbi& abi)
       query_thread_(dlsym(library, "PMPI_Query_thread")),
       type_size_(dlsym(library, "PMPI_Type_size_x")),
       get_elements_(dlsym(library, "PMPI_Get_elements_x")),
+      set_elements_(dlsym(library, "PMPI_Status_set_elements_x")),
       test_cancelled_(dlsym(library, "PMPI_Test_cancelled")),
       comm_rank_(dlsym(library, "PMPI_Comm_rank")),
       comm_test_inter_(dlsym(library, "PMPI_Comm_test_inter")),
@@ -91,11 +92,18 @@ std::uint64_t Library::bytes_of(std::int64_t count, Word type) const {
          static_cast<std::uint64_t>(std::max<std::int64_t>(size, 0));
 }
 
-Envelope Library::envelope_of(const void* status) const {
-  const int* fields = static_cast<const int*>(status) + abi_.source_in_status / sizeof(int);
+void Library::learn_status() {
+  constexpr std::uint64_t bytes = 0x5'1234'5678;
+  format::MpiStatus status{};
+  knows_status_ = set_elements_ != nullptr &&
+                  call_mpi(set_elements_, &status, abi_.byte_type, bytes) == 0 &&
+                  peek_at_bytes(&status) == bytes;
+}
+
+std::uint64_t Library::ask_for_bytes(const void* status) const {
   std::int64_t bytes = 0;
-  if (fields[0] >= 0) call_mpi(get_elements_, status, abi_.byte_type, &bytes);
-  return {fields[0], fields[1], static_cast<std::uint64_t>(std::max<std::int64_t>(bytes, 0))};
+  call_mpi(get_elements_, status, abi_.byte_type, &bytes);
+  return static_cast<std::uint64_t>(std::max<std::int64_t>(bytes, 0));
 }
 
 Word Library::group_of(Word communicator) const {

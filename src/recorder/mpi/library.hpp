@@ -24,16 +24,23 @@ struct Envelope {
 
 class Library {
  public:
-  /// Returns nothing if the MPI is of no known family.
+  /// Returns nothing if the MPI is of no known family. It need not be running.
   static std::optional<Library> find();
 
   [[nodiscard]] const format::MpiAbi& abi() const { return abi_; }
   [[nodiscard]] bool is_running() const;
+
+  /// For a running MPI, before any status is read.
+  void learn_status();
   [[nodiscard]] bool serves_threads_at_once() const;
 
   /// A bad handle would end the program, so these take only what a call has just accepted.
   [[nodiscard]] std::uint64_t bytes_of(std::int64_t count, Word type) const;
-  [[nodiscard]] Envelope envelope_of(const void* status) const;
+  [[nodiscard]] Envelope envelope_of(const void* status) const {
+    const int* fields = static_cast<const int*>(status) + abi_.source_in_status / sizeof(int);
+    if (fields[0] < 0) return {-1, 0, 0};
+    return {fields[0], fields[1], knows_status_ ? peek_at_bytes(status) : ask_for_bytes(status)};
+  }
   [[nodiscard]] bool was_cancelled(const void* status) const {
     return ask(test_cancelled_, status) != 0;
   }
@@ -54,6 +61,17 @@ class Library {
  private:
   Library(void* library, const format::MpiAbi& abi);
 
+  // This lies between a message and its answer. The count's place is private to
+  // each family, so `learn_status` checks it.
+  [[nodiscard]] std::uint64_t peek_at_bytes(const void* status) const {
+    std::array<std::uint32_t, 2> halves{};
+    const bool is_mpich = abi_.source_in_status != 0;
+    std::memcpy(halves.data(), static_cast<const char*>(status) + (is_mpich ? 0 : 16),
+                sizeof halves);
+    return halves[0] | std::uint64_t{is_mpich ? halves[1] >> 1U : halves[1]} << 32U;
+  }
+  [[nodiscard]] std::uint64_t ask_for_bytes(const void* status) const;
+
   template <typename... Arguments>
   static int ask(void* function, Arguments... arguments) {
     int answer = 0;
@@ -62,11 +80,13 @@ class Library {
   }
 
   format::MpiAbi abi_;
+  bool knows_status_ = false;
   void* initialized_;
   void* finalized_;
   void* query_thread_;
   void* type_size_;
   void* get_elements_;
+  void* set_elements_;
   void* test_cancelled_;
   void* comm_rank_;
   void* comm_test_inter_;

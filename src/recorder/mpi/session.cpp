@@ -28,6 +28,7 @@ Session::Session(Recording& recording, const Library& library)
       is_shared_(library.serves_threads_at_once()),
       communicators_(library_),
       traffic_(recording, communicators_.world().peer_count) {
+  library_.learn_status();
   const Communicator& world = communicators_.world();
   Profile& profile = recording.profile();
   if (world.peer_count > 1 || profile.header().rank >= 0)
