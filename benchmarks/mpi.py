@@ -3,8 +3,8 @@
 """Measures what timing MPI costs, and how long a report on 10,000 ranks takes.
 
 The rounds are interleaved, and a report's figure is the best of its rounds. Those of recording are
-medians of many pairs of runs, since one run's noise is greater than their targets. The generated run takes about
-7 GiB in $TMPDIR.
+medians of many pairs of runs, since one run's noise is greater than their targets. The generated
+run takes about 7 GiB in $TMPDIR.
 """
 import argparse
 import os
@@ -51,7 +51,7 @@ def recording(build: Path, rounds: int) -> list[Target]:
     for family in "openmpi", "mpich":
         program = [str(build / f"tests/mpi/app_{family}"), "ping-pong", "20000"]
         pairs = alone_and_recorded(build, family, program, 3 * rounds)
-        alone, recorded = map(statistics.median, zip(*pairs))
+        alone, recorded = (statistics.median(pair[side] for pair in pairs) for side in (0, 1))
         print(
             f"One way of a ping-pong under {family}: {alone:.0f} ns alone, {recorded:.0f} recorded"
         )

@@ -62,7 +62,7 @@ launch::Outcome launch_with_one_voice(const launch::Request& request) {
   if (!request.job || request.job->rank == 0) return launch::launch(request, complain);
   std::vector<std::string> warnings;
   try {
-    const launch::Outcome outcome =
+    launch::Outcome outcome =
         launch::launch(request, [&](const std::string& text) { warnings.push_back(text); });
     if (outcome.fate.is_success() || warnings.empty()) return outcome;
     std::this_thread::sleep_for(lingering);

@@ -135,7 +135,8 @@ def test_scaling_names_the_kernel_that_stops():
 
 
 def test_many_ranks_keep_exact_totals_and_name_the_odd_one():
-    steps = "init; allocate Host x 1 {0}; repeat 40 {{; for k; }}; begin for odd; sleep {0}; end for odd; finalize"
+    steps = "init; allocate Host x 1 {0}; repeat 40 {{; for k; }}; begin for odd;"
+    steps += "sleep {0}; end for odd; finalize"
     script(steps.format(1), "usual")
     program, _ = script(steps.format(300_000), "odd")
     choose = f"exec {program} $([ $SLURM_PROCID = 37 ] && echo odd || echo usual)"

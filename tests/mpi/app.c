@@ -115,7 +115,7 @@ static void collectives(void) {
   const int counts[] = {1, 2, 3, 4}, twos[] = {2, 2, 2, 2}, places[] = {0, 16, 32, 48};
   const MPI_Datatype types[] = {MPI_INT, MPI_INT, MPI_INT, MPI_INT};
   const int is_root = rank == 1;
-  const MPI_Datatype at_root = is_root ? MPI_INT : MPI_DATATYPE_NULL;
+  MPI_Datatype at_root = is_root ? MPI_INT : MPI_DATATYPE_NULL;
   MPI_Request request;
   MPI_Barrier(WORLD);
   MPI_Bcast(data, 3, MPI_INT, 1, WORLD);

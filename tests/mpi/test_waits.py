@@ -105,7 +105,7 @@ def assert_no_message_arrives_early(count):
 
 
 def mistune(profile, seconds, rate=1):
-    """Makes a profile that of a host whose calendar is off, and whose clock runs at another rate."""
+    """Makes a profile that of a host whose calendar is off, and whose clock drifts."""
     contents = bytearray(profile.read_bytes())
     per_second, started_at, unix_ns = struct.unpack_from("QQq", contents, 32)
     struct.pack_into(
@@ -188,7 +188,8 @@ def test_the_critical_path_goes_through_the_gpu_when_the_host_waits_for_it():
     launches = harness.launch("first", 1, 100, 300) + harness.launch("second", 2, 300, 400)
     aside = harness.launch("aside", 3, 100, 350, stream=8)
     report = harness.record(
-        f"{harness.FAKE_START} push set-up; fake at 100000; pop; {launches} {aside} for hidden 50000;"
+        f"{harness.FAKE_START} push set-up; fake at 100000; pop; {launches} {aside}"
+        "for hidden 50000;"
         "begin fence wait; fake enter cuCtxSynchronize_v2 4; fake at 400000; fake leave;"
         "end fence wait; finalize",
         "--trace",

@@ -165,7 +165,8 @@ def test_at_its_limit_the_trace_stops_and_the_profile_goes_on(record):
 @pytest.mark.parametrize("flags", [["--trace-last=1h", "--trace-mib=1"], ["--trace-last=1ms"]])
 def test_a_ring_keeps_the_end(record, flags):
     report = record(
-        "init; allocate Host x 1 64; for first; push r; repeat 200 {; repeat 1000 {; counter c 0.1; }; for k$i; };"
+        "init; allocate Host x 1 64; for first; push r;"
+        "repeat 200 {; repeat 1000 {; counter c 0.1; }; for k$i; };"
         "begin for last; raise 9",
         *flags,
         status=-9,
@@ -270,7 +271,8 @@ def test_fences_and_copies_can_be_filtered_by_their_kind():
 
 
 def test_chunks_that_find_no_disk_leave_the_profile_whole():
-    steps = "init; limit-file-size 600000; threads 16 {; for a; sleep 100000; }; repeat 50 {; for k$i; }; finalize"
+    steps = "init; limit-file-size 600000; threads 16 {; for a; sleep 100000; };"
+    steps += "repeat 50 {; for k$i; }; finalize"
     report = harness.record(steps, "--trace", "--storage=mapped")
     assert sum(report.calls("kernels").values()) == 66
     assert report.warnings.keys() == {"threads-not-traced"}
