@@ -8,6 +8,7 @@
 #include <map>
 
 #include "analysis/rank_totals.hpp"
+#include "format/run.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -186,6 +187,27 @@ void warn_about_trace(const model::Trace& trace, const Process& summarised,
   }
 }
 
+void warn_if_mpi_is_partly_seen(Summary& summary) {
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+  for (const Rank& rank : summary.job.ranks) {
+    sent += rank.sent_messages;
+    received += rank.received_messages;
+  }
+  const std::vector<MpiCall>& calls = summary.job.calls;
+  const bool was_started = std::any_of(calls.begin(), calls.end(), [](const MpiCall& call) {
+    return call.label.rfind(format::mpi_call::init, 0) == 0;
+  });
+  if (calls.empty() || (was_started && sent == received)) return;
+  add_warning(
+      summary.warnings, "mpi-partly-seen", 1,
+      fmt::format(
+          "{}. Calls from Fortran and a few others pass quern by, so MPI's figures may be too low.",
+          was_started
+              ? fmt::format("Of {} messages seen sent, {} were seen received", sent, received)
+              : "MPI_Init was not seen"));
+}
+
 // Ranks that were in the same place are named together, the fewest first: the odd one out is
 // usually the cause.
 void warn_about_ranks(Summary& summary) {
@@ -269,6 +291,9 @@ void warn_about_process(const model::Process& process, const Process& summarised
 }
 
 void warn_about_run(Summary& summary, bool kokkos_was_heard) {
+  if (summary.complete && !summary.only_some_ranks && !summary.only_region &&
+      summary.path.extension() != format::profile_extension)
+    warn_if_mpi_is_partly_seen(summary);
   warn_about_ranks(summary);
   const auto unfenced =
       std::count_if(summary.kernels.begin(), summary.kernels.end(), [](const Kernel& kernel) {

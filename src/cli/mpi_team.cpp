@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <exception>
 #include <numeric>
-#include <stdexcept>
 
+#include "cli/command.hpp"
 #include "format/job.hpp"
 #include "format/mpi_abi.hpp"
 
@@ -17,8 +17,6 @@ namespace {
 using format::Word;
 
 constexpr const char* library_variable = "QUERN_MPI_LIBRARY";
-constexpr const char* advice =
-    "Name its libmpi.so in QUERN_MPI_LIBRARY, or work without it with --alone.";
 
 // Another launcher's MPI would start each rank as a job of its own.
 void* load_mpi() {
@@ -29,8 +27,7 @@ void* load_mpi() {
   for (const char* name : names) {
     if (void* library = dlopen(name, RTLD_NOW | RTLD_GLOBAL)) return library;
   }
-  throw std::runtime_error(
-      fmt::format("this is a rank of a job, but the job's MPI was not found. {}", advice));
+  return nullptr;
 }
 
 class MpiTeam : public analysis::Team {
@@ -94,16 +91,25 @@ class MpiTeam : public analysis::Team {
 
 }  // namespace
 
-std::unique_ptr<analysis::Team> join_team() {
+std::unique_ptr<analysis::Team> join_team(const analysis::Summary& summary) {
   const auto place = format::find_job_place();
-  if (!format::has_company(place)) return std::make_unique<analysis::Team>();
+  // A job can start MPI only once, and the one that made the run has.
+  const auto is_of_this_job = [&](const analysis::Process& process) {
+    return process.job == format::digest_of_job(place->key);
+  };
+  if (!format::has_company(place) ||
+      std::any_of(summary.processes.begin(), summary.processes.end(), is_of_this_job))
+    return std::make_unique<analysis::Team>();
   void* library = load_mpi();
-  const auto abi = format::identify_mpi(library);
+  const auto abi = library != nullptr ? format::identify_mpi(library) : std::nullopt;
   auto team = abi ? std::make_unique<MpiTeam>(library, *abi) : nullptr;
-  if (!team || team->size() != place->size.value_or(team->size()))
-    throw std::runtime_error(
-        fmt::format("the MPI that was found is not that of this job's launcher. {}", advice));
-  return team;
+  if (team && team->size() == place->size.value_or(team->size())) return team;
+  if (place->rank == 0)
+    complain(
+        fmt::format("this job's MPI was not found, so each rank analyses the whole trace. Name its "
+                    "libmpi.so in {}.",
+                    library_variable));
+  return std::make_unique<analysis::Team>();
 }
 
 }  // namespace quern::cli

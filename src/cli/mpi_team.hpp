@@ -5,12 +5,12 @@
 
 #include <memory>
 
+#include "analysis/summary.hpp"
 #include "analysis/waits/team.hpp"
 
 namespace quern::cli {
 
-/// A team of one, unless a job's launcher started several of this command. Throws if it did and its
-/// MPI cannot be found.
-std::unique_ptr<analysis::Team> join_team();
+/// A team of one, unless a job's launcher started several of this command and their MPI is found.
+std::unique_ptr<analysis::Team> join_team(const analysis::Summary& summary);
 
 }  // namespace quern::cli

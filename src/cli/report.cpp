@@ -65,7 +65,7 @@ bool wants_waits(const Arguments& arguments) {
 bool add_waits(analysis::Summary& summary, const model::Run& run, bool alone) {
   model::Run whole = run;
   whole.only_ranks.reset();
-  const auto team = alone ? std::make_unique<analysis::Team>() : join_team();
+  const auto team = alone ? std::make_unique<analysis::Team>() : join_team(summary);
   analysis::Waits waits = analysis::analyse_waits(
       whole, analysis::summarise(whole, {}, analysis::Detail::nodes), *team);
   analysis::keep_only(waits, run, summary.only_region);

@@ -31,6 +31,7 @@ struct MpiAbi {
   Word world;
   Word null_communicator;
   Word byte_type;
+  Word null_type;
 
   /// A narrow handle leaves the rest of its word undefined.
   [[nodiscard]] Word handle(Word argument) const {
@@ -85,10 +86,12 @@ inline std::optional<MpiAbi> identify_mpi(void* library) {
                   -1,
                   object("ompi_mpi_comm_world"),
                   object("ompi_mpi_comm_null"),
-                  object("ompi_mpi_byte")};
+                  object("ompi_mpi_byte"),
+                  object("ompi_mpi_datatype_null")};
   }
   if (dlsym(library, "MPIR_Dup_fn") != nullptr)
-    return MpiAbi{"MPICH", 4, 20, 8, 1, ~Word{0}, -2, 0x44000000, 0x04000000, 0x4C00010D};
+    return MpiAbi{"MPICH", 4,          20,         8,          1,         ~Word{0},
+                  -2,      0x44000000, 0x04000000, 0x4C00010D, 0x0C000000};
   return std::nullopt;
 }
 

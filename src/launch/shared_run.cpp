@@ -156,7 +156,9 @@ bool SharedRun::claim_summary(Fate fate) const {
     wait_until(500ms, [&] { return is_taken() || !any_is(RankState::running); });
   }
   if (unlink(token.c_str()) != 0) return false;
-  if (any_is(RankState::absent)) unlink(signpost_.c_str());
+  // If ranks are known to be missing, the signpost stays. One that is only late must find this run,
+  // and not that of the job's next command.
+  if (!place_.size) unlink(signpost_.c_str());
   return true;
 }
 

@@ -46,7 +46,7 @@ void draw_imbalance(Page& page, const Summary& summary, const ViewOptions& optio
   std::vector<std::pair<std::string, Spread>> rows;
   for (const Kernel& kernel : summary.kernels)
     rows.emplace_back(shown_name(kernel.label, kernel.name, options), kernel.timing.ranks);
-  draw_spreads(page, summary, std::exchange(rows, {}), "kernel", options);
+  if (!rows.empty()) draw_spreads(page, summary, std::exchange(rows, {}), "kernel", options);
   for (const Path& path : summary.tree) {
     if (path.kind != Kind::region || path.hidden) continue;
     const std::string above = path.region ? shown_name(summary.at(*path.region).name) + "/" : "";

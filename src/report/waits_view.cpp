@@ -88,10 +88,9 @@ void draw_waits(Page& page, const Summary& summary, const ViewOptions& options) 
   }
   if (summary.only_some_ranks) causes.columns[1].title = "";
   draw_top(page, std::move(causes), options, usual_rows);
-  if (waits.causes.empty() && waits.waits.empty()) return;
-  page.paragraph(
-      "Waiting is summed over all ranks that it held up. Delay is how late it made its own.",
-      Ink::faint);
+  if (waits.causes.empty() && waits.waits.empty()) return draw_quality(page, waits);
+  page.paragraph("Waiting is summed over all ranks. Delay is the most that one rank waited for it.",
+                 Ink::faint);
 
   page.heading("Where they waited");
   constexpr std::array<const char*, 3> kinds{"a late sender", "a late receiver", "a collective"};

@@ -44,7 +44,9 @@ def test_a_failed_export_leaves_the_earlier_one(format):
         assert quern(*command).returncode == 0
     before = files()
     result = quern(
-        *command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+        *command,
+        env={"LSAN_OPTIONS": "detect_leaks=0"},  # OTF2 leaks when it fails
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
     )
     assert result.returncode == 2 and result.stderr.splitlines()[-1].startswith(
         "quern: cannot write out: "

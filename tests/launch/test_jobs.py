@@ -74,9 +74,10 @@ def test_a_named_run_is_replaced_only_when_asked_and_only_once():
     assert Report("run").calls("kernels") == {"new": 4}
 
 
-def test_each_command_of_a_jobs_script_gets_its_own_run():
-    command = script("init; for k; finalize")
-    twice = ["sh", "-c", '"$@" && "$@"', "sh", QUERN, "run", "--", *command]
+@pytest.mark.parametrize("late_s", [0, 3])
+def test_each_command_of_a_jobs_script_gets_its_own_run(late_s):
+    steps = f'sleep $((SLURM_PROCID == 1 ? {late_s} : 0)); "$@" && "$@"'
+    twice = ["sh", "-c", steps, "sh", QUERN, "run", "--", *script("init; for k; finalize")]
     ranks = [
         subprocess.Popen(
             twice, env=environment(**slurm("0", str(rank), "4")), stderr=subprocess.PIPE, text=True

@@ -160,6 +160,41 @@ static void other_groups(void) {
   MPI_Win_free(&window);
 }
 
+/* On two ranks. A communicator goes as it would from Fortran, and a smaller one gets its handle. */
+static void unseen_free(void) {
+  const int counts[] = {1, 1 << 20}, places[] = {0, 0};
+  MPI_Comm communicator;
+  MPI_Comm_dup(WORLD, &communicator);
+  MPI_Barrier(communicator);
+  PMPI_Comm_free(&communicator);
+  PMPI_Comm_split(WORLD, rank, 0, &communicator);
+  MPI_Alltoallv(data, counts, places, MPI_INT, other, counts, places, MPI_INT, communicator);
+}
+
+static MPI_Comm doomed_communicator;
+static MPI_Datatype doomed_type;
+
+static void* send_with_doomed_handles(void* unused) {
+  MPI_Ssend(data, 1, doomed_type, 1, 0, doomed_communicator);
+  return unused;
+}
+
+/* On two ranks. Rank 0 frees the handles of a send of ten ints while another thread is in it. */
+static void free_in_use(void) {
+  pthread_t thread;
+  MPI_Comm_dup(WORLD, &doomed_communicator);
+  MPI_Type_contiguous(10, MPI_INT, &doomed_type);
+  MPI_Type_commit(&doomed_type);
+  if (rank == 0) pthread_create(&thread, NULL, send_with_doomed_handles, NULL);
+  if (rank == 1) MPI_Probe(0, 0, doomed_communicator, MPI_STATUS_IGNORE);
+  MPI_Barrier(WORLD);
+  MPI_Type_free(&doomed_type);
+  if (rank == 0) MPI_Comm_free(&doomed_communicator);
+  MPI_Barrier(WORLD);
+  if (rank == 1) MPI_Recv(other, 10, MPI_INT, 0, 0, doomed_communicator, MPI_STATUS_IGNORE);
+  if (rank == 0) pthread_join(thread, NULL);
+}
+
 static void* exchange_on_a_thread(void* tag) {
   for (int round = 0; round < 20; ++round) {
     int incoming = 0;
@@ -192,13 +227,15 @@ static void delay(const char* way) {
     kernel("update", 40);
     if (strcmp(way, "collective") == 0) {
       MPI_Allreduce(data, other, 1, MPI_INT, MPI_SUM, copy);
+    } else if (strcmp(way, "overlap") == 0) {
+      MPI_Ibarrier(copy, requests);
+      for (; !flag; usleep(5000)) MPI_Test(requests, &flag, MPI_STATUS_IGNORE);
     } else if (strcmp(way, "receiver") == 0) {
       if (rank == 0) MPI_Send(data, 1 << 16, MPI_INT, 1, 0, copy);
       if (rank == 1) MPI_Recv(other, 1 << 16, MPI_INT, 0, 0, copy, MPI_STATUS_IGNORE);
     } else if (rank > 0) { /* a chain from rank 1 on, in which each passes the word to the next */
       MPI_Irecv(other, 1, MPI_INT, rank > 1 ? MPI_ANY_SOURCE : MPI_PROC_NULL, 0, copy, requests);
-      while (strcmp(way, "polling") == 0 && !flag)
-        MPI_Test(requests, &flag, MPI_STATUS_IGNORE), usleep(500);
+      while (strcmp(way, "polling") == 0 && !flag) MPI_Test(requests, &flag, MPI_STATUS_IGNORE);
       MPI_Wait(requests, MPI_STATUS_IGNORE);
       if (next > 0) MPI_Send(data, 1, MPI_INT, next, 0, copy);
     }
@@ -249,7 +286,8 @@ int main(int argc, char** argv) {
   if (strcmp(scenario, "messages") == 0) point_to_point();
   if (strcmp(scenario, "collectives") == 0) collectives();
   if (strcmp(scenario, "groups") == 0) other_groups();
-  if (has_threads) threads();
+  if (has_threads) strcmp(argument, "free") == 0 ? free_in_use() : threads();
+  if (strcmp(scenario, "unseen") == 0) unseen_free();
   if (strcmp(scenario, "delay") == 0) delay(argument);
   if (strcmp(scenario, "end") == 0) end_badly(argument);
   if (strcmp(scenario, "ping-pong") == 0) ping_pong((int)strtol(argument, NULL, 10));

@@ -83,6 +83,16 @@ def test_threads_may_call_at_once(family):
 
 
 @each_mpi
+def test_a_thread_may_free_what_another_is_sending_with(family):
+    assert matrix_of(record(family, 2, "threads", "free")) == {(0, 1): (1, 10 * INT)}
+
+
+@each_mpi
+def test_a_handle_that_was_freed_out_of_sight_is_not_taken_for_the_old_one(family):
+    assert bytes_by_call(record(family, 2, "unseen")) == {"MPI_Alltoallv": 2 * INT}
+
+
+@each_mpi
 def test_an_mpi_that_a_module_loads_is_found(family):
     module = [PROGRAMS / "module_loader", PROGRAMS / f"libmodule_{family}.so", "messages"]
     assert execute(*command_for(on_mpi(family, 2), module)).returncode == 0

@@ -48,4 +48,4 @@ def test_a_rank_without_quern_neither_hangs_the_job_nor_goes_unnoticed(family):
     assert report["missing_ranks"] == [0] and not report["complete"]
     assert "no profile of rank 0" in report.message("missing-ranks")
     assert report["matching"] == {"matched": 12, "unmatched": 24, "out_of_order": 0}
-    assert len(list(Path().iterdir())) == 1
+    assert len(list(Path().glob("quern-*"))) == 1

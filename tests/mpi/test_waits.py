@@ -51,6 +51,11 @@ def test_a_delay_is_traced_to_its_rank_and_kernel(family, way, ranks, reason, ca
     )
 
 
+def test_work_between_polls_is_no_wait():
+    report = record("openmpi", 2, "delay", "overlap", flags=["--trace"])
+    assert sum(wait["total_s"] for wait in report["waits"]) <= 0.3
+
+
 @pytest.fixture
 def delayed():
     return record("openmpi", 3, "delay", "collective", flags=["--trace"])

@@ -274,25 +274,30 @@ void Graph::align(std::vector<Precedence> precedences) {
 }
 
 std::vector<Dependency> Graph::resolve_collectives(std::vector<Attendance> attendances) const {
-  for (Attendance& each : attendances) each.entry.at = fits_[each.entry.process](each.entry.at);
+  for (Attendance& each : attendances) {
+    each.entry.at = fits_[each.entry.process](each.entry.at);
+    each.exit = fits_[each.entry.process](each.exit);
+  }
+  sort_by(attendances, [](const Attendance& each) {
+    return std::tuple_cat(each.meeting(), std::tie(each.entry.at));
+  });
   Mail<Dependency> mail(team_);
+  const auto resolve = [&](auto begin, auto end) {
+    const auto root = std::find_if(begin, end, [](const Attendance& each) { return each.is_root; });
+    for (auto each = begin; each != end; ++each) {
+      if (each->call == none || (is_to_root(each->which) && each != root)) continue;
+      // The last to come before it left. In a scan or among neighbours, others may come later.
+      const auto later = std::partition_point(
+          each + 1, end, [&](const Attendance& other) { return other.entry.at <= each->exit; });
+      const auto cause = is_from_root(each->which) ? root : later - 1;
+      if (cause == end) continue;
+      mail.post(owner_of(each->entry.process),
+                {each->entry.process, each->call, WaitKind::collective, each->is_rendezvous(),
+                 cause->entry, cause->entry.at, each->communicator});
+    }
+  };
   for_each_stretch(
-      attendances, [](const Attendance& each) { return each.meeting(); },
-      [&](auto begin, auto end) {
-        const auto last = std::max_element(
-            begin, end,
-            [](const Attendance& a, const Attendance& b) { return a.entry.at < b.entry.at; });
-        const auto root =
-            std::find_if(begin, end, [](const Attendance& each) { return each.is_root; });
-        for (auto each = begin; each != end; ++each) {
-          const auto cause = is_from_root(each->which) ? root : last;
-          if (each->call == none || cause == end || (is_to_root(each->which) && each != root))
-            continue;
-          mail.post(owner_of(each->entry.process),
-                    {each->entry.process, each->call, WaitKind::collective, each->is_rendezvous(),
-                     cause->entry, cause->entry.at, each->communicator});
-        }
-      });
+      attendances, [](const Attendance& each) { return each.meeting(); }, resolve);
   return mail.deliver();
 }
 

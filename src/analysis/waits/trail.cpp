@@ -73,7 +73,8 @@ class Reader : public model::TraceVisitor {
     if (thread_ == 0 && !trail_.has_events)
       trail_.begin = is_from_the_start() ? start_ : at(call.begin);
     trail_.has_events = trail_.has_events || thread_ == 0;
-    const bool polls_again = std::exchange(fruitless_poll_, std::nullopt) == call.node;
+    const bool polls_again = std::exchange(fruitless_poll_, std::nullopt) == call.node &&
+                             follows_closely(at(call.begin));
     if (node.kind != Kind::mpi_call) return;
     if (!polls_again)
       trail_.calls.push_back(
@@ -93,7 +94,8 @@ class Reader : public model::TraceVisitor {
     trail_.calls.back().end = at(call.end);
     trail_.calls.back().is_whole = trail_.calls.back().is_whole && call.cut == model::Cut::none;
     if (has_news_) return;
-    if (starts_with(node.label, "MPI_Test") || node.label == "MPI_Improbe")
+    if (starts_with(node.label, "MPI_Test") || node.label == "MPI_Improbe" ||
+        node.label == "MPI_Iprobe")
       fruitless_poll_ = call.node;
   }
 
@@ -156,6 +158,14 @@ class Reader : public model::TraceVisitor {
            process_.trace->extent.is_ring == 0;
   }
   [[nodiscard]] bool is_to_the_end() const { return process_.trace->extent.until == format::never; }
+
+  // A program that works between its polls is not waiting. One that has spun for a while may still
+  // have been interrupted.
+  [[nodiscard]] bool follows_closely(Time poll) const {
+    constexpr Time brief = 20'000;
+    const Trail::Call& polls = trail_.calls.back();
+    return poll - polls.end <= std::max(brief, polls.end - polls.begin);
+  }
 
   void end_driver_call(std::string_view name, const model::Call& call) {
     if (call.value != 0) launches_[call.value] = {thread_, at(call.begin)};

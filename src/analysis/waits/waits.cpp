@@ -149,9 +149,10 @@ void keep_only(Waits& waits, const model::Run& run, const std::optional<std::str
 
 void warn_about_waits(const Waits& waits, std::vector<Warning>& warnings) {
   if (waits.messages.out_of_order > 0) {
-    add_warning(warnings, "clocks-disagree", waits.messages.out_of_order,
-                "Some messages seem to arrive before they were sent, so a host's clock jumped or "
-                "changed its rate. Waits for them are missing. A shorter trace may do better.");
+    add_warning(
+        warnings, "clocks-disagree", waits.messages.out_of_order,
+        "Some messages seem to arrive before they were sent, so waits for them are missing. Either "
+        "a clock jumped or changed its rate, or others went by MPI calls that quern does not see.");
   }
   if (waits.damaged_traces > 0) {
     add_warning(

@@ -21,9 +21,12 @@
 
 // clang-format off
 #define QUERN_MPI_SENDS(ROW, name, iname, pname) \
-  ROW(name,  6, ".ctpgC",  send, other) \
-  ROW(iname, 7, ".ctpgCR", send, other) \
-  ROW(pname, 7, ".ctpgCR", prepare_send, other)
+  ROW(name,      6, ".ctpgC",  send, other) \
+  ROW(name##_c,  6, ".ktpgC",  send, other) \
+  ROW(iname,     7, ".ctpgCR", send, other) \
+  ROW(iname##_c, 7, ".ktpgCR", send, other) \
+  ROW(pname,     7, ".ctpgCR", prepare_send, other) \
+  ROW(pname##_c, 7, ".ktpgCR", prepare_send, other)
 
 #define QUERN_MPI_COLLECTIVE(ROW, name, iname, arity, iarity, letters, which) \
   ROW(name,  arity,  letters,     collective, which) \
@@ -39,18 +42,18 @@
   QUERN_MPI_SENDS(ROW, Bsend, Ibsend, Bsend_init) \
   QUERN_MPI_SENDS(ROW, Rsend, Irsend, Rsend_init) \
   QUERN_MPI_SENDS(ROW, Ssend, Issend, Ssend_init) \
-  ROW(Send_c,           6, ".ktpgC",       send, other) \
-  ROW(Isend_c,          7, ".ktpgCR",      send, other) \
   ROW(Recv,             7, "...s.CS",      receive, other) \
   ROW(Recv_c,           7, "...s.CS",      receive, other) \
   ROW(Irecv,            7, "...s.CR",      receive, other) \
   ROW(Irecv_c,          7, "...s.CR",      receive, other) \
   ROW(Recv_init,        7, "...s.CR",      prepare_receive, other) \
+  ROW(Recv_init_c,      7, "...s.CR",      prepare_receive, other) \
   ROW(Sendrecv,        12, ".ctpg...s.CS", send_and_receive, other) \
   ROW(Sendrecv_c,      12, ".ktpg...s.CS", send_and_receive, other) \
   ROW(Sendrecv_replace, 9, ".ctpgs.CS",    send_and_receive, other) \
+  ROW(Sendrecv_replace_c, 9, ".ktpgs.CS",  send_and_receive, other) \
   ROW(Probe,            4, "s.CS",         probe, other) \
-  ROW(Iprobe,           5, ".....",        time, other) \
+  ROW(Iprobe,           5, "s.CfS",        probe, other) \
   ROW(Mprobe,           5, "s.C.S",        receive, other) \
   ROW(Improbe,          6, "s.Cf.S",       receive, other) \
   ROW(Mrecv,            5, ".....",        time, other) \
@@ -111,14 +114,16 @@
   ROW(Comm_free,                   1, "F",          free_handle, other) \
   ROW(Comm_disconnect,             1, "F",          free_handle, other) \
   \
-  ROW(Win_create,          6, "....CN",        duplicate, other) \
-  ROW(Win_allocate,        6, "...C.N",        duplicate, other) \
-  ROW(Win_allocate_shared, 6, "...C.N",        duplicate, other) \
-  ROW(Win_create_dynamic,  3, ".CN",           duplicate, other) \
-  ROW(Win_free,            1, "F",             free_handle, other) \
+  ROW(Win_create,          6, "....CN",        make_window, other) \
+  ROW(Win_allocate,        6, "...C.N",        make_window, other) \
+  ROW(Win_allocate_shared, 6, "...C.N",        make_window, other) \
+  ROW(Win_create_dynamic,  3, ".CN",           make_window, other) \
+  ROW(Win_free,            1, "F",             free_window, other) \
   ROW(Win_fence,           2, ".C",            fence, other) \
   ROW(Put,                 8, "...p.ctC",      access, other) \
   ROW(Get,                 8, "...p.ctC",      access, other) \
+  ROW(Put_c,               8, "...p.ktC",      access, other) \
+  ROW(Get_c,               8, "...p.ktC",      access, other) \
   ROW(Accumulate,          9, "...p.ct.C",     access, other) \
   ROW(Get_accumulate,     12, "......p.ct.C",  access, other) \
   ROW(Rput,                9, "...p.ctCR",     access, other) \
@@ -161,10 +166,12 @@ enum class Action : std::uint8_t {
   complete,
   free_request,
   collective,
-  duplicate,       ///< a communicator or window with the ranks of another
+  duplicate,       ///< a communicator
   derive,          ///< a communicator, by a collective over its parent
   gather_members,  ///< a communicator, by a call of its own members only
   free_handle,
+  make_window,
+  free_window,
   fence,
   access,
 };

@@ -19,7 +19,7 @@ std::uint64_t id_from(std::uint64_t digest) { return digest >> 19U | 1U; }
 
 }  // namespace
 
-Communicators::Communicators(const Library& library)
+Communicators::Communicators(Library& library)
     : library_(library), world_group_(library.group_of(library.abi().world)) {
   world_.own_rank = library.rank_in(library.abi().world);
   world_.peer_count = library.size_of(world_group_);
@@ -32,7 +32,13 @@ Communicator* Communicators::find(Word handle) {
 
 Communicator& Communicators::other(Word handle) {
   Communicator* known = find(handle);
-  return known != nullptr ? *known : add_by_members(handle);
+  const std::uint64_t marks_gone = Library::marks_gone();
+  if (known != nullptr && known->checked_at == marks_gone) return *known;
+  const bool is_marked = library_.is_marked(handle);
+  if (known == nullptr || (known->checked_at && !is_marked)) known = &add_by_members(handle);
+  if (!is_marked) library_.mark(handle);
+  known->checked_at = marks_gone;
+  return *known;
 }
 
 Communicator& Communicators::add(Word handle, Word like) {

@@ -20,17 +20,18 @@ struct Communicator {
   int peer_count = 0;
   std::vector<int> world_ranks;  ///< of the peers that have been asked for
 
+  std::optional<std::uint64_t> checked_at;  ///< the marks that had gone when its own was last seen
   std::uint64_t collectives = 0;
   std::uint32_t users = 1;  ///< its handle, each persistent request, and each receive under way
 };
 
 class Communicators {
  public:
-  explicit Communicators(const Library& library);
+  explicit Communicators(Library& library);
 
   [[nodiscard]] Communicator& world() { return world_; }
 
-  /// For a communicator that a call has just accepted. It may have been made out of sight.
+  /// It may have been made out of sight, even with the handle of one that was freed out of sight.
   Communicator& of(Word handle) { return handle == library_.abi().world ? world_ : other(handle); }
 
   /// Null for a window that was made out of sight.
@@ -56,7 +57,7 @@ class Communicators {
   [[nodiscard]] std::uint64_t digest_of_members(Word group, int most) const;
   [[nodiscard]] std::uint64_t digest_of_both_groups(Word communicator, int most) const;
 
-  const Library& library_;
+  Library& library_;
   Word world_group_;
   Communicator world_;
   std::unordered_map<Word, Communicator*> by_handle_;

@@ -5,6 +5,7 @@
 #include <link.h>
 
 #include <algorithm>
+#include <atomic>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,20 @@ namespace quern::recorder::mpi {
 namespace {
 
 using format::call_mpi;
+
+std::atomic<std::uint64_t> gone{0};
+
+// MPI may hold locks of its own while it calls these two.
+int never_copy(Word /*communicator*/, Word /*key*/, Word /*extra*/, Word /*value*/, Word /*copy*/,
+               int* is_copied) {
+  *is_copied = 0;
+  return 0;
+}
+
+int count_as_gone(Word /*communicator*/, Word /*key*/, Word /*value*/, Word /*extra*/) {
+  ++gone;
+  return 0;
+}
 
 const void* base_of(const void* address) {
   Dl_info info{};
@@ -75,7 +90,10 @@ Library::Library(void* library, const format::MpiAbi& abi)
       comm_remote_group_(dlsym(library, "PMPI_Comm_remote_group")),
       group_size_(dlsym(library, "PMPI_Group_size")),
       group_translate_ranks_(dlsym(library, "PMPI_Group_translate_ranks")),
-      group_free_(dlsym(library, "PMPI_Group_free")) {}
+      group_free_(dlsym(library, "PMPI_Group_free")),
+      create_keyval_(dlsym(library, "PMPI_Comm_create_keyval")),
+      set_attr_(dlsym(library, "PMPI_Comm_set_attr")),
+      get_attr_(dlsym(library, "PMPI_Comm_get_attr")) {}
 
 bool Library::is_running() const { return ask(initialized_) != 0 && ask(finalized_) == 0; }
 
@@ -87,7 +105,7 @@ bool Library::serves_threads_at_once() const {
 std::uint64_t Library::bytes_of(std::int64_t count, Word type) const {
   std::int64_t size = 0;
   // With nothing to send, the type need not be one.
-  if (count > 0) call_mpi(type_size_, type, &size);
+  if (count > 0 && abi_.handle(type) != abi_.null_type) call_mpi(type_size_, type, &size);
   return static_cast<std::uint64_t>(count) *
          static_cast<std::uint64_t>(std::max<std::int64_t>(size, 0));
 }
@@ -105,6 +123,19 @@ std::uint64_t Library::ask_for_bytes(const void* status) const {
   call_mpi(get_elements_, status, abi_.byte_type, &bytes);
   return static_cast<std::uint64_t>(std::max<std::int64_t>(bytes, 0));
 }
+
+void Library::mark(Word communicator) {
+  if (!mark_key_)
+    call_mpi(create_keyval_, &never_copy, &count_as_gone, &mark_key_.emplace(), Word{0});
+  call_mpi(set_attr_, communicator, *mark_key_, Word{1});
+}
+
+bool Library::is_marked(Word communicator) const {
+  Word value = 0;
+  return mark_key_ && ask(get_attr_, communicator, *mark_key_, &value) != 0;
+}
+
+std::uint64_t Library::marks_gone() { return gone.load(std::memory_order_acquire); }
 
 Word Library::group_of(Word communicator) const {
   Word group = 0;

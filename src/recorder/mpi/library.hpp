@@ -34,7 +34,7 @@ class Library {
   void learn_status();
   [[nodiscard]] bool serves_threads_at_once() const;
 
-  /// A bad handle would end the program, so these take only what a call has just accepted.
+  /// A bad handle would end the program.
   [[nodiscard]] std::uint64_t bytes_of(std::int64_t count, Word type) const;
   [[nodiscard]] Envelope envelope_of(const void* status) const {
     const int* fields = static_cast<const int*>(status) + abi_.source_in_status / sizeof(int);
@@ -48,6 +48,12 @@ class Library {
     return ask(comm_test_inter_, communicator) != 0;
   }
   [[nodiscard]] int rank_in(Word communicator) const { return ask(comm_rank_, communicator); }
+
+  /// A mark is an attribute of the recorder's own, and goes when its communicator does, in sight or
+  /// not. `marks_gone` counts those that have.
+  void mark(Word communicator);
+  [[nodiscard]] bool is_marked(Word communicator) const;
+  [[nodiscard]] static std::uint64_t marks_gone();
 
   /// Each group must be freed.
   [[nodiscard]] Word group_of(Word communicator) const;
@@ -95,6 +101,10 @@ class Library {
   void* group_size_;
   void* group_translate_ranks_;
   void* group_free_;
+  void* create_keyval_;
+  void* set_attr_;
+  void* get_attr_;
+  std::optional<int> mark_key_;
 };
 
 }  // namespace quern::recorder::mpi

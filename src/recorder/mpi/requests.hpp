@@ -27,6 +27,8 @@ struct Request {
 
 /// What a thread keeps from before a call until after it.
 struct Scratch {
+  Communicator* communicator = nullptr;  ///< or window
+  std::uint64_t bytes = 0;               ///< that it sends, or puts in
   std::vector<Request> requests;
   std::vector<format::MpiStatus> statuses;
 };

@@ -52,11 +52,17 @@ void Session::before(const Arguments& arguments, Scratch& scratch) {
   } else if (action == Action::free_request && arguments.word('Q') != 0) {
     const auto guard = lock();
     untrack(handle_at(arguments, 'Q'));
-  } else if (action == Action::free_handle && arguments.word('F') != 0) {
+  } else if (arguments.has('F') && arguments.word('F') != 0) {
     const auto guard = lock();
+    Communicator* window =
+        action == Action::free_window ? communicators_.find(handle_at(arguments, 'F')) : nullptr;
+    if (window != nullptr) last_collective(*window);
     communicators_.forget(handle_at(arguments, 'F'));
   } else if (action == Action::finalize) {
-    traffic_.trace(Record::collective, {0, ++communicators_.world().collectives, 0, 0, 0, 0});
+    last_collective(communicators_.world());
+  } else if (is_shared_) {
+    const auto guard = lock();
+    measure(arguments, scratch);
   }
   if (arguments.has('S') && arguments.word('S') == library_.abi().status_ignore) {
     if (scratch.statuses.size() <= statuses) scratch.statuses.resize(statuses + 1);
@@ -64,41 +70,66 @@ void Session::before(const Arguments& arguments, Scratch& scratch) {
   }
 }
 
-void Session::after(const Arguments& arguments, NodeRef node, const Scratch& scratch) {
+// Alone, a thread looks at its handles once MPI has accepted them, and no sooner than it must.
+// Where others call at once, they may have freed them by then.
+void Session::after(const Arguments& arguments, NodeRef node, Scratch& scratch) {
   const auto guard = lock();
+  if (!is_shared_) measure(arguments, scratch);
+  follow(arguments, node, scratch);
+  if (arguments.has('C') && scratch.communicator != nullptr)
+    communicators_.release(*scratch.communicator);
+}
+
+void Session::measure(const Arguments& arguments, Scratch& call) {
+  if (!arguments.has('C')) return;
+  const Action action = arguments.function().action;
+  const Word handle = library_.abi().handle(arguments.word('C'));
+  const bool is_window = action == Action::fence || action == Action::access;
+  call.communicator = is_window || handle == library_.abi().null_communicator
+                          ? communicators_.find(handle)
+                          : &communicators_.of(handle);
+  call.bytes = 0;
+  if (arguments.has('p') && arguments.integer('p') >= 0)
+    call.bytes = library_.bytes_of(arguments.count(), arguments.word('t'));
+  if (call.communicator == nullptr) return;
+  ++call.communicator->users;
+  if (action == Action::collective)
+    call.bytes = bytes_of_collective(arguments, *call.communicator, library_);
+}
+
+void Session::follow(const Arguments& arguments, NodeRef node, const Scratch& call) {
   switch (arguments.function().action) {
-    case Action::send: return send(arguments, node);
-    case Action::send_and_receive: send(arguments, node); [[fallthrough]];
+    case Action::send: return send(arguments, node, call);
+    case Action::send_and_receive: send(arguments, node, call); [[fallthrough]];
     case Action::receive:
-    case Action::probe: return receive(arguments, node);
-    case Action::prepare_send: return prepare(arguments, Request::Kind::send);
-    case Action::prepare_receive: return prepare(arguments, Request::Kind::receive);
+    case Action::probe: return receive(arguments, node, *call.communicator);
+    case Action::prepare_send: return prepare(arguments, Request::Kind::send, call);
+    case Action::prepare_receive: return prepare(arguments, Request::Kind::receive, call);
     case Action::start: return start(arguments, node);
     case Action::start_other: return untrack(handle_at(arguments, 'R'));
-    case Action::complete: return complete(arguments, scratch);
-    case Action::collective: return collective(arguments, node, communicator_of(arguments));
+    case Action::complete: return complete(arguments, call);
+    case Action::collective: return collective(arguments, node, call);
     case Action::duplicate:
     case Action::derive:
-    case Action::gather_members: return create(arguments, node);
+    case Action::make_window:
+    case Action::gather_members: return create(arguments, node, call);
     case Action::fence:
-    case Action::access: return access(arguments, node);
+    case Action::access: return access(arguments, node, call);
     default: return;
   }
 }
 
-void Session::send(const Arguments& arguments, NodeRef node) {
-  Communicator& communicator = communicator_of(arguments);
+void Session::send(const Arguments& arguments, NodeRef node, const Scratch& call) {
+  Communicator& communicator = *call.communicator;
   const int peer = arguments.integer('p');
   const std::uint64_t serial =
       post(arguments, peer >= 0 ? Request::Kind::send : Request::Kind::other, node, communicator);
   if (peer < 0) return;
-  traffic_.send(
-      node, {communicator.id, communicators_.world_rank(communicator, peer), arguments.integer('g'),
-             library_.bytes_of(arguments.count(), arguments.word('t')), serial});
+  traffic_.send(node, {communicator.id, communicators_.world_rank(communicator, peer),
+                       arguments.integer('g'), call.bytes, serial});
 }
 
-void Session::receive(const Arguments& arguments, NodeRef node) {
-  Communicator& communicator = communicator_of(arguments);
+void Session::receive(const Arguments& arguments, NodeRef node, Communicator& communicator) {
   const int source = arguments.integer('s');
   const bool is_from_nobody = source < 0 && source != library_.abi().any_source;
   if (arguments.has('R')) {
@@ -122,15 +153,15 @@ void Session::arrive(NodeRef node, Communicator& communicator, const void* statu
   node ? traffic_.receive(node, message) : traffic_.probe(message);
 }
 
-void Session::prepare(const Arguments& arguments, Request::Kind kind) {
-  Request request{handle_at(arguments, 'R'), 0, kind, true, {}, &communicator_of(arguments)};
+void Session::prepare(const Arguments& arguments, Request::Kind kind, const Scratch& call) {
+  Request request{handle_at(arguments, 'R'), 0, kind, true, {}, call.communicator};
   request.peer = arguments.integer(kind == Request::Kind::send ? 'p' : 's');
   if (request.peer < 0 &&
       (kind == Request::Kind::send || request.peer != library_.abi().any_source))
     return untrack(request.handle);
   if (kind == Request::Kind::send) {
     request.tag = arguments.integer('g');
-    request.bytes = library_.bytes_of(arguments.count(), arguments.word('t'));
+    request.bytes = call.bytes;
   }
   track(request);
 }
@@ -181,44 +212,49 @@ void Session::complete_one(const Request& request, const void* status) {
   if (!entry->is_persistent) requests_.erase(*entry);
 }
 
-void Session::collective(const Arguments& arguments, NodeRef node, Communicator& communicator) {
+// This is noted before its call, which leaves nothing to ask about.
+void Session::last_collective(Communicator& communicator) {
+  traffic_.trace(Record::collective, {communicator.id, ++communicator.collectives, 0, 0, 0, 0});
+}
+
+void Session::collective(const Arguments& arguments, NodeRef node, const Scratch& call) {
+  Communicator& communicator = *call.communicator;
   const bool is_plain = !communicator.joins_two_groups;
   const int root = is_plain && arguments.has('r')
                        ? communicators_.world_rank(communicator, arguments.integer('r'))
                        : -1;
-  const std::uint64_t bytes = bytes_of_collective(arguments, communicator, library_);
-  traffic_.add_bytes(node, bytes);
+  traffic_.add_bytes(node, call.bytes);
   traffic_.trace(Record::collective,
                  {communicator.id, ++communicator.collectives,
                   static_cast<std::uint64_t>(is_plain ? arguments.function().collective
                                                       : format::Collective::other),
-                  static_cast<std::uint64_t>(std::max(root, -1) + 1), bytes,
+                  static_cast<std::uint64_t>(std::max(root, -1) + 1), call.bytes,
                   post(arguments, Request::Kind::collective, node, communicator)});
 }
 
-void Session::create(const Arguments& arguments, NodeRef node) {
+void Session::create(const Arguments& arguments, NodeRef node, const Scratch& call) {
   const Action action = arguments.function().action;
   const Word made = handle_at(arguments, 'N');
-  const bool is_member = made != library_.abi().null_communicator;
+  if (action != Action::gather_members) collective(arguments, node, call);
+  if (made == library_.abi().null_communicator) return;
   if (action == Action::gather_members) {
-    if (is_member) communicators_.add_by_members(made);
-    return;
+    communicators_.add_by_members(made);
+  } else {
+    communicators_.add_child(*call.communicator, made,
+                             action == Action::derive ? made : arguments.word('C'));
   }
-  Communicator& parent = communicator_of(arguments);
-  collective(arguments, node, parent);
-  if (is_member)
-    communicators_.add_child(parent, made,
-                             action == Action::duplicate ? arguments.word('C') : made);
+  // This marks it. One that is not ready yet gets its mark when it is first used.
+  if (action != Action::make_window && !arguments.has('R')) communicators_.of(made);
 }
 
-void Session::access(const Arguments& arguments, NodeRef node) {
+void Session::access(const Arguments& arguments, NodeRef node, const Scratch& call) {
   if (arguments.has('R')) untrack(handle_at(arguments, 'R'));
-  Communicator* window = communicators_.find(library_.abi().handle(arguments.word('C')));
+  Communicator* window = call.communicator;
   if (arguments.function().action == Action::fence) {
-    if (window != nullptr) collective(arguments, node, *window);
+    if (window != nullptr) collective(arguments, node, call);
   } else if (const int target = arguments.integer('p'); target >= 0) {
     traffic_.access(node, {0, window != nullptr ? communicators_.world_rank(*window, target) : -1,
-                           0, library_.bytes_of(arguments.count(), arguments.word('t')), 0});
+                           0, call.bytes, 0});
   }
 }
 

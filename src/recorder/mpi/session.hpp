@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// Follows what MPI calls do, from MPI_Init to MPI_Finalize. It reads a call's arguments only once
-// MPI has accepted them, and changes none but a status that the program does not want.
+// Follows what MPI calls do, from MPI_Init to MPI_Finalize. It changes no argument but a status
+// that the program does not want.
 #pragma once
 
 #include <mutex>
@@ -21,30 +21,30 @@ class Session {
   void before(const Arguments& arguments, Scratch& scratch);
 
   /// For a call that succeeded. `node` is its own.
-  void after(const Arguments& arguments, NodeRef node, const Scratch& scratch);
+  void after(const Arguments& arguments, NodeRef node, Scratch& scratch);
 
  private:
   [[nodiscard]] std::unique_lock<std::mutex> lock() {
     return is_shared_ ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
-  }
-  Communicator& communicator_of(const Arguments& arguments) {
-    return communicators_.of(library_.abi().handle(arguments.word('C')));
   }
   [[nodiscard]] Word handle_at(const Arguments& arguments, char letter,
                                std::size_t index = 0) const {
     return library_.abi().handle_at(arguments.pointer<void>(letter), index);
   }
 
-  void send(const Arguments& arguments, NodeRef node);
-  void receive(const Arguments& arguments, NodeRef node);
+  void measure(const Arguments& arguments, Scratch& call);
+  void follow(const Arguments& arguments, NodeRef node, const Scratch& call);
+  void send(const Arguments& arguments, NodeRef node, const Scratch& call);
+  void receive(const Arguments& arguments, NodeRef node, Communicator& communicator);
   void arrive(NodeRef node, Communicator& communicator, const void* status, std::uint64_t serial);
-  void prepare(const Arguments& arguments, Request::Kind kind);
+  void prepare(const Arguments& arguments, Request::Kind kind, const Scratch& call);
   void start(const Arguments& arguments, NodeRef node);
   void complete(const Arguments& arguments, const Scratch& scratch);
   void complete_one(const Request& request, const void* status);
-  void collective(const Arguments& arguments, NodeRef node, Communicator& communicator);
-  void create(const Arguments& arguments, NodeRef node);
-  void access(const Arguments& arguments, NodeRef node);
+  void collective(const Arguments& arguments, NodeRef node, const Scratch& call);
+  void last_collective(Communicator& communicator);
+  void create(const Arguments& arguments, NodeRef node, const Scratch& call);
+  void access(const Arguments& arguments, NodeRef node, const Scratch& call);
 
   /// Returns the request's serial, or zero if the call makes none.
   std::uint64_t post(const Arguments& arguments, Request::Kind kind, NodeRef node,

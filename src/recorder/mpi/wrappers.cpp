@@ -18,11 +18,11 @@ std::atomic<bool> has_looked{false};
 [[gnu::tls_model("initial-exec")]] thread_local bool is_inside = false;
 
 // MPI may have been started out of sight, from Fortran, so any call may be the first.
-[[gnu::noinline]] void start_session() {
-  record([](Recording& recording, Lane& /*lane*/) {
+[[gnu::noinline]] void start_session(bool has_just_started) {
+  record([has_just_started](Recording& recording, Lane& /*lane*/) {
     static std::mutex mutex;
     const std::lock_guard lock(mutex);
-    if (has_looked) return;
+    if (session != nullptr || (has_looked && !has_just_started)) return;
     if (const std::optional<Library> library = Library::find(); !library) {
       recording.profile().count(format::Oddity::mpi_unknown);
     } else if (library->is_running()) {
@@ -119,7 +119,7 @@ int intercept(const Function& function, std::atomic<void*>& known_next, Forward 
 
   const OpenCall call(function.name);
   if (!has_looked.load(std::memory_order_acquire) && function.action != Action::init)
-    start_session();
+    start_session(false);
   if (function.action == Action::abort)
     record([](Recording& recording, Lane& /*lane*/) { recording.save(); });
   const Arguments arguments(function, words);
@@ -133,7 +133,7 @@ int intercept(const Function& function, std::atomic<void*>& known_next, Forward 
   const int result = forward(next, words);
   if (result == 0 && follows)
     attempt([&] { following->after(arguments, call.node(), call.scratch()); });
-  if (result == 0 && function.action == Action::init) start_session();
+  if (result == 0 && function.action == Action::init) start_session(true);
   return result;
 }
 
