@@ -84,3 +84,5 @@ foreach(suite IN LISTS suites)
     ${name} PROPERTIES LABELS ${layer} ENVIRONMENT
                        "QUERN_BUILD=${PROJECT_BINARY_DIR};QUERN_BUILD_SANITIZE=${QUERN_SANITIZE};QUERN_MPIEXEC=${mpiexec};PYTHONDONTWRITEBYTECODE=1")
 endforeach()
+# These compare planted delays with what was found, and other tests would add delays of their own.
+set_tests_properties(launch.jobs mpi.waits PROPERTIES RUN_SERIAL TRUE)

@@ -18,8 +18,7 @@ volatile std::sig_atomic_t received = 0;
 
 }  // namespace
 
-Progress::Progress()
-    : is_terminal_(isatty(STDERR_FILENO) != 0), due_(std::chrono::steady_clock::now() + period) {
+Progress::Progress() : is_terminal_(isatty(STDERR_FILENO) != 0) {
   // A write past the limit on file sizes then fails as any other does.
   std::signal(SIGXFSZ, SIG_IGN);
   struct sigaction action {};

@@ -75,9 +75,9 @@ def test_a_signal_leaves_no_file_under_the_name(long_export, ending):
     assert ending == signal.SIGKILL or sorted(os.listdir()) == ["run", "script"]
 
 
-def test_progress_shows_only_on_a_terminal(long_export):
+def test_progress_shows_only_on_a_terminal():
     ours, theirs = pty.openpty()
-    subprocess.run(long_export, stderr=theirs, check=True)
+    subprocess.run([QUERN, "export", TRACED_RUN, "-o", "out.sqlite"], stderr=theirs, check=True)
     shown = os.read(ours, 1 << 16)
     assert b"\rExporting " in shown and b"%" in shown
     assert "Exporting" not in quern("export", TRACED_RUN, "-o", "out.sqlite").stderr

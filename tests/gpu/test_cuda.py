@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import BUILD, SEDOV, Report, execute, output_of, quern
+from harness import BUILD, SEDOV, Report, execute, output_of, quern, table
 
 GPU_APP = BUILD / "tests/gpu/gpu_app"
 MIB = 1 << 20
@@ -76,6 +76,16 @@ def test_two_streams_overlap_and_their_shares_do_not():
     assert (left["device_s"], right["device_s"]) == pytest.approx((0.2, 0.2), rel=0.03)
     assert gpu["overlapped_s"] > 0.18 and gpu["busy_s"] < 0.22
     assert left["device_charged_s"] + right["device_charged_s"] <= gpu["busy_s"]
+
+
+def test_a_trace_has_each_piece_of_work_after_its_launch():
+    _, report = record(GPU_APP, "streams", flags=["--trace"])
+    events = table("events")
+    launched = {row["flow"]: row["start_ns"] for row in events if row["kind"] == "device-call"}
+    left = [row for row in events if (row["kind"], row["name"]) == ("device-kernel", "left")]
+    assert len(left) == launches_of(report, "left")
+    assert all(row["start_ns"] > launched[row["flow"]] - 5000 for row in left)
+    assert report["critical_path"][0]["on_gpu"]
 
 
 def test_every_kind_of_work_goes_to_what_launched_it():
