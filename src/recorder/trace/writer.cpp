@@ -183,8 +183,8 @@ Ticks Writer::advance_to(Ticks now) {
   return 0;
 }
 
-[[gnu::no_sanitize("thread")]] void Writer::put(Record kind, Ticks ticks,
-                                                std::initializer_list<std::uint64_t> numbers) {
+__attribute__((no_sanitize("thread"))) void Writer::put(
+    Record kind, Ticks ticks, std::initializer_list<std::uint64_t> numbers) {
   put_number(ticks << width_ << 1U | 1U);
   records()[used_bytes_++] = static_cast<char>(static_cast<unsigned>(kind) << 3U | numbers.size());
   for (const std::uint64_t number : numbers) put_number(std::min(number, format::max_number));

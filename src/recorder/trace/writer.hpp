@@ -72,7 +72,7 @@ class Writer {
   }
 
   // A snapshot may copy these bytes meanwhile, but nobody reads beyond what has been published.
-  [[gnu::no_sanitize("thread")]] void put_number(std::uint64_t number) {
+  __attribute__((no_sanitize("thread"))) void put_number(std::uint64_t number) {
     using Unaligned [[gnu::aligned(1)]] = std::uint64_t;
     const format::CodedNumber coded = format::encode_number(number);
     *reinterpret_cast<Unaligned*>(records() + used_bytes_) = coded.bits;
