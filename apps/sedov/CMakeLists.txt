@@ -11,6 +11,9 @@ add_library(sedov_problem STATIC capacity.cpp materials.cpp options.cpp partitio
 add_library(sedov_solver OBJECT elements.cpp main.cpp mesh.cpp nodes.cpp results.cpp state.cpp vtk.cpp)
 target_link_libraries(sedov_solver PUBLIC sedov_problem Kokkos::kokkos quern::annotate)
 quern_allow_device_code(sedov_solver)
+if(NOT Kokkos_ENABLE_CUDA)
+  target_compile_options(sedov_solver PRIVATE -g1) # lines for quern run --sample
+endif()
 
 add_library(sedov_alone STATIC world_alone.cpp)
 set(world sedov_alone)

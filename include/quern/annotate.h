@@ -18,7 +18,9 @@ enum {
   QUERN_DETAIL_POP,
   QUERN_DETAIL_MARK,
   QUERN_DETAIL_COUNTER,
-  QUERN_DETAIL_PROGRESS
+  QUERN_DETAIL_PROGRESS,
+  QUERN_DETAIL_BEGIN,
+  QUERN_DETAIL_END
 };
 
 #if defined(QUERN_DISABLE) || !defined(__linux__) || !defined(__GNUC__)
@@ -89,12 +91,24 @@ static inline void quern_counter(const char* name, double value) {
   QUERN_DETAIL_SEND(QUERN_DETAIL_COUNTER, name, value);
 }
 
-/* A progress point: the end of one unit of the program's work, such as a time step. The report
- * counts it among the marks. */
+/* A progress point: the end of one unit of the program's work, such as a time step. Causal
+ * profiling measures how often it is reached. The report counts it among the marks too. */
 static inline void quern_progress(const char* name) {
   QUERN_DETAIL_SEND(QUERN_DETAIL_PROGRESS, name, 0.0);
 }
+
+/* A request begins and ends, on any threads. Causal profiling measures their mean latency. */
+static inline void quern_begin(const char* name) {
+  QUERN_DETAIL_SEND(QUERN_DETAIL_BEGIN, name, 0.0);
+}
+static inline void quern_end(const char* name) { QUERN_DETAIL_SEND(QUERN_DETAIL_END, name, 0.0); }
+
+#define QUERN_DETAIL_TEXT(word) #word
+#define QUERN_DETAIL_TEXT_OF(macro) QUERN_DETAIL_TEXT(macro)
+#define QUERN_PROGRESS quern_progress(__FILE__ ":" QUERN_DETAIL_TEXT_OF(__LINE__))
 #define QUERN_PROGRESS_NAMED(name) quern_progress(name)
+#define QUERN_BEGIN(name) quern_begin(name)
+#define QUERN_END(name) quern_end(name)
 
 /* NOLINTEND(modernize-*) */
 

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "analysis/causal/causal.hpp"
+#include "analysis/samples/samples.hpp"
 #include "analysis/waits/waits.hpp"
 
 namespace quern::analysis {
@@ -100,6 +102,24 @@ void filter_tree(std::vector<Path>& tree, const Filter& filter, Seconds least) {
   }
 }
 
+// A stack goes by the names of its calls and of its functions.
+void filter_samples(const Summary& summary, const Filter& filter) {
+  if (filter.include.empty() && filter.exclude.empty()) return;
+  Samples& samples = *summary.samples;
+  keep_if(samples.stacks, [&](const SampledStack& stack) {
+    bool is_wanted = filter.include.empty();
+    bool is_barred = false;
+    const auto consider = [&](std::string_view label, std::string_view name) {
+      is_wanted = is_wanted || is_included(label, name, filter);
+      is_barred = is_barred || is_excluded(label, name, filter);
+    };
+    for (auto path = stack.path; path; path = summary.at(*path).parent)
+      consider(summary.at(*path).label, summary.at(*path).name);
+    for (const CodeIndex code : stack.frames) consider("", samples.at(code).function);
+    return is_wanted && !is_barred;
+  });
+}
+
 }  // namespace
 
 double weight(const Timing& timing, SortKey key) {
@@ -158,6 +178,10 @@ void filter_lists(Summary& summary, const Filter& filter) {
   for (Space& space : summary.memory) keep_if(space.views, by_label);
   if (summary.waits)
     keep_sites(*summary.waits, [&](const Site& site) { return passes(site.label, site.name); });
+  if (summary.causal)
+    keep_if(summary.causal->predictions,
+            [&](const Prediction& each) { return passes(each.label, each.name); });
+  if (summary.samples) filter_samples(summary, filter);
   filter_tree(summary.tree, filter, least);
 }
 

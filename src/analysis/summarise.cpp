@@ -7,8 +7,10 @@
 #include <tuple>
 
 #include "analysis/advice.hpp"
+#include "analysis/causal/experiment_totals.hpp"
 #include "analysis/memory_totals.hpp"
 #include "analysis/rank_totals.hpp"
+#include "analysis/samples/sample_totals.hpp"
 #include "analysis/selection.hpp"
 #include "analysis/time_totals.hpp"
 #include "analysis/type_names.hpp"
@@ -56,6 +58,7 @@ void add_facts(const model::Process& process, Summary& summary) {
     if (key == format::fact::openmp_threads) {
       summary.openmp_threads = std::max(summary.openmp_threads, format::parse_number(value));
     }
+    summary.has_counts = summary.has_counts || key == format::fact::counting;
     if (key.substr(0, 6) == "quern." || summary.metadata.count(key) != 0) continue;
     summary.metadata[labels.keep(key)] = labels.keep(value);
     if (key == format::fact::kokkos_version) summary.kokkos_version = labels.keep(value);
@@ -144,18 +147,24 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
   MemoryTotals memory(summary);
   RankTotals ranks(summary);
   CounterTotals counters;
+  SampleTotals samples(summary, *run.symbols);
+  ExperimentTotals experiments(summary);
   bool kokkos_was_heard = false;
 
   std::vector<std::string> unreadable =
       model::for_each_process(run, [&](const model::Process& process) {
         Process entry = describe(process, *summary.labels);
-        time.add(process, entry, detail);
+        time.add(process, entry, process.stacks.frames.empty() ? detail : Detail::nodes);
+        experiments.add(process);
+        samples.add(process, entry);
+        if (detail == Detail::totals) entry.paths = {};
         memory.add(process);
         ranks.add(process);
         counters.add(process, *summary.labels);
         add_facts(process, summary);
         kokkos_was_heard = kokkos_was_heard || process.initialised ||
-                           process.before_initialising.paths > 0 || process.forked_from;
+                           process.before_initialising.paths > 0 || process.forked_from ||
+                           process.fact(format::fact::sample_hz);
         warn_about_process(process, entry, summary.warnings);
         summary.processes.push_back(std::move(entry));
       });
@@ -163,12 +172,17 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
   time.finish();
   memory.finish();
   counters.finish(summary);
+  samples.finish();
   if (only_region && summary.tree.empty()) {
     throw model::Error(
         fmt::format("{} has no region called \"{}\". quern report --tree shows its regions.",
                     run.path.string(), *only_region));
   }
 
+  if (run.symbols_damage)
+    add_warning(summary.warnings, "symbols-damaged", 1,
+                *run.symbols_damage +
+                    ", so samples are named from the programs' files, if those are here.");
   if (run.manifest_damage) unreadable.push_back(*run.manifest_damage);
   for (const std::string& problem : unreadable) {
     add_warning(summary.warnings, "unreadable-file", 1, problem + ". The report goes without it.");
@@ -184,6 +198,7 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
     summary.command = summary.processes.front().command;
   }
 
+  experiments.finish();
   warn_about_run(summary, kokkos_was_heard);
   summary.advice = advise(summary);
   sort_lists(summary, SortKey::time);

@@ -97,6 +97,7 @@ struct Kernel {
   bool fenced = false;
   Timing timing;  ///< on the host: of the launch, if there is a `device`
   std::optional<DeviceTime> device;
+  model::EventCounts counts{};
 };
 
 /// A fence, a section, or a function of a device's driver.
@@ -352,7 +353,10 @@ struct Advice {
   std::string message;
 };
 
+struct Causal;
+struct Samples;
 struct Waits;
+struct WhatIf;
 
 struct Summary {
   std::shared_ptr<Labels> labels = std::make_shared<Labels>();  ///< owns every string_view here
@@ -378,11 +382,16 @@ struct Summary {
   std::vector<Interval> sections;
   std::vector<DualView> dual_views;
   std::vector<Mark> marks;
+  std::vector<model::ProgressPoint> progress;
   std::vector<Counter> counters;
   std::vector<Space> memory;
   DeviceSummary device;
   JobSummary job;
-  std::shared_ptr<Waits> waits;  ///< if they were asked for, and there is a trace
+  bool has_counts = false;           ///< whether they were asked for
+  std::shared_ptr<Samples> samples;  ///< if any process was sampled
+  std::shared_ptr<Causal> causal;    ///< if the run is of `quern causal`
+  std::shared_ptr<WhatIf> what_if;   ///< if it was asked for
+  std::shared_ptr<Waits> waits;      ///< if they were asked for, and there is a trace
   std::vector<Advice> advice;
   std::vector<Warning> warnings;
 

@@ -10,6 +10,13 @@ using model::is_kernel;
 
 // These run beside their parent, not within it.
 bool is_beside_parent(Kind kind) { return kind == Kind::section || format::is_on_device(kind); }
+
+void add_counts(model::EventCounts& sums, const model::EventCounts& counts) {
+  for (std::size_t index = 0; index < sums.size(); ++index) {
+    if (counts[index]) sums[index] = sums[index].value_or(0) + *counts[index];
+  }
+}
+
 }  // namespace
 
 // A child can outlast its parent, if ends came out of order or the profile was read mid-update.
@@ -147,6 +154,10 @@ void TimeTotals::add(const model::Process& process, Process& entry, Detail detai
   }
 
   add_to_ranks(process, contexts);
+  for (const auto& [node, counts] : process.event_counts) {
+    if (Subject* kernel = contexts[static_cast<std::size_t>(node)].own)
+      add_counts(kernel->counts, counts);
+  }
 
   std::vector<Process::Open>& open = entry.open;
   for (const Thread& thread : threads) {
@@ -193,7 +204,7 @@ void TimeTotals::list(Subject& subject) {
     split.kernels += timing.charged;
     summary_.kernels.push_back({subject.label, subject.name, subject.origin, subject.view,
                                 subject.kind, subject.backend, subject.fenced, std::move(timing),
-                                subject.device});
+                                subject.device, subject.counts});
   } else if (subject.kind == Kind::copy) {
     split.copies += timing.charged;
     const auto fields = subject.origin == Origin::folded ? std::vector(4, folded_label)

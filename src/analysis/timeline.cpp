@@ -135,6 +135,23 @@ class Timeline::Translator : public model::TraceVisitor {
     });
   }
 
+  void sample(model::FrameIndex frame, std::uint64_t thread_id, Nanoseconds at) override {
+    std::vector<Code>& frames = stacks_[frame];
+    if (frames.empty()) {
+      const FoldedStack folded = timeline_.folder_.fold(process_, frame);
+      frames = folded.frames;
+      const auto node = static_cast<std::size_t>(folded.node.value_or(NodeIndex{}));
+      for (auto path = folded.node && node < entry_.paths.size() ? entry_.paths[node]
+                                                                 : std::nullopt;
+           path && frames.size() < 2 * format::deepest_stack;
+           path = timeline_.summary_.at(*path).parent)
+        frames.insert(frames.begin(), {or_unnamed(timeline_.summary_.at(*path).name), {}, 0, {}});
+    }
+    const bool is_main = thread_id == static_cast<std::uint64_t>(process_.pid);
+    sink_.sample({is_main ? std::nullopt : std::optional(thread_id), moment(at),
+                  static_cast<std::uint32_t>(frame), frames});
+  }
+
   void progress(double fraction) override { progress_(fraction); }
 
  private:
@@ -284,6 +301,7 @@ class Timeline::Translator : public model::TraceVisitor {
   std::map<std::pair<const model::View*, bool>, const Activity*> memory_activities_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Row>> stream_rows_;
   std::vector<Row> section_rows_;
+  std::map<model::FrameIndex, std::vector<Code>> stacks_;
 
   const Activity* send_ = nullptr;
   const Activity* receive_ = nullptr;

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "analysis/samples/folder.hpp"
 #include "analysis/summary.hpp"
 #include "analysis/waits/alignment.hpp"
 #include "model/trace_reader.hpp"
@@ -71,6 +72,14 @@ struct Level {
   double value;
 };
 
+/// Samples are on no track, and come in no order.
+struct StackSample {
+  std::optional<std::uint64_t> thread_id;  ///< the system's; nothing for the main thread
+  Nanoseconds at;
+  std::uint32_t stack;              ///< the same, within a process, for the same frames
+  const std::vector<Code>& frames;  ///< outermost first, beginning with its regions and its kernel
+};
+
 /// Everything is added before its first use. On one track, time never runs backwards; levels count
 /// as being on their thread's. A thread's track is not used again once another thread's is added.
 class TimelineSink {
@@ -88,6 +97,7 @@ class TimelineSink {
   virtual void instant(const Slice& slice) = 0;
   virtual void level(const Level& level) = 0;
   virtual void mpi(const MpiStep& /*step*/) {}
+  virtual void sample(const StackSample& /*sample*/) {}
 };
 
 /// By the calendar.
@@ -98,8 +108,13 @@ Nanoseconds start_after(Nanoseconds origin, const Process& process);
 class Timeline {
  public:
   /// The summary needs Detail::nodes.
-  Timeline(const Summary& summary, const Alignment& alignment, TimelineSink& sink)
-      : summary_(summary), alignment_(alignment), sink_(sink), origin_(origin_of(summary)) {}
+  Timeline(const Summary& summary, const Alignment& alignment, model::Symbols& symbols,
+           TimelineSink& sink)
+      : summary_(summary),
+        alignment_(alignment),
+        sink_(sink),
+        origin_(origin_of(summary)),
+        folder_(symbols, labels_) {}
 
   /// Sends a traced process to the sink. Returns what was wrong with its trace, if anything.
   std::optional<std::string> add(const model::Process& process, const Process& entry,
@@ -116,6 +131,7 @@ class Timeline {
   TimelineSink& sink_;
   Nanoseconds origin_;
   Labels labels_;
+  StackFolder folder_;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, Activity> activities_;
   std::uint32_t track_count_ = 0;
 };

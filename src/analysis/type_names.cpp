@@ -158,6 +158,36 @@ std::string short_name_of_symbol(string_view symbol) {
   return name.empty() ? std::string(symbol) : name;
 }
 
+std::string short_name_of_function(string_view function) {
+  std::string name;
+  const auto add = [&name](string_view scope) {
+    name.append(name.empty() ? "" : "::").append(scope);
+  };
+  bool is_lambda = false;
+  for (const string_view scope : split_outside_brackets(function, "::")) {
+    const bool names_lambda = starts_with(scope, "{lambda") || starts_with(scope, "<lambda") ||
+                              starts_with(scope, "$_") || starts_with(scope, "'lambda");
+    if (names_lambda && !is_lambda) add("lambda");
+    is_lambda = is_lambda || names_lambda;
+    if (names_lambda || (is_lambda && starts_with(scope, "operator()"))) continue;
+    if (starts_with(scope, "operator") && scope.size() > 8 &&
+        contains("()[]<>=!+-*/%&|^~, ", scope.substr(8, 1))) {
+      add(scope.substr(0, scope.find('(', 9)));
+      if (starts_with(scope, "operator()")) continue;
+      break;
+    }
+    // What is before the name, or before its first scope, is a return type.
+    const std::vector<string_view> words = split_outside_brackets(scope, " ");
+    const auto word = std::find_if(words.begin(), words.end() - 1, [](string_view each) {
+      return contains(each, "(") && each.back() == ')' && !starts_with(each, "(");
+    });
+    if (word != words.begin()) name.clear();
+    const string_view own = word->substr(0, word->find_first_of("<([."));
+    if (!own.empty()) add(own);
+  }
+  return name.empty() ? std::string(function) : name;
+}
+
 std::optional<std::string> short_name_of_type(string_view label) {
   const std::vector<string_view> parts = split_outside_brackets(label, "/");
   if (parts.size() > 2) return std::nullopt;

@@ -13,6 +13,10 @@ namespace quern::analysis {
 /// It reads mangled names and the spellings of GCC, Clang and nvcc.
 std::optional<std::string> short_name_of_type(std::string_view label);
 
+/// A demangled function with its scopes, but with no return type, template arguments or parameters.
+/// A lambda is named after the function that holds it.
+std::string short_name_of_function(std::string_view function);
+
 /// The functor in one of Kokkos' device kernels, or else the kernel's own function.
 std::string short_name_of_symbol(std::string_view symbol);
 

@@ -69,6 +69,23 @@ constexpr std::array oddity_rules{
     OddityRule{Oddity::mpi_unknown, "mpi-unknown",
                "The program's MPI is neither Open MPI nor of MPICH's family", "",
                "Its calls are timed, but have no bytes or peers."},
+    OddityRule{Oddity::sample_dropped, "samples-dropped",
+               "Samples came faster than they could be stored", "",
+               "The busiest moments lack them. Lower --sample-hz."},
+    OddityRule{Oddity::stack_cut, "stacks-cut", "The profile had no room for more sampled stacks",
+               "",
+               "New ones are counted in their callers, or not at all. Raise --max-profile-mib."},
+    OddityRule{
+        Oddity::thread_not_sampled, "threads-not-sampled", "A busy thread could not be sampled", "",
+        "It blocks SIGURG, or there are more threads than 4,096 or than ulimit -i allows timers."},
+    OddityRule{Oddity::sample_signal_taken, "sampling-displaced",
+               "The program handles or ignores SIGURG, which the sampler needs", "",
+               "From then on there are no samples."},
+    OddityRule{Oddity::counters_closed, "counters-closed",
+               "The program closed a descriptor through which counters were read", "",
+               "Later kernels lack those counts."},
+    OddityRule{Oddity::experiments_stopped, "experiments-stopped",
+               "The profile had no room for more experiments", "", "Raise --max-profile-mib."},
     OddityRule{Oddity::counter_not_finite, "counter-not-finite",
                "A counter was set to infinity or NaN", ", first", "Such values were left out."},
 };
@@ -281,6 +298,20 @@ void warn_about_process(const model::Process& process, const Process& summarised
                             "streams from overlapping, because {}.",
                             *reason));
   }
+  if (const auto reason = process.fact(format::fact::sample_fallback)) {
+    add_warning(warnings, "sample-rate", 1,
+                fmt::format("Samples were paced by a timer, {} a second. A higher rate needs perf "
+                            "events, which were refused because {}.",
+                            process.fact(format::fact::sample_hz).value_or("?"), *reason));
+  }
+  if (const auto reason = process.fact(format::fact::no_software_counters)) {
+    add_warning(warnings, "no-counters", 1,
+                fmt::format("No counters could be read, because {}.", *reason));
+  } else if (const auto lack = process.fact(format::fact::no_hardware_counters)) {
+    add_warning(
+        warnings, "no-hardware-counters", 1,
+        fmt::format("There are no counts of cycles, instructions or misses, because {}.", *lack));
+  }
   if (const auto tool = process.fact(format::fact::displaced_tool)) {
     add_warning(
         warnings, "tool-displaced", 1,
@@ -308,7 +339,8 @@ void warn_about_run(Summary& summary, bool kokkos_was_heard) {
     summary.warnings.push_back({"no-events",
                                 1,
                                 "The command sent no Kokkos event. Likely causes:",
-                                {"it does not use Kokkos, or ended before Kokkos::initialize;",
+                                {"it does not use Kokkos, or ended before Kokkos::initialize "
+                                 "(--sample-from=start samples any program);",
                                  "its Kokkos was built without libdl (Kokkos_ENABLE_LIBDL, or "
                                  "TPL_ENABLE_DLlib in Trilinos), or it is linked fully statically;",
                                  "it picks another tool, by --kokkos-tools-libs or in its source;",

@@ -1,7 +1,22 @@
 # SPDX-License-Identifier: Apache-2.0
-add_executable(quern_cli command.cpp export.cpp main.cpp mpi_team.cpp parser.cpp progress.cpp report.cpp run.cpp scaling.cpp)
+add_executable(
+  quern_cli
+  causal.cpp
+  command.cpp
+  experimenter.cpp
+  export.cpp
+  launching.cpp
+  main.cpp
+  mpi_team.cpp
+  named_run.cpp
+  parser.cpp
+  progress.cpp
+  report.cpp
+  run.cpp
+  scaling.cpp
+  target_code.cpp)
 add_executable(quern::quern ALIAS quern_cli)
-target_link_libraries(quern_cli PRIVATE quern_export quern_launch quern_report CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_link_libraries(quern_cli PRIVATE quern_export quern_launch quern_report quern_symbols CLI11::CLI11 ${CMAKE_DL_LIBS})
 set_target_properties(quern_cli PROPERTIES OUTPUT_NAME quern EXPORT_NAME quern RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_dependencies(quern_cli quern_recorder)
 install(TARGETS quern_cli EXPORT quern)

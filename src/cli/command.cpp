@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <iostream>
 
 #include "format/options.hpp"
@@ -16,25 +17,22 @@ Flag RunChoice::path_argument() {
 }
 
 Flag RunChoice::rank_flag() {
-  return {
-      "--rank", "RANKS", "Only these ranks, as in 3 or 0..7,12", [this](const std::string& text) {
-        for (std::size_t from = 0; from <= text.size();
-             from = std::min(text.find(',', from), text.size()) + 1) {
-          std::string_view item = std::string_view(text).substr(from, text.find(',', from) - from);
-          item.remove_prefix(std::min(item.find_first_not_of(' '), item.size()));
-          const auto one = format::parse_number(item);
-          const auto range = one ? format::Range<std::uint32_t>{one, one}
-                                 : format::parse_range(item, format::parse_number);
-          if (!range) throw BadValue("ranks such as 3 or 0..7,12");
-          ranks.push_back(*range);
-        }
-      }};
+  return {"--rank", "RANKS", "Only these ranks, as in 3 or 0..7,12",
+          [this](const std::string& text) {
+            for (const std::string& item : items_of(text)) {
+              const auto one = format::parse_number(item);
+              const auto range = one ? format::Range<std::uint32_t>{one, one}
+                                     : format::parse_range(item, format::parse_number);
+              if (!range) throw BadValue("ranks such as 3 or 0..7,12");
+              ranks.push_back(*range);
+            }
+          }};
 }
 
-model::Run RunChoice::open() const {
+NamedRun RunChoice::open() const {
   model::Run run = model::open_run(path ? std::filesystem::path(*path) : model::newest_run("."));
   if (!ranks.empty()) run.only_ranks = ranks;
-  return run;
+  return NamedRun(std::move(run));
 }
 
 Flag switch_for(bool& target, std::string names, std::string help) {
@@ -45,6 +43,26 @@ std::uint32_t whole_number(const std::string& text, std::uint32_t least) {
   const auto number = format::parse_number(text);
   if (!number || *number < least) throw BadValue(fmt::format("a whole number from {} up", least));
   return *number;
+}
+
+double fraction_from_percent(const std::string& text) {
+  char* end = nullptr;
+  const double percent = std::strtod(text.c_str(), &end);
+  const std::string_view rest = end;
+  if (rest.size() == text.size() || !(rest.empty() || rest == "%") ||
+      !(percent >= 0 && percent <= 100))
+    throw BadValue("a percentage from 0 to 100");
+  return percent / 100;
+}
+
+std::vector<std::string> items_of(std::string_view list) {
+  std::vector<std::string> items;
+  for (std::size_t from = 0; from <= list.size();
+       from = std::min(list.find(',', from), list.size()) + 1) {
+    const std::string_view item = list.substr(from, list.find(',', from) - from);
+    items.emplace_back(item.substr(std::min(item.find_first_not_of(' '), item.size())));
+  }
+  return items;
 }
 
 void complain(std::string_view message) { std::cerr << "quern: " + printable(message) + "\n"; }

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/run.hpp"
+#include "cli/named_run.hpp"
 
 namespace quern::cli {
 
@@ -44,6 +44,7 @@ struct Command {
 Command run_command();
 Command report_command();
 Command export_command();
+Command causal_command();
 Command scaling_command();
 
 /// Which run to read, and which of its ranks.
@@ -53,14 +54,18 @@ struct RunChoice {
 
   [[nodiscard]] Flag path_argument();
   [[nodiscard]] Flag rank_flag();
-  [[nodiscard]] model::Run open() const;
+  [[nodiscard]] NamedRun open() const;
 };
 
 /// A switch that sets `target`.
 Flag switch_for(bool& target, std::string names, std::string help);
 
-/// Throws BadValue.
+/// These two throw BadValue.
 std::uint32_t whole_number(const std::string& text, std::uint32_t least);
+double fraction_from_percent(const std::string& text);
+
+/// What is between the commas, without spaces before it.
+std::vector<std::string> items_of(std::string_view list);
 
 /// One line on standard error. The message may hold any bytes.
 void complain(std::string_view message);

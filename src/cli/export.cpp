@@ -7,6 +7,7 @@
 #include <memory>
 #include <set>
 
+#include "analysis/causal/causal.hpp"
 #include "analysis/summarise.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
@@ -111,7 +112,8 @@ void pass_on_warnings(const analysis::Summary& summary, bool uses_trace) {
     const bool is_of_trace = warning.code.find("trace") != std::string::npos;
     if (is_of_trace ? uses_trace
                     : warning.code == "damaged-profile" || warning.code == "unreadable-file" ||
-                          warning.code == "incomplete" || warning.code == "missing-ranks")
+                          warning.code == "no-symbols" || warning.code == "incomplete" ||
+                          warning.code == "missing-ranks")
       complain(warning.message);
   }
 }
@@ -148,17 +150,26 @@ void write(exports::Job job, const Format& format, const fs::path& output, bool 
 
 int export_run(const Arguments& arguments) try {
   const Format& format = choose_format(arguments);
-  const model::Run run = arguments.run.open();
+  const NamedRun named = arguments.run.open();
+  const model::Run& run = *named;
   const analysis::Summary summary = analysis::summarise(run, {}, analysis::Detail::nodes);
   const exports::Table& table =
       arguments.table != nullptr ? *arguments.table : exports::tables().front();
   const exports::Metric& metric =
-      arguments.metric != nullptr ? *arguments.metric : exports::metrics.front();
+      arguments.metric != nullptr ? *arguments.metric
+                                  : *find_named(exports::metrics, summary.samples ? "cpu" : "time");
   const bool needs_trace = format.needs_trace || table.needs_trace;
   check_holds_enough(summary, needs_trace);
   if (metric.name == "gpu" && summary.device.gpus.empty())
     throw std::runtime_error(
         fmt::format("{} has no time on a traced GPU. Leave --metric out.", summary.path.string()));
+  if (metric.is_sampled && !summary.samples)
+    throw std::runtime_error(fmt::format(
+        "{} has no samples. Record them with quern run --sample, or leave --metric out.",
+        summary.path.string()));
+  if (format.name == "coz" && (!summary.causal || summary.causal->experiments == 0))
+    throw std::runtime_error(fmt::format(
+        "{} has no experiments. Make them with: quern causal -- ./app", summary.path.string()));
   pass_on_warnings(summary, needs_trace || format.name == "sqlite");
 
   const std::string_view choice = format.name == "csv"      ? table.name
@@ -194,7 +205,8 @@ Command export_command() {
        fmt::format("For csv, one of {} (default kernels)",
                    replace_all(names_of(exports::tables()), "|", ", ")),
        [&](Text name) { arguments.table = find_named(exports::tables(), name); }},
-      {"--metric", names_of(exports::metrics), "For folded, what the values are (default time)",
+      {"--metric", names_of(exports::metrics),
+       "For folded, what the values are (default time, or cpu if there are samples)",
        [&](Text name) { arguments.metric = find_named(exports::metrics, name); }},
       arguments.run.rank_flag(),
       switch_for(arguments.quiet, "-q,--quiet", "Do not say what was written"),

@@ -3,13 +3,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <iostream>
 #include <memory>
 
 #include "analysis/selection.hpp"
 #include "analysis/summarise.hpp"
 #include "analysis/waits/waits.hpp"
+#include "analysis/waits/what_if.hpp"
 #include "cli/command.hpp"
 #include "cli/mpi_team.hpp"
 #include "report/json.hpp"
@@ -25,6 +25,7 @@ struct Arguments {
   bool json = false;
   bool alone = false;
   std::optional<std::string> region;
+  std::vector<analysis::Supposition> suppositions;
   analysis::Filter filter;
   report::ViewOptions options;
 };
@@ -43,14 +44,13 @@ analysis::SortKey sort_key(const std::string& text) {
   throw BadValue(sort_key_names());
 }
 
-double fraction_from_percent(const std::string& text) {
-  char* end = nullptr;
-  const double percent = std::strtod(text.c_str(), &end);
-  const std::string_view rest = end;
-  if (rest.size() == text.size() || !(rest.empty() || rest == "%") ||
-      !(percent >= 0 && percent <= 100))
-    throw BadValue("a percentage from 0 to 100");
-  return percent / 100;
+// The label may hold an equals sign itself.
+analysis::Supposition supposition(const std::string& text) try {
+  const std::size_t equals = text.rfind('=');
+  if (equals == std::string::npos) throw BadValue("");
+  return {text.substr(0, equals), fraction_from_percent(text.substr(equals + 1))};
+} catch (const BadValue&) {
+  throw BadValue("a label and a percentage from 0 to 100, as in forces=20");
 }
 
 bool wants_waits(const Arguments& arguments) {
@@ -60,11 +60,24 @@ bool wants_waits(const Arguments& arguments) {
   return wanted;
 }
 
-// Waits are found among all ranks and regions, whichever are to be shown. Returns whether this
-// member of the team is the one to show them.
+// Dependencies are found among all ranks and regions, whichever are to be shown.
+model::Run whole_of(model::Run run) {
+  run.only_ranks.reset();
+  return run;
+}
+
+void add_what_if(analysis::Summary& summary, const model::Run& run,
+                 const std::vector<analysis::Supposition>& suppositions) {
+  const model::Run whole = whole_of(run);
+  summary.what_if = std::make_shared<analysis::WhatIf>(analysis::suppose(
+      whole, analysis::summarise(whole, {}, analysis::Detail::nodes), suppositions));
+  const std::vector<analysis::Warning>& warnings = summary.what_if->warnings;
+  summary.warnings.insert(summary.warnings.end(), warnings.begin(), warnings.end());
+}
+
+// Returns whether this member of the team is the one to show them.
 bool add_waits(analysis::Summary& summary, const model::Run& run, bool alone) {
-  model::Run whole = run;
-  whole.only_ranks.reset();
+  const model::Run whole = whole_of(run);
   const auto team = alone ? std::make_unique<analysis::Team>() : join_team(summary);
   analysis::Waits waits = analysis::analyse_waits(
       whole, analysis::summarise(whole, {}, analysis::Detail::nodes), *team);
@@ -75,10 +88,12 @@ bool add_waits(analysis::Summary& summary, const model::Run& run, bool alone) {
 }
 
 int show(const Arguments& arguments) {
-  const model::Run run = arguments.run.open();
+  const NamedRun named = arguments.run.open();
+  const model::Run& run = *named;
   analysis::Summary summary = analysis::summarise(run, arguments.region);
   if (wants_waits(arguments) && summary.has_trace() && !add_waits(summary, run, arguments.alone))
     return 0;
+  if (!arguments.suppositions.empty()) add_what_if(summary, run, arguments.suppositions);
   analysis::filter_lists(summary, arguments.filter);
   analysis::sort_lists(summary, arguments.options.sort);
   if (arguments.json) {
@@ -87,6 +102,7 @@ int show(const Arguments& arguments) {
   }
 
   std::vector<const report::View*> chosen;
+  if (summary.what_if) chosen.push_back(&report::what_if_view);
   for (std::size_t index = 0; index < report::views.size(); ++index) {
     const report::View& view = report::views[index];
     if (arguments.wants_view[index] ||
@@ -119,6 +135,9 @@ Command report_command() {
       flags.end(),
       {
           switch_for(arguments.all, "--all", "All of the above that the run has data for"),
+          {std::string(report::what_if_view.flag), "LABEL=PERCENT",
+           std::string(report::what_if_view.help),
+           [&](Text text) { arguments.suppositions.push_back(supposition(text)); }},
           switch_for(arguments.json, "--json", "Everything, as one JSON object"),
           {"--filter", "TEXT", "Keep only names that contain TEXT, in any case; may be repeated",
            [&](Text text) { arguments.filter.include.push_back(text); }},

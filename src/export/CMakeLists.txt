@@ -3,6 +3,7 @@ quern_add_layer(
   export
   USES quern_analysis quern_text
   SOURCES chrome.cpp
+          coz.cpp
           csv.cpp
           cube.cpp
           destination.cpp

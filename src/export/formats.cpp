@@ -40,6 +40,8 @@ const std::vector<Format>& formats() {
       {"sqlite", ".sqlite", Shape::file, false, "SQLite", QUERN_WITH_SQLITE(write_sqlite),
        "Next: sqlite3 {} .schema"},
       {"kp", ".dat", Shape::stream, false, "", write_kp, "Next: kp_reader {}"},
+      {"coz", ".coz", Shape::stream, false, "", write_coz,
+       "Open it in the viewer that coz plot starts."},
   };
   return all;
 }

@@ -29,6 +29,7 @@ struct Format {
 const std::vector<Format>& formats();
 
 void write_chrome(const Job& job);
+void write_coz(const Job& job);
 void write_csv(const Job& job);
 void write_cube(const Job& job);
 void write_folded(const Job& job);

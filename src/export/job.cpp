@@ -29,7 +29,7 @@ void for_each_process(const Job& job, const VisitProcess& visit) {
 void play_timeline(const Job& job, analysis::TimelineSink& sink) {
   const std::vector<analysis::Process>& entries = job.summary.processes;
   const analysis::Alignment alignment = analysis::align(job.run, job.summary);
-  analysis::Timeline timeline(job.summary, alignment, sink);
+  analysis::Timeline timeline(job.summary, alignment, *job.run.symbols, sink);
   double done = 0;
   for (const analysis::Process& entry : entries) {
     const auto progress = [&](double part) {

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 // Perfetto's protobuf: a stream of packets, all on one sequence, with names interned.
 #include <array>
+#include <map>
 #include <protozero/pbf_writer.hpp>
 #include <protozero/varint.hpp>
 
 #include "export/formats.hpp"
 #include "export/output.hpp"
+#include "format/code.hpp"
 #include "text/text.hpp"
 
 namespace quern::exports {
@@ -23,7 +25,8 @@ enum : std::uint32_t {
   event = 11,
   interned = 12,
   sequence_flags = 13,
-  track = 60
+  track = 60,
+  sample = 66
 };
 enum : std::uint32_t { state_cleared = 1, needs_state = 2 };
 }  // namespace packet
@@ -49,12 +52,32 @@ namespace annotation {
 enum : std::uint32_t { uint_value = 3, string_value = 6, name = 10 };
 }
 namespace interned {
-enum : std::uint32_t { category = 1, name = 2, entry_iid = 1, entry_name = 2 };
-}
+enum : std::uint32_t {
+  category = 1,
+  name = 2,
+  function = 5,
+  frame = 6,
+  stack = 7,
+  path = 17,
+  mapping = 19
+};
+enum : std::uint32_t {
+  entry_iid = 1,
+  entry_name = 2,
+  function_of_frame = 2,
+  mapping_of_frame = 3,
+  frame_of_stack = 2,
+  path_of_mapping = 7
+};
+}  // namespace interned
+namespace sample {
+enum : std::uint32_t { pid = 2, tid = 3, stack_iid = 4, mode = 5 };
+enum : std::uint32_t { user_mode = 2 };
+}  // namespace sample
 
 constexpr std::uint32_t sequence = 1;
 
-// Processes take the odd ones.
+// Processes and sampled threads take the odd ones.
 std::uint64_t uuid_of(const Track& track) { return 2 * (std::uint64_t{track.number} + 1); }
 std::uint64_t iid_of(const Activity& activity) { return std::uint64_t{activity.number} + 1; }
 
@@ -105,6 +128,8 @@ class Writer : public TimelineSink {
   // Real pids repeat across hosts, so processes and threads are numbered afresh.
   void add_process(const Process& process, const std::string& name) override {
     pid_ = ++latest_id_;
+    sampled_threads_.clear();
+    stacks_.clear();
     write_packet([&](Message& body) {
       Message descriptor(body, packet::track);
       descriptor.add_uint64(track::uuid, process_uuid());
@@ -177,6 +202,20 @@ class Writer : public TimelineSink {
     });
   }
 
+  void sample(const StackSample& taken) override {
+    const std::uint64_t stack = stack_of(taken);
+    const std::uint32_t thread = taken.thread_id ? sampled_thread(*taken.thread_id) : pid_;
+    write_packet([&](Message& body) {
+      body.add_uint64(packet::timestamp, static_cast<std::uint64_t>(taken.at.count()));
+      body.add_uint32(packet::sequence_flags, packet::needs_state);
+      Message entry(body, packet::sample);
+      entry.add_uint32(sample::pid, pid_);
+      entry.add_uint32(sample::tid, thread);
+      entry.add_uint64(sample::stack_iid, stack);
+      entry.add_uint32(sample::mode, sample::user_mode);
+    });
+  }
+
  private:
   /// Most events differ from an earlier one only in their time, and are not encoded again.
   struct Encoded {
@@ -203,6 +242,62 @@ class Writer : public TimelineSink {
     output_.write(bytes);
   }
 
+  /// Returns the id of what `key` stands for, which is written the first time.
+  template <typename Key, typename Fill>
+  std::uint64_t intern(std::map<Key, std::uint64_t>& known, const Key& key, std::uint32_t field,
+                       Fill fill) {
+    const auto [place, is_new] = known.try_emplace(key, latest_iid_ + 1);
+    if (!is_new) return place->second;
+    write_packet([&](Message& body) {
+      body.add_uint32(packet::sequence_flags, packet::needs_state);
+      Message data(body, packet::interned);
+      Message entry(data, field);
+      entry.add_uint64(interned::entry_iid, ++latest_iid_);
+      fill(entry);
+    });
+    return place->second;
+  }
+
+  std::uint64_t frame_of(const Code& code) {
+    const auto text = [&](std::uint32_t field, std::string_view name) {
+      return intern(texts_, {field, name}, field,
+                    [&](Message& entry) { entry.add_string(interned::entry_name, as_utf8(name)); });
+    };
+    const std::uint64_t function = text(interned::function, code.function);
+    const std::uint64_t path =
+        text(interned::path, code.module.empty() ? "Kokkos" : format::file_name_of(code.module));
+    const std::uint64_t mapping = intern(mappings_, path, interned::mapping, [&](Message& entry) {
+      entry.add_uint64(interned::path_of_mapping, path);
+    });
+    return intern(frames_, {function, mapping}, interned::frame, [&](Message& entry) {
+      entry.add_uint64(interned::function_of_frame, function);
+      entry.add_uint64(interned::mapping_of_frame, mapping);
+    });
+  }
+
+  std::uint64_t stack_of(const StackSample& taken) {
+    if (const auto known = stacks_.find(taken.stack); known != stacks_.end()) return known->second;
+    std::vector<std::uint64_t> frames;
+    for (const Code& code : taken.frames) frames.push_back(frame_of(code));
+    return intern(stacks_, taken.stack, interned::stack, [&](Message& entry) {
+      for (const std::uint64_t frame : frames) entry.add_uint64(interned::frame_of_stack, frame);
+    });
+  }
+
+  std::uint32_t sampled_thread(std::uint64_t system_id) {
+    const auto [place, is_new] = sampled_threads_.try_emplace(system_id, latest_id_ + 1);
+    if (!is_new) return place->second;
+    write_packet([&](Message& body) {
+      Message descriptor(body, packet::track);
+      descriptor.add_uint64(track::uuid, 2 * std::uint64_t{++latest_id_} - 1);
+      Message details(descriptor, track::thread);
+      details.add_uint32(track::pid, pid_);
+      details.add_uint32(track::tid, latest_id_);
+      details.add_string(track::thread_name, fmt::format("sampled thread {}", system_id));
+    });
+    return place->second;
+  }
+
   template <typename Fill>
   void write_event(Encoded& encoded, Nanoseconds at, event::Type type, const Track& track,
                    Fill fill) {
@@ -227,6 +322,13 @@ class Writer : public TimelineSink {
   std::vector<Encoded> plain_begins_;  ///< by activity
   Encoded plain_end_;
   Encoded scratch_;
+
+  std::uint64_t latest_iid_ = 0;
+  std::map<std::pair<std::uint32_t, std::string_view>, std::uint64_t> texts_;
+  std::map<std::uint64_t, std::uint64_t> mappings_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> frames_;
+  std::map<std::uint32_t, std::uint64_t> stacks_;  ///< these two are of the latest process
+  std::map<std::uint64_t, std::uint32_t> sampled_threads_;
 };
 
 }  // namespace

@@ -15,14 +15,21 @@ namespace quern::exports {
 struct Metric {
   std::string_view name;
   std::string_view unit;
+  bool is_sampled = false;
 };
 
-inline constexpr std::array<Metric, 4> metrics{
-    {{"time", "nanoseconds"}, {"gpu", "nanoseconds"}, {"calls", "count"}, {"bytes", "bytes"}}};
+inline constexpr std::array<Metric, 6> metrics{{{"time", "nanoseconds"},
+                                                {"gpu", "nanoseconds"},
+                                                {"calls", "count"},
+                                                {"bytes", "bytes"},
+                                                {"samples", "count", true},
+                                                {"cpu", "nanoseconds", true}}};
 
 struct Frame {
   std::string_view name;
   std::string_view label;
+  std::string_view file{};
+  std::uint32_t line = 0;
 };
 
 struct Stack {
@@ -30,6 +37,7 @@ struct Stack {
   std::array<std::uint64_t, metrics.size()> values;
 };
 
+/// Each stack is the one before it, cut short or not, and one more frame.
 void for_each_stack(const analysis::Summary& summary,
                     const std::function<void(const Stack&)>& visit);
 

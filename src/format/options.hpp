@@ -86,6 +86,40 @@ inline constexpr Option trace_exclude{"--trace-exclude",
                                       "TEXT",
                                       "",
                                       "Leave such calls out of the trace; may be repeated"};
+inline constexpr Option trace_threads{"--trace-threads",
+                                      "QUERN_TRACE_THREADS",
+                                      Option::Type::toggle,
+                                      "0|1",
+                                      "",
+                                      "Also trace how threads wait for each other, for --what-if"};
+inline constexpr Option sample{
+    "--sample",
+    "QUERN_SAMPLE",
+    Option::Type::toggle,
+    "0|1",
+    "",
+    "Also sample the call stacks of all threads; every --sample-* option implies this"};
+inline constexpr Option sample_hz{
+    "--sample-hz",
+    "QUERN_SAMPLE_HZ",
+    Option::Type::number,
+    "1..20000",
+    "",
+    "Samples for each second that a thread runs; without it, the kernel's tick rate up to 250"};
+inline constexpr Option sample_from{
+    "--sample-from",
+    "QUERN_SAMPLE_FROM",
+    Option::Type::choice,
+    "event|start",
+    "event",
+    "Sample a process from its first event, or every process of the command from its start"};
+inline constexpr Option counters{
+    "--counters",
+    "QUERN_COUNTERS",
+    Option::Type::toggle,
+    "0|1",
+    "",
+    "Read the processor's and the system's counters around each host kernel"};
 inline constexpr Option gpu{"--gpu",
                             "QUERN_GPU",
                             Option::Type::choice,
@@ -136,13 +170,31 @@ inline constexpr Option clock{
 }  // namespace option
 
 inline constexpr std::array options{
-    &option::output,      &option::trace,           &option::trace_mib,    &option::trace_last,
-    &option::trace_time,  &option::trace_region,    &option::trace_filter, &option::trace_exclude,
-    &option::gpu,         &option::cupti,           &option::forward,      &option::storage,
-    &option::snapshot_ms, &option::max_profile_mib, &option::clock};
+    &option::output,        &option::trace,        &option::trace_mib,       &option::trace_last,
+    &option::trace_time,    &option::trace_region, &option::trace_filter,    &option::trace_exclude,
+    &option::trace_threads, &option::sample,       &option::sample_hz,       &option::sample_from,
+    &option::counters,      &option::gpu,          &option::cupti,           &option::forward,
+    &option::storage,       &option::snapshot_ms,  &option::max_profile_mib, &option::clock};
 
-constexpr bool implies_tracing(const Option& option) {
-  return option.flag.substr(0, 8) == "--trace-";
+/// Whether `option` only means something with `toggle`, and so turns it on.
+constexpr bool implies(const Option& option, const Option& toggle) {
+  return option.flag.size() > toggle.flag.size() && option.flag[toggle.flag.size()] == '-' &&
+         option.flag.substr(0, toggle.flag.size()) == toggle.flag;
+}
+
+/// `value_of` gives a variable's value, or an empty one.
+template <typename ValueOf>
+bool is_on(const Option& toggle, ValueOf value_of) {
+  const auto says = [&](const Option& each, std::string_view value) {
+    return value_of(each.variable) == value;
+  };
+  bool is_implied = false;
+  for (const Option* each : options) {
+    const bool is_set =
+        !says(*each, "") && !(each->type == Option::Type::toggle && says(*each, "0"));
+    is_implied = is_implied || (implies(*each, toggle) && is_set);
+  }
+  return says(toggle, "1") || (is_implied && !says(toggle, "0"));
 }
 
 constexpr bool accepts(const Option& option, std::string_view value) {

@@ -51,7 +51,13 @@ enum class Tag : std::uint32_t {
   device_work,
   trace,  ///< see trace.hpp
   chunk,
-  peer,  ///< see mpi.hpp
+  peer,    ///< see mpi.hpp
+  module,  ///< see samples.hpp
+  stack_root,
+  frames,
+  counts,
+  progress,  ///< see causal.hpp
+  experiment,
 };
 
 struct BlockHeader {
@@ -86,6 +92,13 @@ inline constexpr const char* device_fallback = "quern.device_fallback";  ///< wh
 inline constexpr const char* job = "quern.job";  ///< the same in all its ranks
 inline constexpr const char* ranks = "quern.ranks";
 inline constexpr const char* mpi_family = "quern.mpi";
+inline constexpr const char* sample_hz = "quern.sample_hz";
+inline constexpr const char* sampled_from_ms = "quern.sampled_from_ms";
+inline constexpr const char* sample_fallback = "quern.sample_fallback";  ///< why the rate is lower
+inline constexpr const char* counting = "quern.counting";
+inline constexpr const char* no_hardware_counters = "quern.no_hardware_counters";  ///< and why
+inline constexpr const char* no_software_counters = "quern.no_software_counters";
+inline constexpr const char* causal = "quern.causal";
 inline constexpr const char* kokkos_version = "Kokkos Version";
 inline constexpr const char* default_device = "Default Device";
 }  // namespace fact
@@ -297,6 +310,12 @@ enum class Oddity : std::uint8_t {
   device_work_unfinished,
   thread_not_traced,
   mpi_unknown,
+  sample_dropped,
+  stack_cut,
+  thread_not_sampled,
+  sample_signal_taken,
+  counters_closed,
+  experiments_stopped,
 };
 inline constexpr std::size_t oddity_capacity = 24;
 

@@ -21,6 +21,12 @@ inline constexpr std::string_view ranks_name = "ranks.qslots";
 /// In such a job, whoever removes this file prints the summary.
 inline constexpr std::string_view summary_token_name = "summary.qtoken";
 
+/// The names of the sampled addresses.
+inline constexpr std::string_view symbols_name = "symbols.qsym";
+
+/// While `quern causal` runs: see plan.hpp.
+inline constexpr std::string_view plan_name = "causal.qplan";
+
 enum class RankState : std::uint32_t { absent, running, ended };
 
 struct RankSlot {
@@ -48,13 +54,15 @@ constexpr bool ends_with(std::string_view text, std::string_view end) {
 constexpr bool belongs_to_run(std::string_view file_name) {
   if (ends_with(file_name, partial_extension)) file_name.remove_suffix(partial_extension.size());
   return file_name == manifest_name || file_name == ranks_name || file_name == summary_token_name ||
+         file_name == symbols_name || file_name == plan_name ||
          ends_with(file_name, profile_extension) || ends_with(file_name, trace_extension);
 }
 
 /// Set by the launcher, for the recorder.
 namespace variable {
 inline constexpr const char* execution = "QUERN_EXECUTION";  ///< also says that there is a launcher
-inline constexpr const char* spool = "QUERN_SPOOL";  ///< node-local folder for snapshot storage
+inline constexpr const char* spool = "QUERN_SPOOL";    ///< node-local folder for snapshot storage
+inline constexpr const char* causal = "QUERN_CAUSAL";  ///< look for a plan
 }  // namespace variable
 
 /// Kokkos reads the first from 3.7 on, and the second before that.

@@ -33,12 +33,12 @@ struct Trace {
   std::uint8_t unused;
   Ticks from;  ///< the window. Either end is `never` until it is known.
   Ticks until;
-  std::uint64_t calls_at_stop;  ///< of all nodes. Those beyond it came after the stop.
-  std::uint32_t file_chunks;    ///< how many the file has room for by now
-  std::uint8_t awaits_match;    ///< no call has passed the filters yet
-  std::uint8_t awaits_region;   ///< the window's region has not begun yet
-  std::uint8_t ring_is_short;   ///< the size limit overwrote what was young enough to keep
-  std::uint8_t padding;
+  std::uint64_t calls_at_stop;   ///< of all nodes. Those beyond it came after the stop.
+  std::uint32_t file_chunks;     ///< how many the file has room for by now
+  std::uint8_t awaits_match;     ///< no call has passed the filters yet
+  std::uint8_t awaits_region;    ///< the window's region has not begun yet
+  std::uint8_t ring_is_short;    ///< the size limit overwrote what was young enough to keep
+  std::uint8_t follows_threads;  ///< it has their releases and acquires
 };
 
 /// `used_bytes` of records follow. A chunk can be read without those before it.
@@ -92,6 +92,13 @@ enum class Record : std::uint8_t {
   post,        ///< request, of a receive
   complete,    ///< request, of a send or a collective
   collective,  ///< communicator, its number there, which one, root + 1, bytes, request
+
+  sample,  ///< frame's offset, thread's id, moment; see `zigzag`
+
+  // A thread goes on from an `acquire` only after the earlier releases of its object.
+  release,  ///< object
+  acquire,  ///< object, and for how long it had been waiting
+  start,    ///< object. A new thread takes this one's place, and owes nothing to its past.
 };
 
 /// A head has room for fewer ticks than this.
@@ -99,7 +106,7 @@ inline constexpr Ticks head_tick_limit = Ticks{1} << 36U;
 
 constexpr std::uint32_t block_number(std::uint32_t offset) { return offset / block_alignment; }
 
-/// Work on a device starts before or after the work before it, or the start of the chunk.
+/// Work on a device, or a sample, is before or after the one before it, or the start of the chunk.
 constexpr std::uint64_t zigzag(Ticks from, Ticks to) {
   return to >= from ? (to - from) << 1U : (from - to) << 1U | 1U;
 }

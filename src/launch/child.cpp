@@ -82,11 +82,14 @@ pid_t Parent::start(std::vector<std::string> command, const Environment& environ
   return child;
 }
 
-Fate Parent::wait_for(pid_t child) {
+std::optional<Fate> Parent::wait_for(pid_t child, std::chrono::steady_clock::time_point deadline) {
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
+    const std::chrono::nanoseconds left = deadline - std::chrono::steady_clock::now();
+    if (left.count() <= 0) return std::nullopt;
+    const timespec timeout{left.count() / 1'000'000'000, left.count() % 1'000'000'000};
     siginfo_t info{};
-    const int signal = sigwaitinfo(&held_, &info);
+    const int signal = sigtimedwait(&held_, &info, &timeout);
     if (signal > 0 && is_for_child(info, child)) kill(child, signal);
     interrupted_ = interrupted_ || signal == SIGINT || signal == SIGTERM;
   }

@@ -5,7 +5,9 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <csignal>
+#include <optional>
 #include <string>
 #include <system_error>
 #include <vector>
@@ -39,8 +41,8 @@ class Parent {
   /// Looks the command up as a shell would. Throws StartFailure.
   [[nodiscard]] pid_t start(std::vector<std::string> command, const Environment& environment) const;
 
-  /// Passes signals on until the child ends.
-  Fate wait_for(pid_t child);
+  /// Passes signals on until the child ends. Returns nothing if the deadline comes first.
+  std::optional<Fate> wait_for(pid_t child, std::chrono::steady_clock::time_point deadline);
 
   /// Whether somebody has asked the job to stop, though the child may have taken it well.
   [[nodiscard]] bool was_interrupted() const { return interrupted_; }

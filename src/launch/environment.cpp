@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "format/code.hpp"
+#include "format/options.hpp"
 #include "format/run.hpp"
 
 namespace quern::launch {
@@ -27,9 +29,19 @@ std::string without_recorders(std::string_view preloads) {
   while (!preloads.empty()) {
     const std::string entry(preloads.substr(0, preloads.find_first_of(": ")));
     preloads.remove_prefix(std::min(entry.size() + 1, preloads.size()));
-    if (fs::path(entry).filename() != recorder_name) others = joined(others, entry);
+    if (!format::is_library(entry, "libquern")) others = joined(others, entry);
   }
   return others;
+}
+
+// See recorder/threads/module.hpp.
+std::optional<std::string_view> thread_module_for(const Environment& environment) {
+  const auto value = [&](const char* name) { return value_of(environment, name); };
+  if (!value(format::variable::causal).empty() ||
+      format::is_on(format::option::trace_threads, value))
+    return "libquern-waits.so";
+  return format::is_on(format::option::sample, value) ? std::optional("libquern-threads.so")
+                                                      : std::nullopt;
 }
 
 void preload(Environment& environment, const fs::path& recorder) {
@@ -46,6 +58,8 @@ void preload(Environment& environment, const fs::path& recorder) {
     environment["LD_LIBRARY_PATH"] =
         joined(recorder.parent_path(), value_of(environment, "LD_LIBRARY_PATH"));
   }
+  if (const auto module = thread_module_for(environment))
+    entry = joined(fs::path(entry).replace_filename(*module), entry);
   environment["LD_PRELOAD"] = joined(without_recorders(value_of(environment, "LD_PRELOAD")), entry);
   // AddressSanitizer would refuse to start behind a preloaded library. This one has no allocator.
   environment["ASAN_OPTIONS"] =

@@ -24,6 +24,7 @@ Environment environment_for(const Request& request) {
   if (environment.erase(format::variable::execution) != 0)
     environment.erase(format::option::output.variable);
   environment.erase(format::variable::spool);
+  environment.erase(format::variable::causal);
   for (const auto& [name, value] : request.variables) environment[name] = value;
 
   for (const format::Option* option : format::options) {
@@ -54,6 +55,7 @@ class Launcher {
   Outcome execute_all();
 
  private:
+  bool wants_execution();
   Fate execute_once();
   void save();
 
@@ -63,6 +65,7 @@ class Launcher {
   Environment environment_;
   std::unique_ptr<RunKeeper> directory_;
   std::optional<Spool> spool_;
+  std::size_t earlier_executions_ = 0;
   std::vector<Execution> executions_;
   std::optional<std::error_code> save_error_;  ///< of the latest try
 };
@@ -76,15 +79,22 @@ void Launcher::start_recording() {
     if (request_.job) {
       directory_ =
           std::make_unique<SharedRun>(*request_.job, path, request_.replace_run, request_.command);
+    } else if (request_.add_to_run) {
+      auto earlier = std::make_unique<EarlierRun>(output, request_.command);
+      earlier_executions_ = earlier->execution_count();
+      directory_ = std::move(earlier);
     } else {
       directory_ = std::make_unique<RunDirectory>(path, request_.replace_run, request_.command);
     }
     recorded[format::option::output.variable] = fs::absolute(directory_->path());
   } catch (const std::system_error& error) {
     directory_.reset();
-    return warn_(fmt::format(
-        "cannot write a run in {}: {}. The command runs unrecorded; name another place with -o.",
-        output.empty() ? "this folder" : output, error.code().message()));
+    const std::string problem =
+        fmt::format("cannot write a run in {}: {}.", output.empty() ? "this folder" : output,
+                    error.code().message());
+    if (request_.supervisor != nullptr)
+      throw std::runtime_error(problem + " Name another place with -o.");
+    return warn_(problem + " The command runs unrecorded; name another place with -o.");
   }
   if (displaced)
     warn_(fmt::format("Kokkos loads only one tool, so quern takes the place of {} for this run.",
@@ -107,14 +117,25 @@ void Launcher::save() {
   }
 }
 
+bool Launcher::wants_execution() {
+  return request_.supervisor != nullptr ? request_.supervisor->wants_execution(directory_->path())
+                                        : executions_.size() < request_.executions;
+}
+
 Fate Launcher::execute_once() {
   if (directory_)
-    environment_[format::variable::execution] = std::to_string(executions_.size() + 1);
+    environment_[format::variable::execution] =
+        std::to_string(earlier_executions_ + executions_.size() + 1);
   const auto started = std::chrono::steady_clock::now();
   const pid_t child = parent_.start(request_.command, environment_);
   Execution& execution = executions_.emplace_back(Execution{child, started, {}, std::nullopt});
   save();
-  execution.fate = parent_.wait_for(child);
+  Supervisor* supervisor = request_.supervisor;
+  while (!execution.fate) {
+    execution.fate = parent_.wait_for(
+        child, supervisor != nullptr ? supervisor->next_look() : Supervisor::Moment::max());
+    if (!execution.fate && supervisor != nullptr) supervisor->look();
+  }
   execution.wall = std::chrono::steady_clock::now() - started;
   save();
   return *execution.fate;
@@ -123,8 +144,7 @@ Fate Launcher::execute_once() {
 Outcome Launcher::execute_all() {
   Fate fate;
   try {
-    while (executions_.size() < request_.executions && fate.is_success() &&
-           !parent_.was_interrupted())
+    while (fate.is_success() && !parent_.was_interrupted() && wants_execution())
       fate = execute_once();
   } catch (const StartFailure& failure) {
     fate = report_failure(failure, request_.command.front(), warn_);

@@ -3,6 +3,7 @@
 // if the run cannot be written, the command runs all the same.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -16,12 +17,30 @@
 
 namespace quern::launch {
 
+/// Steers a run by what it has found so far. None of these may throw.
+class Supervisor {
+ public:
+  using Moment = std::chrono::steady_clock::time_point;
+
+  virtual ~Supervisor() = default;
+
+  /// Before each execution, unless one has failed: whether to have it.
+  virtual bool wants_execution(const std::filesystem::path& run) = 0;
+
+  /// While an execution goes on, `look` is called at this moment.
+  [[nodiscard]] virtual Moment next_look() const = 0;
+  virtual void look() = 0;
+};
+
 struct Request {
   std::vector<std::string> command;
   Environment variables;  ///< to add to the launcher's own; recording options are among them
   bool replace_run = false;
+  bool add_to_run = false;
   std::optional<format::JobPlace> job;  ///< if each rank of a job has a launcher of its own
   std::uint32_t executions = 1;         ///< at most: a failed one is the last
+  Supervisor* supervisor =
+      nullptr;  ///< decides in place of that; without a run, nothing is executed
 };
 
 struct Outcome {

@@ -34,13 +34,7 @@ int create_file(const fs::path& path, std::string_view contents) {
   return error;
 }
 
-std::string manifest_text(const std::vector<std::string>& command,
-                          const std::vector<Execution>& executions, const std::string& job = {}) {
-  nlohmann::ordered_json manifest{{"format", format::version},
-                                  {"command", command},
-                                  {"host", format::host_name()},
-                                  {"executions", nlohmann::ordered_json::array()}};
-  if (!job.empty()) manifest["job"] = job;
+std::string text_with(nlohmann::ordered_json manifest, const std::vector<Execution>& executions) {
   for (const Execution& execution : executions) {
     auto& entry = manifest["executions"].emplace_back();
     entry["pid"] = execution.pid;
@@ -53,6 +47,16 @@ std::string manifest_text(const std::vector<std::string>& command,
         fate.signal != 0 ? fate.signal : fate.exit_status;
   }
   return manifest.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
+std::string manifest_text(const std::vector<std::string>& command,
+                          const std::vector<Execution>& executions, const std::string& job = {}) {
+  nlohmann::ordered_json manifest{{"format", format::version},
+                                  {"command", command},
+                                  {"host", format::host_name()},
+                                  {"executions", nlohmann::ordered_json::array()}};
+  if (!job.empty()) manifest["job"] = job;
+  return text_with(std::move(manifest), executions);
 }
 
 // Other programs write files of this name too. An empty one is what a full disk leaves.
@@ -130,6 +134,29 @@ void RunDirectory::save(const std::vector<Execution>& executions) const {
 void RunDirectory::abandon() const {
   unlink((path_ / format::manifest_name).c_str());
   if (made_directory_) rmdir(path_.c_str());
+}
+
+EarlierRun::EarlierRun(fs::path path, const std::vector<std::string>& command)
+    : path_(std::move(path)) {
+  using Json = nlohmann::ordered_json;
+  Json manifest = Json::parse(std::ifstream(path_ / format::manifest_name), nullptr, false);
+  if (!manifest.contains("executions") || !manifest["executions"].is_array() ||
+      manifest.contains("job"))
+    throw std::runtime_error(fmt::format(
+        "{} holds no run to add to. Name one with -o, or leave --append out.", path_.string()));
+  if (manifest["command"] != Json::parse(manifest_text(command, {}))["command"]) {
+    throw std::runtime_error(
+        fmt::format("{} is a run of another command: {}. Give that one, or leave --append out.",
+                    path_.string(), manifest["command"].dump()));
+  }
+  execution_count_ = manifest["executions"].size();
+  manifest_ = manifest.dump();
+  save({});
+}
+
+void EarlierRun::save(const std::vector<Execution>& executions) const {
+  replace_file(path_ / format::manifest_name,
+               text_with(nlohmann::ordered_json::parse(manifest_), executions));
 }
 
 }  // namespace quern::launch

@@ -65,6 +65,25 @@ class RunDirectory : public RunKeeper {
   bool made_directory_ = false;
 };
 
+/// A run of the same command, which gets more executions.
+class EarlierRun : public RunKeeper {
+ public:
+  /// Throws if `path` holds no such run.
+  EarlierRun(std::filesystem::path path, const std::vector<std::string>& command);
+
+  [[nodiscard]] std::size_t execution_count() const { return execution_count_; }
+
+  [[nodiscard]] const std::filesystem::path& path() const override { return path_; }
+  void save(const std::vector<Execution>& executions) const override;
+  void abandon() const override {}
+  [[nodiscard]] bool claim_summary(Fate /*fate*/) const override { return true; }
+
+ private:
+  std::filesystem::path path_;
+  std::string manifest_;
+  std::size_t execution_count_ = 0;
+};
+
 /// The job that a run was made for. Empty if none, or if there is no such run.
 std::string job_of_run(const std::filesystem::path& run);
 

@@ -12,9 +12,11 @@
 #include <string_view>
 #include <vector>
 
+#include "format/causal.hpp"
 #include "format/device.hpp"
 #include "format/mpi.hpp"
 #include "format/profile.hpp"
+#include "format/samples.hpp"
 #include "format/trace.hpp"
 
 namespace quern::model {
@@ -135,6 +137,55 @@ struct RunningSection {
   Seconds since;
 };
 
+struct Module {
+  std::string_view path;
+  std::string_view build_id;
+};
+
+enum class FrameIndex : std::uint32_t {};
+
+/// Sampled call stacks, as a tree. See format/samples.hpp.
+struct Stacks {
+  struct Root {
+    std::optional<NodeIndex> node;
+    std::optional<NodeIndex> beside;
+    bool is_partial;
+  };
+  struct Frame {
+    std::uint32_t offset;  ///< by which a trace names it
+    std::optional<FrameIndex> caller;
+    std::uint32_t depth;
+    Root root;
+    std::optional<Module> module;
+    std::uint64_t address;
+    std::uint64_t samples;
+    Seconds cpu;
+  };
+
+  std::vector<Frame> frames;  ///< by offset; callers come first
+
+  [[nodiscard]] const Frame& at(FrameIndex index) const {
+    return frames[static_cast<std::size_t>(index)];
+  }
+  [[nodiscard]] std::optional<FrameIndex> find(std::uint64_t offset) const;
+};
+
+/// For each of format::countables, its count if it was counted.
+using EventCounts = std::array<std::optional<std::uint64_t>, format::countables.size()>;
+
+struct ProgressPoint {
+  format::PointKind kind;
+  std::string_view label;
+  std::uint64_t visits;
+};
+
+struct Experiment {
+  format::Experiment block;  ///< its labels are the three below
+  std::string_view point;
+  std::optional<std::string_view> latency;
+  std::string_view target;
+};
+
 /// What the profile holds of its process's trace. trace_reader.hpp turns it into events.
 struct Trace {
   struct Thread {
@@ -187,6 +238,10 @@ struct Process {
   std::vector<Space> spaces;
   std::vector<Device> devices;
   std::vector<format::Peer> peers;
+  Stacks stacks;
+  std::vector<std::pair<NodeIndex, EventCounts>> event_counts;
+  std::vector<ProgressPoint> progress;
+  std::vector<Experiment> experiments;
   std::vector<OddityCount> oddities;
   std::optional<Trace> trace;
   Untimely before_initialising;

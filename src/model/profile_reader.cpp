@@ -9,21 +9,16 @@
 #include <unordered_map>
 
 #include "format/seal.hpp"
+#include "model/blocks.hpp"
 #include "model/error.hpp"
 #include "model/file.hpp"
 #include "model/lifetime.hpp"
+#include "model/stack_reader.hpp"
 
 namespace quern::model {
 namespace {
 
 using format::Ticks;
-
-template <typename Block>
-Block copy_of(std::string_view bytes) {
-  Block block{};
-  std::memcpy(&block, bytes.data(), std::min(sizeof block, bytes.size()));
-  return block;
-}
 
 format::Header checked_header(const std::filesystem::path& path, std::string_view bytes) {
   const auto header = copy_of<format::Header>(bytes);
@@ -40,30 +35,6 @@ format::Header checked_header(const std::filesystem::path& path, std::string_vie
   }
   return header;
 }
-
-/// What became of the blocks of one kind, by their offset.
-template <typename Value>
-class ByOffset {
- public:
-  void add(std::uint32_t offset, Value value) {
-    indices_.resize(format::block_number(offset));
-    values_.push_back(value);
-    indices_.push_back(static_cast<std::uint32_t>(values_.size()));
-  }
-
-  template <typename Block>
-  [[nodiscard]] std::optional<Value> find(format::Ref<Block> ref) const {
-    const std::size_t number = format::block_number(ref.offset);
-    if (ref.offset % format::block_alignment != 0 || number >= indices_.size() ||
-        indices_[number] == 0)
-      return std::nullopt;
-    return values_[indices_[number] - 1];
-  }
-
- private:
-  std::vector<std::uint32_t> indices_;
-  std::vector<Value> values_;
-};
 
 class Reader {
  public:
@@ -99,6 +70,9 @@ class Reader {
   bool read_trace(const format::Trace& block);
   bool read_chunk(std::string_view bytes);
   bool read_peer(const format::Peer& block);
+  bool read_counts(const format::Counts& block);
+  bool read_progress(const format::Progress& block);
+  bool read_experiment(const format::Experiment& block);
   void note_for_trace(Trace::Block block);
   void note_if_untimely(const format::Node& block, NodeIndex index);
   void read_identity();
@@ -124,6 +98,7 @@ class Reader {
   std::uint32_t offset_ = 0;  ///< of the block being read
   ByOffset<std::string_view> texts_;
   ByOffset<NodeIndex> nodes_;
+  StackReader stacks_{texts_, nodes_};
   std::unordered_map<std::uint32_t, std::pair<std::size_t, std::uint64_t>>
       spaces_;  ///< index, serial
   std::unordered_map<std::uint32_t, std::size_t> devices_;
@@ -169,6 +144,12 @@ bool Reader::read_block(format::Tag tag, std::string_view bytes) {
     case format::Tag::trace: return read_as(bytes, &Reader::read_trace);
     case format::Tag::chunk: return read_chunk(bytes);
     case format::Tag::peer: return read_as(bytes, &Reader::read_peer);
+    case format::Tag::module: return stacks_.read_module(offset_, bytes);
+    case format::Tag::stack_root: return stacks_.read_root(offset_, bytes);
+    case format::Tag::frames: return stacks_.read_frames(offset_, bytes);
+    case format::Tag::counts: return read_as(bytes, &Reader::read_counts);
+    case format::Tag::progress: return read_as(bytes, &Reader::read_progress);
+    case format::Tag::experiment: return read_as(bytes, &Reader::read_experiment);
   }
   return true;  // from a later release
 }
@@ -367,6 +348,36 @@ bool Reader::read_peer(const format::Peer& block) {
   return block.rank >= 0;
 }
 
+bool Reader::read_counts(const format::Counts& block) {
+  const auto node = nodes_.find(block.node);
+  if (!node) return false;
+  EventCounts& counts = process_.event_counts.emplace_back(*node, EventCounts{}).second;
+  for (std::size_t index = 0; index < counts.size(); ++index) {
+    if ((block.counted >> index & 1U) != 0) counts[index] = block.values[index];
+  }
+  return true;
+}
+
+bool Reader::read_progress(const format::Progress& block) {
+  const auto label = text(block.label);
+  if (!label || block.kind < format::PointKind::throughput || block.kind > format::PointKind::end)
+    return false;
+  if (block.visits > 0) process_.progress.push_back({block.kind, *label, block.visits});
+  return true;
+}
+
+bool Reader::read_experiment(const format::Experiment& block) {
+  const auto point = text(block.point);
+  if (!point || block.point_kind < format::PointKind::throughput ||
+      block.point_kind > format::PointKind::kernel ||
+      block.target_kind > format::TargetKind::line || block.percent > 100)
+    return false;
+  if (block.readings.visits > 0 && block.readings.elapsed_ns > 0)
+    process_.experiments.push_back(
+        {block, *point, text(block.latency), text(block.target).value_or("")});
+  return true;
+}
+
 void Reader::note_for_trace(Trace::Block block) {
   if (!process_.trace) return;
   process_.trace->blocks.resize(format::block_number(offset_));
@@ -418,6 +429,7 @@ void Reader::measure_open_calls() {
 
 void Reader::finish(const std::optional<Manifest>& manifest) {
   read_identity();
+  process_.stacks = stacks_.finish();
   process_.duration = moment(
       std::max({last_event_, header_.initialised_at, header_.finalised_at, header_.exited_at}));
   extend_to_its_end(process_, header_.started_monotonic_ns, manifest);

@@ -61,6 +61,13 @@ std::optional<std::size_t> samples_to_keep(std::size_t index, std::size_t count)
   return (enough + count - 1) / count;
 }
 
+void add_stored_symbols(Run& run) try {
+  if (std::error_code ignored; fs::exists(run.symbols_path(), ignored))
+    *run.symbols = Symbols::read(run.symbols_path());
+} catch (const UnreadableFile& damage) {
+  run.symbols_damage = damage.what();
+}
+
 }  // namespace
 
 Run open_run(const fs::path& path) {
@@ -70,6 +77,7 @@ Run open_run(const fs::path& path) {
   if (is_profile(path) && fs::is_regular_file(path, error)) {
     run.profiles = {path};
     run.is_one_profile = true;
+    add_stored_symbols(run);
     return run;
   }
   for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
@@ -80,6 +88,7 @@ Run open_run(const fs::path& path) {
                             path.string(), error.message()));
   }
   std::sort(run.profiles.begin(), run.profiles.end());
+  add_stored_symbols(run);
 
   try {
     if (fs::exists(path / format::manifest_name, error))
@@ -111,6 +120,10 @@ fs::path newest_run(const fs::path& folder) {
                     folder == "." ? "this folder" : folder.string()));
   }
   return newest->second.lexically_normal();
+}
+
+fs::path Run::symbols_path() const {
+  return (is_one_profile ? path.parent_path() : path) / format::symbols_name;
 }
 
 bool Run::includes(std::int32_t rank) const {

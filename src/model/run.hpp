@@ -11,6 +11,7 @@
 #include "format/values.hpp"
 #include "model/manifest.hpp"
 #include "model/process.hpp"
+#include "model/symbols.hpp"
 
 namespace quern::model {
 
@@ -21,8 +22,11 @@ struct Run {
   std::vector<std::filesystem::path> profiles;
   std::optional<std::vector<format::Range<std::uint32_t>>> only_ranks;
   bool is_one_profile = false;
+  std::shared_ptr<Symbols> symbols = std::make_shared<Symbols>();  ///< copies of the run share them
+  std::optional<std::string> symbols_damage;
 
   [[nodiscard]] bool includes(std::int32_t rank) const;
+  [[nodiscard]] std::filesystem::path symbols_path() const;
 };
 
 /// `path` is a run directory or one profile. Throws Error if it is neither.

@@ -145,6 +145,11 @@ void Player::play_other(Record kind, const Numbers& numbers) {
     case Record::width: width_ = static_cast<unsigned>(numbers[0] % 32); return;
     case Record::leap: return advance(numbers[0]);
     case Record::work: return play_work(numbers);
+    case Record::sample:
+      latest_work_ = format::unzigzag(latest_work_, numbers[2]);
+      if (const auto frame = process_.stacks.find(numbers[0]))
+        visitor_.sample(*frame, numbers[1], moment(latest_work_));
+      return;
     default:
       if (!is_past_the_end()) play_in_window(kind, numbers);
   }
@@ -200,6 +205,10 @@ void Player::play_in_window(Record kind, const Numbers& numbers) {
     case Record::post:
     case Record::complete:
     case Record::collective: return play_mpi(kind, numbers);
+    case Record::release:
+    case Record::acquire:
+    case Record::start:
+      return visitor_.tie(kind, numbers[0], std::min(moment(ticks_ - numbers[1]), now_), now_);
     default: return;  // from a later release
   }
 }

@@ -93,6 +93,13 @@ class TraceVisitor {
   virtual void section(std::string_view /*label*/, const Call& /*call*/) {}
   virtual void work(const Work& /*work*/) {}
 
+  /// So are these, which are of other threads. A thread's id is the system's.
+  virtual void sample(FrameIndex /*frame*/, std::uint64_t /*thread_id*/, Nanoseconds /*at*/) {}
+
+  /// See format::Record for a release, an acquire and a start. Only an acquire takes time.
+  virtual void tie(format::Record /*kind*/, std::uint64_t /*object*/, Nanoseconds /*begin*/,
+                   Nanoseconds /*end*/) {}
+
   virtual void progress(double /*fraction*/) {}
 };
 

@@ -45,14 +45,20 @@ add_library(
   io.cpp
   mapping.cpp
   memory_ledger.cpp
+  own_thread.cpp
   path_index.cpp
   profile.cpp
+  progress.cpp
   publisher.cpp
   recording.cpp
   regions.cpp
-  sampling.cpp
   sections.cpp
   settings.cpp
+  sketching.cpp
+  causal/actor.cpp
+  causal/conductor.cpp
+  causal/coz.cpp
+  causal/rocprofsys.cpp
   device/collector.cpp
   device/history.cpp
   device/ledger.cpp
@@ -69,6 +75,15 @@ add_library(
   mpi/traffic.cpp
   mpi/volume.cpp
   mpi/wrappers.cpp
+  perf/event.cpp
+  perf/meter.cpp
+  sampler/modules.cpp
+  sampler/pacer.cpp
+  sampler/sampler.cpp
+  sampler/stacks.cpp
+  sampler/unwind.cpp
+  threads/census.cpp
+  threads/watch.cpp
   trace/chunk_file.cpp
   trace/filter.cpp
   trace/trace.cpp
@@ -77,6 +92,14 @@ target_link_libraries(quern_recorder PRIVATE quern::annotate)
 set_target_properties(quern_recorder PROPERTIES EXPORT_NAME recorder)
 quern_load_into_programs(quern_recorder quern)
 install(TARGETS quern_recorder EXPORT quern LIBRARY DESTINATION "${QUERN_RECORDER_DIR}")
+
+add_library(quern_threads MODULE threads/births.cpp)
+add_library(quern_waits MODULE threads/births.cpp threads/waits.cpp)
+foreach(module threads waits)
+  quern_load_into_programs(quern_${module} quern-${module})
+  add_dependencies(quern_recorder quern_${module})
+  install(TARGETS quern_${module} LIBRARY DESTINATION "${QUERN_RECORDER_DIR}")
+endforeach()
 
 # The module needs the toolkit's headers to build, and links nothing of it.
 option(QUERN_WITH_CUDA "Build the CUDA module, if the toolkit's headers are installed" ON)

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "recorder/sampling.hpp"
+#include "recorder/sketching.hpp"
 #include "recorder/trace/writer.hpp"
 
 namespace quern::recorder {
@@ -111,7 +111,7 @@ void CallTree::count_any_call(Node& node, Ticks started_at, Ticks now) {
 bool CallTree::try_close_notable(std::uint64_t id, Ticks now) {
   Node& node = at(current_);
   if (id != current_.offset || !node.sketch) return false;
-  current_ = node.parent;
+  move_to(node.parent);
   count_any_call(node, node.opened_at, now);
   store(node.opened_at, 0);
   return true;
@@ -138,13 +138,13 @@ bool CallTree::close_latest(Predicate wanted, Ticks now) {
     ref = profile_.ref_to(*latest);
     if (ref.offset != current_.offset) profile_.count(Oddity::out_of_order_end, at(current_).label);
     const auto older = static_cast<std::ptrdiff_t>(stragglers_.size());
-    for (; current_.offset != ref.offset; current_ = at(current_).parent)
+    for (; current_.offset != ref.offset; move_to(at(current_).parent))
       stragglers_.push_back(current_);
     std::reverse(stragglers_.begin() + older, stragglers_.end());
     if (stragglers_.size() > most_stragglers) {
       stragglers_.erase(stragglers_.begin(), stragglers_.end() - most_stragglers);
     }
-    current_ = latest->parent;
+    move_to(latest->parent);
   } else {
     return false;
   }

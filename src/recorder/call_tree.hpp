@@ -56,6 +56,10 @@ class CallTree {
   }
 
   [[nodiscard]] NodeRef current() const { return current_; }
+  /// For a signal handler or another thread.
+  [[nodiscard]] NodeRef current_from_afar() const {
+    return {__atomic_load_n(&current_.offset, __ATOMIC_ACQUIRE)};
+  }
   [[nodiscard]] Ticks current_opened_at() const { return at(current_).opened_at; }
 
   /// Closes the current node, if `id` is its offset and this is an ordinary call.
@@ -67,7 +71,7 @@ class CallTree {
         QUERN_UNLIKELY(duration > node.max))
       return false;
     format::Sketch& sketch = at(node.sketch);
-    current_ = node.parent;
+    move_to(node.parent);
     count_in_bucket(sketch, format::bucket_of_ordinary(duration));
     count_call(node, duration, now);
     store(node.opened_at, 0);
@@ -133,9 +137,11 @@ class CallTree {
     return *reinterpret_cast<Block*>(index_.profile() + ref.offset);
   }
 
+  void move_to(NodeRef ref) { store(current_.offset, ref.offset); }
+
   void enter(NodeRef ref, Ticks now) {
     store(at(ref).opened_at, now);
-    current_ = ref;
+    move_to(ref);
   }
 
   static void count_in_bucket(format::Sketch& sketch, std::size_t bucket) {

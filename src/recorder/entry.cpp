@@ -6,6 +6,8 @@
 #include <atomic>
 #include <cerrno>
 
+#include "recorder/causal/actor.hpp"
+
 namespace quern::recorder {
 namespace {
 
@@ -45,7 +47,10 @@ void on_thread_exit(void* /*lane*/) {
 // The child shares the parent's mapping and must never write to it. It forgets all about it, and
 // starts a profile of its own if it sends an event.
 void on_fork_in_child() {
-  if (const Recording* inherited = process.recording.exchange(nullptr)) process.parent = inherited;
+  if (Recording* inherited = process.recording.exchange(nullptr)) {
+    process.parent = inherited;
+    inherited->note_fork();
+  }
   pthread_mutex_init(&process.start_mutex, nullptr);
   process.tried = process.tried && process.parent == nullptr;
   process.origin = Moment::now();
@@ -56,6 +61,7 @@ void on_fork_in_child() {
 void tell_watchers(Lane& lane) noexcept try {
   if (lane.journal) lane.journal->note_place(lane.tree.current(), Entry::recording().clock());
   if (lane.forwarder) lane.forwarder->follow(lane.tree.current());
+  causal::Actor::act(Entry::recording(), [&](causal::Actor& actor) { actor.follow(lane); });
 } catch (const std::bad_alloc&) {
   // They catch up at the next event.
 }
@@ -75,6 +81,7 @@ void start_once() {
     try {
       if (process.hooks_installed)
         process.recording = Recording::start(process.origin, process.parent);
+      if (process.recording != nullptr) Entry::recording().start_sampling();
     } catch (const std::bad_alloc&) {
       // Stand down.
     }
@@ -86,6 +93,7 @@ void start_once() {
 // All that a bystander such as a shell ever runs of the recorder is this and the next function.
 [[gnu::constructor]] void on_load() {
   if (process.origin.monotonic_ns == 0) process.origin = Moment::now();
+  if (records_bystanders()) record([](Recording& /*recording*/, Lane& /*lane*/) {});
 }
 
 [[gnu::destructor]] void on_exit() {
@@ -123,8 +131,8 @@ Entry::~Entry() {
   errno = errno_;
   if (nested_) return;
   this_thread.inside = false;
-  if (lane == nullptr || lane->forwarder || !lane->tree.is_tidy() ||
-      !recording().clock().counts_cycles())
+  if (lane == nullptr || lane->forwarder || lane->meter || recording().conductor() != nullptr ||
+      !lane->tree.is_tidy() || !recording().clock().counts_cycles())
     return;
   if (lane->journal || (lane->trace && !lane->trace->is_over())) {
     this_threads_watched_lane = lane;
@@ -148,6 +156,9 @@ Lane* Entry::lane() const {
 }
 
 Lane* this_threads_lane() { return this_thread.lane; }
+
+Recording* running_recording() noexcept { return process.recording; }
+bool is_inside_recorder() noexcept { return this_thread.inside; }
 
 Recording& Entry::recording() { return *process.recording; }
 

@@ -22,8 +22,11 @@ namespace quern::recorder {
 [[gnu::tls_model("initial-exec")]] inline thread_local Lane* this_threads_watched_lane = nullptr;
 
 inline CallTree* direct_tree() { return this_threads_direct_tree; }
-/// For a thread that has just recorded something.
+
+/// These three start nothing, and are safe in a signal handler.
 Lane* this_threads_lane();
+Recording* running_recording() noexcept;
+bool is_inside_recorder() noexcept;
 
 inline Lane* watched_lane() { return this_threads_watched_lane; }
 

@@ -74,8 +74,7 @@ int File::write_and_close(std::string_view bytes, std::size_t offset) {
   return close(std::exchange(descriptor_, -1)) == 0 ? 0 : errno;
 }
 
-std::string read_small_file(const std::string& path) {
-  constexpr std::size_t most_bytes = 65536;
+std::string read_small_file(const std::string& path, std::size_t most_bytes) {
   const File file(path, O_RDONLY);
   std::string text;
   std::array<char, 1024> buffer{};
@@ -85,16 +84,6 @@ std::string read_small_file(const std::string& path) {
     text.append(buffer.data(), static_cast<std::size_t>(count));
   }
   return text;
-}
-
-int start_own_thread(pthread_t& thread, void* (*body)(void*), void* argument) {
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  const int error = pthread_create(&thread, nullptr, body, argument);
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  return error;
 }
 
 void* open_module(std::string_view file_name) {

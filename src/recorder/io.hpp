@@ -49,10 +49,7 @@ class File {
 };
 
 /// The start of a file such as /proc has, or nothing.
-std::string read_small_file(const std::string& path);
-
-/// As pthread_create, but the thread never takes a signal that was meant for the program.
-int start_own_thread(pthread_t& thread, void* (*body)(void*), void* argument);
+std::string read_small_file(const std::string& path, std::size_t most_bytes = 65536);
 
 /// Opens a library that is installed beside the recorder. Returns null as dlopen does.
 void* open_module(std::string_view file_name);

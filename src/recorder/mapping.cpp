@@ -57,6 +57,13 @@ int Mapping::open(const std::string& path, std::size_t capacity_bytes) {
   return 0;
 }
 
+void Mapping::disown() const {
+  // If this fails there is nothing else to try.
+  [[maybe_unused]] const void* address =
+      mmap(data_, capacity_bytes_, PROT_READ | PROT_WRITE,
+           MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
 int Mapping::reserve(std::size_t bytes) {
   if (bytes <= reserved_bytes_) return 0;
   const File file(path_, O_RDWR);

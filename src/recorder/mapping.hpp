@@ -24,6 +24,9 @@ class Mapping {
   /// Makes at least the first `bytes` safe to write.
   [[nodiscard]] int reserve(std::size_t bytes);
 
+  /// For a forked child: from now on, what it writes here goes nowhere.
+  void disown() const;
+
   [[nodiscard]] char* data() const { return data_; }
   [[nodiscard]] std::size_t capacity_bytes() const { return capacity_bytes_; }
   [[nodiscard]] const std::string& path() const { return path_; }

@@ -34,6 +34,7 @@ void store(T& field, typename NonDeduced<T>::Type value) {
 /// How much of the size limit a kind of block may fill, in twelfths. What matters more may fill
 /// more, so a program that invents labels without end still has its totals counted.
 enum class Priority : std::uint8_t {
+  stack = 6,
   new_label = 8,
   sketch = 9,
   region = 10,

@@ -14,6 +14,7 @@
 #include "format/run.hpp"
 #include "format/seal.hpp"
 #include "recorder/io.hpp"
+#include "recorder/own_thread.hpp"
 
 namespace quern::recorder {
 
@@ -47,12 +48,9 @@ void Publisher::set_wanted(bool wanted) {
   wanted_ = wanted;
   if (!wanted || running_) return;
 
-  const auto body = [](void* self) -> void* {
-    static_cast<Publisher*>(self)->publish_while_wanted();
-    return nullptr;
-  };
+  const auto body = [](void* self) { static_cast<Publisher*>(self)->publish_while_wanted(); };
   pthread_t thread{};
-  const int error = start_own_thread(thread, body, this);
+  const int error = start_own_thread(thread, "quern-snapshot", body, this);
   running_ = error == 0;
   if (running_) {
     pthread_detach(thread);
@@ -62,10 +60,10 @@ void Publisher::set_wanted(bool wanted) {
 }
 
 void Publisher::publish_while_wanted() {
-  pthread_setname_np(pthread_self(), "quern-snapshot");
   for (;;) {
     std::this_thread::sleep_for(interval_);
     try {
+      const NoFork no_fork;
       if (const int error = publish()) warn_cannot_write(path_, error, "its profile may be stale");
     } catch (const std::exception&) {
       // Out of memory: the next round tries again.

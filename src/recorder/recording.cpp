@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "recorder/recording.hpp"
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,7 +9,11 @@
 
 #include "format/host.hpp"
 #include "format/seal.hpp"
+#include "recorder/causal/conductor.hpp"
 #include "recorder/io.hpp"
+#include "recorder/sampler/sampler.hpp"
+#include "recorder/threads/census.hpp"
+#include "recorder/threads/watch.hpp"
 
 namespace quern::recorder {
 namespace {
@@ -73,6 +76,9 @@ Recording* Recording::start(Moment origin, const Recording* parent) {
     if (job->size)
       recording->profile_.declare_fact(format::fact::ranks, std::to_string(*job->size));
   }
+  if (recording->settings_.reads_counters)
+    recording->profile_.declare_fact(format::fact::counting, "1");
+  if (recording->settings_.is_causal) recording->profile_.declare_fact(format::fact::causal, "1");
   recording->save();
   return recording.release();
 }
@@ -86,25 +92,37 @@ Recording::Recording(Settings settings, Destination destination, Clock clock,
       profile_(std::move(destination.mapping), settings_.max_profile_bytes, header),
       memory_(profile_, clock_),
       sections_(profile_),
+      points_(profile_),
       range_sink_(find_range_sink(settings_.forward_to)) {
   if (header.storage == format::Storage::snapshot) {
     publisher_.emplace(profile_, path_, settings_.snapshot_interval);
   }
   if (settings_.trace) trace_.emplace(*settings_.trace, profile_, path_, clock_);
+  if (settings_.is_causal) conductor_ = new causal::Conductor(profile_, points_, settings_);
+  if (settings_.samples) sampler_ = new sampler::Sampler(*this);
+}
+
+void Recording::start_sampling() {
+  if (sampler_ != nullptr || trace_) threads::watch();
+  if (sampler_ != nullptr) sampler_->start();
+}
+
+// The program keeps the addresses of its progress points.
+void Recording::note_fork() {
+  if (points_.is_any_lent) profile_.mapping().disown();
 }
 
 Lane* Recording::acquire_lane() {
   const std::lock_guard lock(lanes_mutex_);
   // The main thread's time counts from the start of the process, so it shares its tree with none.
-  const bool is_main = syscall(SYS_gettid) == pid_;
+  const bool is_main = threads::own_id() == pid_;
   if (is_main || idle_lanes_.empty()) {
     format::Node blank{};
     blank.kind = format::Kind::thread;
     blank.flags = is_main ? format::node_flag::main_thread : 0;
     format::Node* root = profile_.append(blank, Priority::essential);
     if (root == nullptr) return nullptr;
-    Lane& added = *lanes_.emplace_back(
-        new Lane{CallTree(profile_, *root), Counters(profile_), {}, {}, {}, {}, {}});
+    Lane& added = *lanes_.emplace_back(std::make_unique<Lane>(profile_, *root));
     if (trace_) added.tree.report_to(added.trace.emplace(*trace_, profile_, memory_, added.tree));
     if (range_sink_) added.forwarder.emplace(*range_sink_, profile_);
     idle_lanes_.push_back(&added);
@@ -113,6 +131,8 @@ Lane* Recording::acquire_lane() {
   idle_lanes_.pop_back();
   lane->tree.adopt(is_main ? clock_.origin() : now());
   ++held_lanes_;
+  if (settings_.reads_counters) lane->meter.emplace(profile_);
+  if (sampler_ != nullptr) sampler_->set_own_tree(&lane->tree);
   if (publisher_) publisher_->set_wanted(true);
   return lane;
 }
@@ -120,6 +140,8 @@ Lane* Recording::acquire_lane() {
 void Recording::release_lane(Lane& lane) {
   const std::lock_guard lock(lanes_mutex_);
   --held_lanes_;
+  lane.meter.reset();
+  if (sampler_ != nullptr) sampler_->set_own_tree(nullptr);
   if (publisher_) publisher_->set_wanted(held_lanes_ > 0);
   if (lane.tree.release(now())) idle_lanes_.push_back(&lane);
 }
@@ -143,13 +165,15 @@ void Recording::note_finalised() {
 }
 
 void Recording::note_exit(std::size_t own_lanes) {
+  if (sampler_ != nullptr) sampler_->stop();
   format::Header& header = profile_.header();
   {
     const std::lock_guard lock(lanes_mutex_);
     store(header.exited_at, now());
     refresh_header();
     // Another thread might write without noticing the seal, which would then cry damage.
-    if (held_lanes_ == own_lanes) store(header.seal, format::seal_of(&header, header.used_bytes));
+    if (held_lanes_ == own_lanes && !points_.is_any_lent)
+      store(header.seal, format::seal_of(&header, header.used_bytes));
   }
   save();
 }

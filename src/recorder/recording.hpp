@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "recorder/call_tree.hpp"
@@ -18,7 +19,9 @@
 #include "recorder/forwarder.hpp"
 #include "recorder/memory_ledger.hpp"
 #include "recorder/mpi/requests.hpp"
+#include "recorder/perf/meter.hpp"
 #include "recorder/profile.hpp"
+#include "recorder/progress.hpp"
 #include "recorder/publisher.hpp"
 #include "recorder/sections.hpp"
 #include "recorder/settings.hpp"
@@ -27,17 +30,28 @@
 
 namespace quern::recorder {
 
+namespace causal {
+class Conductor;
+}
+namespace sampler {
+class Sampler;
+}
+
 /// What one thread at a time writes to without a lock.
 struct alignas(128) Lane {
+  Lane(Profile& profile, format::Node& root) : tree(profile, root), counters(profile) {}
+
   CallTree tree;
   Counters counters;
   std::string scratch;  ///< for joining a label's fields
   mpi::Scratch mpi_scratch;
+  std::unordered_map<std::uint32_t, std::uint64_t*> end_counts;  ///< by node, for experiments
 
   // With any of these, the thread leaves the usual hot path, which knows nothing of them.
   std::optional<trace::Writer> trace;
   std::unique_ptr<device::Journal> journal;  ///< once it has called a traced device
   std::optional<Forwarder> forwarder;
+  std::optional<perf::Meter> meter;
 };
 
 class Recording {
@@ -52,6 +66,17 @@ class Recording {
   Profile& profile() { return profile_; }
   MemoryLedger& memory() { return memory_; }
   Sections& sections() { return sections_; }
+  ProgressPoints& points() { return points_; }
+
+  /// Each is null unless the settings ask for it.
+  sampler::Sampler* sampler() { return sampler_; }
+  causal::Conductor* conductor() { return conductor_; }
+
+  /// Once this is the process's running recording.
+  void start_sampling();
+
+  /// In the child, for what it has inherited.
+  void note_fork();
 
   /// Returns null if there is no room for another.
   Lane* acquire_lane();
@@ -85,9 +110,12 @@ class Recording {
   Profile profile_;
   MemoryLedger memory_;
   Sections sections_;
+  ProgressPoints points_;
   std::optional<Publisher> publisher_;
   std::optional<trace::Trace> trace_;
   std::optional<RangeSink> range_sink_;
+  causal::Conductor* conductor_ = nullptr;
+  sampler::Sampler* sampler_ = nullptr;
 
   std::mutex lanes_mutex_;
   std::vector<std::unique_ptr<Lane>> lanes_;

@@ -45,15 +45,14 @@ std::vector<std::string> lines_of(const format::Option& option) {
   return lines;
 }
 
+bool is_on(const format::Option& toggle) {
+  value_of(toggle);  // for its warning
+  return format::is_on(toggle, variable);
+}
+
 std::optional<TraceSettings> read_trace_settings() {
   namespace option = format::option;
-  const auto implies_tracing = [](const format::Option* each) {
-    return format::implies_tracing(*each) && !variable(each->variable).empty();
-  };
-  const std::string_view asked = value_of(option::trace);
-  if (asked.empty() ? std::none_of(format::options.begin(), format::options.end(), implies_tracing)
-                    : asked == "0")
-    return std::nullopt;
+  if (!is_on(option::trace)) return std::nullopt;
 
   TraceSettings trace;
   trace.max_bytes = std::size_t{number_of(option::trace_mib)} << 20U;
@@ -66,10 +65,16 @@ std::optional<TraceSettings> read_trace_settings() {
   }
   trace.include = lines_of(option::trace_filter);
   trace.exclude = lines_of(option::trace_exclude);
+  trace.follows_threads = is_on(option::trace_threads);
   return trace;
 }
 
 }  // namespace
+
+bool records_bystanders() {
+  return variable(format::option::sample_from.variable) == "start" &&
+         format::is_on(format::option::sample, variable);
+}
 
 Settings read_settings() {
   namespace option = format::option;
@@ -82,6 +87,11 @@ Settings read_settings() {
   settings.snapshot_interval = std::chrono::milliseconds(number_of(option::snapshot_ms));
   settings.max_profile_bytes = std::size_t{number_of(option::max_profile_mib)} << 20U;
   settings.trace = read_trace_settings();
+  settings.is_causal = !variable(format::variable::causal).empty();
+  settings.samples = is_on(option::sample) || settings.is_causal;
+  settings.sample_hz = format::parse_number(value_of(option::sample_hz));
+  value_of(option::sample_from);  // for its warning
+  settings.reads_counters = is_on(option::counters);
   settings.prefer_cycle_counter = value_of(option::clock) == "auto";
   if (const std::string_view forward = value_of(option::forward); forward != "none")
     settings.forward_to = forward;

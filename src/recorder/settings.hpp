@@ -23,6 +23,7 @@ struct TraceSettings {
   format::Range<std::uint32_t> instances;  ///< of that region
   std::vector<std::string> include;
   std::vector<std::string> exclude;
+  bool follows_threads = false;
 };
 
 struct Settings {
@@ -32,6 +33,10 @@ struct Settings {
   std::chrono::milliseconds snapshot_interval{};
   std::size_t max_profile_bytes = 0;
   std::optional<TraceSettings> trace;
+  bool samples = false;
+  std::optional<std::uint32_t> sample_hz;
+  bool reads_counters = false;
+  bool is_causal = false;
   bool prefer_cycle_counter = true;
   bool trace_devices = true;
   bool fence_devices = true;  ///< those that are not traced
@@ -48,5 +53,8 @@ struct Settings {
 
 /// A bad value gives a warning and the default.
 Settings read_settings();
+
+/// Whether to record from the start of any process, and not from a first event. It is silent.
+bool records_bystanders();
 
 }  // namespace quern::recorder

@@ -2,15 +2,19 @@
 quern_add_layer(
   report
   USES quern_analysis quern_text
-  SOURCES copies_view.cpp
+  SOURCES causal_view.cpp
+          copies_view.cpp
+          counters_view.cpp
           events_view.cpp
           first_screen.cpp
           gpu_view.cpp
           info_view.cpp
           json.cpp
+          json_samples_and_predictions.cpp
           memory_view.cpp
           page.cpp
           ranks_view.cpp
+          samples_view.cpp
           scaling_view.cpp
           timing_views.cpp
           tree_view.cpp

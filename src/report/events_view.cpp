@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// What a program sends besides regions: sections, marks and counters.
+// What a program sends besides regions: sections, marks, progress points and counters.
 #include <fmt/core.h>
 
 #include "report/units.hpp"
@@ -25,6 +25,15 @@ void draw_events(Page& page, const Summary& summary, const ViewOptions& options)
   for (const auto& [label, calls] : summary.marks)
     marks.rows.push_back({count_text(calls), shown_name(label)});
   draw_top(page, std::move(marks), options);
+
+  if (!summary.progress.empty()) {
+    page.heading("Progress points");
+    Table points{{{"visits"}, {"of", Column::Align::left}, {"point"}}, {}};
+    for (const model::ProgressPoint& point : summary.progress)
+      points.rows.push_back({count_text(point.visits), std::string(format::name_of(point.kind)),
+                             shown_name(point.label)});
+    draw_top(page, std::move(points), options);
+  }
 
   page.heading("Counters");
   const auto number = [](double value) { return fmt::format("{:.6g}", value); };

@@ -186,6 +186,11 @@ void draw_gpu_lines(Page& page, const Summary& summary) {
                 [&](Seconds time) { return share_text(fraction_of_run(summary, time)); });
 }
 
+void draw_outside(Page& page, const Summary& summary) {
+  if (auto functions = functions_outside(summary); !functions.empty())
+    draw_greatest(page, "CPU time outside Kokkos", std::move(functions), time_text);
+}
+
 void draw_imbalance(Page& page, const Summary& summary) {
   if (!has_ranks(summary)) return;
   const auto worst = std::max_element(
@@ -253,24 +258,26 @@ void draw_advice(Page& page, const Summary& summary) {
   }
 }
 
+std::string_view next_views(const Summary& summary) {
+  if (has_experiments(summary)) return "--causal";
+  if (has_samples(summary)) return has_counts(summary) ? "--samples --counters" : "--samples";
+  if (has_counts(summary)) return "--counters";
+  if (has_ranks(summary)) return summary.has_trace() ? "--waits --critical-path" : "--ranks --mpi";
+  if (!summary.device.gpus.empty()) return "--gpu";
+  const auto is_region = [](const analysis::Path& path) { return path.kind == Kind::region; };
+  return std::any_of(summary.tree.begin(), summary.tree.end(), is_region) ? "--tree" : "--kernels";
+}
+
 void draw_next_step(Page& page, const Summary& summary, bool just_recorded) {
   std::string run = summary.path.string();
   if (run.substr(0, 1) == "-") run.insert(0, "./");
   run = shell_quoted(run);
-  const bool has_regions =
-      std::any_of(summary.tree.begin(), summary.tree.end(),
-                  [](const analysis::Path& path) { return path.kind == Kind::region; });
+
   page.gap();
   if (summary.processes.empty()) return;
   if (just_recorded && summary.has_trace() && !has_ranks(summary))
     return page.line(fmt::format("Saved in {0}. Next: quern export {0} --format perfetto", run));
-  const std::string next =
-      fmt::format("Next: quern report {} {}", run,
-                  has_ranks(summary) && summary.has_trace() ? "--waits --critical-path"
-                  : has_ranks(summary)                      ? "--ranks --mpi"
-                  : !summary.device.gpus.empty()            ? "--gpu"
-                  : has_regions                             ? "--tree"
-                                                            : "--kernels");
+  const std::string next = fmt::format("Next: quern report {} {}", run, next_views(summary));
   page.line(just_recorded ? fmt::format("Saved in {}. {}", run, next)
                           : next + " (or --memory, --copies, --all)");
 }
@@ -280,12 +287,19 @@ void draw_next_step(Page& page, const Summary& summary, bool just_recorded) {
 void draw_first_screen(Page& page, const Summary& summary, const ViewOptions& options,
                        bool just_recorded) {
   draw_title(page, summary);
+  // The experiments' pauses are in the other figures.
+  if (has_experiments(summary)) {
+    draw_answers(page, summary, options);
+    draw_warnings(page, summary);
+    return draw_next_step(page, summary, just_recorded);
+  }
   if (!summary.processes.empty()) draw_split(page, summary);
   draw_costliest(page, summary, options);
   page.gap();
   draw_gpu_lines(page, summary);
   draw_imbalance(page, summary);
   draw_regions(page, summary);
+  draw_outside(page, summary);
   for (const analysis::Space& space : summary.memory) draw_space(page, space);
   draw_resident_memory(page, summary);
   draw_advice(page, summary);

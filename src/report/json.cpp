@@ -1,36 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "report/json.hpp"
 
-#include <nlohmann/json.hpp>
-#include <ostream>
-
 #include "analysis/waits/waits.hpp"
+#include "report/json_writer.hpp"
 #include "text/text.hpp"
 
 namespace quern::report {
 namespace {
 
 using namespace analysis;
-using Json = nlohmann::ordered_json;
 
 constexpr int schema = 1;
-
-template <typename Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
-
-template <typename List, typename Convert>
-Json array_of(const List& list, Convert convert) {
-  Json array = Json::array();
-  for (const auto& entry : list) array.push_back(convert(entry));
-  return array;
-}
-
-/// Ids count from 1, and 0 stands for no parent.
-std::uint32_t id_of(std::optional<PathIndex> path) {
-  return path ? static_cast<std::uint32_t>(*path) + 1 : 0;
-}
 
 std::string_view name_of(Origin origin) {
   constexpr std::array<std::string_view, 5> names{"user", "unlabelled", "kokkos", "folded",
@@ -118,6 +98,8 @@ Json describe(const Summary& summary, const Kernel& kernel) {
                             {"fenced", kernel.fenced}},
                            kernel.timing);
   add_device_time(entry, kernel.device);
+  for (std::size_t index = 0; summary.has_counts && index < kernel.counts.size(); ++index)
+    entry["counters"][std::string(format::countables[index].name)] = or_null(kernel.counts[index]);
   entry["executions"] = per_execution(summary, kernel.timing.by_execution);
   for (std::size_t index = 0; kernel.device && index < summary.executions.size(); ++index) {
     const auto found = kernel.device->by_execution.find(summary.executions[index].number);
@@ -312,40 +294,7 @@ Json describe(const Warning& warning) {
   return {{"code", warning.code}, {"count", warning.count}, {"message", as_utf8(message)}};
 }
 
-// Writes one member at a time, so that a report of a million rows is never in memory as JSON.
-class ObjectWriter {
- public:
-  explicit ObjectWriter(std::ostream& stream) : stream_(stream) {}
-
-  void member(std::string_view key, const Json& value) { begin(key) << value; }
-
-  /// `convert` returns null for an entry to leave out.
-  template <typename Entry, typename Convert>
-  void list(std::string_view key, const std::vector<Entry>& entries, Convert convert) {
-    begin(key) << '[';
-    bool is_empty = true;
-    for (const Entry& entry : entries) {
-      if (const Json value = convert(entry); !value.is_null())
-        stream_ << (std::exchange(is_empty, false) ? "\n    " : ",\n    ") << value;
-    }
-    stream_ << (is_empty ? "]" : "\n  ]");
-  }
-
-  template <typename Entry>
-  void list(std::string_view key, const std::vector<Entry>& entries) {
-    list(key, entries, [](const Entry& entry) { return describe(entry); });
-  }
-
-  void end() { stream_ << "\n}\n"; }
-
- private:
-  std::ostream& begin(std::string_view key) {
-    return stream_ << std::exchange(separator_, ",") << "\n  \"" << key << "\": ";
-  }
-
-  std::ostream& stream_;
-  const char* separator_ = "{";
-};
+const auto describe_any = [](const auto& entry) { return describe(entry); };
 
 void write_tree(ObjectWriter& writer, const Summary& summary) {
   const auto id = [&](const Path& path) {
@@ -381,17 +330,17 @@ void write_tree(ObjectWriter& writer, const Summary& summary) {
 
 void write_job(ObjectWriter& writer, const Summary& summary) {
   const JobSummary& job = summary.job;
-  writer.list("mpi", job.calls);
-  writer.list("ranks", job.ranks);
+  writer.list("mpi", job.calls, describe_any);
+  writer.list("ranks", job.ranks, describe_any);
   writer.member("missing_ranks", job.missing_ranks);
   writer.member("efficiency", describe(job.efficiency));
-  writer.list("messages", job.links);
+  writer.list("messages", job.links, describe_any);
   const Waits none;
   const Waits& waits = summary.waits ? *summary.waits : none;
-  writer.list("waits", waits.waits);
-  writer.list("wait_causes", waits.causes);
-  writer.list("critical_path", waits.critical_path);
-  writer.list("clocks", waits.clocks);
+  writer.list("waits", waits.waits, describe_any);
+  writer.list("wait_causes", waits.causes, describe_any);
+  writer.list("critical_path", waits.critical_path, describe_any);
+  writer.list("clocks", waits.clocks, describe_any);
   writer.member("matching", !summary.waits ? Json()
                                            : Json{{"matched", waits.messages.matched},
                                                   {"unmatched", waits.messages.unmatched},
@@ -441,30 +390,32 @@ void write_json(std::ostream& stream, const Summary& summary) {
   writer.member("kokkos", {{"version", as_utf8(summary.kokkos_version)},
                            {"backend", as_utf8(summary.default_backend)},
                            {"openmp_threads", or_null(summary.openmp_threads)}});
-  writer.list("executions", summary.executions);
-  writer.list("processes", summary.processes);
+  writer.list("executions", summary.executions, describe_any);
+  writer.list("processes", summary.processes, describe_any);
   writer.list("kernels", summary.kernels,
               [&](const Kernel& kernel) { return describe(summary, kernel); });
   write_tree(writer, summary);
-  writer.list("memory", summary.memory);
-  writer.list("copies", summary.copies);
-  writer.list("fences", summary.fences);
+  writer.list("memory", summary.memory, describe_any);
+  writer.list("copies", summary.copies, describe_any);
+  writer.list("fences", summary.fences, describe_any);
   writer.member("empty_kernel_s", summary.device.empty_kernel.count());
-  writer.list("gpus", summary.device.gpus);
-  writer.list("device_work", summary.device.work);
-  writer.list("device_idle", summary.device.idle);
-  writer.list("device_calls", summary.device.calls);
+  writer.list("gpus", summary.device.gpus, describe_any);
+  writer.list("device_work", summary.device.work, describe_any);
+  writer.list("device_idle", summary.device.idle, describe_any);
+  writer.list("device_calls", summary.device.calls, describe_any);
   write_job(writer, summary);
-  writer.list("dual_views", summary.dual_views);
-  writer.list("sections", summary.sections);
-  writer.list("marks", summary.marks);
-  writer.list("counters", summary.counters);
+  write_samples(writer, summary);
+  write_predictions(writer, summary);
+  writer.list("dual_views", summary.dual_views, describe_any);
+  writer.list("sections", summary.sections, describe_any);
+  writer.list("marks", summary.marks, describe_any);
+  writer.list("counters", summary.counters, describe_any);
   // Not Json: its search for each new key would take quadratic time.
   std::map<std::string, std::string> metadata;
   for (const auto& [key, value] : summary.metadata) metadata[as_utf8(key)] = as_utf8(value);
   writer.member("metadata", Json::object_t(metadata.begin(), metadata.end()));
-  writer.list("advice", summary.advice);
-  writer.list("warnings", summary.warnings);
+  writer.list("advice", summary.advice, describe_any);
+  writer.list("warnings", summary.warnings, describe_any);
   writer.end();
 }
 

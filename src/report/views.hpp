@@ -42,6 +42,10 @@ void draw_mpi(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_ranks(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_waits(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_critical_path(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_samples(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_counters(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_causal(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_what_if(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_events(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_info(Page& page, const Summary& summary, const ViewOptions& options);
 
@@ -51,6 +55,10 @@ inline bool has_traced_mpi(const Summary& summary) {
   return summary.has_trace() && has_mpi(summary);
 }
 inline bool has_trace(const Summary& summary) { return summary.has_trace(); }
+
+inline bool has_samples(const Summary& summary) { return summary.samples != nullptr; }
+inline bool has_counts(const Summary& summary) { return summary.has_counts; }
+inline bool has_experiments(const Summary& summary) { return summary.causal != nullptr; }
 
 inline constexpr std::array views{
     View{"--tree", "Regions and what ran inside them", draw_tree},
@@ -67,9 +75,21 @@ inline constexpr std::array views{
          has_traced_mpi, true},
     View{"--critical-path", "From a trace: the work that set the run's length", draw_critical_path,
          has_trace, true},
-    View{"--events", "Sections, marks and counters", draw_events},
+    View{"--samples", "What the time outside Kokkos is made of, and each kernel's hot lines",
+         draw_samples, has_samples},
+    View{"--counters", "The processor's and the system's counts for each kernel", draw_counters,
+         has_counts},
+    View{"--causal", "From quern causal: what each speed-up would pay", draw_causal,
+         has_experiments},
+    View{"--events", "Sections, marks, progress points and counters", draw_events},
     View{"--info", "Executions, processes and Kokkos' configuration", draw_info},
 };
+
+/// Its flag takes a value, so it is not among the others.
+inline constexpr View what_if_view{"--what-if",
+                                   "From a trace: what it would pay to make a kernel, region, copy "
+                                   "or MPI call so much faster; may be repeated",
+                                   draw_what_if};
 
 /// The run in one screen. `just_recorded` makes its last line say where the run is.
 void draw_first_screen(Page& page, const Summary& summary, const ViewOptions& options,
@@ -84,6 +104,7 @@ void draw_views(Page& page, const Summary& summary, const ViewOptions& options,
 void draw_title(Page& page, const Summary& summary);
 void draw_warnings(Page& page, const Summary& summary);
 void draw_efficiency(Page& page, const Summary& summary);
+void draw_answers(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_resident_memory(Page& page, const Summary& summary);
 
 /// Draws the first rows of a table, as many as `options.top` or else `usual_rows`, and says how
@@ -99,6 +120,10 @@ double fraction_of_gpus(const Summary& summary, analysis::Seconds time);
 /// Whether a kernel or copy of Kokkos' launched it.
 bool is_owned(const analysis::DeviceWork& work);
 std::string owner_text(const analysis::DeviceWork& work, const ViewOptions& options);
+
+/// The functions that the calling threads were sampled in outside Kokkos, with their time.
+std::vector<std::pair<std::string_view, analysis::Seconds>> functions_outside(
+    const Summary& summary);
 
 /// Where the host was while a GPU was idle, longest first.
 std::vector<std::pair<std::string, analysis::Seconds>> idle_causes(const Summary& summary,

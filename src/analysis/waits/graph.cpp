@@ -106,7 +106,7 @@ class Meetings {
 
 }  // namespace
 
-Graph::Graph(const model::Run& run, const Summary& summary, Team& team)
+Graph::Graph(const model::Run& run, const Summary& summary, Team& team, std::vector<Bond>* bonds)
     : run_(run),
       summary_(summary),
       team_(team),
@@ -127,6 +127,7 @@ Graph::Graph(const model::Run& run, const Summary& summary, Team& team)
     each.cause.at = fits_[each.cause.process](each.cause.at);
     each.in_step_at = fits_[each.cause.process](each.in_step_at);
   }
+  if (bonds != nullptr) *bonds = list_bonds(dependencies, attendances);
   for (const Dependency& each : resolve_collectives(std::move(attendances)))
     dependencies.push_back(each);
   find_holds(std::move(dependencies));
@@ -299,6 +300,35 @@ std::vector<Dependency> Graph::resolve_collectives(std::vector<Attendance> atten
   for_each_stretch(
       attendances, [](const Attendance& each) { return each.meeting(); }, resolve);
   return mail.deliver();
+}
+
+std::vector<Bond> Graph::list_bonds(const std::vector<Dependency>& messages,
+                                    const std::vector<Attendance>& attendances) const {
+  std::vector<Bond> bonds;
+  std::uint64_t object = 0;
+  const auto acquire = [&](ProcessId process, const Trail::Call& call) {
+    bonds.push_back({object, {process, call.thread, call.end}, call.begin});
+  };
+  for (const Dependency& each : messages) {
+    const Trail::Call& call = trails_[each.process].calls[each.call];
+    if (!call.is_whole || (!each.is_binding && each.cause.at <= call.begin)) continue;
+    bonds.push_back({++object, each.cause, std::nullopt});
+    acquire(each.process, call);
+  }
+  const auto add_meeting = [&](auto begin, auto end) {
+    ++object;
+    for (auto each = begin; each != end; ++each) {
+      const ProcessId process = each->entry.process;
+      if (each->is_root || !is_from_root(each->which))
+        bonds.push_back(
+            {object, {process, each->entry.thread, fits_[process](each->entry.at)}, std::nullopt});
+      if (each->call != none && (each->is_root || !is_to_root(each->which)))
+        acquire(process, trails_[process].calls[each->call]);
+    }
+  };
+  for_each_stretch(
+      attendances, [](const Attendance& each) { return each.meeting(); }, add_meeting);
+  return bonds;
 }
 
 void Graph::find_holds(std::vector<Dependency> dependencies) {

@@ -49,10 +49,19 @@ struct Hold {
   [[nodiscard]] Time length() const { return cause.at - begin; }
 };
 
+/// A thread's part in a message or a collective, whether or not anybody waited: see replay.hpp.
+struct Bond {
+  std::uint64_t object;
+  Point end;
+  std::optional<Time> begin;  ///< of an acquire; a release takes no time
+};
+
 class Graph {
  public:
-  /// All members make theirs together. The summary needs Detail::nodes.
-  Graph(const model::Run& run, const Summary& summary, Team& team);
+  /// All members make theirs together. The summary needs Detail::nodes. Only a team of one can ask
+  /// for `bonds`.
+  Graph(const model::Run& run, const Summary& summary, Team& team,
+        std::vector<Bond>* bonds = nullptr);
 
   [[nodiscard]] const Summary& summary() const { return summary_; }
   [[nodiscard]] const Roster& roster() const { return roster_; }
@@ -79,6 +88,8 @@ class Graph {
   void align(std::vector<Precedence> precedences);
   std::vector<Dependency> resolve_collectives(std::vector<Attendance> attendances) const;
   void find_holds(std::vector<Dependency> dependencies);
+  [[nodiscard]] std::vector<Bond> list_bonds(const std::vector<Dependency>& messages,
+                                             const std::vector<Attendance>& attendances) const;
 
   const model::Run& run_;
   const Summary& summary_;

@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "recorder/entry.hpp"
-#include "recorder/io.hpp"
+#include "recorder/own_thread.hpp"
 
 namespace quern::recorder::device {
 namespace {
@@ -24,12 +24,8 @@ Collector::Collector(Recording& recording, const Module& module)
       ledger_(recording.profile(), module, recording.now()) {}
 
 int Collector::start() {
-  const auto body = [](void* self) -> void* {
-    pthread_setname_np(pthread_self(), "quern-device");
-    static_cast<Collector*>(self)->collect_until_stopped();
-    return nullptr;
-  };
-  return start_own_thread(thread_, body, this);
+  const auto body = [](void* self) { static_cast<Collector*>(self)->collect_until_stopped(); };
+  return start_own_thread(thread_, "quern-device", body, this);
 }
 
 void Collector::watch(Journal& journal) {
@@ -46,6 +42,7 @@ void Collector::deliver(const Activity* activities, std::size_t count) {
 
 // Returns whether no work is under way.
 bool Collector::collect(bool is_last) {
+  const NoFork no_fork;
   bool is_quiet = false;
   record([&](Recording& /*recording*/, Lane& lane) {
     const Ticks began = recording_.now();

@@ -40,6 +40,8 @@ Step watched_step(Kind kind, std::uint16_t detail) {
     if (const NodeRef node = lane.tree.child(step, text_of(label))) {
       if (fenced) fence_devices();  // earlier work is not this kernel's
       *id = node.offset | (fenced ? fenced_bit : 0);
+      if (lane.meter && kind != Kind::fence && step.flags == 0)
+        lane.meter->begin(node, format::backend_of(detail, false) != format::Backend::serial);
       lane.tree.open(node, recording.now());
     }
   });
@@ -54,6 +56,7 @@ Step watched_step(Kind kind, std::uint16_t detail) {
     const bool fenced = (id & fenced_bit) != 0;
     if (fenced) fence_devices();
     lane.tree.close(id & ~fenced_bit, fenced || now == 0 ? recording.now() : now);
+    if (lane.meter) lane.meter->end();
   });
 }
 

@@ -28,6 +28,7 @@ format::Trace& append_block(const TraceSettings& settings, Profile& profile) {
   blank.is_filtered = !settings.include.empty() || !settings.exclude.empty();
   blank.awaits_match = blank.is_filtered;
   blank.awaits_region = settings.region.has_value();
+  blank.follows_threads = settings.follows_threads;
   blank.from = format::never;
   blank.until = settings.time.last ? moment_of(*settings.time.last, header) : format::never;
   // A mapping's first bytes are reserved when it opens, so this cannot fail.

@@ -85,16 +85,31 @@ void Writer::memory(Record kind, const MemoryLedger::Change& change) {
 
 void Writer::work(NodeRef node, const device::Activity& work, std::uint32_t stream,
                   Ticks launched_at) {
-  if (launched_at < load(window_.from) || launched_at > load(window_.until) || !includes(node))
-    return;
-  if (state_ == State::waiting) start(launched_at, root_);
-  if (state_ != State::writing) return;
+  if (!includes(node) || !prepare_aside(launched_at)) return;
   put(Record::work, 0,
       {number_of(node), work.device, stream, format::zigzag(latest_work_, work.start),
        work.end - work.start, work.bytes, work.correlation});
-  latest_work_ = work.start;
+  keep_room_aside(work.start);
+}
+
+void Writer::sample(format::Ref<format::Frame> frame, Ticks at, pid_t thread) {
+  if (!prepare_aside(at)) return;
+  put(Record::sample, 0,
+      {frame.offset, static_cast<std::uint64_t>(thread), format::zigzag(latest_work_, at)});
+  keep_room_aside(at);
+}
+
+// These two are for a thread that reports what happened elsewhere, in any order.
+bool Writer::prepare_aside(Ticks at) {
+  if (at < load(window_.from) || at > load(window_.until)) return false;
+  if (state_ == State::waiting) start(at, root_);
+  return state_ == State::writing;
+}
+
+void Writer::keep_room_aside(Ticks at) {
+  latest_work_ = at;
   if (used_bytes_ < end_limit_) return;
-  if (trace_.store(*chunk_, trace_.clock().now())) return begin_chunk(work.start, root_);
+  if (trace_.store(*chunk_, trace_.clock().now())) return begin_chunk(at, root_);
   stop();
 }
 

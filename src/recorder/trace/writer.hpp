@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "format/samples.hpp"
 #include "format/trace.hpp"
 #include "recorder/call_tree.hpp"
 #include "recorder/device/module.hpp"
@@ -51,6 +52,14 @@ class Writer {
   /// Work is in the window if its launch was. A thread that reports work reports nothing else.
   void work(NodeRef node, const device::Activity& work, std::uint32_t stream, Ticks launched_at);
 
+  /// A thread that reports samples reports nothing else either. Filters do not apply to them.
+  void sample(format::Ref<format::Frame> frame, Ticks at, pid_t thread);
+
+  /// A release, an acquire or a start.
+  void tie(format::Record kind, Ticks now, std::uint64_t object, Ticks waited) {
+    write(kind, now, {object, waited});
+  }
+
  private:
   enum class State : std::uint8_t { waiting, writing, over };
 
@@ -92,6 +101,8 @@ class Writer {
   void put(format::Record kind, Ticks ticks, std::initializer_list<std::uint64_t> numbers);
   void write(format::Record kind, Ticks now, std::initializer_list<std::uint64_t> numbers);
   void keep_room(std::uint32_t limit);
+  bool prepare_aside(Ticks at);
+  void keep_room_aside(Ticks at);
 
   format::Chunk* chunk_ = nullptr;
   std::uint32_t used_bytes_ = 0;

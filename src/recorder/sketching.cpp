@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "recorder/sampling.hpp"
+#include "recorder/sketching.hpp"
 
 #include "recorder/profile.hpp"
 

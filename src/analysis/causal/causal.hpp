@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: Apache-2.0
+// What the experiments of `quern causal` predict. "20% faster" means in 20% less time.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/statistics.hpp"
+#include "analysis/summary.hpp"
+
+namespace quern::analysis {
+
+using format::PointKind;
+using format::TargetKind;
+
+/// One experiment, over all its ranks. Times are for one step.
+struct Trial {
+  TargetKind target_kind = TargetKind::none;
+  std::string_view target;
+  std::uint32_t percent = 0;
+  bool is_in_step = false;
+  std::uint64_t series = 0;  ///< those of one process or one job, which may be compared
+
+  double steps = 0;
+  Seconds real{};
+  Seconds as_if{};  ///< in virtual time
+  Seconds paused{};
+  Seconds in_target{};  ///< on the rank with the most
+
+  // The mean latencies, if anything departed.
+  double departures = 0;
+  Seconds real_latency{};
+  Seconds latency_as_if{};
+};
+
+/// What an experiment says that a figure would become, from what.
+struct Change {
+  Seconds before;
+  Seconds after;
+};
+
+/// Of making one target faster by one percentage.
+struct Effect {
+  struct Observation {
+    double steps;
+    Change step;
+    double departures;
+    std::optional<Change> latency;
+  };
+
+  std::vector<Observation> observations;
+  std::optional<Estimate> gain;  ///< the part of a step's time that it saves
+  std::optional<Estimate> latency_gain;
+
+  /// An estimate that is vaguer than this is no answer.
+  static constexpr double widest_margin = 0.05;
+  [[nodiscard]] bool is_known() const { return gain && gain->margin <= widest_margin; }
+};
+
+struct Prediction {
+  TargetKind kind;
+  std::string_view label;
+  std::string_view name;
+  double share = 0;  ///< of a step that is spent in it, on the rank with the most
+  std::map<std::uint32_t, Effect> effects;  ///< by percentage
+};
+
+/// Something that could count the program's steps.
+struct StepCounter {
+  PointKind kind;
+  std::string_view label;
+  std::uint64_t visits = 0;     ///< in the process that had the most
+  Seconds period{};             ///< at most
+  Seconds time{};               ///< inside its calls, over all processes
+  bool is_on_all_ranks = true;  ///< and about as often on each
+};
+
+struct Causal {
+  std::vector<StepCounter> counters;
+
+  // The rest is of the latest progress point, if there has been an experiment.
+  std::optional<std::pair<PointKind, std::string_view>> point;
+  std::optional<std::string_view> latency_point;
+  std::uint32_t percent = 0;  ///< that the predictions are ranked by
+  std::uint64_t experiments = 0;
+  Seconds step{};
+  Seconds latency{};
+  std::vector<Prediction> predictions;  ///< the greatest gain first
+
+  /// About how much longer the program must run for all to be known, if any is not.
+  std::optional<Seconds> time_lacking;
+
+  std::string obstacle;  ///< why there can be no more experiments, if that is known
+};
+
+/// The trials are in their order.
+std::vector<Prediction> predict(const std::vector<Trial>& trials);
+
+}  // namespace quern::analysis

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "analysis/samples/hot_spots.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/time_totals.hpp"
+#include "format/code.hpp"
+
+namespace quern::analysis {
+namespace {
+
+struct Tallies {
+  HotSpot spot;
+  std::map<std::string_view, Seconds> callees;
+  std::map<Code, Seconds> lines;
+
+  void add(const Code& code, std::string_view callee, const SampledStack& stack) {
+    spot.count += stack.count;
+    spot.cpu += stack.cpu;
+    callees[callee] += stack.cpu;
+    lines[code] += stack.cpu;
+  }
+};
+
+template <typename Entry>
+void sort_by_cpu(std::vector<Entry>& list) {
+  std::stable_sort(list.begin(), list.end(),
+                   [](const Entry& a, const Entry& b) { return a.cpu > b.cpu; });
+}
+
+template <typename Key>
+std::vector<HotSpot> hottest_first(const std::map<Key, Tallies>& all) {
+  const auto greatest = [](const auto& amounts) {
+    return *std::max_element(amounts.begin(), amounts.end(),
+                             [](const auto& a, const auto& b) { return a.second < b.second; });
+  };
+  std::vector<HotSpot> spots;
+  for (const auto& [key, tallies] : all) {
+    HotSpot& spot = spots.emplace_back(tallies.spot);
+    spot.code = greatest(tallies.lines).first;
+    if (const auto [callee, cpu] = greatest(tallies.callees); 2 * cpu > spot.cpu)
+      spot.callee = callee;
+  }
+  sort_by_cpu(spots);
+  return spots;
+}
+
+}  // namespace
+
+const Path* call_at(const Summary& summary, std::optional<PathIndex> path) {
+  for (int hops = 0; path && hops < 16; path = summary.at(*path).parent, ++hops) {
+    if (is_work(summary.at(*path).kind)) return &summary.at(*path);
+  }
+  return nullptr;
+}
+
+std::string place_of(const Code& code) {
+  return code.line != 0 ? fmt::format("{}:{}", format::file_name_of(code.file), code.line) : "";
+}
+
+std::vector<Scene> find_hot_spots(const Summary& summary) {
+  struct Draft {
+    Scene scene;
+    std::map<Code, Tallies> lines;
+    std::map<std::string_view, Tallies> functions;
+  };
+  const Samples& samples = *summary.samples;
+  std::map<std::tuple<Scene::Type, Kind, std::string_view>, Draft> drafts;
+  for (const SampledStack& stack : samples.stacks) {
+    const auto last_own =
+        std::find_if(stack.frames.rbegin(), stack.frames.rend(),
+                     [&](CodeIndex each) { return samples.at(each).is_programs; });
+    const bool has_own = last_own != stack.frames.rend();
+    const Code& code = samples.at(has_own ? *last_own : stack.frames.back());
+    const std::string_view callee =
+        has_own && last_own != stack.frames.rbegin() ? samples.at(last_own[-1]).function : "";
+
+    const Path* call = call_at(summary, stack.path);
+    const bool is_idle = stack.thread == SampledThread::worker && !has_own &&
+                         (call == nullptr || !model::is_kernel(call->kind));
+    const Scene::Type type = is_idle           ? Scene::Type::idle_workers
+                             : call != nullptr ? Scene::Type::call
+                                               : Scene::Type::outside_kokkos;
+    const bool is_call = type == Scene::Type::call;
+    Draft& draft = drafts[{type, is_call ? call->kind : Kind{}, is_call ? call->label : ""}];
+    draft.scene.type = type;
+    draft.scene.call = is_call ? call : nullptr;
+    draft.scene.count += stack.count;
+    draft.scene.cpu += stack.cpu;
+    if (stack.thread == SampledThread::calling) draft.scene.calling_cpu += stack.cpu;
+    draft.lines[code].add(code, callee, stack);
+    draft.functions[code.function].add(code, callee, stack);
+  }
+  std::vector<Scene> scenes;
+  for (auto& [key, draft] : drafts) {
+    draft.scene.lines = hottest_first(draft.lines);
+    draft.scene.functions = hottest_first(draft.functions);
+    scenes.push_back(std::move(draft.scene));
+  }
+  sort_by_cpu(scenes);
+  return scenes;
+}
+
+}  // namespace quern::analysis

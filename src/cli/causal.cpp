@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: Apache-2.0
+// quern causal: runs a command under virtual speed-ups, and says which would pay.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "cli/experimenter.hpp"
+#include "cli/launching.hpp"
+#include "format/run.hpp"
+
+namespace quern::cli {
+namespace {
+
+struct Arguments {
+  launch::Request request;
+  analysis::Wishes wishes;
+  std::chrono::nanoseconds budget = std::chrono::seconds(60);
+  bool quiet = false;
+};
+
+std::string kind_names() {
+  return fmt::to_string(
+      fmt::join(format::target_kind_names.begin() + 1, format::target_kind_names.end(), ","));
+}
+
+format::TargetKind kind_named(std::string_view name) {
+  const auto& names = format::target_kind_names;
+  if (format::ends_with(name, "s")) name.remove_suffix(1);
+  const auto* found = std::find(names.begin() + 1, names.end(), name);
+  if (found == names.end()) throw BadValue("some of " + kind_names());
+  return static_cast<format::TargetKind>(found - names.begin());
+}
+
+std::vector<std::uint8_t> percents_in(const std::string& list) {
+  std::vector<std::uint8_t> percents;
+  for (std::string item : items_of(list)) {
+    if (format::ends_with(item, "%")) item.pop_back();
+    const std::uint32_t percent = format::parse_number(item).value_or(0);
+    if (percent < 1 || percent > 100)
+      throw BadValue("whole percentages from 1 to 100, as in 20,50");
+    if (std::count(percents.begin(), percents.end(), percent) == 0)
+      percents.push_back(static_cast<std::uint8_t>(percent));
+  }
+  return percents;
+}
+
+std::chrono::nanoseconds budget_from(const std::string& text) {
+  const auto budget = format::parse_time(text);
+  if (!budget || budget->count() == 0) throw BadValue("a time such as 60s or 5m");
+  return *budget;
+}
+
+void prepare(launch::Request& request) {
+  if (request.command.empty())
+    throw std::runtime_error("there is no command to run. Try: quern causal -- ./app");
+  if (format::has_company(format::find_job_place()))
+    throw std::runtime_error(
+        "one quern causal has to steer all ranks. Put it first: quern causal -- mpirun ./app");
+  if (request.add_to_run && request.replace_run)
+    throw std::runtime_error("--append keeps a run and --force replaces it. Choose one.");
+
+  launch::Environment& variables = request.variables;
+  const launch::Environment inherited = launch::current_environment();
+  const auto is_set = [&](const format::Option& option) {
+    return variables.count(option.variable) != 0 ||
+           !launch::value_of(inherited, option.variable).empty();
+  };
+  if (request.add_to_run && !is_set(format::option::output))
+    variables[format::option::output.variable] = model::newest_run(".");
+  // A function or a line is only seen when it is sampled, and a GPU's kernel when it is waited for.
+  if (!is_set(format::option::sample_hz)) variables[format::option::sample_hz.variable] = "1000";
+  variables[format::option::gpu.variable] = "fence";
+  variables[format::variable::causal] = "1";
+}
+
+launch::Fate experiment(Arguments& arguments) {
+  launch::Request& request = arguments.request;
+  prepare(request);
+  Experimenter experimenter(arguments.wishes, arguments.budget, arguments.quiet);
+  request.supervisor = &experimenter;
+  const launch::Outcome outcome = launch::launch(request, complain);
+  request.supervisor = nullptr;
+  const auto tell_obstacle = [&](analysis::Summary& summary) {
+    if (summary.causal && outcome.fate.is_success())
+      summary.causal->obstacle = experimenter.obstacle();
+  };
+  if (outcome.run) conclude(*outcome.run, arguments.quiet, tell_obstacle);
+  return outcome.fate;
+}
+
+}  // namespace
+
+Command causal_command() {
+  const auto shared = std::make_shared<Arguments>();
+  Arguments& arguments = *shared;
+  launch::Request& request = arguments.request;
+  analysis::Wishes& wishes = arguments.wishes;
+  using Text = const std::string&;
+  std::vector<Flag> flags{
+      flag_for(format::option::output, request.variables),
+      force_flag(request),
+      switch_for(request.add_to_run, "--append",
+                 "Add to the run that -o names, or else to the newest here"),
+      {"--budget", "TIME",
+       "Experiment for no longer than this (default 60s); an execution is never cut short",
+       [&](Text text) { arguments.budget = budget_from(text); }},
+      {"--tolerance", "POINTS",
+       "Stop sooner, once each interval is within this many points either way (default 1)",
+       [&](Text text) { wishes.margin = fraction_from_percent(text); }},
+      {"--progress", "NAME",
+       "The progress point, region or kernel that counts the program's steps; without it, quern "
+       "chooses",
+       [&](Text name) { wishes.progress = name; }},
+      {"--target", "NAME",
+       "A kernel, region, function or FILE:LINE to speed up; may be repeated. Without it, the "
+       "costliest",
+       [&](Text name) { wishes.targets.push_back(name); }},
+      {"--targets", "KINDS", fmt::format("Choose among these only: some of {}", kind_names()),
+       [&](Text list) {
+         for (Text name : items_of(list)) wishes.kinds.insert(kind_named(name));
+       }},
+      {"--speedups", "PERCENTS",
+       "What to try (default 20,40,60,80); the answer is ranked by the first",
+       [&](Text list) { wishes.percents = percents_in(list); }},
+      variable_flag(request),
+      switch_for(arguments.quiet, "-q,--quiet", "Print neither progress nor the answer"),
+  };
+  return {"causal",
+          "[OPTIONS] -- COMMAND...",
+          "Find out by experiment which change would make a program faster, and by how much",
+          std::move(flags),
+          true,
+          [shared](const std::vector<std::string>& program) -> int {
+            shared->request.command = program;
+            launch::end_as(experiment(*shared));
+          }};
+}
+
+}  // namespace quern::cli

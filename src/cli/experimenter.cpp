@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "cli/experimenter.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "analysis/summarise.hpp"
+#include "cli/command.hpp"
+#include "cli/target_code.hpp"
+#include "format/run.hpp"
+#include "launch/run_directory.hpp"
+#include "report/units.hpp"
+
+namespace quern::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto first_look = 250ms;
+constexpr auto usual_interval = 5s;
+
+}  // namespace
+
+Experimenter::~Experimenter() {
+  if (std::error_code ignored; !run_.empty())
+    std::filesystem::remove(run_ / format::plan_name, ignored);
+}
+
+// A new serial ends the experiments under way, so a plan that says the same keeps its own.
+void Experimenter::publish(format::Plan plan) {
+  plan.serial = plan_ ? plan_->serial : 0;
+  if (plan_ && format::encode(plan) == format::encode(*plan_)) return;
+  ++plan.serial;
+  launch::replace_file(run_ / format::plan_name, format::encode(plan));
+  plan_ = std::move(plan);
+}
+
+void Experimenter::revise_plan() try {
+  const NamedRun run(model::open_run(run_), binaries_);
+  const analysis::Summary summary = analysis::summarise(*run);
+  experiments_ = summary.causal ? summary.causal->experiments : 0;
+  analysis::Proposal proposal = analysis::propose(summary, wishes_);
+  obstacle_ = std::move(proposal.obstacle);
+  if (!proposal.plan) return;
+  for (format::Target& target : proposal.plan->targets)
+    target.code = code_of(target, *summary.samples, *binaries_);
+  publish(std::move(*proposal.plan));
+} catch (const std::exception& error) {
+  obstacle_ = fmt::format("The experiments could not be planned: {}", error.what());
+}
+
+void Experimenter::show_progress() {
+  const Moment now = Clock::now();
+  if (quiet_ || !plan_ || !obstacle_.empty() || now < shown_at_ + usual_interval) return;
+  shown_at_ = now;
+  const double spent = std::min(analysis::Seconds(now - began_) / budget_, 1.0);
+  const std::size_t open = plan_->targets.size();
+  complain(fmt::format("{}{} of {}, {}; {}",
+                       isatty(STDERR_FILENO) != 0 ? report::bar(spent, 12) + " " : "",
+                       report::time_text(now - began_), report::time_text(budget_),
+                       report::count_text(experiments_, "experiment"),
+                       open > 0 ? report::count_text(open, "target needs|targets need") + " more"
+                                : "the program now runs on to its end"));
+}
+
+// Reading the run takes a core from the program, so it is done seldom once there is a plan.
+void Experimenter::look() {
+  const Moment before = Clock::now();
+  const Moment end = began_ + budget_;
+  if (before < end) revise_plan();
+  const Moment now = Clock::now();
+  const Clock::duration interval = std::min<Clock::duration>(now - began_, usual_interval);
+  next_look_ = std::min(now + std::max(interval, plan_ ? 10 * (now - before) : 0s), end);
+  const bool is_over = now >= end || (plan_ && plan_->targets.empty());
+  if (is_over) {
+    next_look_ = Moment::max();
+    shown_at_ = {};
+    if (plan_) plan_->targets.clear();
+    std::error_code ignored;
+    std::filesystem::remove(run_ / format::plan_name, ignored);
+  }
+  show_progress();
+}
+
+bool Experimenter::wants_execution(const std::filesystem::path& run) {
+  const Clock::duration latest = Clock::now() - execution_began_;
+  const bool is_first = executions_++ == 0;
+  if (is_first) {
+    run_ = run;
+    began_ = Clock::now();
+  }
+  if (!is_first && next_look_ == Moment::max()) return false;
+  revise_plan();
+  if (!is_first) {
+    if (!obstacle_.empty() || plan_->targets.empty() || Clock::now() + latest > began_ + budget_)
+      return false;
+    if (experiments_before_ == experiments_) {
+      obstacle_ = fmt::format(
+          "A whole execution finished no experiment, which takes {} of \"{}\". Give the program "
+          "more steps.",
+          report::count_text(plan_->steps + plan_->settling_steps, "visit"), plan_->point);
+      return false;
+    }
+    show_progress();
+  }
+  if (plan_) experiments_before_ = experiments_;
+  execution_began_ = Clock::now();
+  next_look_ = std::min(execution_began_ + (plan_ ? usual_interval : first_look), began_ + budget_);
+  return true;
+}
+
+}  // namespace quern::cli

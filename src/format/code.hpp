@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
+// Libraries that the recorder and the analysis must both know by name.
+#pragma once
+
+#include <string_view>
+
+namespace quern::format {
+
+constexpr std::string_view file_name_of(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+/// Whether the file's name is the stem and then a version or an extension.
+constexpr bool is_library(std::string_view path, std::string_view stem) {
+  const std::string_view name = file_name_of(path);
+  return name.substr(0, name.find_first_of(".-")) == stem;
+}
+
+constexpr bool is_openmp_runtime(std::string_view path) {
+  return is_library(path, "libgomp") || is_library(path, "libomp") ||
+         is_library(path, "libiomp5") || is_library(path, "libnvomp") ||
+         is_library(path, "libcraymp");
+}
+
+}  // namespace quern::format

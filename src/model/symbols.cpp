@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "model/symbols.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "model/error.hpp"
+#include "model/file.hpp"
+
+namespace quern::model {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::size_t most_bytes = std::size_t{256} << 20U;
+
+std::string key_of(const Module& module) {
+  std::string key(module.build_id.empty() ? module.path : "");
+  for (const char byte : module.build_id)
+    key += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  return key;
+}
+
+}  // namespace
+
+Symbols Symbols::read(const std::filesystem::path& path) try {
+  const json stored = json::parse(read_file(path, most_bytes));
+  const auto texts = stored.at("texts").get<std::vector<std::string>>();
+  // Not get<>(), which would convert any floating-point number, in range or not.
+  const auto number = [](const json& list, std::size_t index) {
+    return list.at(index).get_ref<const json::number_unsigned_t&>();
+  };
+  Symbols symbols;
+  for (const auto& [key, entries] : stored.at("modules").get_ref<const json::object_t&>()) {
+    for (const json& entry : entries) {
+      SourceFrames& frames = symbols.by_module_[key][number(entry, 0)];
+      for (std::size_t at = 1; at < entry.size(); at += 3) {
+        frames.push_back({texts.at(number(entry, at)), texts.at(number(entry, at + 1)),
+                          static_cast<std::uint32_t>(number(entry, at + 2))});
+      }
+    }
+  }
+  return symbols;
+} catch (const json::exception&) {
+  throw UnreadableFile(fmt::format("{} is damaged", path.string()));
+} catch (const std::out_of_range&) {
+  throw UnreadableFile(fmt::format("{} is damaged", path.string()));
+}
+
+const SourceFrames* Symbols::find(const Module& module, std::uint64_t address) {
+  auto& addresses = by_module_[key_of(module)];
+  if (const auto known = addresses.find(address); known != addresses.end()) return &known->second;
+  std::optional<SourceFrames> frames = resolve_ ? resolve_(module, address) : std::nullopt;
+  if (!frames) return nullptr;
+  has_grown_ = true;
+  return &(addresses[address] = std::move(*frames));
+}
+
+std::optional<std::string> Symbols::text_if_grown() const {
+  if (!has_grown_) return std::nullopt;
+  json stored{{"texts", json::array()}, {"modules", json::object()}};
+  std::map<std::string_view, std::size_t> numbers;
+  const auto number_of = [&](const std::string& text) {
+    const auto [entry, is_new] = numbers.try_emplace(text, numbers.size());
+    if (is_new) stored["texts"].push_back(text);
+    return entry->second;
+  };
+  for (const auto& [key, addresses] : by_module_) {
+    for (const auto& [address, frames] : addresses) {
+      std::vector<std::uint64_t> entry{address};
+      for (const SourceFrame& frame : frames)
+        entry.insert(entry.end(), {number_of(frame.function), number_of(frame.file), frame.line});
+      stored["modules"][key].push_back(entry);
+    }
+  }
+  return stored.dump(-1, ' ', false, json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace quern::model

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0
+// The functions and source lines of sampled addresses. A run keeps them, so that it can be read
+// where the program is not.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/process.hpp"
+
+namespace quern::model {
+
+struct SourceFrame {
+  std::string function;  ///< demangled
+  std::string file;      ///< empty, with a line of zero, if it is not known
+  std::uint32_t line = 0;
+};
+
+/// What is at one address: a function, then those inlined into it. Empty if it has no symbol.
+using SourceFrames = std::vector<SourceFrame>;
+
+class Symbols {
+ public:
+  /// Returns nothing if the module's file is not to be had.
+  using Resolve = std::function<std::optional<SourceFrames>(const Module&, std::uint64_t address)>;
+
+  /// Throws UnreadableFile.
+  static Symbols read(const std::filesystem::path& path);
+
+  void resolve_others_with(Resolve resolve) { resolve_ = std::move(resolve); }
+
+  /// Null if the address is neither stored nor can be resolved.
+  const SourceFrames* find(const Module& module, std::uint64_t address);
+
+  /// The contents of their file, if they have grown since it was read.
+  [[nodiscard]] std::optional<std::string> text_if_grown() const;
+
+ private:
+  std::map<std::string, std::map<std::uint64_t, SourceFrames>> by_module_;
+  Resolve resolve_;
+  bool has_grown_ = false;
+};
+
+}  // namespace quern::model

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/causal/actor.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+
+#include "format/device.hpp"
+#include "recorder/threads/watch.hpp"
+
+namespace quern::recorder::causal {
+namespace {
+
+using format::Backend;
+using format::Kind;
+using format::TargetKind;
+
+[[gnu::tls_model("initial-exec")]] thread_local Actor own_actor;
+
+Nanoseconds cpu_time() { return read_nanoseconds(CLOCK_THREAD_CPUTIME_ID); }
+
+template <typename Predicate>
+bool is_within(const Profile& profile, NodeRef place, Predicate wanted) {
+  for (; place; place = profile.at(place).parent) {
+    if (wanted(profile.at(place))) return true;
+  }
+  return false;
+}
+
+bool is_kernel_on(Backend backend, const format::Node& node) {
+  return format::is_kernel(node.kind) && format::backend_of(node.detail, false) == backend;
+}
+
+}  // namespace
+
+Actor* Actor::take(Conductor& conductor) {
+  Actor& actor = own_actor;
+  if (std::exchange(actor.is_taken_, true)) return nullptr;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  if (actor.conductor_ == &conductor) return &actor;
+  // It is a new thread, or a forked child's.
+  Actor fresh;
+  fresh.conductor_ = &conductor;
+  fresh.is_taken_ = true;
+  fresh.sampled_cpu_ = cpu_time();
+  return &(actor = fresh);
+}
+
+bool Actor::is_worker() const {
+  const threads::Birth birth = threads::own_birth();
+  return birth.role != threads::Role::program ||
+         (birth.serial != 0 && birth.serial <= conductor_->last_pool_birth);
+}
+
+// A worker that has regions of its own acts for itself, between kernels.
+bool Actor::is_passive() const {
+  return has_ended_ || (is_worker() && (!place_ || conductor_->open_team_kernels > 0));
+}
+
+bool Actor::is_in_target() const {
+  const Aim* aim = conductor_->aim_of(epoch_);
+  return aim != nullptr && aim->kind <= TargetKind::region && !is_waiting() && !is_passive() &&
+         is_within(conductor_->profile(), place_, [aim](const format::Node& node) {
+           return node.label.offset == aim->label.offset &&
+                  (aim->kind == TargetKind::region ? node.kind == Kind::region
+                                                   : format::is_kernel(node.kind));
+         });
+}
+
+// The OpenMP runtime's waits are out of sight, so sleep has to pass for one of them.
+bool Actor::has_slept(Nanoseconds now) {
+  if (!conductor_->has_acting_workers) return false;
+  const Nanoseconds before = std::exchange(accounted_cpu_, cpu_time());
+  return 2 * (accounted_cpu_ - before) < now - accounted_at_;
+}
+
+void Actor::account(bool may_pause) {
+  const Savings::Reading now = conductor_->savings.read();
+  if (now.epoch != epoch_) {
+    epoch_ = now.epoch;
+    credit_ = 0;
+    is_gaining_ = was_sampled_in_target_ = false;
+  } else if (is_gaining_) {
+    conductor_->in_target_ns += static_cast<std::uint64_t>(now.at - accounted_at_);
+  }
+  if (has_slept(now.at) || is_gaining_ || is_waiting() || is_passive() || is_in_target())
+    credit_ = std::max(credit_, now.saved);
+  accounted_at_ = now.at;
+  if (may_pause && credit_ < now.saved) pause();
+}
+
+// It spins, since a sleep ends late and leaves the core cold.
+void Actor::pause() {
+  constexpr Nanoseconds long_pause = 50'000;
+  const Nanoseconds began_at = accounted_at_;
+  for (;;) {
+    const Savings::Reading now = conductor_->savings.read();
+    accounted_at_ = now.at;
+    const Nanoseconds owed = now.saved - credit_ - (now.at - began_at);
+    if (now.epoch != epoch_ || owed <= 0) break;
+    if (owed > long_pause) sched_yield();
+  }
+  const Nanoseconds paused = accounted_at_ - began_at;
+  credit_ += paused;
+  sampled_cpu_ += paused;
+  conductor_->paused_ns += static_cast<std::uint64_t>(paused);
+}
+
+void Actor::go_on() {
+  if (conductor_->poll()) account(false);
+  if (is_gaining_ == is_in_target()) return;
+  is_gaining_ = !is_gaining_;
+  if (is_gaining_) return conductor_->savings.enter(epoch_);
+  conductor_->savings.leave(epoch_);
+  const Savings::Reading now = conductor_->savings.read();
+  if (now.epoch == epoch_) credit_ = std::max(credit_, now.saved);
+}
+
+void Actor::count_end(Lane& lane, NodeRef node) {
+  const format::Node& ended = conductor_->profile().at(node);
+  if (ended.kind != Kind::region && !format::is_kernel(ended.kind)) return;
+  std::uint64_t*& count = lane.end_counts[node.offset];
+  if (count == nullptr) {
+    count = &conductor_->ends_of(
+        ended.kind == Kind::region ? format::PointKind::region : format::PointKind::kernel,
+        ended.label);
+  }
+  __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
+}
+
+void Actor::follow(Lane& lane) {
+  const Profile& profile = conductor_->profile();
+  const NodeRef place = lane.tree.current();
+  account(true);
+  if (place_ && profile.at(place_).parent.offset == place.offset) {
+    try {
+      count_end(lane, place_);
+    } catch (const std::bad_alloc&) {
+      // This step goes uncounted.
+    }
+  }
+  place_ = place;
+  const format::Node& node = profile.at(place);
+  if (is_kernel_on(Backend::threads, node) && conductor_->last_pool_birth == 0)
+    conductor_->last_pool_birth = threads::birth_count();
+  is_in_mpi_ =
+      is_within(profile, place, [](const auto& each) { return each.kind == Kind::mpi_call; });
+  const bool is_in_team_kernel = is_within(profile, place, [](const format::Node& each) {
+    return is_kernel_on(Backend::openmp, each) || is_kernel_on(Backend::threads, each);
+  });
+  if (is_in_team_kernel != std::exchange(is_in_team_kernel_, is_in_team_kernel))
+    is_in_team_kernel ? ++conductor_->open_team_kernels : --conductor_->open_team_kernels;
+  if (threads::own_birth().role == threads::Role::openmp_worker && !is_passive())
+    conductor_->has_acting_workers = true;
+  go_on();
+}
+
+void Actor::credit_code(Nanoseconds time) {
+  credit_ += conductor_->savings.part_of(epoch_, time);
+  conductor_->in_target_ns += static_cast<std::uint64_t>(time);
+  conductor_->savings.raise_to(epoch_, credit_);
+}
+
+void Actor::sampled(sampler::Sample& sample) {
+  const Nanoseconds worked = std::max<Nanoseconds>(cpu_time() - sampled_cpu_, 0);
+  sample.cpu_ns = static_cast<std::uint64_t>(worked);
+  sampled_cpu_ += worked;
+  account(false);
+  const Aim* aim = conductor_->aim_of(epoch_);
+  was_sampled_in_target_ = aim != nullptr && !is_waiting() && !is_passive() && aim->is_in(sample);
+  if (was_sampled_in_target_) credit_code(worked);
+  // In a kernel, the rest of the team would take its work over.
+  account(!is_in_team_kernel_);
+  go_on();
+}
+
+// Its creator had caught up.
+void Actor::begin() {
+  const Savings::Reading now = conductor_->savings.read();
+  epoch_ = now.epoch;
+  credit_ = now.saved;
+  accounted_at_ = now.at;
+}
+
+void Actor::end() {
+  account(false);
+  if (was_sampled_in_target_) credit_code(std::max<Nanoseconds>(cpu_time() - sampled_cpu_, 0));
+  account(true);
+  has_ended_ = true;
+  go_on();
+}
+
+void Actor::catch_up() {
+  account(true);
+  go_on();
+}
+
+void Actor::begin_wait() {
+  account(true);
+  ++waits_;
+  go_on();
+}
+
+void Actor::end_wait(bool was_released) {
+  if (was_released) account(false);
+  waits_ -= waits_ > 0 ? 1 : 0;
+  if (!was_released) account(false);
+  go_on();
+}
+
+}  // namespace quern::recorder::causal

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: Apache-2.0
+// One thread's part in a virtual speed-up.
+//
+// The target runs no faster. Instead every thread must account for the savings: by being in the
+// target itself, by waiting for a thread that has accounted for them, or else by pausing. It does
+// so before anything that another thread could notice. The program then runs as it would with a
+// faster target, in a time that is longer by just the savings.
+//
+// An OpenMP team acts as its first thread, which pauses between kernels while the others idle.
+#pragma once
+
+#include <atomic>
+#include <cerrno>
+
+#include "recorder/causal/conductor.hpp"
+#include "recorder/recording.hpp"
+
+namespace quern::recorder::causal {
+
+class Actor {
+ public:
+  /// Calls `deed` with the calling thread's actor, if there are experiments. It is safe in a signal
+  /// handler, which finds no actor if the thread is in the middle of another deed.
+  template <typename Deed>
+  static void act(Recording& recording, Deed deed) {
+    Actor* actor = recording.conductor() != nullptr ? take(*recording.conductor()) : nullptr;
+    if (actor == nullptr) return;
+    const int saved_errno = errno;
+    deed(*actor);
+    errno = saved_errno;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    actor->is_taken_ = false;
+  }
+
+  /// After each of the thread's events. Unlike the rest, it may allocate.
+  void follow(Lane& lane);
+
+  /// Takes the time of pauses out of the sample's.
+  void sampled(sampler::Sample& sample);
+
+  void begin();
+  void end();
+  void catch_up();
+  void begin_wait();
+  void end_wait(bool was_released);
+
+ private:
+  static Actor* take(Conductor& conductor);
+
+  [[nodiscard]] bool is_worker() const;
+  [[nodiscard]] bool is_passive() const;
+  [[nodiscard]] bool is_waiting() const { return waits_ > 0 || is_in_mpi_; }
+  [[nodiscard]] bool is_in_target() const;
+
+  /// Accounts for the time since it last did, as the thread spent it.
+  void account(bool may_pause);
+
+  /// Then says how it spends the time from now on.
+  void go_on();
+
+  void pause();
+  void credit_code(Nanoseconds time);
+  bool has_slept(Nanoseconds now);
+  void count_end(Lane& lane, NodeRef node);
+
+  Conductor* conductor_ = nullptr;
+  bool is_taken_ = false;
+  bool has_ended_ = false;
+
+  NodeRef place_{};  ///< nothing until it has sent an event
+  bool is_in_mpi_ = false;
+  bool is_in_team_kernel_ = false;
+  std::uint32_t waits_ = 0;
+
+  Savings::Epoch epoch_ = 0;
+  Nanoseconds credit_ = 0;  ///< how much of the savings it has accounted for
+  Nanoseconds accounted_at_ = 0;
+  Nanoseconds accounted_cpu_ = 0;
+  bool is_gaining_ = false;
+
+  Nanoseconds sampled_cpu_ = 0;  ///< its CPU time at its last sample, and its pauses since
+  bool was_sampled_in_target_ = false;
+};
+
+}  // namespace quern::recorder::causal

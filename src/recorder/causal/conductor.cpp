@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/causal/conductor.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "format/run.hpp"
+#include "recorder/io.hpp"
+
+namespace quern::recorder::causal {
+namespace {
+
+using format::PointKind;
+using format::Readings;
+using sampler::Site;
+
+std::uint64_t load(const std::uint64_t* count) {
+  return count != nullptr ? __atomic_load_n(count, __ATOMIC_RELAXED) : 0;
+}
+
+Readings operator-(const Readings& end, const Readings& start) {
+  return {end.visits - start.visits,
+          end.elapsed_ns - start.elapsed_ns,
+          end.saved_ns - std::min(start.saved_ns, end.saved_ns),
+          end.paused_ns - start.paused_ns,
+          end.in_target_ns - start.in_target_ns,
+          end.arrivals - start.arrivals,
+          end.departures - start.departures,
+          end.real_in_flight_ns - start.real_in_flight_ns,
+          end.virtual_in_flight_ns - start.virtual_in_flight_ns};
+}
+
+// All the ranks of a job ask the file system, together no more than a thousand times a second.
+Nanoseconds check_period_for(const Settings& settings) {
+  constexpr Nanoseconds millisecond = 1'000'000;
+  return millisecond * (settings.job ? settings.job->size.value_or(1) : 1);
+}
+
+}  // namespace
+
+bool Aim::is_in(const sampler::Sample& sample) const {
+  return std::any_of(sample.sites.begin(), sample.sites.begin() + sample.depth, [this](Site site) {
+    const auto after = std::partition_point(
+        code.begin(), code.end(), [site](const auto& range) { return range.first <= site; });
+    return after != code.begin() && site < after[-1].second;
+  });
+}
+
+Conductor::Conductor(Profile& profile, ProgressPoints& points, const Settings& settings)
+    : profile_(profile),
+      points_(points),
+      execution_(settings.execution.value_or(1)),
+      plan_path_(std::string(settings.output).append("/").append(format::plan_name)),
+      check_period_(check_period_for(settings)) {}
+
+std::uint64_t& Conductor::ends_of(PointKind kind, format::Ref<format::Text> label) {
+  const std::lock_guard lock(ends_mutex_);
+  return ends_[{kind, label.offset}];
+}
+
+const std::uint64_t* Conductor::visits_of(PointKind kind, const std::string& label) {
+  if (kind >= PointKind::region) return &ends_of(kind, profile_.intern(label));
+  const format::Progress* point = points_.find_or_add(kind, label);
+  return point != nullptr ? &point->visits : nullptr;
+}
+
+void Conductor::take_up(format::Plan plan, const sampler::Modules& modules) {
+  Script& script = *scripts_.emplace_back(std::make_unique<Script>());
+  script.blank.plan = plan.serial;
+  script.blank.point = profile_.intern(plan.point);
+  script.blank.point_kind = plan.point_kind;
+  script.blank.is_in_step = plan.is_in_step ? 1 : 0;
+  script.blank.first_percent = plan.percents.empty() ? 0 : plan.percents.front();
+  script.visits = visits_of(plan.point_kind, plan.point);
+  if (plan.latency) {
+    script.blank.latency = profile_.intern(*plan.latency);
+    script.arrivals = visits_of(PointKind::begin, *plan.latency);
+    script.departures = visits_of(PointKind::end, *plan.latency);
+  }
+  for (const format::Target& target : plan.targets) {
+    Aim& aim = script.aims.emplace_back(Aim{target.kind, profile_.intern(target.label), {}});
+    for (const format::CodeRange& range : target.code) {
+      const auto module = std::find_if(modules.all().begin(), modules.all().end(),
+                                       [&](const auto& each) { return each.path == range.module; });
+      script.lacks_module = script.lacks_module || module == modules.all().end();
+      if (module != modules.all().end())
+        aim.code.emplace_back(sampler::site_of(module->number, range.begin),
+                              sampler::site_of(module->number, range.end));
+    }
+    std::sort(aim.code.begin(), aim.code.end());
+  }
+  script.plan = std::move(plan);
+  known_modules_ = modules.all().size();
+  wanted_ = &script;
+}
+
+void Conductor::tend(const sampler::Modules& modules) {
+  for (; written_count_ < finished_count_; ++written_count_) {
+    const format::Experiment& finished = finished_[written_count_ % finished_.size()];
+    if (profile_.append(finished, Priority::new_label) != nullptr || is_full_) continue;
+    is_full_ = true;
+    profile_.count(format::Oddity::experiments_stopped);
+    take_up({}, modules);
+  }
+  if (is_full_ || real_time() < check_at_) return;
+  check_at_ = real_time() + check_period_;
+
+  struct stat status {};
+  const bool has_plan = stat(plan_path_.c_str(), &status) == 0;
+  const std::int64_t stamp = has_plan ? (status.st_mtim.tv_sec << 30U | status.st_mtim.tv_nsec) ^
+                                            static_cast<std::int64_t>(status.st_ino)
+                                      : 0;
+  const bool may_know_more =
+      !scripts_.empty() && scripts_.back()->lacks_module && known_modules_ < modules.all().size();
+  if (stamp == std::exchange(plan_stamp_, stamp) && !may_know_more) return;
+  take_up(format::decode_plan(read_small_file(plan_path_, format::max_plan_bytes))
+              .value_or(format::Plan{}),
+          modules);
+}
+
+bool Conductor::poll() {
+  const Script* script = wanted_;
+  const auto is_due = [&] {
+    return script != running_ || script->arrivals != nullptr || load(script->visits) >= boundary_;
+  };
+  if (script == nullptr || !is_due() || is_busy_.exchange(true)) return false;
+  update_readings(*script);
+  const bool has_moved_on = advance(*script);
+  is_busy_ = false;
+  return has_moved_on;
+}
+
+// By Little's law, the mean latency is the time spent in flight over the departures.
+void Conductor::update_readings(const Script& script) {
+  const Savings::Reading now = savings.read();
+  const Readings before = readings_;
+  readings_ = {load(script.visits),
+               static_cast<std::uint64_t>(now.at),
+               static_cast<std::uint64_t>(std::max<Nanoseconds>(now.saved, 0)),
+               paused_ns,
+               in_target_ns,
+               load(script.arrivals),
+               load(script.departures),
+               before.real_in_flight_ns,
+               before.virtual_in_flight_ns};
+  const Readings passed = readings_ - before;
+  const std::uint64_t in_flight = before.arrivals - std::min(before.departures, before.arrivals);
+  readings_.real_in_flight_ns += in_flight * passed.elapsed_ns;
+  // Savings from a sample come all at once, so this may wrap and come back.
+  readings_.virtual_in_flight_ns += in_flight * (passed.elapsed_ns - passed.saved_ns);
+}
+
+bool Conductor::advance(const Script& script) {
+  const format::Plan& plan = script.plan;
+  const std::uint64_t length = plan.settling_steps + plan.steps;
+  const std::uint64_t number = readings_.visits / length;
+  if (running_.exchange(&script) != &script) {
+    phase_ = Phase::idle;
+    boundary_ = plan.targets.empty() ? UINT64_MAX : (number + 1) * length;
+    restart(nullptr, 0, false);
+    return true;
+  }
+  if (readings_.visits < boundary_) return false;
+
+  const bool begins = phase_ != Phase::settling || number != experiment_.number;
+  if (begins) {
+    if (phase_ == Phase::measuring) finish_experiment();
+    const format::Trial trial = format::trial_of(plan, execution_, number);
+    const Aim* aim = trial.target ? &script.aims[*trial.target] : nullptr;
+    experiment_ = script.blank;
+    experiment_.number = number;
+    experiment_.percent = trial.percent;
+    if (aim != nullptr)
+      std::tie(experiment_.target_kind, experiment_.target) = std::pair(aim->kind, aim->label);
+    restart(aim, trial.percent, plan.is_in_step);
+  }
+  const std::uint64_t settled_at = number * length + plan.settling_steps;
+  phase_ = readings_.visits < settled_at ? Phase::settling : Phase::measuring;
+  boundary_ = phase_ == Phase::settling ? settled_at : (number + 1) * length;
+  experiment_.readings = readings_;
+  return begins;
+}
+
+void Conductor::finish_experiment() {
+  if (finished_count_ - written_count_ == finished_.size()) return;
+  experiment_.readings = readings_ - experiment_.readings;
+  finished_[finished_count_ % finished_.size()] = experiment_;
+  ++finished_count_;
+}
+
+void Conductor::restart(const Aim* aim, std::uint32_t percent, bool is_endless) {
+  aims_[++epoch_] = aim;
+  savings.restart(epoch_, percent, is_endless);
+  readings_.saved_ns = 0;
+}
+
+}  // namespace quern::recorder::causal

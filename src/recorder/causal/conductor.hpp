@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: Apache-2.0
+// Follows the plan of `quern causal` in one process: begins and ends each experiment at its step,
+// and writes down what it measured. actor.hpp has what the threads do meanwhile.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "format/plan.hpp"
+#include "recorder/causal/savings.hpp"
+#include "recorder/progress.hpp"
+#include "recorder/sampler/ring.hpp"
+#include "recorder/settings.hpp"
+
+namespace quern::recorder::causal {
+
+/// A target, as this process knows it.
+struct Aim {
+  format::TargetKind kind;
+  format::Ref<format::Text> label;
+  std::vector<std::pair<sampler::Site, sampler::Site>> code;  ///< in order
+
+  [[nodiscard]] bool is_in(const sampler::Sample& sample) const;
+};
+
+class Conductor {
+ public:
+  Conductor(Profile& profile, ProgressPoints& points, const Settings& settings);
+
+  /// For the sampler's thread. It takes up a new plan, and writes finished experiments.
+  void tend(const sampler::Modules& modules);
+
+  /// Counts the end of a region's or a kernel's call, from the start of the process.
+  std::uint64_t& ends_of(format::PointKind kind, format::Ref<format::Text> label);
+
+  // The rest is safe in a signal handler.
+
+  /// Ends the experiment and begins the next, if its steps are done. Returns whether it did.
+  bool poll();
+
+  /// Null for a control.
+  [[nodiscard]] const Aim* aim_of(Savings::Epoch epoch) const { return aims_[epoch]; }
+  [[nodiscard]] const Profile& profile() const { return profile_; }
+
+  Savings savings;
+  std::atomic<std::uint64_t> paused_ns{0};
+  std::atomic<std::uint64_t> in_target_ns{0};
+
+  std::atomic<std::uint32_t> open_team_kernels{0};
+  std::atomic<std::uint64_t> last_pool_birth{0};  ///< threads up to it work for Kokkos::Threads
+  std::atomic<bool> has_acting_workers{false};    ///< of OpenMP, outside kernels
+
+ private:
+  /// A plan with its names looked up. It is never freed, since a handler may be reading it.
+  struct Script {
+    format::Plan plan;
+    format::Experiment blank{};
+    const std::uint64_t* visits = nullptr;
+    const std::uint64_t* arrivals = nullptr;
+    const std::uint64_t* departures = nullptr;
+    std::vector<Aim> aims;
+    bool lacks_module = false;
+  };
+
+  enum class Phase : std::uint8_t { idle, settling, measuring };
+
+  void take_up(format::Plan plan, const sampler::Modules& modules);
+  const std::uint64_t* visits_of(format::PointKind kind, const std::string& label);
+  void update_readings(const Script& script);
+  bool advance(const Script& script);
+  void finish_experiment();
+  void restart(const Aim* aim, std::uint32_t percent, bool is_endless);
+
+  Profile& profile_;
+  ProgressPoints& points_;
+  std::uint32_t execution_;
+  std::mutex ends_mutex_;
+  std::map<std::pair<format::PointKind, std::uint32_t>, std::uint64_t> ends_;
+
+  // The sampler's thread's.
+  std::string plan_path_;
+  Nanoseconds check_period_;
+  Nanoseconds check_at_ = 0;
+  std::int64_t plan_stamp_ = 0;
+  std::size_t known_modules_ = 0;
+  std::vector<std::unique_ptr<Script>> scripts_;
+  bool is_full_ = false;
+
+  std::atomic<const Script*> wanted_{nullptr};
+  std::atomic<const Script*> running_{nullptr};
+  std::atomic<std::uint64_t> boundary_{0};  ///< the visit at which something is due
+  std::array<std::atomic<const Aim*>, 256> aims_{};
+
+  // Of whoever has set `is_busy_`.
+  std::atomic<bool> is_busy_{false};
+  Phase phase_ = Phase::idle;
+  Savings::Epoch epoch_ = 0;
+  format::Readings readings_{};
+  format::Experiment experiment_{};  ///< its readings are those of its start
+
+  std::array<format::Experiment, 64> finished_{};
+  std::atomic<std::uint64_t> finished_count_{0};
+  std::atomic<std::uint64_t> written_count_{0};
+};
+
+}  // namespace quern::recorder::causal

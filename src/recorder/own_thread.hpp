@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: Apache-2.0
+// Threads of the recorder's own, which the program must not notice.
+#pragma once
+
+#include <pthread.h>
+
+namespace quern::recorder {
+
+/// As pthread_create, but the thread never takes a signal that was meant for the program. Its name
+/// begins with "quern-".
+int start_own_thread(pthread_t& thread, const char* name, void (*body)(void*), void* argument);
+
+/// While one lives, fork waits, for a second at most. A child would inherit the locks that this
+/// thread holds, and not all get a fresh start there: the loader's do not, nor AddressSanitizer's.
+class NoFork {
+ public:
+  NoFork();
+  ~NoFork();
+  NoFork(const NoFork&) = delete;
+  NoFork& operator=(const NoFork&) = delete;
+};
+
+}  // namespace quern::recorder

@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/sampler/sampler.hpp"
+
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+
+#include "recorder/causal/actor.hpp"
+#include "recorder/own_thread.hpp"
+#include "recorder/threads/census.hpp"
+#include "recorder/threads/watch.hpp"
+
+namespace quern::recorder::sampler {
+namespace {
+
+using namespace std::chrono_literals;
+using format::Oddity;
+using std::chrono::nanoseconds;
+
+/// What a killed process loses.
+constexpr auto tending_period = 50ms;
+
+nanoseconds period_for(const Settings& settings) {
+  return settings.sample_hz ? nanoseconds(1s) / *settings.sample_hz
+                            : std::max<nanoseconds>(4ms, kernel_tick());
+}
+
+// A thread that waits for signals does not seem to block them, and would be handed this one.
+bool takes_the_signal(pid_t thread) {
+  const std::string status = threads::read_file_of(thread, "status");
+  const std::size_t at = status.find("SigBlk:");
+  return at != std::string::npos &&
+         (std::strtoull(&status[at + 7], nullptr, 16) >> (sample_signal - 1) & 1U) == 0 &&
+         std::strtol(threads::read_file_of(thread, "syscall").c_str(), nullptr, 10) !=
+             SYS_rt_sigtimedwait;
+}
+
+struct sigaction current_action() {
+  struct sigaction action {};
+  sigaction(sample_signal, nullptr, &action);
+  return action;
+}
+
+}  // namespace
+
+Sampler::Sampler(Recording& recording)
+    : recording_(recording),
+      period_(period_for(recording.settings())),
+      stacks_(recording.profile(), modules_),
+      first_thread_(threads::own_id()) {}
+
+void Sampler::on_signal(int /*signal*/, siginfo_t* info, void* context) {
+  const int saved_errno = errno;
+  Recording* recording = running_recording();
+  Sampler* sampler = recording != nullptr ? recording->sampler() : nullptr;
+  if (Thread* thread = sampler != nullptr ? sampler->signalled_thread() : nullptr) {
+    if (const nanoseconds weight = thread->scale.weigh(*info); weight > 0ns)
+      sampler->take_sample(*thread, *static_cast<const ucontext_t*>(context), weight);
+  }
+  errno = saved_errno;
+}
+
+Sampler::Thread* Sampler::signalled_thread() {
+  struct Own {
+    const Sampler* sampler;  ///< a forked child has another
+    pid_t id;
+    Thread* thread;
+  };
+  [[gnu::tls_model("initial-exec")]] static thread_local Own own{};
+  if (own.sampler != this) own = {this, threads::own_id(), nullptr};
+  if (own.thread == nullptr || own.thread->id != own.id) own.thread = find(own.id);
+  return own.thread != nullptr && own.thread->state == Thread::State::paced ? own.thread : nullptr;
+}
+
+NodeRef Sampler::place_of_creator(Thread& thread) {
+  const pid_t id = threads::own_birth().creator != 0 ? threads::own_birth().creator : first_thread_;
+  if (thread.creator == nullptr || thread.creator->id != id) thread.creator = find(id);
+  const CallTree* tree = thread.creator != nullptr && thread.creator != &thread
+                             ? thread.creator->tree.load()
+                             : nullptr;
+  return tree != nullptr ? tree->current_from_afar() : NodeRef{};
+}
+
+void Sampler::take_sample(Thread& thread, const ucontext_t& context, nanoseconds weight) {
+  Sample sample;
+  sample.at = recording_.now();
+  sample.cpu_ns = static_cast<std::uint64_t>(weight.count());
+  const CallTree* tree = thread.tree;
+  sample.node = tree != nullptr ? tree->current_from_afar() : NodeRef{};
+  const bool is_in_call = sample.node && recording_.profile().at(sample.node).parent;
+  sample.beside = is_in_call ? NodeRef{} : place_of_creator(thread);
+  sample.depth = 0;
+  {
+    const Modules::Reading modules(modules_);
+    Unwinder unwinder(context);
+    Unwinder::Step step = Unwinder::Step::moved;
+    while (step == Unwinder::Step::moved && sample.depth < sample.sites.size()) {
+      const Placement* place = modules.find(unwinder.address());
+      sample.sites[sample.depth++] =
+          place != nullptr ? site_of(place->module->number, unwinder.address() - place->bias)
+                           : site_of(0, unwinder.address());
+      step = place != nullptr ? unwinder.step(place->module->tables, place->bias)
+                              : Unwinder::Step::lost;
+    }
+    sample.is_partial = step != Unwinder::Step::outermost ? 1 : 0;
+  }
+  // What a pause adds to the thread's time is not the program's.
+  if (!is_inside_recorder())
+    causal::Actor::act(recording_, [&](causal::Actor& actor) { actor.sampled(sample); });
+  if (!thread.ring.push(sample)) recording_.profile().count(Oddity::sample_dropped);
+}
+
+Sampler::Thread* Sampler::find(pid_t id) const {
+  for (Thread* thread : threads_) {
+    if (thread == nullptr || (thread->id == id && thread->state != Thread::State::ended))
+      return thread;
+  }
+  return nullptr;
+}
+
+Sampler::Thread* Sampler::find_or_add(pid_t id) {
+  if (Thread* known = find(id)) return known;
+  auto* slot = std::find_if(threads_.begin(), threads_.end(), [](const Thread* thread) {
+    return thread == nullptr || thread->state == Thread::State::free;
+  });
+  if (slot == threads_.end()) return nullptr;
+  // Room for stacks of a usual depth, though this thread were kept waiting for a while.
+  constexpr std::size_t usual_bytes = 512;
+  if (*slot == nullptr)
+    *slot = new Thread(16 * sizeof(Sample) +
+                       usual_bytes * static_cast<std::size_t>(8 * tending_period / period_));
+  Thread& thread = **slot;
+  thread.tree = nullptr;
+  thread.checked_at_cpu = nanoseconds::min();
+  thread.is_reported = false;
+  thread.id = id;
+  thread.state = Thread::State::unpaced;
+  return &thread;
+}
+
+void Sampler::pace(Thread& thread) {
+  if (!owns_signal_ || is_stopping_ || thread.state != Thread::State::unpaced) return;
+  const Pacer& pacer = thread.pacer.emplace(thread.id, period_);
+  if (pacer.timer_error() != 0) return thread.pacer.reset();
+  if (pacer.event_error() != 0 && pacer.event_error() != ESRCH &&
+      !std::exchange(has_explained_, true)) {
+    recording_.profile().declare_fact(format::fact::sample_fallback,
+                                      perf::explain_refusal(pacer.event_error()));
+    recording_.profile().declare_fact(format::fact::sample_hz, std::to_string(1s / kernel_tick()));
+  }
+  thread.scale = pacer.scale();
+  thread.state = Thread::State::paced;
+}
+
+// Asking takes descriptors, so it is done again only once the thread has done some work.
+void Sampler::pace_if_willing(Thread& thread) {
+  const nanoseconds cpu = cpu_time_of(thread.id).value_or(0ns);
+  if (cpu < thread.checked_at_cpu + (thread.is_reported ? 1000ms : 20ms)) return;
+  thread.checked_at_cpu = cpu;
+  if (takes_the_signal(thread.id)) pace(thread);
+  if (thread.pacer || cpu < 100ms || std::exchange(thread.is_reported, true)) return;
+  if (!threads::is_recorders(thread.id)) recording_.profile().count(Oddity::thread_not_sampled);
+}
+
+void Sampler::retire(Thread& thread) {
+  thread.state = Thread::State::ended;
+  thread.pacer.reset();
+}
+
+void Sampler::start() {
+  const std::lock_guard lock(mutex_);
+  // A forked child has the handler already.
+  const struct sigaction inherited = current_action();
+  owns_signal_ = inherited.sa_handler == SIG_DFL || inherited.sa_sigaction == on_signal;
+  struct sigaction action {};
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  sigfillset(&action.sa_mask);  // another handler might never come back to this one
+  if (owns_signal_) sigaction(sample_signal, &action, nullptr);
+
+  Profile& profile = recording_.profile();
+  if (!owns_signal_) profile.count(Oddity::sample_signal_taken);
+  profile.declare_fact(format::fact::sample_hz, std::to_string(1s / period_));
+  const nanoseconds since_start(read_nanoseconds(CLOCK_MONOTONIC) -
+                                profile.header().started_monotonic_ns);
+  profile.declare_fact(format::fact::sampled_from_ms, std::to_string(since_start / 1ms));
+  for (const pid_t id : threads::list()) {
+    if (Thread* thread = find_or_add(id)) pace_if_willing(*thread);
+  }
+  if (causal::Conductor* conductor = recording_.conductor()) conductor->tend(modules_);
+  start_tending();
+}
+
+void Sampler::start_tending() {
+  if (tender_ || is_stopping_) return;
+  const auto body = [](void* self) { static_cast<Sampler*>(self)->tend_until_stopped(); };
+  if (pthread_t thread{}; start_own_thread(thread, "quern-sampler", body, this) == 0)
+    tender_ = thread;
+}
+
+void Sampler::stop() {
+  std::unique_lock lock(mutex_);
+  is_stopping_ = true;
+  const std::optional<pthread_t> tender = std::exchange(tender_, std::nullopt);
+  lock.unlock();
+  wake_.notify_one();
+  timespec deadline{};
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  deadline.tv_sec += 2;
+  if (tender) pthread_timedjoin_np(*tender, nullptr, &deadline);
+}
+
+void Sampler::add_this_thread() noexcept try {
+  const std::lock_guard lock(mutex_);
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  Thread* thread = find_or_add(threads::own_id());
+  if (thread == nullptr) return recording_.profile().count(Oddity::thread_not_sampled);
+  if (sigismember(&blocked, sample_signal) == 0) pace(*thread);
+  start_tending();
+} catch (const std::bad_alloc&) {
+  // It is found later.
+}
+
+void Sampler::remove_this_thread() noexcept {
+  const std::lock_guard lock(mutex_);
+  if (Thread* thread = find(threads::own_id())) retire(*thread);
+}
+
+void Sampler::set_own_tree(const CallTree* tree) {
+  if (tender_id_ == threads::own_id()) return;
+  const std::lock_guard lock(mutex_);
+  Thread* thread = tree != nullptr ? find_or_add(threads::own_id()) : find(threads::own_id());
+  if (thread != nullptr) thread->tree = tree;
+}
+
+// It must not keep alive a process whose last thread has called pthread_exit.
+void Sampler::tend_until_stopped() {
+  tender_id_ = threads::own_id();
+  const Entry entry;
+  const auto is_paced = [](const Thread* thread) {
+    return thread != nullptr && thread->pacer && thread->id != getpid();
+  };
+  std::unique_lock lock(mutex_);
+  for (bool is_last = false; !is_last;) {
+    wake_.wait_for(lock, tending_period, [this] { return is_stopping_; });
+    is_last = is_stopping_ || (threads::has_main_ended() &&
+                               std::none_of(threads_.begin(), threads_.end(), is_paced));
+    try {
+      lock.unlock();
+      const NoFork no_fork;
+      modules_.refresh();
+      if (causal::Conductor* conductor = recording_.conductor()) conductor->tend(modules_);
+      for (std::size_t index = 0; index < threads_.size() && threads_[index] != nullptr; ++index)
+        drain(*threads_[index], entry);
+      lock.lock();
+      take_census();
+    } catch (const std::bad_alloc&) {
+      if (!lock) lock.lock();
+    }
+  }
+  if (tender_) pthread_detach(*std::exchange(tender_, std::nullopt));
+}
+
+void Sampler::take_census() {
+  if (owns_signal_ && current_action().sa_sigaction != on_signal) {
+    owns_signal_ = false;
+    recording_.profile().count(Oddity::sample_signal_taken);
+  }
+  std::size_t alive = 0;
+  for (std::size_t index = 0; index < threads_.size() && threads_[index] != nullptr; ++index) {
+    Thread& thread = *threads_[index];
+    if (thread.state == Thread::State::free) continue;
+    if (is_stopping_ || !owns_signal_ || !cpu_time_of(thread.id)) retire(thread);
+    if (thread.state == Thread::State::unpaced) pace_if_willing(thread);
+    alive += thread.state != Thread::State::ended ? 1U : 0U;
+  }
+  if (is_stopping_ || !owns_signal_ || alive == threads::count()) return;
+  for (const pid_t id : threads::list()) {
+    Thread* thread = find_or_add(id);
+    if (thread != nullptr && !thread->pacer) pace_if_willing(*thread);
+  }
+}
+
+void Sampler::drain(Thread& thread, const Entry& entry) {
+  const bool has_ended = thread.state == Thread::State::ended;
+  thread.ring.drain([&](const Sample& sample) {
+    recording_.unseal();
+    const format::Ref<format::Frame> frame = stacks_.add(sample);
+    if (Lane* lane = frame && recording_.settings().trace ? entry.lane() : nullptr)
+      lane->trace->sample(frame, sample.at, thread.id);
+  });
+  if (!has_ended) return;
+  thread.id = 0;
+  thread.state = Thread::State::free;
+}
+
+}  // namespace quern::recorder::sampler

@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/sampler/unwind.hpp"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+namespace quern::recorder::sampler {
+
+using std::int64_t;
+using std::uint64_t;
+using std::uint8_t;
+
+/// Reads a stretch of the tables. Past its end it reads zeros, and is no longer sound.
+class Unwinder::Cursor {
+ public:
+  Cursor(const UnwindTables& tables, uint64_t address)
+      : tables_(&tables), at_(address - tables.segment_address), end_(tables.segment_bytes) {}
+
+  [[nodiscard]] bool is_sound() const { return at_ <= end_; }
+  [[nodiscard]] bool has_more() const { return at_ < end_; }
+  [[nodiscard]] uint64_t address() const { return tables_->segment_address + at_; }
+
+  void skip(uint64_t bytes) { at_ = has_room(bytes) ? at_ + bytes : end_ + 1; }
+
+  /// The next `bytes`, which this cursor then skips.
+  Cursor take(uint64_t bytes) {
+    Cursor part = *this;
+    skip(bytes);
+    if (is_sound()) part.end_ = at_;
+    return is_sound() ? part : *this;
+  }
+
+  /// A signed number comes back in two's complement, so sums wrap to the right value.
+  template <typename Number>
+  uint64_t fixed() {
+    Number number{};
+    if (has_room(sizeof number)) std::memcpy(&number, tables_->segment + at_, sizeof number);
+    skip(sizeof number);
+    return static_cast<uint64_t>(number);
+  }
+
+  uint64_t unsigned_leb() { return leb(false); }
+  uint64_t signed_leb() { return leb(true); }
+
+  /// In one of the DW_EH_PE encodings.
+  uint64_t pointer(uint64_t encoding) {
+    const uint64_t base = (encoding & 0x70U) == 0x10 ? address() : 0;
+    switch (encoding & 0x0FU) {
+      case 0x1: return base + unsigned_leb();
+      case 0x2: return base + fixed<std::uint16_t>();
+      case 0x3: return base + fixed<std::uint32_t>();
+      case 0x9: return base + signed_leb();
+      case 0xA: return base + fixed<std::int16_t>();
+      case 0xB: return base + fixed<std::int32_t>();
+      default: return base + fixed<uint64_t>();
+    }
+  }
+
+ private:
+  [[nodiscard]] bool has_room(uint64_t bytes) const { return at_ <= end_ && bytes <= end_ - at_; }
+
+  uint64_t leb(bool is_signed) {
+    uint64_t number = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+      const uint64_t byte = fixed<uint8_t>();
+      number |= (byte & 0x7FU) << shift;
+      if (byte >= 0x80) continue;
+      if (is_signed && byte >= 0x40 && shift < 57) number |= ~uint64_t{0} << (shift + 7);
+      break;
+    }
+    return number;
+  }
+
+  const UnwindTables* tables_;
+  uint64_t at_;
+  uint64_t end_;
+};
+
+/// How to get the caller's registers back at one address: a row of DWARF's table.
+class Unwinder::Rules {
+ public:
+  enum class How : uint8_t { same, lost, at_offset, offset, copy, at_expression, expression };
+
+  struct Row {
+    std::array<How, register_count> how;
+    std::array<uint64_t, register_count> operand;  ///< an offset, a register or an address
+    uint64_t frame_register;
+    uint64_t frame_offset;
+    uint64_t frame_expression;  ///< or zero
+  };
+
+  /// Returns whether the tables cover the address.
+  bool find(const UnwindTables& tables, uint64_t address) {
+    Cursor at(tables, entry_before(tables, address));
+    Cursor entry = at.take(at.fixed<std::uint32_t>());
+    const uint64_t link = entry.address();
+    Cursor common = read_common({tables, link - entry.fixed<std::uint32_t>()});
+    location_ = entry.pointer(encoding_);
+    if (address - location_ >= entry.pointer(encoding_ & 0x0FU)) return false;
+    if (has_extras_) entry.skip(entry.unsigned_leb());
+    if (!run(common, address)) return false;
+    initial_ = row;
+    return run(entry, address) && return_register < register_count;
+  }
+
+  Row row{};
+  uint64_t return_register = 0;
+  bool is_signal_frame = false;
+
+ private:
+  // Linkers sort the index, and give it four-byte offsets from its own start.
+  static uint64_t entry_before(const UnwindTables& tables, uint64_t address) {
+    Cursor index(tables, tables.index_address);
+    const uint64_t head = index.fixed<std::uint32_t>();
+    if ((head & 0xFF0000FFU) != 0x3B000001) return 0;
+    index.pointer(head >> 8U);
+    uint64_t count = index.pointer(head >> 16U);
+    const auto field = [&, first = index.address()](uint64_t number) {
+      return tables.index_address + Cursor(tables, first + 4 * number).fixed<std::int32_t>();
+    };
+    uint64_t low = 0;
+    for (; count > 1; count -= count / 2) {
+      if (field(2 * (low + count / 2)) <= address) low += count / 2;
+    }
+    return field(2 * low + 1);
+  }
+
+  // Returns the instructions of a CIE.
+  Cursor read_common(Cursor at) {
+    Cursor common = at.take(at.fixed<std::uint32_t>());
+    common.skip(4);
+    const uint64_t version = common.fixed<uint8_t>();
+    Cursor letters = common;
+    while (common.fixed<uint8_t>() != 0) {
+    }
+    code_unit_ = common.unsigned_leb();
+    data_unit_ = common.signed_leb();
+    return_register = version == 1 ? common.fixed<uint8_t>() : common.unsigned_leb();
+    has_extras_ = letters.fixed<uint8_t>() == 'z';
+    if (!has_extras_) return common;
+    Cursor extras = common.take(common.unsigned_leb());
+    for (uint64_t letter = letters.fixed<uint8_t>(); letter != 0;
+         letter = letters.fixed<uint8_t>()) {
+      if (letter == 'R') encoding_ = extras.fixed<uint8_t>();
+      if (letter == 'P') extras.pointer(extras.fixed<uint8_t>());
+      if (letter == 'L') extras.skip(1);
+      if (letter == 'S') is_signal_frame = true;
+    }
+    return common;
+  }
+
+  bool run(Cursor& code, uint64_t address) {
+    while (code.has_more() && location_ <= address) {
+      const uint64_t operation = code.fixed<uint8_t>();
+      const uint64_t low_bits = operation & 0x3FU;
+      switch (operation >> 6U) {
+        case 1: location_ += low_bits * code_unit_; break;
+        case 2: set(low_bits, How::at_offset, code.unsigned_leb() * data_unit_); break;
+        case 3: restore(low_bits); break;
+        default:
+          if (!run_extended(operation, code)) return false;
+      }
+    }
+    return code.is_sound();
+  }
+
+  bool run_extended(uint64_t operation, Cursor& code) {
+    // A bit for each operation whose first operand is a register.
+    constexpr uint64_t names_register = 0x7733E0;
+    const uint64_t named = (names_register >> operation & 1U) != 0 ? code.unsigned_leb() : 0;
+    const auto expression = [&code] {
+      const uint64_t start = code.address();
+      code.skip(code.unsigned_leb());
+      return start;
+    };
+    switch (operation) {
+      case 0x00:         // nop
+      case 0x2D: break;  // AArch64's negate_ra_state
+      case 0x01: location_ = code.pointer(encoding_); break;
+      case 0x02: location_ += code.fixed<uint8_t>() * code_unit_; break;
+      case 0x03: location_ += code.fixed<std::uint16_t>() * code_unit_; break;
+      case 0x04: location_ += code.fixed<std::uint32_t>() * code_unit_; break;
+      case 0x05: set(named, How::at_offset, code.unsigned_leb() * data_unit_); break;
+      case 0x06: restore(named); break;
+      case 0x07: set(named, How::lost, 0); break;
+      case 0x08: set(named, How::same, 0); break;
+      case 0x09: set(named, How::copy, code.unsigned_leb()); break;
+      case 0x0A:
+        if (remembered_count_ == remembered_.size()) return false;
+        remembered_[remembered_count_++] = row;
+        break;
+      case 0x0B:
+        if (remembered_count_ == 0) return false;
+        row = remembered_[--remembered_count_];
+        break;
+      case 0x0C: set_frame(named, code.unsigned_leb()); break;
+      case 0x0D: set_frame(named, row.frame_offset); break;
+      case 0x0E: row.frame_offset = code.unsigned_leb(); break;
+      case 0x0F: row.frame_expression = expression(); break;
+      case 0x10: set(named, How::at_expression, expression()); break;
+      case 0x11: set(named, How::at_offset, code.signed_leb() * data_unit_); break;
+      case 0x12: set_frame(named, code.signed_leb() * data_unit_); break;
+      case 0x13: row.frame_offset = code.signed_leb() * data_unit_; break;
+      case 0x14: set(named, How::offset, code.unsigned_leb() * data_unit_); break;
+      case 0x15: set(named, How::offset, code.signed_leb() * data_unit_); break;
+      case 0x16: set(named, How::expression, expression()); break;
+      case 0x2E: code.unsigned_leb(); break;  // GNU_args_size
+      default: return false;
+    }
+    return true;
+  }
+
+  void set(uint64_t named, How how, uint64_t operand) {
+    if (named >= register_count) return;
+    row.how[named] = how;
+    row.operand[named] = operand;
+  }
+  void restore(uint64_t named) {
+    if (named < register_count) set(named, initial_.how[named], initial_.operand[named]);
+  }
+  void set_frame(uint64_t named, uint64_t offset) {
+    row.frame_register = named;
+    row.frame_offset = offset;
+    row.frame_expression = 0;
+  }
+
+  Row initial_{};
+  std::array<Row, 2> remembered_{};
+  std::size_t remembered_count_ = 0;
+  uint64_t location_ = 0;
+  uint64_t code_unit_ = 1;
+  uint64_t data_unit_ = 1;
+  uint64_t encoding_ = 0;
+  bool has_extras_ = false;
+};
+
+Unwinder::Unwinder([[maybe_unused]] const ucontext_t& context) {
+#if defined(__x86_64__)
+  constexpr std::array<int, register_count> names{
+      REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+      REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+  for (std::size_t number = 0; number < register_count; ++number)
+    registers_[number] = static_cast<uint64_t>(context.uc_mcontext.gregs[names[number]]);
+  address_ = registers_.back();
+#elif defined(__aarch64__)
+  std::copy_n(context.uc_mcontext.regs, stack_pointer, registers_.begin());
+  registers_[stack_pointer] = context.uc_mcontext.sp;
+  address_ = context.uc_mcontext.pc;
+#endif
+}
+
+// The kernel copies a new signal mask in before it looks at the first argument. So a call that
+// cannot succeed says, by how it fails, whether an address can be read.
+__attribute__((no_sanitize("address", "thread"))) std::optional<uint64_t> Unwinder::read(
+    uint64_t address) {
+  constexpr uint64_t page_bytes = 4096;
+  if (address % sizeof(uint64_t) != 0 || address < page_bytes) return std::nullopt;
+  if (address / page_bytes != readable_page_) {
+    if (syscall(SYS_rt_sigprocmask, -1, address, nullptr, sizeof(uint64_t)) == 0 || errno != EINVAL)
+      return std::nullopt;
+    readable_page_ = address / page_bytes;
+  }
+  return *reinterpret_cast<const uint64_t*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+// Only what compilers and linkers use for realigned stacks, the PLT and signal frames.
+std::optional<uint64_t> Unwinder::evaluate(Cursor expression, uint64_t first) {
+  Cursor code = expression.take(expression.unsigned_leb());
+  std::array<uint64_t, 8> stack{first};
+  std::size_t top = 0;
+  while (code.has_more() && top + 1 < stack.size()) {
+    const uint64_t operation = code.fixed<uint8_t>();
+    if (operation - 0x30 < 32) {  // lit
+      stack[++top] = operation - 0x30;
+    } else if (operation - 0x70 < register_count) {  // breg
+      stack[++top] = registers_[operation - 0x70] + code.signed_leb();
+    } else if (operation == 0x23) {  // plus_uconst
+      stack[top] += code.unsigned_leb();
+    } else if (operation == 0x06) {  // deref
+      stack[top] = read(stack[top]).value_or(0);
+    } else if (top-- == 0) {
+      return std::nullopt;
+    } else {
+      switch (const uint64_t right = stack[top + 1]; operation) {
+        case 0x1A: stack[top] &= right; break;
+        case 0x1C: stack[top] -= right; break;
+        case 0x22: stack[top] += right; break;
+        case 0x24: stack[top] <<= right % 64; break;
+        case 0x2A: stack[top] = stack[top] >= right ? 1 : 0; break;
+        default: return std::nullopt;
+      }
+    }
+  }
+  return code.is_sound() && !code.has_more() ? std::optional(stack[top]) : std::nullopt;
+}
+
+Unwinder::Step Unwinder::step(const UnwindTables& tables, uint64_t bias) {
+  using How = Rules::How;
+  Rules rules;
+  if (!rules.find(tables, address_ - bias)) return Step::lost;
+  const Rules::Row& row = rules.row;
+  if (row.how[rules.return_register] == How::lost) return Step::outermost;
+  if (row.frame_register >= register_count) return Step::lost;
+  const std::optional<uint64_t> frame = row.frame_expression != 0
+                                            ? evaluate({tables, row.frame_expression}, 0)
+                                            : registers_[row.frame_register] + row.frame_offset;
+  if (!frame) return Step::lost;
+
+  std::array<uint64_t, register_count> callers = registers_;
+  callers[stack_pointer] = *frame;
+  for (std::size_t number = 0; number < register_count; ++number) {
+    const How how = row.how[number];
+    const uint64_t operand = row.operand[number];
+    if (how == How::same || how == How::lost) continue;
+    uint64_t value = *frame + operand;
+    if (how == How::copy) value = registers_[operand % register_count];
+    if (how >= How::at_expression) value = evaluate({tables, operand}, *frame).value_or(0);
+    callers[number] =
+        how == How::at_offset || how == How::at_expression ? read(value).value_or(0) : value;
+  }
+  // AArch64 signs a return address in its top bits.
+  const uint64_t returns_to = callers[rules.return_register] & ~uint64_t{0} >> 16U;
+  // A signal's handler may have a stack of its own. Otherwise callers lie above their callees.
+  if (returns_to == 0 || (*frame < registers_[stack_pointer] && !rules.is_signal_frame))
+    return Step::lost;
+  registers_ = callers;
+  address_ = rules.is_signal_frame ? returns_to : returns_to - 1;
+  return Step::moved;
+}
+
+}  // namespace quern::recorder::sampler

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
+// Hears from a thread module, and tells the sampler, the causal experiments and the trace.
+#pragma once
+
+#include "recorder/threads/module.hpp"
+
+namespace quern::recorder::threads {
+
+/// Does nothing if no module was preloaded.
+void watch();
+
+/// Of the calling thread. With no module, every thread seems to be the main one.
+Birth own_birth() noexcept;
+
+std::uint64_t birth_count() noexcept;
+
+/// For a wait that the program announces itself.
+void begin_wait() noexcept;
+void end_wait(Object object, bool was_released) noexcept;
+
+}  // namespace quern::recorder::threads

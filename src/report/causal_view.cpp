@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: Apache-2.0
+// What a change would pay: from the experiments of `quern causal`, or from replaying a trace.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <set>
+
+#include "analysis/causal/causal.hpp"
+#include "analysis/kernel_names.hpp"
+#include "analysis/waits/what_if.hpp"
+#include "report/units.hpp"
+#include "report/views.hpp"
+#include "text/text.hpp"
+
+namespace quern::report {
+namespace {
+
+using namespace analysis;
+
+constexpr std::size_t usual_answers = 8;
+
+// Adding zero turns "-0.0" into "0.0".
+std::string points_text(double fraction) {
+  return fmt::format("{:.1f}", std::round(1000 * fraction) / 10 + 0.0);
+}
+
+std::string estimate_text(Estimate estimate) {
+  return fmt::format("{}% ({} to {})", points_text(estimate.value), points_text(estimate.low()),
+                     points_text(estimate.high()));
+}
+
+bool is_nothing(const Estimate& gain) {
+  return std::abs(gain.value) <= std::max(gain.margin, 0.0005);
+}
+
+std::string outcome_text(const Estimate& gain, std::string_view what, std::string_view better,
+                         std::string_view worse) {
+  if (is_nothing(gain))
+    return fmt::format("does nothing measurable for {}: {}", what, estimate_text(gain));
+  return fmt::format("makes {} {} {}", what, estimate_text({std::abs(gain.value), gain.margin}),
+                     gain.value > 0 ? better : worse);
+}
+
+std::string sentence_for(const Prediction& prediction, const Causal& causal,
+                         const ViewOptions& options) {
+  const Effect& effect = prediction.effects.at(causal.percent);
+  std::string text =
+      fmt::format("Making {} \"{}\" {}% faster {}", format::name_of(prediction.kind),
+                  shown_name(prediction.label, prediction.name, options), causal.percent,
+                  outcome_text(*effect.gain, "the program", "faster", "slower"));
+  if (effect.latency_gain)
+    text += ", and " + outcome_text(*effect.latency_gain, "its latency", "lower", "higher");
+  const bool disappoints = effect.gain->high() < 0.5 * prediction.share * causal.percent / 100;
+  return text + (disappoints
+                     ? fmt::format(". It runs for {} of a step.", share_text(prediction.share))
+                     : ".");
+}
+
+void draw_method(Page& page, const Causal& causal) {
+  const auto [kind, label] = *causal.point;
+  const bool is_own = kind < PointKind::region;
+  std::string text = fmt::format(
+      "{} counted steps of {} by {} \"{}\"{}.", count_text(causal.experiments, "experiment"),
+      time_text(causal.step),
+      is_own ? "the progress point" : fmt::format("the ends of {}", format::name_of(kind)),
+      kind == PointKind::kernel ? name_kernel(label).name : shown_name(label),
+      is_own ? "" : " (--progress chooses another)");
+  if (causal.latency_point)
+    text += fmt::format(" The latency is that of \"{}\", {}.", *causal.latency_point,
+                        time_text(causal.latency));
+  page.paragraph(text + " Faster means in less time, and intervals are at 95%.", Ink::faint, 0);
+}
+
+void draw_lack(Page& page, const Summary& summary, const std::vector<std::string>& unknown) {
+  const Causal& causal = *summary.causal;
+  if (!causal.obstacle.empty())
+    return page.paragraph(
+        (causal.experiments == 0 ? "There is too little data. " : "") + causal.obstacle,
+        Ink::warning, 0);
+  if (causal.experiments != 0 && unknown.empty()) return;
+  const std::string names = elided(fmt::to_string(fmt::join(unknown, ", ")), 160);
+  page.paragraph(fmt::format("There is too little data{}{}. Add about {} of experiments:",
+                             names.empty() ? "" : " for ", names,
+                             time_text(causal.time_lacking.value_or(10 * summary.wall))),
+                 Ink::warning, 0);
+  page.line(fmt::format("  quern causal --append -o {} --budget {:.0f}s -- {}",
+                        shell_quoted(summary.path.string()),
+                        std::ceil(causal.time_lacking.value_or(10 * summary.wall).count()),
+                        command_text(summary.command)));
+}
+
+void draw_curves(Page& page, const Causal& causal, const ViewOptions& options) {
+  std::set<std::uint32_t> percents;
+  for (const Prediction& prediction : causal.predictions) {
+    for (const auto& [percent, effect] : prediction.effects) percents.insert(percent);
+  }
+  std::vector<std::string> titles;
+  titles.reserve(percents.size());
+  Table table{{{"of a step"}}, {}};
+  for (const std::uint32_t percent : percents)
+    table.columns.push_back({titles.emplace_back(fmt::format("{}% faster", percent))});
+  table.columns.insert(table.columns.end(), {{"", Column::Align::left, Ink::faint}, {"target"}});
+  for (const Prediction& prediction : causal.predictions) {
+    std::vector<std::string>& row = table.rows.emplace_back(1, share_text(prediction.share));
+    for (const std::uint32_t percent : percents) {
+      const auto effect = prediction.effects.find(percent);
+      const bool is_known = effect != prediction.effects.end() && effect->second.is_known();
+      row.push_back(is_known ? fmt::format("{}% ±{}", points_text(effect->second.gain->value),
+                                           points_text(effect->second.gain->margin))
+                             : "?");
+    }
+    row.insert(row.end(), {std::string(format::name_of(prediction.kind)),
+                           shown_name(prediction.label, prediction.name, options)});
+  }
+  draw_top(page, std::move(table), options);
+}
+
+}  // namespace
+
+void draw_answers(Page& page, const Summary& summary, const ViewOptions& options) {
+  const Causal& causal = *summary.causal;
+  const std::size_t most = options.top.value_or(usual_answers);
+  std::vector<std::string> unknown;
+  std::size_t known = 0;
+  for (const Prediction& prediction : causal.predictions) {
+    const Effect& effect = prediction.effects.at(causal.percent);
+    if (!effect.is_known()) {
+      unknown.push_back(fmt::format("\"{}\"", shown_name(prediction.name)));
+    } else if (++known <= most || most == 0) {
+      page.paragraph(fmt::format("{}. {}", known, sentence_for(prediction, causal, options)),
+                     Ink::plain, 3);
+    }
+  }
+  if (most != 0 && known > most)
+    page.paragraph(fmt::format("…and {} more", known - most), Ink::faint);
+  page.gap();
+  draw_lack(page, summary, unknown);
+  if (causal.experiments > 0) draw_method(page, causal);
+}
+
+void draw_causal(Page& page, const Summary& summary, const ViewOptions& options) {
+  page.heading("What a change would pay");
+  if (!summary.causal)
+    return page.paragraph("This needs experiments. Make them with: quern causal -- ./app");
+  draw_answers(page, summary, options);
+  if (summary.causal->predictions.empty()) return;
+  page.heading("The program's gain at each speed-up");
+  draw_curves(page, *summary.causal, options);
+}
+
+void draw_what_if(Page& page, const Summary& summary, const ViewOptions& /*options*/) {
+  page.heading("What a change would pay, by replaying the trace");
+  const WhatIf& what_if = *summary.what_if;
+  for (const WhatIf::Answer& answer : what_if.answers) {
+    const Supposition& first = answer.suppositions.front();
+    const std::string change =
+        answer.suppositions.size() > 1
+            ? "Doing all of that"
+            : fmt::format("Making \"{}\" {:g}% faster", first.name, 100 * first.part);
+    const double gain = what_if.gain_of(answer);
+    const std::string outcome =
+        gain < 0.0005
+            ? "does nothing for the program"
+            : fmt::format("makes the program {}% faster: {} in place of {}", points_text(gain),
+                          time_text(answer.would_take), time_text(what_if.took));
+    page.paragraph(fmt::format("{} {}. {} for {}.", change, outcome,
+                               answer.suppositions.size() > 1 ? "They ran" : "It ran",
+                               time_text(answer.own_time)));
+  }
+  page.paragraph(
+      "Faster means in less time. A replay cannot see contention for memory, caches or the "
+      "network.",
+      Ink::faint, 0);
+}
+
+}  // namespace quern::report

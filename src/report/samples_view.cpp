@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: Apache-2.0
+// From samples: what the time outside Kokkos is made of, and the hot lines of each kernel.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/samples/hot_spots.hpp"
+#include "format/code.hpp"
+#include "report/units.hpp"
+#include "report/views.hpp"
+
+namespace quern::report {
+namespace {
+
+using namespace analysis;
+
+constexpr std::size_t usual_scenes = 8;
+
+std::string title_of(const Scene& scene, const ViewOptions& options) {
+  if (scene.type == Scene::Type::outside_kokkos) return "Outside Kokkos";
+  if (scene.type == Scene::Type::idle_workers) return "Workers waiting between kernels";
+  const std::string name = shown_name(scene.call->label, scene.call->name, options);
+  return model::is_kernel(scene.call->kind) ? "Kernel " + name
+         : scene.call->kind == Kind::fence  ? "Fence " + name
+                                            : name;
+}
+
+void draw_spots(Page& page, const Scene& scene, const ViewOptions& options) {
+  const bool is_outside = scene.type == Scene::Type::outside_kokkos;
+  Table table{{{"CPU time"},
+               {"share"},
+               {"", Column::Align::left, Ink::bar},
+               {is_outside ? "hottest line" : "line", Column::Align::left},
+               {"function"}},
+              {}};
+  for (const HotSpot& spot : is_outside ? scene.functions : scene.lines) {
+    const double fraction = spot.cpu / scene.cpu;
+    const std::string place = options.full_names && spot.code.line != 0
+                                  ? fmt::format("{}:{}", spot.code.file, spot.code.line)
+                                  : place_of(spot.code);
+    table.rows.push_back(
+        {time_text(spot.cpu), share_text(fraction), bar(fraction, 10),
+         place.empty() ? std::string(format::file_name_of(spot.code.module)) : place,
+         fmt::format("{}{}{}", spot.code.function, spot.callee.empty() ? "" : ", mostly in ",
+                     spot.callee)});
+  }
+  draw_top(page, std::move(table), options, is_outside ? 10 : 5);
+}
+
+void draw_basis(Page& page, const Samples& samples, const Summary& summary) {
+  std::string text = fmt::format(
+      "{} stand for {} of CPU time, over all threads. A thread that sleeps is not sampled.",
+      count_text(samples.count, "sample"), time_text(samples.cpu));
+  if (samples.before_start > 0.02 * summary.split.whole)
+    text +=
+        fmt::format(" They lack the {} before the first event; --sample-from=start has that too.",
+                    time_text(samples.before_start));
+  if (samples.partial_count > samples.count / 20)
+    text += fmt::format(" {} lack their outermost frames.", count_text(samples.partial_count));
+  if (samples.count > 0 &&
+      std::none_of(samples.code.begin(), samples.code.end(),
+                   [](const Code& code) { return code.is_programs && code.line != 0; }))
+    text += " For lines and inlined functions, build with -g; it does not slow the program.";
+  page.paragraph(text, Ink::faint, 0);
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string_view, Seconds>> functions_outside(const Summary& summary) {
+  std::vector<std::pair<std::string_view, Seconds>> functions;
+  if (!summary.samples) return functions;
+  for (const Scene& scene : find_hot_spots(summary)) {
+    if (scene.type != Scene::Type::outside_kokkos) continue;
+    for (const HotSpot& spot : scene.functions)
+      functions.emplace_back(spot.code.function, spot.cpu);
+  }
+  return functions;
+}
+
+void draw_samples(Page& page, const Summary& summary, const ViewOptions& options) {
+  page.heading("Samples");
+  if (!summary.samples)
+    return page.paragraph("There are none. Record them with: quern run --sample -- ./app");
+  draw_basis(page, *summary.samples, summary);
+  std::vector<Scene> scenes = find_hot_spots(summary);
+  std::stable_partition(scenes.begin(), scenes.end(), [](const Scene& scene) {
+    return scene.type == Scene::Type::outside_kokkos;
+  });
+  const std::size_t shown =
+      options.top == 0U ? scenes.size() : std::min(scenes.size(), usual_scenes);
+  for (std::size_t index = 0; index < shown; ++index) {
+    const Scene& scene = scenes[index];
+    page.heading(fmt::format("{}: {}, {} of the CPU time", title_of(scene, options),
+                             time_text(scene.cpu), share_text(scene.cpu / summary.samples->cpu)));
+    if (scene.type != Scene::Type::idle_workers) draw_spots(page, scene, options);
+  }
+  page.gap();
+  if (shown < scenes.size())
+    page.paragraph(
+        fmt::format("…and {} more kernels and calls (--filter picks one; --top 0 shows all)",
+                    scenes.size() - shown),
+        Ink::faint);
+}
+
+}  // namespace quern::report

@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: Apache-2.0
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(LIBDW QUIET IMPORTED_TARGET GLOBAL libdw>=0.176)
+endif()
+add_feature_info("Names and lines of samples" LIBDW_FOUND "needs elfutils' libdw and pkg-config")
+if(LIBDW_FOUND)
+  quern_add_layer(symbols USES quern_model SOURCES binary.cpp unit.cpp)
+  target_link_libraries(quern_symbols PRIVATE PkgConfig::LIBDW)
+else()
+  quern_add_layer(symbols USES quern_model SOURCES binary_without_libdw.cpp)
+endif()

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0
+// Looks addresses up in an executable or a library on this machine: in its debug information, which
+// may be in other files, or else in its symbol table.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/symbols.hpp"
+
+namespace quern::symbols {
+
+class Binary {
+ public:
+  /// A stretch of code whose addresses all have the same frames.
+  struct Piece {
+    std::uint64_t begin;
+    std::uint64_t end;
+  };
+
+  /// Null if the file is missing or is not the one that ran, or if quern was built without libdw.
+  static std::unique_ptr<Binary> open(const model::Module& module);
+
+  virtual ~Binary() = default;
+
+  virtual model::SourceFrames frames_at(std::uint64_t address) = 0;
+
+  /// The whole of the function that holds the address.
+  virtual std::vector<Piece> function_around(std::uint64_t address) = 0;
+};
+
+/// Opens each module once.
+class Binaries {
+ public:
+  Binary* find(const model::Module& module) {
+    const auto [entry, is_new] =
+        opened_.try_emplace({std::string(module.path), std::string(module.build_id)});
+    if (is_new) entry->second = Binary::open(module);
+    return entry->second.get();
+  }
+
+ private:
+  std::map<std::pair<std::string, std::string>, std::unique_ptr<Binary>> opened_;
+};
+
+}  // namespace quern::symbols

@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "symbols/binary.hpp"
+
+namespace quern::symbols {
+
+std::unique_ptr<Binary> Binary::open(const model::Module& /*module*/) { return nullptr; }
+
+}  // namespace quern::symbols

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "symbols/unit.hpp"
+
+#include <cxxabi.h>
+#include <dwarf.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+namespace quern::symbols {
+namespace {
+
+const char* text_of(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  return dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
+}
+
+Dwarf_Word number_of(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  dwarf_formudata(dwarf_attr(&entry, name, &attribute), &number);
+  return number;
+}
+
+Dwarf_Die declaration_of(Dwarf_Die entry) {
+  for (int hops = 0; hops < 8; ++hops) {
+    Dwarf_Attribute link;
+    if (dwarf_attr(&entry, DW_AT_abstract_origin, &link) == nullptr &&
+        dwarf_attr(&entry, DW_AT_specification, &link) == nullptr)
+      break;
+    if (Dwarf_Die target; dwarf_formref_die(&link, &target) != nullptr) entry = target;
+  }
+  return entry;
+}
+
+bool names_a_scope(int tag) {
+  return tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
+         tag == DW_TAG_subprogram || tag == DW_TAG_module;
+}
+
+}  // namespace
+
+std::string demangled(const char* name) {
+  int status = 0;
+  const std::unique_ptr<char, void (*)(void*)> text(
+      name[0] == '_' && name[1] == 'Z' ? abi::__cxa_demangle(name, nullptr, nullptr, &status)
+                                       : nullptr,
+      std::free);
+  return text ? text.get() : name;
+}
+
+Unit::Unit(Dwarf_Die skeleton, Dwarf_Die entries) : skeleton_(skeleton) {
+  struct Visit {
+    Dwarf_Die entry;
+    std::optional<Dwarf_Die> named_parent;
+    std::optional<std::size_t> function;
+  };
+  for (std::vector<Visit> pending{{entries, {}, {}}}; !pending.empty();) {
+    auto [entry, named_parent, function] = pending.back();
+    pending.pop_back();
+    index(entry, named_parent, function);
+    if (names_a_scope(dwarf_tag(&entry))) named_parent = entry;
+    Dwarf_Die child;
+    for (int end = dwarf_child(&entry, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
+      const int tag = dwarf_tag(&child);
+      if (names_a_scope(tag) || tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
+        pending.push_back({child, named_parent, function});
+    }
+  }
+  std::sort(functions_.begin(), functions_.end(),
+            [](const Function& a, const Function& b) { return a.begin < b.begin; });
+}
+
+void Unit::index(Dwarf_Die entry, const std::optional<Dwarf_Die>& named_parent,
+                 std::optional<std::size_t>& function) {
+  const int tag = dwarf_tag(&entry);
+  if (named_parent && names_a_scope(tag)) parents_[entry.addr] = *named_parent;
+  if (tag == DW_TAG_subprogram) {
+    function.reset();
+    for_each_range(entry, [&](std::uint64_t begin, std::uint64_t end) {
+      if (!function) function = scopes_.size();
+      scopes_.resize(*function + 1);
+      functions_.push_back({begin, end, *function});
+    });
+  }
+  if (!function || (tag != DW_TAG_subprogram && tag != DW_TAG_inlined_subroutine)) return;
+  for_each_range(entry, [&](std::uint64_t begin, std::uint64_t end) {
+    scopes_[*function].push_back({begin, end, entry});
+  });
+}
+
+// A function that is local to its file has no mangled name, and is named by the scopes around it.
+std::string Unit::name_of(Dwarf_Die entry) const {
+  std::string name;
+  for (int depth = 0; depth < 32; ++depth) {
+    entry = declaration_of(entry);
+    const bool is_function = dwarf_tag(&entry) == DW_TAG_subprogram;
+    const char* mangled = is_function ? text_of(entry, DW_AT_linkage_name) : nullptr;
+    const char* own = dwarf_diename(&entry);
+    const std::string scope = mangled != nullptr                      ? demangled(mangled)
+                              : own != nullptr                        ? own
+                              : dwarf_tag(&entry) == DW_TAG_namespace ? "(anonymous namespace)"
+                                                                      : "{lambda()}";
+    name.insert(0, name.empty() ? scope : scope + "::");
+    const auto parent = parents_.find(entry.addr);
+    if (mangled != nullptr || parent == parents_.end()) break;
+    entry = parent->second;
+  }
+  return name;
+}
+
+void Unit::set_call_site(Dwarf_Die& call, model::SourceFrame& frame) {
+  Dwarf_Files* files = nullptr;
+  const char* file = dwarf_getsrcfiles(&skeleton_, &files, nullptr) == 0
+                         ? dwarf_filesrc(files, number_of(call, DW_AT_call_file), nullptr, nullptr)
+                         : nullptr;
+  frame.line = static_cast<std::uint32_t>(number_of(call, DW_AT_call_line));
+  if (file != nullptr && frame.line != 0) frame.file = file;
+}
+
+model::SourceFrames Unit::frames_at(std::uint64_t address) {
+  model::SourceFrames frames;
+  const auto after =
+      std::partition_point(functions_.begin(), functions_.end(),
+                           [address](const Function& each) { return each.begin <= address; });
+  if (after != functions_.begin() && address < after[-1].end) {
+    for (Scope& scope : scopes_[after[-1].number]) {
+      if (address < scope.begin || address >= scope.end) continue;
+      if (!frames.empty()) set_call_site(scope.entry, frames.back());
+      frames.push_back({name_of(scope.entry), {}, 0});
+    }
+  }
+  Dwarf_Line* row = dwarf_getsrc_die(&skeleton_, address);
+  const char* file = row != nullptr ? dwarf_linesrc(row, nullptr, nullptr) : nullptr;
+  int line = 0;
+  if (file == nullptr || dwarf_lineno(row, &line) != 0 || line <= 0) return frames;
+  if (frames.empty()) frames.emplace_back();
+  frames.back().file = file;
+  frames.back().line = static_cast<std::uint32_t>(line);
+  return frames;
+}
+
+std::vector<std::uint64_t> Unit::boundaries(std::uint64_t begin, std::uint64_t end) {
+  std::vector<std::uint64_t> addresses;
+  const auto add = [&](std::uint64_t address) {
+    if (address > begin && address < end) addresses.push_back(address);
+  };
+  Dwarf_Lines* rows = nullptr;
+  std::size_t count = 0;
+  if (dwarf_getsrclines(&skeleton_, &rows, &count) != 0) count = 0;
+  for (std::size_t row = 0; row < count; ++row) {
+    if (Dwarf_Addr address = 0; dwarf_lineaddr(dwarf_onesrcline(rows, row), &address) == 0)
+      add(address);
+  }
+  for (const Function& function : functions_) {
+    if (function.end <= begin || function.begin >= end) continue;
+    for (const Scope& scope : scopes_[function.number]) {
+      add(scope.begin);
+      add(scope.end);
+    }
+  }
+  return addresses;
+}
+
+}  // namespace quern::symbols
