@@ -172,8 +172,9 @@ std::string short_name_of_function(string_view function) {
     if (names_lambda || (is_lambda && starts_with(scope, "operator()"))) continue;
     if (starts_with(scope, "operator") && scope.size() > 8 &&
         contains("()[]<>=!+-*/%&|^~, ", scope.substr(8, 1))) {
-      add(scope.substr(0, scope.find('(', 9)));
-      if (starts_with(scope, "operator()")) continue;
+      const bool is_call = starts_with(scope, "operator()");
+      add(is_call ? "operator()" : scope.substr(0, scope.find('(', 9)));
+      if (is_call) continue;
       break;
     }
     // What is before the name, or before its first scope, is a return type.

@@ -72,6 +72,10 @@ void draw_method(Page& page, const Causal& causal) {
   page.paragraph(text + " Faster means in less time, and intervals are at 95%.", Ink::faint, 0);
 }
 
+std::string list_text(const std::vector<std::string>& names) {
+  return elided(fmt::to_string(fmt::join(names, ", ")), 160);
+}
+
 void draw_lack(Page& page, const Summary& summary, const std::vector<std::string>& unknown) {
   const Causal& causal = *summary.causal;
   if (!causal.obstacle.empty())
@@ -79,7 +83,7 @@ void draw_lack(Page& page, const Summary& summary, const std::vector<std::string
         (causal.experiments == 0 ? "There is too little data. " : "") + causal.obstacle,
         Ink::warning, 0);
   if (causal.experiments != 0 && unknown.empty()) return;
-  const std::string names = elided(fmt::to_string(fmt::join(unknown, ", ")), 160);
+  const std::string names = list_text(unknown);
   page.paragraph(fmt::format("There is too little data{}{}. Add about {} of experiments:",
                              names.empty() ? "" : " for ", names,
                              time_text(causal.time_lacking.value_or(10 * summary.wall))),
@@ -102,6 +106,7 @@ void draw_curves(Page& page, const Causal& causal, const ViewOptions& options) {
     table.columns.push_back({titles.emplace_back(fmt::format("{}% faster", percent))});
   table.columns.insert(table.columns.end(), {{"", Column::Align::left, Ink::faint}, {"target"}});
   for (const Prediction& prediction : causal.predictions) {
+    if (prediction.share == 0) continue;
     std::vector<std::string>& row = table.rows.emplace_back(1, share_text(prediction.share));
     for (const std::uint32_t percent : percents) {
       const auto effect = prediction.effects.find(percent);
@@ -122,11 +127,13 @@ void draw_answers(Page& page, const Summary& summary, const ViewOptions& options
   const Causal& causal = *summary.causal;
   const std::size_t most = options.top.value_or(usual_answers);
   std::vector<std::string> unknown;
+  std::vector<std::string> absent;
   std::size_t known = 0;
   for (const Prediction& prediction : causal.predictions) {
     const Effect& effect = prediction.effects.at(causal.percent);
-    if (!effect.is_known()) {
-      unknown.push_back(fmt::format("\"{}\"", shown_name(prediction.name)));
+    if (prediction.share == 0 || !effect.is_known()) {
+      (prediction.share == 0 ? absent : unknown)
+          .push_back(fmt::format("\"{}\"", shown_name(prediction.name)));
     } else if (++known <= most || most == 0) {
       page.paragraph(fmt::format("{}. {}", known, sentence_for(prediction, causal, options)),
                      Ink::plain, 3);
@@ -134,6 +141,9 @@ void draw_answers(Page& page, const Summary& summary, const ViewOptions& options
   }
   if (most != 0 && known > most)
     page.paragraph(fmt::format("…and {} more", known - most), Ink::faint);
+  if (!absent.empty())
+    page.paragraph(fmt::format("In no step of their experiments: {}.", list_text(absent)),
+                   Ink::faint, 0);
   page.gap();
   draw_lack(page, summary, unknown);
   if (causal.experiments > 0) draw_method(page, causal);

@@ -25,26 +25,46 @@ std::string title_of(const Scene& scene, const ViewOptions& options) {
                                             : name;
 }
 
-void draw_spots(Page& page, const Scene& scene, const ViewOptions& options) {
-  const bool is_outside = scene.type == Scene::Type::outside_kokkos;
-  Table table{{{"CPU time"},
-               {"share"},
-               {"", Column::Align::left, Ink::bar},
-               {is_outside ? "hottest line" : "line", Column::Align::left},
-               {"function"}},
-              {}};
-  for (const HotSpot& spot : is_outside ? scene.functions : scene.lines) {
-    const double fraction = spot.cpu / scene.cpu;
-    const std::string place = options.full_names && spot.code.line != 0
-                                  ? fmt::format("{}:{}", spot.code.file, spot.code.line)
-                                  : place_of(spot.code);
-    table.rows.push_back(
-        {time_text(spot.cpu), share_text(fraction), bar(fraction, 10),
-         place.empty() ? std::string(format::file_name_of(spot.code.module)) : place,
-         fmt::format("{}{}{}", spot.code.function, spot.callee.empty() ? "" : ", mostly in ",
-                     spot.callee)});
+std::vector<std::string> row_of(const HotSpot& spot, const Scene& scene, const ViewOptions& options,
+                                std::size_t depth = 0) {
+  const double fraction = spot.cpu / scene.cpu;
+  const std::string place = options.full_names && spot.code.line != 0
+                                ? fmt::format("{}:{}", spot.code.file, spot.code.line)
+                                : place_of(spot.code);
+  return {time_text(spot.cpu), share_text(fraction), bar(fraction, 10),
+          std::string(2 * depth, ' ') +
+              (place.empty() ? std::string(format::file_name_of(spot.code.module)) : place),
+          fmt::format("{}{}{}", spot.code.function, spot.callee.empty() ? "" : ", mostly in ",
+                      spot.callee)};
+}
+
+Table table_with(const char* place) {
+  return {{{"CPU time"},
+           {"share"},
+           {"", Column::Align::left, Ink::bar},
+           {place, Column::Align::left},
+           {"function"}},
+          {}};
+}
+
+void draw_functions(Page& page, const Scene& scene, const ViewOptions& options) {
+  Table table = table_with("hottest line");
+  for (const HotSpot& spot : scene.functions) table.rows.push_back(row_of(spot, scene, options));
+  draw_top(page, std::move(table), options, scene.call == nullptr ? 10 : 5);
+}
+
+void draw_outline(Page& page, const Summary& summary, const Scene& scene,
+                  const ViewOptions& options) {
+  constexpr std::size_t usual_lines = 5;
+  Table table = table_with("line");
+  std::size_t body_lines = 0;
+  std::size_t usual_rows = 0;
+  for (const auto& [depth, spot] : outline_of(summary, scene)) {
+    table.rows.push_back(row_of(spot, scene, options, depth));
+    body_lines += depth == 0 ? 1 : 0;
+    usual_rows += body_lines <= usual_lines ? 1 : 0;
   }
-  draw_top(page, std::move(table), options, is_outside ? 10 : 5);
+  draw_top(page, std::move(table), options, usual_rows);
 }
 
 void draw_basis(Page& page, const Samples& samples, const Summary& summary) {
@@ -92,7 +112,11 @@ void draw_samples(Page& page, const Summary& summary, const ViewOptions& options
     const Scene& scene = scenes[index];
     page.heading(fmt::format("{}: {}, {} of the CPU time", title_of(scene, options),
                              time_text(scene.cpu), share_text(scene.cpu / summary.samples->cpu)));
-    if (scene.type != Scene::Type::idle_workers) draw_spots(page, scene, options);
+    if (scene.call != nullptr && model::is_kernel(scene.call->kind)) {
+      draw_outline(page, summary, scene, options);
+    } else if (scene.type != Scene::Type::idle_workers) {
+      draw_functions(page, scene, options);
+    }
   }
   page.gap();
   if (shown < scenes.size())

@@ -102,8 +102,11 @@ std::string Unit::name_of(Dwarf_Die entry) const {
                               : own != nullptr                        ? own
                               : dwarf_tag(&entry) == DW_TAG_namespace ? "(anonymous namespace)"
                                                                       : "{lambda()}";
-    name.insert(0, name.empty() ? scope : scope + "::");
     const auto parent = parents_.find(entry.addr);
+    // With -g1 there are no types, and so a lambda's body has no scope.
+    if (name.empty() && scope.rfind("operator()", 0) == 0 && parent == parents_.end())
+      return "{lambda()}";
+    name.insert(0, name.empty() ? scope : scope + "::");
     if (mangled != nullptr || parent == parents_.end()) break;
     entry = parent->second;
   }

@@ -100,7 +100,7 @@ class Interpreter {
   void run(const std::vector<Step>& steps) {
     for (const Step& step : steps) {
       step_ = &step;
-      if (!send_call() && !send_other() && !control_flow() && !act()) {
+      if (!send_call() && !send_other() && !annotate() && !control_flow() && !act()) {
         std::fprintf(stderr, "unknown step %s\n", step.words[0].c_str());
         std::_Exit(99);
       }
@@ -196,10 +196,6 @@ class Interpreter {
            word(2) == "device");
     } else if (is("mark")) {
       send("profile_event", label(1));
-    } else if (is("counter")) {  // LABEL VALUE
-      if (void* annotate = dlsym(tool, "quern_annotate"))
-        reinterpret_cast<void (*)(int, const char*, double)>(annotate)(
-            QUERN_DETAIL_COUNTER, label(1), std::stod(word(2)));
     } else if (is("create")) {
       send("create_profile_section", label(1), &sections_[word(1)]);
     } else if (is("start") || is("stop") || is("destroy")) {
@@ -207,6 +203,19 @@ class Interpreter {
     } else {
       return false;
     }
+    return true;
+  }
+
+  bool annotate() {
+    static const std::map<std::string, int> events{{"counter", QUERN_DETAIL_COUNTER},
+                                                   {"progress", QUERN_DETAIL_PROGRESS},
+                                                   {"arrive", QUERN_DETAIL_BEGIN},
+                                                   {"depart", QUERN_DETAIL_END}};
+    const auto event = events.find(word(0));  // LABEL [VALUE]
+    if (event == events.end()) return false;
+    if (void* receiver = dlsym(tool, "quern_annotate"))
+      reinterpret_cast<void (*)(int, const char*, double)>(receiver)(event->second, label(1),
+                                                                     std::stod(word(2, "0")));
     return true;
   }
 
@@ -229,6 +238,8 @@ class Interpreter {
       for (std::uint64_t thread = 0; thread < number(1); ++thread)
         threads.emplace_back(run_body, thread);
       for (std::thread& thread : threads) thread.join();
+    } else if (is("only")) {  // ROUND, or THREAD
+      if (round_ == number(1)) run(body);
     } else if (is("detach")) {
       std::thread(run_body, 0).detach();
     } else if (is("at-exit")) {

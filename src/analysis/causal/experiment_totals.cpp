@@ -149,7 +149,7 @@ void ExperimentTotals::rank_predictions() {
         prediction.name = kernel.name;
     }
     const Effect& effect = prediction.effects[causal.percent];
-    if (effect.is_known()) continue;
+    if (effect.is_known() || prediction.share == 0) continue;
     // A margin falls with the root of the number of experiments.
     lacking = std::max(lacking, effect.gain
                                     ? std::pow(1.5 * effect.gain->margin / Effect::widest_margin, 2)
@@ -158,7 +158,8 @@ void ExperimentTotals::rank_predictions() {
   if (lacking > 0) causal.time_lacking = summary_.wall * std::max(lacking - 1, 1.0);
   const auto key = [&](const Prediction& prediction) {
     const Effect& effect = prediction.effects.at(causal.percent);
-    return std::pair(effect.is_known(), effect.is_known() ? effect.gain->value : prediction.share);
+    return std::tuple(prediction.share > 0, effect.is_known(),
+                      effect.is_known() ? effect.gain->value : prediction.share);
   };
   std::stable_sort(causal.predictions.begin(), causal.predictions.end(),
                    [&](const Prediction& a, const Prediction& b) { return key(a) > key(b); });
@@ -173,11 +174,6 @@ void ExperimentTotals::finish() {
   const std::vector<Trial> trials = list_trials();
   causal.experiments = trials.size();
   causal.predictions = predict(trials);
-  // A target that was chosen at the start may have been part of the set-up alone.
-  const auto is_absent = [](const Prediction& each) { return each.share == 0; };
-  causal.predictions.erase(
-      std::remove_if(causal.predictions.begin(), causal.predictions.end(), is_absent),
-      causal.predictions.end());
   if (trials.empty()) causal.obstacle = propose(summary_, {}).obstacle;
   rank_predictions();
 

@@ -186,12 +186,30 @@ std::string choose_targets(const Summary& summary, const Wishes& wishes, const S
         wishes.kinds.empty() ? each.is_usual : wishes.kinds.count(each.kind) != 0;
     // What has been begun is finished, so that the ranking has no gaps.
     const bool was_tried = find_prediction(*summary.causal, each.kind, each.label) != nullptr;
-    if (is_wanted && (was_tried || (each.share >= least_share && targets.size() < most_targets)))
+    if ((was_tried && (is_wanted || wishes.kinds.empty())) ||
+        (is_wanted && each.share >= least_share && targets.size() < most_targets))
       targets.push_back({each.kind, each.label, {}});
   }
   return targets.empty() ? "Nothing of the kinds that were asked for takes 1% of the time. Lines "
                            "need a build with -g, and --target names anything."
                          : "";
+}
+
+// A target may belong to the set-up alone. One that comes only every so many steps has to be waited
+// for, and its calls say how long.
+bool is_absent(const Prediction& prediction, const Causal& causal) {
+  double steps = 0;
+  std::size_t experiments = 0;
+  for (const auto& [percent, effect] : prediction.effects) {
+    experiments += effect.observations.size();
+    for (const Effect::Observation& seen : effect.observations) steps += seen.steps;
+  }
+  const auto is_awaited = [&](const StepCounter& counter) {
+    return counter.kind >= PointKind::region && counter.label == prediction.label &&
+           steps * causal.step < 3 * counter.period;
+  };
+  return experiments >= 4 &&
+         std::none_of(causal.counters.begin(), causal.counters.end(), is_awaited);
 }
 
 bool is_tight(const Causal& causal, const format::Target& target, const format::Plan& plan,
@@ -202,6 +220,7 @@ bool is_tight(const Causal& causal, const format::Target& target, const format::
     return false;
   // Stopping at the first narrow interval would favour those that are narrow by luck.
   constexpr std::size_t enough = 12;
+  if (prediction->share == 0) return is_absent(*prediction, causal);
   return std::all_of(plan.percents.begin(), plan.percents.end(), [&](std::uint8_t percent) {
     const auto effect = prediction->effects.find(percent);
     return effect != prediction->effects.end() && effect->second.gain &&

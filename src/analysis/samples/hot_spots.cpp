@@ -61,6 +61,42 @@ std::string place_of(const Code& code) {
   return code.line != 0 ? fmt::format("{}:{}", format::file_name_of(code.file), code.line) : "";
 }
 
+std::vector<Branch> outline_of(const Summary& summary, const Scene& kernel) {
+  constexpr std::size_t deepest = 4;
+  constexpr double major_share = 0.1;
+  using Trail = std::vector<CodeIndex>;
+  const Samples& samples = *summary.samples;
+  std::map<Trail, HotSpot> spots;
+  for (const SampledStack& stack : samples.stacks) {
+    const Path* call = call_at(summary, stack.path);
+    if (call == nullptr || call->kind != kernel.call->kind || call->label != kernel.call->label)
+      continue;
+    Trail trail;
+    for (const CodeIndex frame : stack.frames) {
+      trail.push_back(frame);
+      HotSpot& spot = spots[trail];
+      spot.code = samples.at(frame);
+      spot.count += stack.count;
+      spot.cpu += stack.cpu;
+      if (trail.size() == deepest || !spot.code.is_programs) break;
+    }
+  }
+
+  // Sorting by the heat of each step of the trail puts every line after its caller.
+  std::map<std::vector<std::pair<Seconds, CodeIndex>>, Branch> in_order;
+  for (const auto& [trail, spot] : spots) {
+    if (trail.size() > 1 && spot.cpu < major_share * kernel.cpu) continue;
+    std::vector<std::pair<Seconds, CodeIndex>> key;
+    for (auto frame = trail.begin(); frame != trail.end(); ++frame)
+      key.emplace_back(-spots.at({trail.begin(), frame + 1}).cpu, *frame);
+    in_order.emplace(std::move(key), Branch{trail.size() - 1, spot});
+  }
+  std::vector<Branch> outline;
+  outline.reserve(in_order.size());
+  for (const auto& [key, branch] : in_order) outline.push_back(branch);
+  return outline;
+}
+
 std::vector<Scene> find_hot_spots(const Summary& summary) {
   struct Draft {
     Scene scene;

@@ -38,6 +38,15 @@ struct Scene {
 /// Hottest first. The summary must have samples.
 std::vector<Scene> find_hot_spots(const Summary& summary);
 
+/// A line with all that it calls or inlines.
+struct Branch {
+  std::size_t depth;  ///< 0 in the kernel's body; a branch is a part of the last that is shallower
+  HotSpot spot;
+};
+
+/// The lines of a kernel's body, hottest first, each followed by the major lines beneath it.
+std::vector<Branch> outline_of(const Summary& summary, const Scene& kernel);
+
 /// The innermost kernel, copy, fence or MPI call at or above a path, or null.
 const Path* call_at(const Summary& summary, std::optional<PathIndex> path);
 

@@ -84,6 +84,8 @@ NodeRef Sampler::place_of_creator(Thread& thread) {
 }
 
 void Sampler::take_sample(Thread& thread, const ucontext_t& context, nanoseconds weight) {
+  // It may be in a pause, whose time is not the program's. The next sample stands for the rest.
+  if (recording_.conductor() != nullptr && is_inside_recorder()) return;
   Sample sample;
   sample.at = recording_.now();
   sample.cpu_ns = static_cast<std::uint64_t>(weight.count());
@@ -106,9 +108,7 @@ void Sampler::take_sample(Thread& thread, const ucontext_t& context, nanoseconds
     }
     sample.is_partial = step != Unwinder::Step::outermost ? 1 : 0;
   }
-  // What a pause adds to the thread's time is not the program's.
-  if (!is_inside_recorder())
-    causal::Actor::act(recording_, [&](causal::Actor& actor) { actor.sampled(sample); });
+  causal::Actor::act(recording_, [&](causal::Actor& actor) { actor.sampled(sample); });
   if (!thread.ring.push(sample)) recording_.profile().count(Oddity::sample_dropped);
 }
 

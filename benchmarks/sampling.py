@@ -1,0 +1,83 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: Apache-2.0
+"""Measures how true and how cheap samples are, and that very many do a program no harm.
+
+The cost is the median of many pairs of runs, since one run's noise is greater than its target.
+"""
+import argparse
+import json
+import os
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from overhead import Target, check
+from payoff import number_after, output_of
+
+AN_HOUR_OF_SAMPLES = 3600 * 250
+
+
+def sampled(build: Path, flags: list[str], *arguments: object) -> tuple[list[str], Any]:
+    """What the program printed, and the report."""
+    quern, program = build / "bin/quern", build / "tests/sampled"
+    printed = output_of(quern, "run", "--force", "-o", "run", *flags, "--", program, *arguments)
+    return printed.splitlines()[:-1], json.loads(output_of(quern, "report", "run", "--json"))
+
+
+def shares(build: Path) -> list[Target]:
+    lines, report = sampled(build, ["--sample"], "split", 20_000)
+    truth = {name: float(seconds) for name, seconds in map(str.split, lines)}
+    (outside,) = report["hot_spots"]
+    found = {each["function"]: each["cpu_s"] for each in outside["functions"]}
+    errors = []
+    for name, seconds in truth.items():
+        real, share = 100 * seconds / sum(truth.values()), 100 * found[name] / outside["cpu_s"]
+        print(f"{name}: {real:.1f}% by its own clock, {share:.1f}% of the samples")
+        errors.append(abs(real - share))
+    return [("the greatest error in a share, points", max(errors), 3)]
+
+
+def cost(build: Path, pairs: int) -> list[Target]:
+    program = [build / "bin/quern-sedov", "-s", 30, "-i", 40]
+    prefixes: list[list[object]] = [
+        [],
+        [build / "bin/quern", "run", "--force", "-q", "-o", "run", "--sample", "--"],
+    ]
+    ratios = []
+    for order in ((-1) ** number for number in range(pairs)):
+        outputs = [output_of(*prefix, *program) for prefix in prefixes[::order]][::order]
+        alone, with_samples = (number_after(r"Elapsed time\s*=", output) for output in outputs)
+        ratios.append(with_samples / alone)
+    ratios.sort()
+    spread = round(pairs**0.5)  # of the median's place, at 95%
+    low, high = (ratios[pairs // 2 + side * spread] for side in (-1, 1))
+    print(f"The steps of quern-sedov, sampled over alone: {low:.4f} to {high:.4f}")
+    return [("quern-sedov, over alone", statistics.median(ratios), 1.015)]
+
+
+def stress(build: Path) -> list[Target]:
+    samples, seconds, failures = 0, 0, []
+    while samples < AN_HOUR_OF_SAMPLES:
+        lines, report = sampled(build, ["--sample-hz=10000"], "stress", 30)
+        samples, seconds = samples + report["sampling"]["samples"], seconds + 30
+        failures += lines
+    print(f"{samples:,} samples in {seconds} s of stress", *sorted(set(failures)), sep="\n")
+    return [("calls that failed", len(failures), 0)]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
+    parser.add_argument("--pairs", type=int, default=200)
+    arguments = parser.parse_args()
+
+    build = arguments.build.resolve()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        return check(shares(build) + stress(build) + cost(build, max(arguments.pairs, 9)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
