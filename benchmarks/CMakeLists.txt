@@ -15,7 +15,7 @@ if(Kokkos_FOUND)
 
   add_executable(payoff payoff.cpp)
   target_link_libraries(payoff PRIVATE Kokkos::kokkos quern::annotate Threads::Threads ${CMAKE_DL_LIBS})
-  target_compile_options(payoff PRIVATE -gdwarf-4) # the newest that Debian's Coz reads
+  target_compile_options(payoff PRIVATE -gdwarf-4 -g1) # what Debian's Coz can read
   quern_allow_device_code(payoff)
   set(MPI_CXX_SKIP_MPICXX TRUE)
   find_package(MPI QUIET COMPONENTS CXX)

@@ -90,11 +90,9 @@ def step_under_coz(command: list[object], piece: str, percent: int) -> float:
     profile.unlink(missing_ok=True)
     flags = ["--fixed-line", f"{source.name}:{line}", "--fixed-speedup", percent]
     output_of("coz", "run", *flags, "---", *command)
-    durations, visits = (
-        sum(map(float, re.findall(rf"\t{field}=(\d+)", profile.read_text())))
-        for field in ("duration", "delta")
-    )
-    return durations / visits
+    experiments = re.findall(r"\tduration=(\d+).*\n.*\tdelta=(\d+)", profile.read_text())
+    # The program's end cuts the last one short.
+    return statistics.mean(int(duration) / int(visits) for duration, visits in experiments[:-1])
 
 
 def arrangement(build: Path, case: str, rounds: int) -> dict[str, Row]:
@@ -126,7 +124,7 @@ def arrangement(build: Path, case: str, rounds: int) -> dict[str, Row]:
 
 
 def solver(build: Path, rounds: int) -> dict[str, Row]:
-    """With one material, -c sets how often one kernel repeats its work, and changes nothing else."""
+    """With one material, -c sets how often one kernel repeats its work, and nothing else."""
     kernel = "equation of state, dear regions"
     quern = build / "bin/quern"
     before: list[object]

@@ -18,7 +18,9 @@ if(QUERN_BUILD_CLI)
     analysis/advice_test.cpp
     analysis/clocks_test.cpp
     analysis/distribution_test.cpp
+    analysis/function_names_test.cpp
     analysis/kernel_names_test.cpp
+    analysis/statistics_test.cpp
     format/values_test.cpp
     model/damage_test.cpp
     model/trace_damage_test.cpp
@@ -93,4 +95,4 @@ foreach(suite IN LISTS suites)
                        "QUERN_BUILD=${PROJECT_BINARY_DIR};QUERN_BUILD_SANITIZE=${QUERN_SANITIZE};QUERN_MPIEXEC=${mpiexec};PYTHONDONTWRITEBYTECODE=1")
 endforeach()
 # These compare planted delays with what was found, and other tests would add delays of their own.
-set_tests_properties(launch.jobs mpi.waits PROPERTIES RUN_SERIAL TRUE)
+set_tests_properties(causal.experiments causal.what_if launch.jobs mpi.waits PROPERTIES RUN_SERIAL TRUE)

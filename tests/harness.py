@@ -19,6 +19,7 @@ QUERN = BUILD / "bin/quern"
 SEDOV = BUILD / "bin/quern-sedov"
 SCRIPTED = BUILD / "tests/scripted"
 KOKKOS_APP = BUILD / "tests/kokkos_app"
+SAMPLED = BUILD / "tests/sampled"
 STORED_RUN = SOURCE / "tests/fixtures/format-1"
 
 CUDA, HIP, OPENMP, SYCL = (backend << 24 for backend in (2, 3, 1, 7))
@@ -159,8 +160,9 @@ def launch(label, correlation, start_ms, end_ms, stream=7):
 
 
 def record(steps, *flags, status=0, stdout="done\n"):
-    """Records a script into "run", and checks that the program came to no harm."""
-    result = quern("run", "-o", "run", *flags, "--", *script(steps))
+    """Records a script or a list of words into "run", and checks that it came to no harm."""
+    program = script(steps) if isinstance(steps, str) else steps
+    result = quern("run", "-o", "run", *flags, "--", *program)
     assert (result.returncode, result.stdout) == (status, stdout), result.stderr
     assert "Sanitizer" not in result.stderr, result.stderr
     report = Report("run")

@@ -12,7 +12,8 @@ add_library(sedov_solver OBJECT elements.cpp main.cpp mesh.cpp nodes.cpp results
 target_link_libraries(sedov_solver PUBLIC sedov_problem Kokkos::kokkos quern::annotate)
 quern_allow_device_code(sedov_solver)
 if(NOT Kokkos_ENABLE_CUDA)
-  target_compile_options(sedov_solver PRIVATE -g1) # lines for quern run --sample
+  # Lines for quern run --sample, with no trace of where it was built.
+  target_compile_options(sedov_solver PRIVATE -g1 "-fdebug-prefix-map=${PROJECT_SOURCE_DIR}=." "-fdebug-prefix-map=${PROJECT_BINARY_DIR}=.")
 endif()
 
 add_library(sedov_alone STATIC world_alone.cpp)

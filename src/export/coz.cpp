@@ -26,11 +26,12 @@ void write_experiment(Output& output, const Causal& causal, const std::string& t
   output.print("throughput-point\tname={}\tdelta={:.0f}\n", field_text(causal.point->second),
                seen.steps);
   if (!seen.latency || duration <= Seconds{}) return;
-  // The viewer finds the latency from the mean number in flight, by Little's law.
+  // The viewer finds the latency by Little's law, from a number in flight that must be whole.
+  const double thousandths = 1000 * seen.departures;
   output.print(
-      "latency-point\tname={0}\tarrivals={1:.0f}\tdepartures={1:.0f}\tdifference={2:.6f}\n",
-      field_text(*causal.latency_point) + " (latency)", seen.departures,
-      *seen.latency.*side * seen.departures / duration);
+      "latency-point\tname={0}\tarrivals={1:.0f}\tdepartures={1:.0f}\tdifference={2:.0f}\n",
+      field_text(*causal.latency_point) + " (latency)", thousandths,
+      *seen.latency.*side * thousandths / duration);
 }
 
 }  // namespace

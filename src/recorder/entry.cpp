@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "recorder/causal/actor.hpp"
+#include "recorder/threads/watch.hpp"
 
 namespace quern::recorder {
 namespace {
@@ -38,6 +39,7 @@ void leave_hot_paths() {
 void on_thread_exit(void* /*lane*/) {
   // A thread that ends inside the recorder, from a signal handler, may hold its locks.
   if (this_thread.inside || this_thread.lane == nullptr) return;
+  threads::trace_end();
   record([](Recording& recording, Lane& lane) {
     this_thread.lane = nullptr;
     recording.release_lane(lane);

@@ -73,7 +73,10 @@ void draw_method(Page& page, const Causal& causal) {
 }
 
 std::string list_text(const std::vector<std::string>& names) {
-  return elided(fmt::to_string(fmt::join(names, ", ")), 160);
+  constexpr std::ptrdiff_t most = 3;
+  const auto count = static_cast<std::ptrdiff_t>(names.size());
+  return fmt::format("{}{}", fmt::join(names.begin(), names.begin() + std::min(count, most), ", "),
+                     count > most ? fmt::format(" and {} more", count - most) : "");
 }
 
 void draw_lack(Page& page, const Summary& summary, const std::vector<std::string>& unknown) {
@@ -92,6 +95,7 @@ void draw_lack(Page& page, const Summary& summary, const std::vector<std::string
                         shell_quoted(summary.path.string()),
                         std::ceil(causal.time_lacking.value_or(10 * summary.wall).count()),
                         command_text(summary.command)));
+  page.gap();
 }
 
 void draw_curves(Page& page, const Causal& causal, const ViewOptions& options) {

@@ -27,7 +27,7 @@ from harness import QUERN, SOURCE, STORED_RUN, execute, output_of, quern
         (["run", "--trace-region=step", "--", "true"], "such as step:100..110"),
         (["run", "-e", "QUERN_TRACE=yes", "--", "true"], "QUERN_TRACE=yes is not valid"),
         (["export", STORED_RUN], "--format perfetto|chrome|"),
-        (["export", STORED_RUN, "--format=svg"], 'kp, not "svg"'),
+        (["export", STORED_RUN, "--format=svg"], 'coz, not "svg"'),
         (["export", STORED_RUN, "--format=kp", "--table=tree"], "--table is only for --format csv"),
         (["export", STORED_RUN, "--format=kp", "--metric=gpu"], "--metric is only for"),
         (["export", STORED_RUN, "--format=kp", "-o", ""], "the name of a file"),

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from harness import execute
 
 FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
+COZ_VIEWER = "/usr/share/coz-profiler/viewer/js/profile.js"
 
 
 @dataclass
@@ -87,6 +88,31 @@ def perfetto(path):
             timeline.slices.append(stack.pop())
     assert not any(stacks.values())
     return timeline
+
+
+def perfetto_samples(path):
+    """The time and the functions, outermost first, of each sample."""
+    from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as schema
+
+    functions, mappings, frames, stacks, threads, samples = {}, set(), {}, {}, set(), []
+    for packet in schema.Trace.FromString(path.read_bytes()).packet:
+        known, sample, thread = (
+            packet.interned_data,
+            packet.perf_sample,
+            packet.track_descriptor.thread,
+        )
+        functions.update((each.iid, each.str.decode()) for each in known.function_names)
+        mappings.update(each.iid for each in known.mappings)
+        assert all(each.mapping_id in mappings for each in known.frames)
+        frames.update((each.iid, functions[each.function_name_id]) for each in known.frames)
+        stacks.update(
+            (each.iid, [frames[id] for id in each.frame_ids]) for each in known.callstacks
+        )
+        threads.add((thread.pid, thread.tid))
+        if packet.HasField("perf_sample"):
+            assert (sample.pid, sample.tid) in threads
+            samples.append((packet.timestamp, tuple(stacks[sample.callstack_iid])))
+    return samples
 
 
 def chrome(path):
@@ -196,7 +222,7 @@ def hatchet(path, metric="time"):
 def pprof(path, metric="time"):
     text = output_of("go", "tool", "pprof", "-raw", path)
     samples, locations = text.split("Samples:\n")[1].split("Mappings\n")[0].split("Locations\n")
-    names = dict(re.findall(r"^ *(\d+): 0x0 M=1 (.*) :0 s=0", locations, re.MULTILINE))
+    names = dict(re.findall(r"^ *(\d+): 0x0 M=1 (.*) \S*:\d+ s=0", locations, re.MULTILINE))
     heading, *lines = samples.splitlines()
     columns = [column.split("/")[0] for column in heading.split()]
     own = []
@@ -218,6 +244,22 @@ def flames(path):
     titles = xml.etree.ElementTree.fromstring(picture).iter("{http://www.w3.org/2000/svg}title")
     boxes = [re.fullmatch(r"(.*) \(([\d,]+) ns, [\d.]+%\)", title.text) for title in titles]
     return [(box[1], int(box[2].replace(",", ""))) for box in boxes]
+
+
+def coz(path):
+    """What Coz's viewer would plot: the gain by target, point and speed-up."""
+    draw = """
+        const files = process.argv.slice(1).map(name => require("fs").readFileSync(name, "utf8"));
+        require("vm").runInThisContext(files[0]);
+        const profile = new Profile(files[1], null, null, null, console.error);
+        console.log(JSON.stringify(profile.getSpeedupData(2)));
+    """
+    return {
+        (target["name"], point["name"], each["speedup"]): each["progress_speedup"]
+        for target in json.loads(output_of("node", "-e", draw, COZ_VIEWER, path))
+        for point in target["progress_points"]
+        for each in point["measurements"]
+    }
 
 
 def csv_rows(path):

@@ -8,6 +8,7 @@
 #include <random>
 #include <sstream>
 
+#include "analysis/samples/samples.hpp"
 #include "analysis/summarise.hpp"
 #include "model/error.hpp"
 #include "model/file.hpp"
@@ -28,8 +29,8 @@ constexpr std::size_t stride = 1;
 
 class DamagedRun : public testing::Test {
  protected:
-  DamagedRun() {
-    fs::copy(QUERN_FIXTURES "/format-1", run_);
+  explicit DamagedRun(const char* fixture = "format-1") {
+    fs::copy(fs::path(QUERN_FIXTURES) / fixture, run_);
     profile_ = model::open_run(run_).profiles.at(0);
     whole_ = model::read_file(profile_, SIZE_MAX);
     format::Header header{};
@@ -58,6 +59,29 @@ class DamagedRun : public testing::Test {
     std::ostringstream json;
     report::write_json(json, summary);
     EXPECT_LT(page.text().size() + json.str().size(), 100'000U);
+  }
+
+  // A killed process leaves no checksum, so nothing but the reader's own checks stands in the way.
+  void put_extreme_values(std::size_t rounds) {
+    whole_.replace(offsetof(format::Header, seal), 8, 8, '\0');
+    std::mt19937_64 random(2);
+    std::size_t reports = 0;
+    for (std::size_t round = 0; round < rounds; round += stride) {
+      std::string damaged = whole_;
+      for (int change = 0; change < 12; ++change) {
+        const std::array<std::uint64_t, 5> values{0, 1, UINT64_MAX,
+                                                  random() % whole_.size() / 128 * 128, random()};
+        const std::size_t width = std::size_t{1} << random() % 4;
+        const std::size_t at = random() % whole_.size() / 128 * 128 + random() % 96 / width * width;
+        damaged.replace(at, width, reinterpret_cast<const char*>(&values[random() % values.size()]),
+                        width);
+      }
+      if (const auto summary = summarise_with(profile_, damaged)) {
+        expect_drawable(*summary);
+        ++reports;
+      }
+    }
+    EXPECT_GT(reports, rounds * 2 / 3 / stride);
   }
 
   fs::path run_ = fs::temp_directory_path() / ("quern-damage-" + std::to_string(getpid()));
@@ -89,27 +113,24 @@ TEST_F(DamagedRun, ChangedAtAnyByteItNeverPassesForWhole) {
   }
 }
 
-// A killed process leaves no checksum, so nothing but the reader's own checks stands in the way.
-TEST_F(DamagedRun, ExtremeValuesInAnUnsealedProfileStillGiveAReport) {
-  whole_.replace(offsetof(format::Header, seal), 8, 8, '\0');
-  std::mt19937_64 random(2);
-  std::size_t reports = 0;
-  for (std::size_t round = 0; round < 1500; round += stride) {
-    std::string damaged = whole_;
-    for (int change = 0; change < 12; ++change) {
-      const std::array<std::uint64_t, 5> values{0, 1, UINT64_MAX,
-                                                random() % whole_.size() / 128 * 128, random()};
-      const std::size_t width = std::size_t{1} << random() % 4;
-      const std::size_t at = random() % whole_.size() / 128 * 128 + random() % 96 / width * width;
-      damaged.replace(at, width, reinterpret_cast<const char*>(&values[random() % values.size()]),
-                      width);
-    }
-    if (const auto summary = summarise_with(profile_, damaged)) {
-      expect_drawable(*summary);
-      ++reports;
-    }
+TEST_F(DamagedRun, ExtremeValuesInAnUnsealedProfileStillGiveAReport) { put_extreme_values(1500); }
+
+class DamagedExperiments : public DamagedRun {
+ protected:
+  DamagedExperiments() : DamagedRun("format-1-sampled") {}
+};
+
+TEST_F(DamagedExperiments, ExtremeValuesStillGiveAReport) { put_extreme_values(600); }
+
+TEST_F(DamagedExperiments, DamagedSymbolsLeaveTheSamples) {
+  const fs::path file = run_ / "symbols.qsym";
+  const std::string symbols = model::read_file(file, SIZE_MAX);
+  const std::uint64_t count = summarise_with(file, symbols).value().samples->count;
+  for (std::size_t at = 0; at < symbols.size(); at += 7 * stride) {
+    for (const std::string& damaged :
+         {symbols.substr(0, at), std::string(symbols).replace(at, 1, "99")})
+      ASSERT_EQ(summarise_with(file, damaged).value().samples->count, count) << at;
   }
-  EXPECT_GT(reports, 1000 / stride);
 }
 
 TEST_F(DamagedRun, AManifestCutOrChangedAtAnyByteLeavesTheKernels) {

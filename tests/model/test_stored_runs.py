@@ -39,6 +39,18 @@ def test_format_1_holds_what_its_script_sent():
     assert report["dual_views"][0]["syncs_to_host"] == 50 and report["metadata"]["mesh"] == "cube"
 
 
+def test_format_1_holds_samples_counters_and_experiments():
+    report = Report(STORED_RUN.with_name("format-1-sampled"))
+    assert report["complete"] and report.calls("kernels") == {"serve": 400, "tidy": 400}
+    serve = report.one("hot_spots", label="serve")
+    assert serve["cpu_s"] == pytest.approx(0.6, rel=0.1)
+    assert serve["functions"][0]["function"] == "spin_until"
+    assert report.one("kernels", label="tidy")["counters"]["cpu_ns"] == pytest.approx(2e8, rel=0.1)
+    gains = [each["speedups"][0]["gain"]["value"] for each in report["predictions"]]
+    assert gains == pytest.approx([0.375, 0.125], abs=0.01)
+    assert report["causal"]["latency_s"] == pytest.approx(0.0015, rel=0.05)
+
+
 def test_todays_recorder_gives_the_same_tree():
     steps = STORED_RUN.with_suffix(".script").read_text()
     assert record(steps).paths() == Report(STORED_RUN).paths()

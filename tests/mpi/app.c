@@ -243,6 +243,18 @@ static void delay(const char* way) {
   }
 }
 
+/* Rank 0 has the costliest kernel, and rank 1 has more to do. */
+static void unequal(int steps) {
+  for (int step = 0; step < steps; ++step) {
+    quern_push_region("step");
+    if (rank == 0) kernel("long", 8);
+    if (rank == 1) kernel("middle", 6);
+    if (rank == 1) kernel("short", 4);
+    MPI_Barrier(WORLD);
+    quern_pop_region();
+  }
+}
+
 /* The last rank ends as `way` says, while the others wait for it. */
 static void end_badly(const char* way) {
   kernel("first", 0);
@@ -289,6 +301,7 @@ int main(int argc, char** argv) {
   if (has_threads) strcmp(argument, "free") == 0 ? free_in_use() : threads();
   if (strcmp(scenario, "unseen") == 0) unseen_free();
   if (strcmp(scenario, "delay") == 0) delay(argument);
+  if (strcmp(scenario, "unequal") == 0) unequal((int)strtol(argument, NULL, 10));
   if (strcmp(scenario, "end") == 0) end_badly(argument);
   if (strcmp(scenario, "ping-pong") == 0) ping_pong((int)strtol(argument, NULL, 10));
   if (strcmp(scenario, "variable") == 0) expect(getenv(argument) != NULL);

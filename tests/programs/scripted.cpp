@@ -281,8 +281,8 @@ class Interpreter {
     } else if (is("limit-file-size")) {
       const rlimit limit{number(1), number(1)};
       setrlimit(RLIMIT_FSIZE, &limit);
-    } else if (is("close-descriptors")) {
-      for (int descriptor = 3; descriptor < 1024; ++descriptor) close(descriptor);
+    } else if (is("close-descriptors")) {  // [BELOW]
+      for (int end = std::stoi(word(1, "1024")), each = 3; each < end; ++each) close(each);
     } else if (is("raise")) {
       std::signal(static_cast<int>(number(1)), SIG_DFL);  // sanitizers catch some
       kill(getpid(), static_cast<int>(number(1)));

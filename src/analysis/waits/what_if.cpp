@@ -146,7 +146,7 @@ WhatIf::Answer answer(const Graph& graph, const std::vector<Bond>& bonds,
   Time own_time = 0;
   for (const ProcessId id : graph.own_processes()) {
     const model::Process process = graph.read(id);
-    if (!process.trace || !graph.trail(id).has_events) continue;
+    if (!process.trace || graph.trail(id).begin == graph.trail(id).end) continue;
     Script script(graph, id, process, suppositions, replay);
     model::read_trace(process, script);
     own_time += script.finish();

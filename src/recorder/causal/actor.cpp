@@ -106,8 +106,8 @@ void Actor::pause() {
   conductor_->paused_ns += static_cast<std::uint64_t>(paused);
 }
 
-void Actor::go_on() {
-  if (conductor_->poll()) account(false);
+void Actor::go_on(Occasion occasion) {
+  if (conductor_->poll(occasion)) account(false);
   if (is_gaining_ == is_in_target()) return;
   is_gaining_ = !is_gaining_;
   if (is_gaining_) return conductor_->savings.enter(epoch_);
@@ -171,7 +171,7 @@ void Actor::sampled(sampler::Sample& sample) {
   if (was_sampled_in_target_) credit_code(worked);
   // In a kernel, the rest of the team would take its work over.
   account(!is_in_team_kernel_);
-  go_on();
+  go_on(Occasion::sample);
 }
 
 // Its creator had caught up.

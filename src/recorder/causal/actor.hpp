@@ -56,7 +56,7 @@ class Actor {
   void account(bool may_pause);
 
   /// Then says how it spends the time from now on.
-  void go_on();
+  void go_on(Occasion occasion = Occasion::event);
 
   void pause();
   void credit_code(Nanoseconds time);

@@ -119,20 +119,20 @@ void Conductor::tend(const sampler::Modules& modules) {
           modules);
 }
 
-bool Conductor::poll() {
+bool Conductor::poll(Occasion occasion) {
   const Script* script = wanted_;
   const auto is_due = [&] {
     return script != running_ || script->arrivals != nullptr || load(script->visits) >= boundary_;
   };
   if (script == nullptr || !is_due() || is_busy_.exchange(true)) return false;
-  update_readings(*script);
+  update_readings(*script, occasion);
   const bool has_moved_on = advance(*script);
   is_busy_ = false;
   return has_moved_on;
 }
 
 // By Little's law, the mean latency is the time spent in flight over the departures.
-void Conductor::update_readings(const Script& script) {
+void Conductor::update_readings(const Script& script, Occasion occasion) {
   const Savings::Reading now = savings.read();
   const Readings before = readings_;
   readings_ = {load(script.visits),
@@ -145,7 +145,9 @@ void Conductor::update_readings(const Script& script) {
                before.real_in_flight_ns,
                before.virtual_in_flight_ns};
   const Readings passed = readings_ - before;
-  const std::uint64_t in_flight = before.arrivals - std::min(before.departures, before.arrivals);
+  // Coz's points send no events, and what a sample finds stands for the time before it.
+  const Readings& state = occasion == Occasion::sample ? readings_ : before;
+  const std::uint64_t in_flight = state.arrivals - std::min(state.departures, state.arrivals);
   readings_.real_in_flight_ns += in_flight * passed.elapsed_ns;
   // Savings from a sample come all at once, so this may wrap and come back.
   readings_.virtual_in_flight_ns += in_flight * (passed.elapsed_ns - passed.saved_ns);

@@ -29,6 +29,8 @@ struct Aim {
   [[nodiscard]] bool is_in(const sampler::Sample& sample) const;
 };
 
+enum class Occasion : std::uint8_t { event, sample };
+
 class Conductor {
  public:
   Conductor(Profile& profile, ProgressPoints& points, const Settings& settings);
@@ -42,7 +44,7 @@ class Conductor {
   // The rest is safe in a signal handler.
 
   /// Ends the experiment and begins the next, if its steps are done. Returns whether it did.
-  bool poll();
+  bool poll(Occasion occasion);
 
   /// Null for a control.
   [[nodiscard]] const Aim* aim_of(Savings::Epoch epoch) const { return aims_[epoch]; }
@@ -72,7 +74,7 @@ class Conductor {
 
   void take_up(format::Plan plan, const sampler::Modules& modules);
   const std::uint64_t* visits_of(format::PointKind kind, const std::string& label);
-  void update_readings(const Script& script);
+  void update_readings(const Script& script, Occasion occasion);
   bool advance(const Script& script);
   void finish_experiment();
   void restart(const Aim* aim, std::uint32_t percent, bool is_endless);

@@ -33,6 +33,7 @@ class Savings {
   void restart(Epoch epoch, std::uint32_t percent, bool is_endless) {
     terms_[epoch].began_at = real_time();
     terms_[epoch].percent = percent;
+    terms_[epoch].is_endless = is_endless;
     word_ = pack({epoch, is_endless ? 1U : 0U, 0});
   }
 
@@ -48,7 +49,10 @@ class Savings {
   /// These three do nothing once the epoch is over.
   void enter(Epoch epoch) { change(epoch, 1, 0); }
   void leave(Epoch epoch) { change(epoch, most_inside, 0); }
-  void raise_to(Epoch epoch, Nanoseconds saved) { change(epoch, 0, saved); }
+  void raise_to(Epoch epoch, Nanoseconds saved) {
+    // Endless savings must stay the same in all ranks.
+    if (!terms_[epoch].is_endless) change(epoch, 0, saved);
+  }
 
  private:
   static constexpr std::uint32_t most_inside = (1U << 10U) - 1;
@@ -62,6 +66,7 @@ class Savings {
   struct Terms {
     std::atomic<Nanoseconds> began_at{0};
     std::atomic<std::uint32_t> percent{0};
+    std::atomic<bool> is_endless{false};
   };
 
   static std::uint64_t pack(State state) {

@@ -59,7 +59,6 @@ void ending() noexcept {
   Recording* recording = listener();
   if (recording == nullptr) return;
   Actor::act(*recording, [](Actor& actor) { actor.end(); });
-  trace(*recording, Record::release, pthread_self());
   if (sampler::Sampler* sampler = recording->sampler()) {
     const Entry entry;
     sampler->remove_this_thread();
@@ -76,6 +75,10 @@ void releasing(Object object) noexcept {
 constexpr Hooks hooks{is_inside_recorder, creating, began, ending, releasing, begin_wait, end_wait};
 
 }  // namespace
+
+void trace_end() noexcept {
+  if (const Recording* recording = listener()) trace(*recording, Record::release, pthread_self());
+}
 
 void begin_wait() noexcept {
   Recording* recording = listener();

@@ -14,6 +14,9 @@ Birth own_birth() noexcept;
 
 std::uint64_t birth_count() noexcept;
 
+/// Releases whoever joins the calling thread. It must still have its lane.
+void trace_end() noexcept;
+
 /// For a wait that the program announces itself.
 void begin_wait() noexcept;
 void end_wait(Object object, bool was_released) noexcept;

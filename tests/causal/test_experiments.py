@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: Apache-2.0
+"""quern causal, on programs whose pieces take planted times."""
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness import BUILD, SEDOV, Report, quern, script, word
+
+FOREIGN = BUILD / "tests/foreign_points"
+CHAIN = "init; repeat 300 {; push step; for long 2000; for short 1000; spin 1000; pop; }; finalize"
+
+
+def experiment(program, *flags, budget="3s", status=0):
+    words = script(program) if isinstance(program, str) else program
+    result = quern("causal", "-o", "run", "--speedups=50", "--budget", budget, *flags, "--", *words)
+    assert result.returncode == status and set(result.stdout.split()) <= {"done"}, result.stderr
+    report = Report("run")
+    report.screen = " ".join(result.stderr.split())
+    return report
+
+
+def gains(report, key="gain"):
+    return {each["name"]: each["speedups"][0][key]["value"] for each in report["predictions"]}
+
+
+def asleep(label, milliseconds):
+    """A kernel that spun until a deadline would swallow the pauses of experiments."""
+    return f"begin for {label}; sleep {milliseconds}000; end for {label}"
+
+
+def targets(*names):
+    return [f"--target={name}" for name in names]
+
+
+def test_with_no_annotation_a_region_counts_steps_and_a_chain_pays_in_proportion():
+    report = experiment(CHAIN, "--targets=kernels")
+    assert report["causal"]["point"] == {"kind": "region", "label": "step"}
+    assert gains(report) == pytest.approx({"long": 0.25, "short": 0.125}, abs=0.03)
+    assert '1. Making kernel "long" 50% faster makes the program 2' in report.screen
+    assert "causal-pauses" not in report.warnings and not Path("run/causal.qplan").exists()
+
+
+def test_the_costliest_kernel_is_worth_nothing_beside_a_slower_thread():
+    long, others = asleep("long", 8), f"{asleep('middle', 6)}; {asleep('short', 4)}"
+    steps = f"threads 2 {{; only 0 {{; {long}; }}; only 1 {{; {others}; }}; }}; progress step"
+    report = experiment(
+        f"init; repeat 400 {{; {steps}; }}", *targets("long", "middle"), budget="5s"
+    )
+    assert gains(report) == pytest.approx({"long": 0.0, "middle": 0.2}, abs=0.08)
+
+
+@pytest.mark.parametrize("family", ["openmpi", "mpich"])
+def test_the_costliest_kernel_is_worth_nothing_beside_a_slower_rank(family):
+    job = [*harness.on_mpi(family, 2), BUILD / f"tests/mpi/app_{family}", "unequal", 250]
+    report = experiment(job, *targets("long", "middle"), budget="6s")
+    assert gains(report) == pytest.approx({"long": 0, "middle": 0.2}, abs=0.08)
+    assert report["messages"] == [] and set(report.calls("kernels").values()) == {
+        250 * len(report["executions"])
+    }
+
+
+@pytest.mark.parametrize("style", ["coz", "causal", "rocprofsys"])
+def test_other_tools_points_give_throughput_and_latency_for_a_function(style):
+    if style == "coz" and not Path("/usr/include/coz.h").exists():
+        pytest.skip("Coz is not installed")
+    report = experiment([FOREIGN, style, 400], *targets("serve", "tidy"), budget="2s")
+    assert report["causal"]["point"] == {"kind": "throughput", "label": "step"}
+    assert report.one("progress", kind="end", label="request")["visits"] % 400 == 0
+    assert gains(report) == pytest.approx({"serve": 0.375, "tidy": 0.125}, abs=0.08)
+    assert report["causal"]["latency_s"] == pytest.approx(0.003, rel=0.3)
+    assert gains(report, "latency_gain") == pytest.approx({"serve": 0.5, "tidy": 0}, abs=0.15)
+
+
+def test_a_line_is_a_target():
+    lines = (harness.SOURCE / "tests/programs/foreign_points.cpp").read_text().splitlines()
+    (place,) = [f"foreign_points.cpp:{n}" for n, line in enumerate(lines, 1) if "spin(3)" in line]
+    report = experiment([FOREIGN, "causal", 300], *targets(place), budget="2s")
+    assert gains(report) == pytest.approx({place: 0.375}, abs=0.08)
+
+
+def test_the_solver_needs_no_set_up_and_keeps_its_results():
+    if not SEDOV.exists():
+        pytest.skip("the solver was not built")
+    command = [SEDOV, "-s", 6 if harness.SANITIZE else 20, "-i", 200, "-p"]
+    flags = ["--speedups=20", "--tolerance=5", "--budget=30s"]
+    variables = {"OMP_NUM_THREADS": "1", "LSAN_OPTIONS": "detect_leaks=0"}
+    result = quern("causal", "-o", "run", *flags, "--", *command, env=variables)
+    assert result.returncode == 0 and "1. Making " in result.stderr, result.stderr
+    cycles = {line for line in result.stdout.splitlines() if line.startswith("cycle")}
+    assert len(cycles) == 200 and cycles < set(
+        harness.execute(*command, env=variables).stdout.splitlines()
+    )
+    assert Report("run")["causal"]["point"] == {"kind": "throughput", "label": "step"}
+
+
+def test_append_adds_experiments_to_a_run():
+    flags = [*targets("long"), "--tolerance=0.001"]
+    before = experiment(CHAIN, *flags, budget="1s")
+    after = experiment(CHAIN, *flags, "--append", budget="1s")
+    assert len(after["executions"]) == 2
+    assert after["causal"]["experiments"] > before["causal"]["experiments"] > 0
+
+
+def test_what_only_sets_up_is_not_ranked_and_does_not_use_up_the_budget():
+    steps = CHAIN.replace("init;", "init; repeat 3 {; for set-up 20000; };")
+    report = experiment(steps, *targets("set-up"), budget="20s")
+    assert 'In no step of their experiments: "set-up"' in report.screen
+    assert report["wall_s"] < 15
+
+
+@pytest.mark.parametrize(
+    "steps, flags, advice",
+    [
+        ("init; for once 1000", [], 'Put QUERN_PROGRESS_NAMED("step") at the end'),
+        ("init; repeat 3 {; for k 1000; progress p; }", [], 'reaches "p" 3 times'),
+        ("init; repeat 50 {; for k 100; }", ["--progress=x"], 'never reached. These repeat: "k"'),
+        ("init; repeat 50 {; for k 100; }", targets("x"), 'function or line is called "x"'),
+    ],
+    ids=["no point", "short", "wrong point", "wrong target"],
+)
+def test_too_little_data_is_said_with_its_cure(steps, flags, advice):
+    report = experiment(steps, *flags)
+    assert "There is too little data" in report.screen and advice in report.screen
+    assert report["predictions"] == [] and len(report["executions"]) == 1
+
+
+def test_a_failure_ends_the_experiments_with_the_programs_status():
+    report = experiment("init; repeat 50 {; for k 100; }; exit 7", status=7)
+    assert len(report["executions"]) == 1
+
+
+def test_any_label_can_be_a_target():
+    label = 'a="b"\t\x1b[2J é'
+    report = experiment(CHAIN.replace("long", word(label)), *targets(label), budget="1s")
+    assert list(gains(report)) == [label] and "\x1b" not in report.screen
+
+
+@pytest.mark.parametrize(
+    "flag, cure",
+    [("--speedups=0", "from 1 to 100"), ("--budget=soon", "60s"), ("--targets=loops", "kernel,")],
+)
+def test_bad_flags_run_nothing(flag, cure):
+    result = quern("causal", flag, "--", *script("init"))
+    assert (result.returncode, result.stdout) == (2, "") and cure in result.stderr
+
+
+def test_points_are_counted_in_a_plain_run_too():
+    points = harness.record("init; repeat 3 {; arrive r; progress p; }; depart r")["progress"]
+    assert {(each["kind"], each["label"]): each["visits"] for each in points} == {
+        ("throughput", "p"): 3,
+        ("begin", "r"): 3,
+        ("end", "r"): 1,
+    }

@@ -1,0 +1,174 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Sampling: what it finds, and that the program never notices."""
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness import BUILD, SAMPLED, SANITIZE, SOURCE, Report, execute, output_of, quern
+
+LINES = (SOURCE / "tests/programs/sampled.cpp").read_text().splitlines()
+WITHOUT_PERF = BUILD / "tests/without_perf"
+needs_true_stacks = pytest.mark.skipif(
+    SANITIZE == "thread", reason="ThreadSanitizer holds signals back until its next call"
+)
+
+
+def line_of(text):
+    (number,) = [number for number, line in enumerate(LINES, 1) if text in line]
+    return number
+
+
+def sample_split(*flags, program=SAMPLED, milliseconds=300):
+    """The report, and each function's share by the program's own clock."""
+    result = quern("run", "-o", "run", "--sample", *flags, "--", program, "split", milliseconds)
+    assert result.returncode == 0, result.stderr
+    truth = {name: float(time) for name, time in map(str.split, result.stdout.splitlines()[:-1])}
+    return Report("run"), {name: time / sum(truth.values()) for name, time in truth.items()}
+
+
+def outside(report):
+    return {
+        each["function"]: each
+        for each in report.one("hot_spots", kind="outside-kokkos")["functions"]
+    }
+
+
+def stacks_of(report):
+    return [
+        (stack, [report["frames"][index]["function"] for index in stack["frames"]])
+        for stack in report["stacks"]
+    ]
+
+
+@needs_true_stacks
+def test_optimised_code_has_its_shares_lines_and_callers():
+    report, truth = sample_split("--sample-hz=2000", milliseconds=1500)
+    found, whole = outside(report), report["sampling"]["cpu_s"]
+    assert whole == pytest.approx(1.5, rel=0.2) and report["sampling"]["partial"] < 10
+    assert {name: found[name]["cpu_s"] / whole for name in truth} == pytest.approx(truth, abs=0.07)
+    assert found["split::inlined"]["line"] == line_of("void inlined(")
+    assert "memset" in found["split::in_library"]["callee"]
+    stack, names = max(
+        (each for each in stacks_of(report) if each[1][-1] == "split::inlined"),
+        key=lambda each: each[0]["samples"],
+    )
+    assert names == ["main", "split::run", "split::run::lambda", "split::host", "split::inlined"]
+    assert stack["id"] == report.one("regions", name="work")["id"]
+    assert "split::large" in output_of("report", "run", "--samples")
+
+
+@needs_true_stacks
+def test_a_run_keeps_its_names_when_the_program_has_gone():
+    program = Path(shutil.copy(SAMPLED, "app")).resolve()
+    before = outside(sample_split(program=program)[0])
+    program.unlink()
+    os.rename("run", "elsewhere")
+    assert outside(Report("elsewhere")) == before and "split::large" in before
+
+
+@needs_true_stacks
+def test_a_rebuilt_program_lends_no_names_to_an_old_run():
+    program = Path(shutil.copy(SAMPLED, "app")).resolve()
+    variables = {"QUERN_SAMPLE": "1", "QUERN_OUTPUT": "run", "KOKKOS_TOOLS_LIBS": harness.library()}
+    assert execute(program, "split", 200, env=variables).returncode == 0
+    shutil.copy(harness.SCRIPTED, program)
+    report = Report("run")
+    assert str(program) in report.message("no-symbols")
+    assert next(iter(outside(report))).startswith("app+0x")
+
+
+@needs_true_stacks
+@pytest.mark.parametrize(
+    "flag, function", [("--strip-debug", "split::large"), ("--strip-all", "app+0x")]
+)
+def test_a_stripped_program_has_what_is_left(flag, function):
+    assert execute("strip", flag, "-o", "app", SAMPLED).returncode == 0
+    report, _ = sample_split(program=Path("app").resolve())
+    assert any(name.startswith(function) for name in outside(report))
+    assert report["sampling"]["partial"] < 3
+    assert "build with -g" in output_of("report", "run", "--samples").replace("\n ", "")
+
+
+@pytest.mark.skipif(SANITIZE != "", reason="sanitizers' own locks do not survive fork")
+@pytest.mark.parametrize("rate", ["--sample", "--sample-hz=10000"])
+def test_no_call_fails_among_allocations_libraries_exceptions_forks_and_waits(rate):
+    report = harness.record([SAMPLED, "stress", 1.5], rate)
+    callers = {name for _, names in stacks_of(report) for name in names}
+    assert {"allocate", "load", "throw_and_catch", "start_process"} <= callers
+
+
+@needs_true_stacks
+def test_a_deep_stack_keeps_its_innermost_frames():
+    report = harness.record([SAMPLED, "deep"], "--sample")
+    assert next(iter(outside(report))) == "split::large" and report["sampling"]["partial"] > 0
+
+
+@pytest.mark.parametrize(
+    "mode, warning", [("own-signal", "sampling-displaced"), ("blocked", "threads-not-sampled")]
+)
+def test_a_program_that_keeps_the_signal_to_itself_is_left_alone(mode, warning):
+    report = harness.record([SAMPLED, mode], "--sample")
+    assert report["sampling"]["samples"] == 0 and warning in report.warnings
+
+
+def test_samples_sit_under_their_own_threads_calls(record):
+    report = record(
+        "init; push outer; for first 100000; threads 2 {; push own$i; spin 100000; pop; }; pop;"
+        "sleep 200000; finalize",
+        "--sample",
+    )
+    labels = {node["id"]: node["label"] for node in report["tree"]}
+    assert {"first", "own0", "own1"} <= {labels.get(stack["id"]) for stack in report["stacks"]}
+    assert report["sampling"]["cpu_s"] < 0.4
+
+
+def test_a_killed_program_keeps_its_samples(record):
+    report = record("init; for k 300000; sleep 200000; raise 9", "--sample", status=-9, stdout="")
+    assert report.one("hot_spots", label="k")["samples"] > 5
+
+
+def test_a_forked_child_is_sampled_as_a_process_of_its_own():
+    report = harness.record("init; fork {; for child 100000; }; for parent 100000", "--sample")
+    assert {"child", "parent"} <= {spot["label"] for spot in report["hot_spots"]}
+
+
+@needs_true_stacks
+def test_a_program_with_no_events_can_be_sampled_from_its_start():
+    report = harness.record("spin 200000", "--sample-from=start")
+    assert "spin_until" in outside(report)
+
+
+def test_where_perf_events_are_forbidden_a_timer_samples_and_the_report_says_so():
+    flags = ["--sample-hz=5000", "--counters"]
+    program = [WITHOUT_PERF, *harness.script("init; for k 200000; finalize")]
+    report = harness.record(program, *flags)
+    assert report.one("hot_spots", label="k")["samples"] > 5 and report["sampling"]["hz"] <= 1000
+    assert "forbids perf_event_open" in report.message("sample-rate")
+    assert "forbids perf_event_open" in report.message("no-counters")
+
+
+def counted(steps):
+    report = harness.record(steps, "--counters")
+    if "no-counters" in report.warnings:
+        pytest.skip(report.message("no-counters"))
+    return report
+
+
+def test_counters_go_to_the_kernel_that_ran():
+    report = counted(
+        "init; repeat 2 {; for busy 50000; spin 50000; begin for idle; sleep 50000; end for idle; }"
+    )
+    busy, idle = (report.one("kernels", label=label) for label in ("busy", "idle"))
+    assert 0.01 < busy["counters"]["cpu_ns"] / 1e9 <= 1.05 * busy["total_s"]
+    assert idle["counters"]["cpu_ns"] / 1e9 < 0.01
+    lacks_hardware = "no-hardware-counters" in report.warnings
+    assert (busy["counters"].get("instructions") is None) == lacks_hardware
+    assert "page faults" in output_of("report", "run", "--counters")
+
+
+def test_a_program_may_close_the_counters_descriptors():
+    report = counted("init; for a 1000; close-descriptors 20000; for b 1000; finalize")
+    assert "counters-closed" in report.warnings and report.calls("kernels") == {"a": 1, "b": 1}
