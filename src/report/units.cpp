@@ -49,11 +49,12 @@ std::string count_text(std::uint64_t count, std::string_view noun) {
 }
 
 std::string share_text(double fraction) {
-  const double percent = 100 * fraction;
+  const double percent = std::isnan(fraction) ? 0 : 100 * fraction;
   return fmt::format("{:.{}f}%", percent, percent >= 9.95 || percent < 0.05 ? 0 : 1);
 }
 
 std::string bar(double fraction, std::size_t columns) {
+  if (std::isnan(fraction)) return {};
   constexpr std::array<std::string_view, 8> eighths{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
   const auto length = static_cast<std::size_t>(
       std::lround(std::clamp(fraction, 0.0, 1.0) * 8 * static_cast<double>(columns)));

@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 namespace quern::report {
 namespace {
 
@@ -23,6 +25,11 @@ TEST(Units, CountsAreGrouped) {
   EXPECT_EQ(count_text(1'234'567), "1,234,567");
   EXPECT_EQ(count_text(1, "process|processes"), "1 process");
   EXPECT_EQ(count_text(1000, "process|processes"), "1,000 processes");
+}
+
+TEST(Units, APartOfNothingIsNothing) {
+  EXPECT_EQ(share_text(std::nan("")), "0%");
+  EXPECT_EQ(bar(std::nan(""), 10), "");
 }
 
 }  // namespace
