@@ -9,6 +9,8 @@
 #include <memory>
 #include <vector>
 
+#include "model/symbols.hpp"
+
 namespace quern::analysis {
 namespace {
 
@@ -159,6 +161,7 @@ std::string short_name_of_symbol(string_view symbol) {
 }
 
 std::string short_name_of_function(string_view function) {
+  if (starts_with(function, model::lambda_in)) return std::string(function);
   std::string name;
   const auto add = [&name](string_view scope) {
     name.append(name.empty() ? "" : "::").append(scope);

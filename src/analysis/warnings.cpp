@@ -75,9 +75,10 @@ constexpr std::array oddity_rules{
     OddityRule{Oddity::stack_cut, "stacks-cut", "The profile had no room for more sampled stacks",
                "",
                "New ones are counted in their callers, or not at all. Raise --max-profile-mib."},
-    OddityRule{
-        Oddity::thread_not_sampled, "threads-not-sampled", "A busy thread could not be sampled", "",
-        "It blocks SIGURG, or there are more threads than 4,096 or than ulimit -i allows timers."},
+    OddityRule{Oddity::thread_not_sampled, "threads-not-sampled",
+               "A busy thread could not be sampled", "",
+               "It blocks SIGURG, or the program is linked statically, or there are more threads "
+               "than 4,096 or than ulimit -i allows timers."},
     OddityRule{Oddity::sample_signal_taken, "sampling-displaced",
                "The program handles or ignores SIGURG, which the sampler needs", "",
                "From then on there are no samples."},

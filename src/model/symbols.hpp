@@ -16,6 +16,9 @@
 
 namespace quern::model {
 
+/// Begins the name of a lambda that has only its file to go by.
+inline constexpr std::string_view lambda_in = "lambda in ";
+
 struct SourceFrame {
   std::string function;  ///< demangled
   std::string file;      ///< empty, with a line of zero, if it is not known

@@ -5,8 +5,10 @@
 
 #include <atomic>
 #include <cerrno>
+#include <optional>
 
 #include "recorder/causal/actor.hpp"
+#include "recorder/own_thread.hpp"
 #include "recorder/threads/watch.hpp"
 
 namespace quern::recorder {
@@ -27,7 +29,7 @@ struct ProcessState {
   const Recording* parent = nullptr;
   Moment origin;
   bool hooks_installed = false;
-  pthread_key_t thread_exit_key{};
+  std::optional<pthread_key_t> thread_exit_key;
 };
 ProcessState process;
 
@@ -73,12 +75,17 @@ void note_in_journal(Lane& lane, const device::Journal::Entry& entry) {
     record([&](Recording& /*recording*/, Lane& own) { own.journal->note(entry); });
 }
 
+bool install_hooks() {
+  if (!is_in_static_program() &&
+      pthread_key_create(&process.thread_exit_key.emplace(), on_thread_exit) != 0)
+    return false;
+  return pthread_atfork(nullptr, nullptr, on_fork_in_child) == 0;
+}
+
 void start_once() {
   pthread_mutex_lock(&process.start_mutex);
   if (!process.tried) {
-    process.hooks_installed = process.hooks_installed ||
-                              (pthread_key_create(&process.thread_exit_key, on_thread_exit) == 0 &&
-                               pthread_atfork(nullptr, nullptr, on_fork_in_child) == 0);
+    process.hooks_installed = process.hooks_installed || install_hooks();
     if (process.origin.monotonic_ns == 0) process.origin = Moment::now();
     try {
       if (process.hooks_installed)
@@ -150,7 +157,7 @@ Lane* Entry::lane() const {
   if (recording == nullptr) return nullptr;
   if (this_thread.lane == nullptr) {
     this_thread.lane = recording->acquire_lane();
-    pthread_setspecific(process.thread_exit_key, this_thread.lane);
+    if (process.thread_exit_key) pthread_setspecific(*process.thread_exit_key, this_thread.lane);
   }
   recording->unseal();
   if (this_thread.lane == nullptr) recording->profile().count(format::Oddity::event_dropped);

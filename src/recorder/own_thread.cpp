@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "recorder/own_thread.hpp"
 
+#include <link.h>
+#include <sys/auxv.h>
+
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <chrono>
@@ -57,7 +61,16 @@ NoFork::NoFork() {
 
 NoFork::~NoFork() { --working; }
 
+bool is_in_static_program() {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const auto* headers = reinterpret_cast<const ElfW(Phdr)*>(getauxval(AT_PHDR));
+
+  return std::none_of(headers, headers + getauxval(AT_PHNUM),
+                      [](const auto& header) { return header.p_type == PT_INTERP; });
+}
+
 int start_own_thread(pthread_t& thread, const char* name, void (*body)(void*), void* argument) {
+  if (is_in_static_program()) return ENOTSUP;
   static std::atomic<bool> has_hooks{false};
   if (!has_hooks.exchange(true))
     pthread_atfork(

@@ -6,6 +6,10 @@
 
 namespace quern::recorder {
 
+/// A program that is linked statically loads a second C library with the recorder. That one cannot
+/// start threads, and its thread keys are also the first one's.
+bool is_in_static_program();
+
 /// As pthread_create, but the thread never takes a signal that was meant for the program. Its name
 /// begins with "quern-".
 int start_own_thread(pthread_t& thread, const char* name, void (*body)(void*), void* argument);

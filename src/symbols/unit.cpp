@@ -8,8 +8,12 @@
 #include <cstdlib>
 #include <memory>
 
+#include "format/code.hpp"
+
 namespace quern::symbols {
 namespace {
+
+constexpr const char* nameless = "{lambda()}";
 
 const char* text_of(Dwarf_Die& entry, unsigned name) {
   Dwarf_Attribute attribute;
@@ -101,11 +105,11 @@ std::string Unit::name_of(Dwarf_Die entry) const {
     const std::string scope = mangled != nullptr                      ? demangled(mangled)
                               : own != nullptr                        ? own
                               : dwarf_tag(&entry) == DW_TAG_namespace ? "(anonymous namespace)"
-                                                                      : "{lambda()}";
+                                                                      : nameless;
     const auto parent = parents_.find(entry.addr);
     // With -g1 there are no types, and so a lambda's body has no scope.
     if (name.empty() && scope.rfind("operator()", 0) == 0 && parent == parents_.end())
-      return "{lambda()}";
+      return nameless;
     name.insert(0, name.empty() ? scope : scope + "::");
     if (mangled != nullptr || parent == parents_.end()) break;
     entry = parent->second;
@@ -141,6 +145,10 @@ model::SourceFrames Unit::frames_at(std::uint64_t address) {
   if (frames.empty()) frames.emplace_back();
   frames.back().file = file;
   frames.back().line = static_cast<std::uint32_t>(line);
+  for (model::SourceFrame& frame : frames) {
+    if (frame.function == nameless && !frame.file.empty())
+      frame.function = std::string(model::lambda_in).append(format::file_name_of(frame.file));
+  }
   return frames;
 }
 

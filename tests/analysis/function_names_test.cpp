@@ -18,6 +18,7 @@ TEST(FunctionNames, AShortNameKeepsTheScopesAndNothingElse) {
       {"ns::Fields::~Fields()", "ns::Fields::~Fields"},
       {"work(int) [clone .cold]", "work"},
       {"work.constprop.0", "work"},
+      {"lambda in mesh.cpp", "lambda in mesh.cpp"},
   };
   for (const auto& [full, expected] : cases) EXPECT_EQ(short_name_of_function(full), expected);
 }

@@ -180,3 +180,19 @@ def test_a_mesh_that_one_rank_cannot_write_leaves_no_index():
     result = execute(*on_ranks(2), SEDOV, "--edge", 4, "-i", 1, "-v")
     assert result.returncode == 1 and "cannot write sedov-1-1.vtu" in result.stderr
     assert sorted(os.listdir()) == ["sedov-1-0.vtu", "sedov-1-1.vtu"]
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="only an optimised build has these stacks")
+def test_samples_of_all_threads_show_a_kernels_own_lines():
+    result = quern("run", "-o", "run", "--sample", "--", WITHOUT_MPI, "-s", 20, "-i", 80, "-q")
+    assert result.returncode == 0
+    report = Report("run")
+    if report["kokkos"]["backend"] not in ("Serial", "OpenMP"):
+        pytest.skip("the kernels do not run on the host")
+    kernel = report.one("tree", label="stress and hourglass forces")
+    stacks = [stack for stack in report["stacks"] if stack["id"] == kernel["id"]]
+    threads = {"calling", "worker"} if report["kokkos"]["backend"] == "OpenMP" else {"calling"}
+    assert {stack["thread"] for stack in stacks} == threads
+    frames = [[report["frames"][index] for index in stack["frames"]] for stack in stacks]
+    assert not any(frame["function"].startswith("Kokkos::") for each in frames for frame in each)
+    assert {Path(each[0]["file"]).name for each in frames if len(each) > 1} == {"nodes.cpp"}

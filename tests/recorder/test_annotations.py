@@ -32,6 +32,14 @@ def test_a_c_program_needs_no_kokkos_and_no_link(launcher):
     assert report.warnings == {"counter-not-finite": 1, "no-events": 1}
 
 
+@pytest.mark.skipif(bool(SANITIZE), reason="a sanitizer cannot be linked statically")
+def test_a_static_program_is_recorded_with_no_thread_of_the_recorders(storage):
+    result = quern("run", "--sample", "--storage", storage, "--", f"{ANNOTATED}_static")
+    assert (result.returncode, result.stdout) == (0, "done\n")
+    assert Report().calls("regions") == {"step": 4}
+    assert "linked statically" in Report().message("threads-not-sampled")
+
+
 @pytest.mark.parametrize("variables", [{}, {"KOKKOS_TOOLS_LIBS": "/missing/libquern.so"}])
 def test_with_no_recorder_annotations_do_nothing(variables):
     result = execute(ANNOTATED, env=variables)

@@ -170,6 +170,7 @@ void Sampler::retire(Thread& thread) {
 }
 
 void Sampler::start() {
+  if (is_in_static_program()) return recording_.profile().count(Oddity::thread_not_sampled);
   const std::lock_guard lock(mutex_);
   // A forked child has the handler already.
   const struct sigaction inherited = current_action();
