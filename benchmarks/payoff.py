@@ -3,7 +3,7 @@
 """Compares what quern predicts that a change will pay with what it really pays.
 
 A machine's cores change pace from minute to minute, and the truth with them. So real changes and
-predictions take turns, and each figure is over all rounds. The case "gpu" needs a Kokkos for one.
+predictions take turns, and each figure is a median. The case "gpu" needs a Kokkos for one.
 """
 import argparse
 import json
@@ -15,6 +15,8 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +28,7 @@ VARIABLES = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
 }
-PIECES = "long", "middle"
+PIECES = ["long", "middle"]
 REAL, BY_LABEL, BY_FUNCTION, WHAT_IF, COZ = COLUMNS = (
     "Really",
     "causal",
@@ -34,7 +36,7 @@ REAL, BY_LABEL, BY_FUNCTION, WHAT_IF, COZ = COLUMNS = (
     "--what-if",
     "Coz",
 )
-Row = dict[str, float]  # gains, by column
+Row = dict[str, list[float]]  # the gains of all rounds, by column
 
 
 def output_of(*command: object) -> str:
@@ -49,38 +51,34 @@ def number_after(pattern: str, text: str) -> float:
     return float(re.findall(rf"^{pattern} +(-?[\d.]+)", text, re.MULTILINE)[0])
 
 
+@dataclass
 class Predictor:
-    """Predicts the gain of making some targets of one command faster."""
+    """Predicts the gains of making each of some targets of one command faster."""
 
-    def __init__(self, quern: Path, command: list[object], targets: list[str], percent: int):
-        self.quern, self.command, self.targets, self.percent = quern, command, targets, percent
-        self.folder = Path(tempfile.mkdtemp(dir="."))
-        self.replayed: dict[str, list[float]] = defaultdict(list)
+    quern: Path
+    command: list[object]
+    percent: int
 
-    def report(self, run: str, *flags: str) -> Any:
-        return json.loads(output_of(self.quern, "report", self.folder / run, "--json", *flags))
+    def report(self, *flags: str) -> Any:
+        return json.loads(output_of(self.quern, "report", "run", "--json", *flags))
 
-    def experiment(self, seconds: int) -> None:
-        run = self.folder / "causal"
+    def record(self, subcommand: str, *flags: str) -> None:
+        output_of(self.quern, subcommand, "--force", "-o", "run", *flags, "--", *self.command)
+
+    def by_experiment(self, targets: list[str], seconds: int) -> list[float]:
         flags = [f"--speedups={self.percent}", f"--budget={seconds}s", "--tolerance=0.01"]
-        flags += [f"--target={target}" for target in self.targets]
-        flags += ["--append"] if run.exists() else []
-        output_of(self.quern, "causal", "-o", run, *flags, "--", *self.command)
+        self.record("causal", *flags, *(f"--target={target}" for target in targets))
+        gains = {each["name"]: each["speedups"][0]["gain"] for each in self.report()["predictions"]}
+        return [gains[target]["value"] for target in targets]
 
-    def by_experiment(self, target: str) -> float:
-        (found,) = [each for each in self.report("causal")["predictions"] if each["name"] == target]
-        return float(found["speedups"][0]["gain"]["value"])
-
-    def replay(self, labels: list[str]) -> None:
+    def by_replay(self, labels: list[str]) -> Iterator[float]:
         """A gain is taken as a part of the steps' time, as the real one is."""
-        flags = ["--force", "-o", self.folder / "trace", "--trace-threads"]
-        output_of(self.quern, "run", *flags, "--", *self.command)
+        self.record("run", "--trace-threads")
         for label in labels:
-            report = self.report("trace", f"--what-if={label}={self.percent}")
+            report = self.report(f"--what-if={label}={self.percent}")
             (step,) = [region for region in report["regions"] if region["name"] == "step"]
             (answer,) = report["what_if"]
-            saved = answer["took_s"] - answer["would_take_s"]
-            self.replayed[label].append(saved / step["ranks"]["max_s"])
+            yield (answer["took_s"] - answer["would_take_s"]) / step["ranks"]["max_s"]
 
 
 def step_under_coz(command: list[object], piece: str, percent: int) -> float:
@@ -97,71 +95,63 @@ def step_under_coz(command: list[object], piece: str, percent: int) -> float:
 
 def arrangement(build: Path, case: str, rounds: int) -> dict[str, Row]:
     launcher = ["mpiexec", "-n", "2", "--bind-to", "core"] if case == "ranks" else []
-    command: list[object] = [*launcher, build / "benchmarks/payoff", case, 1000]
-    functions = [f"churn_{piece}" for piece in PIECES]
-    predictor = Predictor(build / "bin/quern", command, [*PIECES, *functions], 50)
-    samples: dict[tuple[str, str], list[float]] = defaultdict(list)
+    command: list[object] = [*launcher, build / "benchmarks/payoff", case, 600]
+    predictor = Predictor(build / "bin/quern", command, 50)
+    rows: dict[str, Row] = {piece: defaultdict(list) for piece in PIECES}
     for _ in range(rounds):
-        if case != "gpu":
-            predictor.experiment(20)
-        predictor.replay(list(PIECES))
-        for piece in PIECES:
-            samples[piece, REAL].append(number_after("result", output_of(*command, piece, 50)))
+        for piece, gain in zip(PIECES, predictor.by_replay(PIECES)):
+            rows[piece][WHAT_IF].append(gain)
+        for piece, row in rows.items():
+            row[REAL].append(number_after("result", output_of(*command, piece, 50)))
+            if case != "gpu":
+                gains = predictor.by_experiment([piece, f"churn_{piece}"], 3)
+                row[BY_LABEL].append(gains[0])
+                row[BY_FUNCTION].append(gains[1])
             if case in ("chain", "threads") and shutil.which("coz"):
                 before, after = (step_under_coz(command, piece, percent) for percent in (0, 50))
-                samples[piece, COZ].append(1 - after / before)
-    rows: dict[str, Row] = {}
-    for piece, function in zip(PIECES, functions):
-        samples[piece, WHAT_IF] = predictor.replayed[piece]
-        row = rows[f"{case}: {piece}, 50% faster"] = {
-            column: statistics.mean(gains)
-            for (own, column), gains in samples.items()
-            if own == piece
-        }
-        if case != "gpu":
-            row[BY_LABEL], row[BY_FUNCTION] = map(predictor.by_experiment, (piece, function))
-    return rows
+                row[COZ].append(1 - after / before)
+    return {f"{case}: {piece}, 50% faster": row for piece, row in rows.items()}
 
 
 def solver(build: Path, rounds: int) -> dict[str, Row]:
     """With one material, -c sets how often one kernel repeats its work, and nothing else."""
     kernel = "equation of state, dear regions"
-    quern = build / "bin/quern"
-    before: list[object]
-    after: list[object]
+    sedov = build / "bin/quern-sedov"
     before, after = (
-        [build / "bin/quern-sedov", "-s", 30, "-i", 40, "-r", 1, "-c", cost] for cost in (9, 4)
+        Predictor(build / "bin/quern", [sedov, "-s", 30, "-i", 40, "-r", 1, "-c", cost], 0)
+        for cost in (9, 4)
     )
 
-    def over_the_others(command: list[object]) -> float:
-        output_of(quern, "run", "--force", "-o", "profile", "--", *command)
-        kernels = json.loads(output_of(quern, "report", "profile", "--json"))["kernels"]
+    def ratio_of(figure: Callable[[Predictor], float], turn: int) -> float:
+        """The two take turns to go first."""
+        order = (-1) ** turn
+        old, new = [figure(each) for each in [before, after][::order]][::order]
+        return new / old
+
+    def time_of_kernel(version: Predictor) -> float:
+        """As a multiple of the other kernels', which takes the machine's pace out."""
+        version.record("run")
+        kernels = version.report()["kernels"]
         times = {each["label"]: each["total_s"] for each in kernels if each["calls"] >= 40}
         return float(times.pop(kernel) / sum(times.values()))
 
-    left = statistics.median(over_the_others(after) / over_the_others(before) for _ in range(7))
-    predictor = Predictor(quern, before, [kernel], round(100 * (1 - left)))
-    gains = []
+    def time_of_steps(version: Predictor) -> float:
+        return number_after(r"Elapsed time\s*=", output_of(*version.command))
+
+    left = statistics.median(ratio_of(time_of_kernel, turn) for turn in range(7))
+    before.percent = round(100 * (1 - left))
+    row: Row = defaultdict(list)
     for _ in range(rounds):
-        predictor.experiment(5)
-        predictor.replay([kernel])
-        for _ in range(10):
-            times = [
-                number_after(r"Elapsed time\s*=", output_of(*each)) for each in (before, after)
-            ]
-            gains.append(1 - times[1] / times[0])
-    row = {
-        REAL: statistics.median(gains),
-        BY_LABEL: predictor.by_experiment(kernel),
-        WHAT_IF: statistics.mean(predictor.replayed[kernel]),
-    }
-    return {f"quern-sedov: equation of state, {predictor.percent}% faster": row}
+        row[BY_LABEL] += before.by_experiment([kernel], 4)
+        row[WHAT_IF] += before.by_replay([kernel])
+        row[REAL] += [1 - ratio_of(time_of_steps, turn) for turn in range(6)]
+    return {f"quern-sedov: equation of state, {before.percent}% faster": row}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     usual = ["chain", "threads", "ranks", "sedov"]
     parser.add_argument("--cases", nargs="+", choices=[*usual, "gpu"], default=usual)
     arguments = parser.parse_args()
@@ -173,7 +163,8 @@ def main() -> int:
         os.chdir(folder)
         for case in arguments.cases:
             rows = solver(build, rounds) if case == "sedov" else arrangement(build, case, rounds)
-            for name, row in rows.items():
+            for name, gains in rows.items():
+                row = {column: statistics.median(each) for column, each in gains.items()}
                 cells = [f"{100 * row[column]:.1f}" if column in row else "" for column in COLUMNS]
                 print(f"| {name} | {' | '.join(cells)} |", flush=True)
                 error = max(abs(gain - row[REAL]) for key, gain in row.items() if key != COZ)

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Measures how true and how cheap samples are, and that very many do a program no harm.
 
-The cost is the median of many pairs of runs, since one run's noise is greater than its target.
+The cost is the median of many pairs of short runs, since a run's noise is greater than its target.
 """
 import argparse
 import json
@@ -40,7 +40,7 @@ def shares(build: Path) -> list[Target]:
 
 
 def cost(build: Path, pairs: int) -> list[Target]:
-    program = [build / "bin/quern-sedov", "-s", 30, "-i", 40]
+    program = [build / "tests/sedov_without_mpi", "-s", 20, "-i", 30]
     prefixes: list[list[object]] = [
         [],
         [build / "bin/quern", "run", "--force", "-q", "-o", "run", "--sample", "--"],
@@ -70,7 +70,7 @@ def stress(build: Path) -> list[Target]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
-    parser.add_argument("--pairs", type=int, default=200)
+    parser.add_argument("--pairs", type=int, default=800)
     arguments = parser.parse_args()
 
     build = arguments.build.resolve()
