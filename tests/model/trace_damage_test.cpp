@@ -78,8 +78,8 @@ TEST(DamagedTrace, RandomBytesInTheLiveChunksGiveAWellFormedTimeline) {
     process.trace->ticks_per_second = round % 5 == 0 ? 1 : 1'000'000'000;
 
     StrictSink sink;
-    Timeline(summary, align(run, summary), *run.symbols, sink).add(process, summary.processes.at(0), [](double) {
-    });
+    Timeline(summary, align(run, summary), *run.symbols, sink)
+        .add(process, summary.processes.at(0), [](double) {});
     ASSERT_TRUE(sink.is_sound && sink.is_all_closed()) << round;
     slices += sink.slices;
   }
