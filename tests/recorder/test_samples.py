@@ -10,6 +10,7 @@ import harness
 from harness import BUILD, SAMPLED, SANITIZE, SOURCE, Report, execute, output_of, quern
 
 LINES = (SOURCE / "tests/programs/sampled.cpp").read_text().splitlines()
+TOUCHY = BUILD / "tests/touchy"
 WITHOUT_PERF = BUILD / "tests/without_perf"
 needs_true_stacks = pytest.mark.skipif(
     SANITIZE == "thread", reason="ThreadSanitizer holds signals back until its next call"
@@ -112,6 +113,31 @@ def test_a_deep_stack_keeps_its_innermost_frames():
 def test_a_program_that_keeps_the_signal_to_itself_is_left_alone(mode, warning):
     report = harness.record([SAMPLED, mode], "--sample")
     assert report["sampling"]["samples"] == 0 and warning in report.warnings
+
+
+@pytest.mark.parametrize("flags", [["--sample"], ["--sample-hz=2000", "--trace-threads"]])
+@pytest.mark.parametrize(
+    "mode, warnings",
+    [
+        ("cancel", []),
+        ("dlerror", []),
+        ("handler", ["sampling-displaced"]),
+        ("signalfd", ["sampling-displaced"]),
+        ("masks", ["threads-not-sampled"]),
+    ],
+)
+def test_a_touchy_program_is_not_upset(mode, warnings, flags):
+    report = harness.record([TOUCHY, mode], *flags)
+    assert [
+        each for each in report.warnings if "sampl" in each and each != "sample-rate"
+    ] == warnings
+
+
+@needs_true_stacks
+def test_a_plugin_may_wait_for_a_thread_as_it_loads_and_be_rewritten_afterwards():
+    plugins = [BUILD / f"tests/libplugin_{padding}.so" for padding in (1000000, 1)]
+    report = harness.record([TOUCHY, "plugins", *plugins], "--sample", "--trace-threads")
+    assert any({"load_plugins", "run_plugin"} <= set(names) for _, names in stacks_of(report))
 
 
 def test_samples_sit_under_their_own_threads_calls(record):

@@ -31,7 +31,7 @@ HeldEvent::HeldEvent(int descriptor) {
   void* page = mmap(nullptr, page_bytes(), PROT_READ, MAP_SHARED, descriptor, 0);
   const int error = errno;
   if (page != MAP_FAILED) page_ = page;
-  close(descriptor);
+  syscall(SYS_close, descriptor);  // close() would let the thread be cancelled
   errno = error;
 }
 

@@ -19,7 +19,9 @@ struct Module {
   std::string name;      ///< the loader's
   std::string path;
   std::string build_id;
+  std::string index_head;  ///< tells builds apart that have no id
   UnwindTables tables;
+  std::vector<std::uint8_t> copy;  ///< of the tables, if it could be unloaded
 };
 
 struct Placement {
@@ -75,7 +77,7 @@ class Modules {
 
  private:
   struct Loaded;
-  const Module* module_for(const Loaded& loaded);
+  const Module* module_for(const Loaded& loaded, bool is_permanent);
 
   std::deque<Module> modules_;
   std::uint64_t changes_ = 0;

@@ -16,11 +16,11 @@
 #include <optional>
 
 #include "recorder/perf/event.hpp"
+#include "recorder/threads/module.hpp"
 
 namespace quern::recorder::sampler {
 
-/// By default it is ignored, so one that outlives the handler, through exec, does no harm.
-inline constexpr int sample_signal = SIGURG;
+using threads::sample_signal;
 
 /// The shortest period of a CPU timer.
 std::chrono::nanoseconds kernel_tick();

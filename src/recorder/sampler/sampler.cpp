@@ -49,6 +49,7 @@ Sampler::Sampler(Recording& recording)
     : recording_(recording),
       period_(period_for(recording.settings())),
       stacks_(recording.profile(), modules_),
+      process_(getpid()),
       first_thread_(threads::own_id()) {}
 
 void Sampler::on_signal(int /*signal*/, siginfo_t* info, void* context) {
@@ -56,6 +57,7 @@ void Sampler::on_signal(int /*signal*/, siginfo_t* info, void* context) {
   Recording* recording = running_recording();
   Sampler* sampler = recording != nullptr ? recording->sampler() : nullptr;
   if (Thread* thread = sampler != nullptr ? sampler->signalled_thread() : nullptr) {
+    thread->was_signalled = true;
     if (const nanoseconds weight = thread->scale.weigh(*info); weight > 0ns)
       sampler->take_sample(*thread, *static_cast<const ucontext_t*>(context), weight);
   }
@@ -164,9 +166,37 @@ void Sampler::pace_if_willing(Thread& thread) {
   if (!threads::is_recorders(thread.id)) recording_.profile().count(Oddity::thread_not_sampled);
 }
 
+// A thread may begin to block the signal at any time.
+void Sampler::check_for_silence(Thread& thread) {
+  const nanoseconds cpu = cpu_time_of(thread.id).value_or(0ns);
+  const bool was_signalled = thread.was_signalled.exchange(false);
+  if (was_signalled || thread.checked_at_cpu < 0ns) thread.checked_at_cpu = cpu;
+  if (cpu > thread.checked_at_cpu + 100ms + 2 * period_ && !std::exchange(thread.is_reported, true))
+    recording_.profile().count(Oddity::thread_not_sampled);
+}
+
 void Sampler::retire(Thread& thread) {
   thread.state = Thread::State::ended;
   thread.pacer.reset();
+}
+
+void Sampler::lose_signal() {
+  owns_signal_ = false;
+  threads::set_sampling(false);
+  recording_.profile().count(Oddity::sample_signal_taken);
+}
+
+// The caller may be a child of vfork, whose parent goes on being sampled.
+void Sampler::hand_signal_over() noexcept {
+  if (getpid() != process_) return;
+  const std::lock_guard lock(mutex_);
+  if (!owns_signal_) return;
+  for (std::size_t index = 0; index < threads_.size() && threads_[index] != nullptr; ++index) {
+    if (threads_[index].load()->state != Thread::State::free) retire(*threads_[index]);
+  }
+  // This also discards those that are pending.
+  if (current_action().sa_sigaction == on_signal) std::signal(sample_signal, SIG_DFL);
+  lose_signal();
 }
 
 void Sampler::start() {
@@ -182,7 +212,7 @@ void Sampler::start() {
   if (owns_signal_) sigaction(sample_signal, &action, nullptr);
 
   Profile& profile = recording_.profile();
-  if (!owns_signal_) profile.count(Oddity::sample_signal_taken);
+  owns_signal_ ? threads::set_sampling(true) : lose_signal();
   profile.declare_fact(format::fact::sample_hz, std::to_string(1s / period_));
   const nanoseconds since_start(read_nanoseconds(CLOCK_MONOTONIC) -
                                 profile.header().started_monotonic_ns);
@@ -266,15 +296,13 @@ void Sampler::tend_until_stopped() {
 }
 
 void Sampler::take_census() {
-  if (owns_signal_ && current_action().sa_sigaction != on_signal) {
-    owns_signal_ = false;
-    recording_.profile().count(Oddity::sample_signal_taken);
-  }
+  if (owns_signal_ && current_action().sa_sigaction != on_signal) lose_signal();
   std::size_t alive = 0;
   for (std::size_t index = 0; index < threads_.size() && threads_[index] != nullptr; ++index) {
     Thread& thread = *threads_[index];
     if (thread.state == Thread::State::free) continue;
     if (is_stopping_ || !owns_signal_ || !cpu_time_of(thread.id)) retire(thread);
+    if (thread.state == Thread::State::paced) check_for_silence(thread);
     if (thread.state == Thread::State::unpaced) pace_if_willing(thread);
     alive += thread.state != Thread::State::ended ? 1U : 0U;
   }

@@ -26,11 +26,12 @@ class Sampler {
   /// A sampler is never destroyed.
   explicit Sampler(Recording& recording);
 
-  /// For a recording that is running. These four are called inside an Entry.
+  /// For a recording that is running. These five are called inside an Entry.
   void start();
   void stop();
   void add_this_thread() noexcept;
   void remove_this_thread() noexcept;
+  void hand_signal_over() noexcept;
 
   /// Says where the calling thread's calls are, or with null that it has none.
   void set_own_tree(const CallTree* tree);
@@ -44,6 +45,7 @@ class Sampler {
     std::atomic<State> state{State::free};
     std::atomic<pid_t> id{0};
     std::atomic<const CallTree*> tree{nullptr};
+    std::atomic<bool> was_signalled{false};
     Ring ring;
     Pacer::Scale scale;
     const Thread* creator = nullptr;  ///< for the handler, which finds it
@@ -64,7 +66,9 @@ class Sampler {
   Thread* find_or_add(pid_t id);
   void pace(Thread& thread);
   void pace_if_willing(Thread& thread);
+  void check_for_silence(Thread& thread);
   void retire(Thread& thread);
+  void lose_signal();
   void start_tending();
   void tend_until_stopped();
   void take_census();
@@ -74,6 +78,7 @@ class Sampler {
   std::chrono::nanoseconds period_;
   Modules modules_;
   Stacks stacks_;
+  pid_t process_;
   pid_t first_thread_;
 
   std::array<std::atomic<Thread*>, 4096> threads_{};  ///< they are reused, and never freed

@@ -16,7 +16,7 @@
 
 namespace quern::recorder::sampler {
 
-/// The segment of a module that holds its tables.
+/// The part of a module that holds its tables.
 struct UnwindTables {
   const std::uint8_t* segment = nullptr;
   std::size_t segment_bytes = 0;

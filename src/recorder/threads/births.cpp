@@ -8,21 +8,18 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <cstring>
 #include <new>
 
 #include "format/code.hpp"
+#include "recorder/threads/next.hpp"
 
 namespace quern::recorder::threads {
 namespace {
 
 [[gnu::tls_model("initial-exec")]] thread_local Birth own_birth;
-[[gnu::tls_model("initial-exec")]] thread_local bool is_searching = false;
 
 std::atomic<std::uintptr_t> openmp_begin{0};
 std::atomic<std::uintptr_t> openmp_end{0};
-
-Module module{{nullptr}, {0}, []() noexcept -> const Birth& { return own_birth; }};
 
 bool is_in_openmp(const void* code) {
   const auto address = reinterpret_cast<std::uintptr_t>(code);
@@ -71,31 +68,18 @@ void* begin_thread(void* parcel) {
 
 }  // namespace
 
+Module module{{nullptr}, {0}, {false}, []() noexcept -> const Birth& { return own_birth; }};
+
 const Hooks* hooks_for(const void* caller) noexcept {
   return is_in_openmp(caller) ? nullptr : module.hooks.load(std::memory_order_acquire);
 }
 
-void* find_next(const char* name) noexcept {
-  if (is_searching) return nullptr;
-  const int saved_errno = errno;
-  is_searching = true;
-  void* next = dlsym(RTLD_NEXT, name);
-  // Some glibcs answer with condition variables of an older layout.
-  if (std::strncmp(name, "pthread_cond_", 13) == 0 &&
-      next == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5"))
-    next = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
-  is_searching = false;
-  errno = saved_errno;
-  return next;
-}
-
 QUERN_WRAPPER Module* quern_threads() { return &module; }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 QUERN_WRAPPER int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                                  void* (*routine)(void*), void* argument) noexcept {
-  using Create = int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*) noexcept;
-  static std::atomic<Create*> known{nullptr};
-  Create* next = next_of(known, "pthread_create");
+  const auto next = QUERN_NEXT(pthread_create);
   if (next == nullptr) return EAGAIN;
   void* parcel = std::malloc(sizeof(Start));
   if (parcel == nullptr) return next(thread, attributes, routine, argument);

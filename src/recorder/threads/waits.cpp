@@ -12,6 +12,7 @@
 #include <type_traits>
 
 #include "recorder/threads/births.hpp"
+#include "recorder/threads/next.hpp"
 
 namespace quern::recorder::threads {
 namespace {
@@ -58,8 +59,7 @@ auto release(const Hooks* hooks, Object object, Call call) {
 }
 
 template <typename Result, typename... Arguments>
-auto bind_next(std::atomic<void*>& known, const char* name, Arguments... arguments) {
-  void* next = next_of(known, name);
+auto bind_next(void* next, Arguments... arguments) {
   // With no next, the process has yet to start a second thread, and a lock may as well succeed.
   return [=] {
     return next != nullptr ? reinterpret_cast<Result (*)(Arguments...)>(next)(arguments...) : 0;
@@ -69,9 +69,8 @@ auto bind_next(std::atomic<void*>& known, const char* name, Arguments... argumen
 }  // namespace
 
 // Declares `hooks`, and `call`, which passes the arguments on.
-#define QUERN_PASS_ON(...)                                        \
-  static std::atomic<void*> known{nullptr};                       \
-  const auto call = bind_next<int>(known, __func__, __VA_ARGS__); \
+#define QUERN_PASS_ON(...)                                                      \
+  const auto call = bind_next<int>(next_at<index_of(__func__)>(), __VA_ARGS__); \
   const Hooks* hooks = hooks_for(__builtin_return_address(0))
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -145,8 +144,7 @@ QUERN_WRAPPER __attribute__((no_sanitize("address"))) long syscall(long number, 
   va_start(list, number);
   for (long& word : words) word = va_arg(list, long);
   va_end(list);
-  static std::atomic<long (*)(long, ...) noexcept> known{nullptr};
-  const auto next = next_of(known, "syscall");
+  const auto next = QUERN_NEXT(syscall);
   const auto call = [&] {
     if (next != nullptr)
       return next(number, words[0], words[1], words[2], words[3], words[4], words[5]);
@@ -162,14 +160,5 @@ QUERN_WRAPPER __attribute__((no_sanitize("address"))) long syscall(long number, 
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
-
-// The search is not safe in a signal handler, which may call these.
-[[gnu::constructor]] static void find_what_handlers_need() {
-  syscall(SYS_getpid);
-  sem_t semaphore;
-  sem_init(&semaphore, 0, 0);
-  sem_post(&semaphore);
-  sem_destroy(&semaphore);
-}
 
 }  // namespace quern::recorder::threads

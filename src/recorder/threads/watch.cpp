@@ -72,7 +72,16 @@ void releasing(Object object) noexcept {
   trace(*recording, Record::release, object);
 }
 
-constexpr Hooks hooks{is_inside_recorder, creating, began, ending, releasing, begin_wait, end_wait};
+void claiming_signal() noexcept {
+  Recording* recording = listener();
+  if (sampler::Sampler* sampler = recording != nullptr ? recording->sampler() : nullptr) {
+    const Entry entry;
+    sampler->hand_signal_over();
+  }
+}
+
+constexpr Hooks hooks{is_inside_recorder, creating,   began,    ending,
+                      releasing,          begin_wait, end_wait, claiming_signal};
 
 }  // namespace
 
@@ -102,6 +111,10 @@ void watch() {
   }
   module = reinterpret_cast<Module* (*)()>(symbol)();
   module.load()->hooks = &hooks;
+}
+
+void set_sampling(bool is_sampling) noexcept {
+  if (Module* known = module) known->is_sampling = is_sampling;
 }
 
 Birth own_birth() noexcept {

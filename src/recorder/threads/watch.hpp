@@ -9,6 +9,9 @@ namespace quern::recorder::threads {
 /// Does nothing if no module was preloaded.
 void watch();
 
+/// While it is true, the module keeps samples' signals from the program's waits.
+void set_sampling(bool is_sampling) noexcept;
+
 /// Of the calling thread. With no module, every thread seems to be the main one.
 Birth own_birth() noexcept;
 
