@@ -38,8 +38,9 @@ std::vector<std::uint8_t> percents_in(const std::string& list) {
   for (std::string item : items_of(list)) {
     if (format::ends_with(item, "%")) item.pop_back();
     const std::uint32_t percent = format::parse_number(item).value_or(0);
-    if (percent < 1 || percent > 100)
-      throw BadValue("whole percentages from 1 to 100, as in 20,50");
+    if (percent < 1 || percent > format::max_percent)
+      throw BadValue(
+          fmt::format("whole percentages from 1 to {}, as in 20,50", format::max_percent));
     if (std::count(percents.begin(), percents.end(), percent) == 0)
       percents.push_back(static_cast<std::uint8_t>(percent));
   }
@@ -48,7 +49,8 @@ std::vector<std::uint8_t> percents_in(const std::string& list) {
 
 std::chrono::nanoseconds budget_from(const std::string& text) {
   const auto budget = format::parse_time(text);
-  if (!budget || budget->count() == 0) throw BadValue("a time such as 60s or 5m");
+  if (!budget || budget->count() == 0 || *budget > std::chrono::hours(1'000'000))
+    throw BadValue("a time such as 60s or 5m");
   return *budget;
 }
 
@@ -122,7 +124,7 @@ Command causal_command() {
          for (Text name : items_of(list)) wishes.kinds.insert(kind_named(name));
        }},
       {"--speedups", "PERCENTS",
-       "What to try (default 20,40,60,80); the answer is ranked by the first",
+       "What to try, up to 90 (default 20,40,60,80); the answer is ranked by the first",
        [&](Text list) { wishes.percents = percents_in(list); }},
       variable_flag(request),
       switch_for(arguments.quiet, "-q,--quiet", "Print neither progress nor the answer"),

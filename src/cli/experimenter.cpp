@@ -43,6 +43,8 @@ void Experimenter::revise_plan() try {
   const NamedRun run(model::open_run(run_), binaries_);
   const analysis::Summary summary = analysis::summarise(*run);
   experiments_ = summary.causal ? summary.causal->experiments : 0;
+  if (execution_began_ == Moment{} && summary.causal)
+    analysis::carry_over(*summary.causal, wishes_);
   analysis::Proposal proposal = analysis::propose(summary, wishes_);
   obstacle_ = std::move(proposal.obstacle);
   if (!proposal.plan) return;
@@ -93,7 +95,13 @@ bool Experimenter::wants_execution(const std::filesystem::path& run) {
     run_ = run;
     began_ = Clock::now();
   }
-  if (!is_first && next_look_ == Moment::max()) return false;
+  if (!is_first && next_look_ == Moment::max()) {
+    if (plan_) return false;
+    revise_plan();
+    if (obstacle_.empty())
+      obstacle_ = "The time ran out before the first experiment. Raise --budget.";
+    return false;
+  }
   revise_plan();
   if (!is_first) {
     if (!obstacle_.empty() || plan_->targets.empty() || Clock::now() + latest > began_ + budget_)

@@ -48,9 +48,19 @@ analysis::SortKey sort_key(const std::string& text) {
 analysis::Supposition supposition(const std::string& text) try {
   const std::size_t equals = text.rfind('=');
   if (equals == std::string::npos) throw BadValue("");
-  return {text.substr(0, equals), fraction_from_percent(text.substr(equals + 1))};
+  const double part = fraction_from_percent(text.substr(equals + 1));
+  if (part == 0) throw BadValue("");
+  return {text.substr(0, equals), part};
 } catch (const BadValue&) {
-  throw BadValue("a label and a percentage from 0 to 100, as in forces=20");
+  throw BadValue("a label and a percentage above 0 and up to 100, as in forces=20");
+}
+
+void add_supposition(const std::string& text, std::vector<analysis::Supposition>& all) {
+  analysis::Supposition added = supposition(text);
+  if (std::any_of(all.begin(), all.end(),
+                  [&](const auto& each) { return each.name == added.name; }))
+    throw BadValue("each label once, since the changes are also replayed together");
+  all.push_back(std::move(added));
 }
 
 bool wants_waits(const Arguments& arguments) {
@@ -137,7 +147,7 @@ Command report_command() {
           switch_for(arguments.all, "--all", "All of the above that the run has data for"),
           {std::string(report::what_if_view.flag), "LABEL=PERCENT",
            std::string(report::what_if_view.help),
-           [&](Text text) { arguments.suppositions.push_back(supposition(text)); }},
+           [&](Text text) { add_supposition(text, arguments.suppositions); }},
           switch_for(arguments.json, "--json", "Everything, as one JSON object"),
           {"--filter", "TEXT", "Keep only names that contain TEXT, in any case; may be repeated",
            [&](Text text) { arguments.filter.include.push_back(text); }},

@@ -146,8 +146,8 @@ struct Reader {
 
 }  // namespace plan_coding
 
-/// In step, an experiment takes 1 / (1 - speed-up) times as long.
-inline constexpr std::uint8_t max_percent_in_step = 90;
+/// An experiment may take 1 / (1 - speed-up) times as long, so one of 100% might never end.
+inline constexpr std::uint8_t max_percent = 90;
 
 inline constexpr std::size_t max_plan_bytes = std::size_t{16} << 20U;
 
@@ -162,11 +162,11 @@ inline std::optional<Plan> decode_plan(std::string_view bytes) {
   plan_coding::Reader reader{bytes};
   Plan plan;
   plan_coding::code(reader, plan);
-  const bool is_sound = reader.is_sound && reader.bytes.empty() && plan.steps > 0 &&
-                        std::max(plan.steps, plan.settling_steps) < std::uint64_t{1} << 48U &&
-                        !plan.percents.empty() &&
-                        *std::max_element(plan.percents.begin(), plan.percents.end()) <=
-                            (plan.is_in_step ? max_percent_in_step : 100);
+  const bool is_sound =
+      reader.is_sound && reader.bytes.empty() && plan.steps > 0 &&
+      std::max(plan.steps, plan.settling_steps) < std::uint64_t{1} << 48U &&
+      !plan.percents.empty() &&
+      *std::max_element(plan.percents.begin(), plan.percents.end()) <= max_percent;
   return is_sound ? std::optional(std::move(plan)) : std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 #include "launch/launch.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <memory>
@@ -57,11 +58,13 @@ class Launcher {
  private:
   bool wants_execution();
   Fate execute_once();
+  void explain_spent_input() const;
   void save();
 
   const Request& request_;
   const Warn& warn_;
   Parent parent_;
+  off_t input_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
   Environment environment_;
   std::unique_ptr<RunKeeper> directory_;
   std::optional<Spool> spool_;
@@ -122,7 +125,16 @@ bool Launcher::wants_execution() {
                                         : executions_.size() < request_.executions;
 }
 
+void Launcher::explain_spent_input() const {
+  struct stat input {};
+  if (fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode))
+    warn_(
+        "a repeat of the command failed. If it reads its input, give that as a file (< FILE): a "
+        "pipe can only be read once.");
+}
+
 Fate Launcher::execute_once() {
+  if (!executions_.empty() && input_start_ >= 0) lseek(STDIN_FILENO, input_start_, SEEK_SET);
   if (directory_)
     environment_[format::variable::execution] =
         std::to_string(earlier_executions_ + executions_.size() + 1);
@@ -146,6 +158,8 @@ Outcome Launcher::execute_all() {
   try {
     while (fate.is_success() && !parent_.was_interrupted() && wants_execution())
       fate = execute_once();
+    if (executions_.size() > 1 && !fate.is_success() && !parent_.was_interrupted())
+      explain_spent_input();
   } catch (const StartFailure& failure) {
     fate = report_failure(failure, request_.command.front(), warn_);
   }

@@ -66,6 +66,9 @@ void draw_method(Page& page, const Causal& causal) {
       is_own ? "the progress point" : fmt::format("the ends of {}", format::name_of(kind)),
       kind == PointKind::kernel ? name_kernel(label).name : shown_name(label),
       is_own ? "" : " (--progress chooses another)");
+  if (causal.by_other_points > 0)
+    text += fmt::format(" That leaves out {} by another point.",
+                        count_text(causal.by_other_points, "experiment"));
   if (causal.latency_point)
     text += fmt::format(" The latency is that of \"{}\", {}.", *causal.latency_point,
                         time_text(causal.latency));
@@ -81,20 +84,15 @@ std::string list_text(const std::vector<std::string>& names) {
 
 void draw_lack(Page& page, const Summary& summary, const std::vector<std::string>& unknown) {
   const Causal& causal = *summary.causal;
-  if (!causal.obstacle.empty())
-    return page.paragraph(
-        (causal.experiments == 0 ? "There is too little data. " : "") + causal.obstacle,
-        Ink::warning, 0);
+  if (!causal.obstacle.empty()) return page.paragraph(causal.obstacle, Ink::warning, 0);
   if (causal.experiments != 0 && unknown.empty()) return;
   const std::string names = list_text(unknown);
-  page.paragraph(fmt::format("There is too little data{}{}. Add about {} of experiments:",
-                             names.empty() ? "" : " for ", names,
-                             time_text(causal.time_lacking.value_or(10 * summary.wall))),
+  page.paragraph(fmt::format("There is too little data{}{}. Give the same quern causal command "
+                             "again, with these flags:",
+                             names.empty() ? "" : " for ", names),
                  Ink::warning, 0);
-  page.line(fmt::format("  quern causal --append -o {} --budget {:.0f}s -- {}",
-                        shell_quoted(summary.path.string()),
-                        std::ceil(causal.time_lacking.value_or(10 * summary.wall).count()),
-                        command_text(summary.command)));
+  page.line(fmt::format("  --append -o {} --budget {:.0f}s", shell_quoted(summary.path.string()),
+                        std::ceil(causal.time_lacking.value_or(10 * summary.wall).count())));
   page.gap();
 }
 

@@ -68,15 +68,16 @@ void draw_outline(Page& page, const Summary& summary, const Scene& scene,
 }
 
 void draw_basis(Page& page, const Samples& samples, const Summary& summary) {
-  std::string text = fmt::format(
-      "{} stand for {} of CPU time, over all threads. A thread that sleeps is not sampled.",
-      count_text(samples.count, "sample"), time_text(samples.cpu));
+  std::string text =
+      fmt::format("{} for {} of CPU time, over all threads. A thread that sleeps is not sampled.",
+                  count_text(samples.count, "sample stands|samples stand"), time_text(samples.cpu));
   if (samples.before_start > 0.02 * summary.split.whole)
     text +=
         fmt::format(" They lack the {} before the first event; --sample-from=start has that too.",
                     time_text(samples.before_start));
   if (samples.partial_count > samples.count / 20)
-    text += fmt::format(" {} lack their outermost frames.", count_text(samples.partial_count));
+    text += fmt::format(" The outermost frames are missing from {}.",
+                        count_text(samples.partial_count));
   if (samples.count > 0 &&
       std::none_of(samples.code.begin(), samples.code.end(),
                    [](const Code& code) { return code.is_programs && code.line != 0; }))

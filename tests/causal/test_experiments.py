@@ -102,6 +102,17 @@ def test_append_adds_experiments_to_a_run():
     assert after["causal"]["experiments"] > before["causal"]["experiments"] > 0
 
 
+def test_append_keeps_the_point_and_the_speed_ups_unless_told_otherwise():
+    before = experiment(CHAIN, *targets("long"), "--progress=short", budget="1s")
+    again = ["causal", "--append", "--budget=1s", "--tolerance=0.001", *targets("long")]
+    assert quern(*again, "-o", "run", "--", *script(CHAIN)).returncode == 0
+    after = Report("run")
+    assert after["causal"]["point"] == before["causal"]["point"]
+    assert [each["percent"] for each in after["predictions"][0]["speedups"]] == [50]
+    last = experiment(CHAIN, *targets("long"), "--append", "--progress=step", budget="1s")
+    assert f"leaves out {after['causal']['experiments']} experiments" in last.screen
+
+
 def test_what_only_sets_up_is_not_ranked_and_does_not_use_up_the_budget():
     steps = CHAIN.replace("init;", "init; repeat 3 {; for set-up 20000; };")
     report = experiment(steps, *targets("set-up"), budget="20s")
@@ -113,15 +124,25 @@ def test_what_only_sets_up_is_not_ranked_and_does_not_use_up_the_budget():
     "steps, flags, advice",
     [
         ("init; for once 1000", [], 'Put QUERN_PROGRESS_NAMED("step") at the end'),
-        ("init; repeat 3 {; for k 1000; progress p; }", [], 'reaches "p" 3 times'),
+        (
+            "init; repeat 3 {; for k 1000; progress p; }",
+            [],
+            'too little data: an execution reaches "p" 3 times',
+        ),
         ("init; repeat 50 {; for k 100; }", ["--progress=x"], 'never reached. These repeat: "k"'),
         ("init; repeat 50 {; for k 100; }", targets("x"), 'function or line is called "x"'),
+        (
+            "init; repeat 50 {; for k 100; }",
+            [*targets("k"), "--targets=regions"],
+            "--targets names",
+        ),
+        ("init; repeat 50 {; for k 2000; }", ["--budget=1ms"], "Raise --budget"),
     ],
-    ids=["no point", "short", "wrong point", "wrong target"],
+    ids=["no point", "short", "wrong point", "wrong target", "wrong kind", "no time"],
 )
 def test_too_little_data_is_said_with_its_cure(steps, flags, advice):
     report = experiment(steps, *flags)
-    assert "There is too little data" in report.screen and advice in report.screen
+    assert advice in report.screen
     assert report["predictions"] == [] and len(report["executions"]) == 1
 
 
@@ -138,7 +159,13 @@ def test_any_label_can_be_a_target():
 
 @pytest.mark.parametrize(
     "flag, cure",
-    [("--speedups=0", "from 1 to 100"), ("--budget=soon", "60s"), ("--targets=loops", "kernel,")],
+    [
+        ("--speedups=0", "from 1 to 90"),
+        ("--speedups=100", "from 1 to 90"),
+        ("--budget=3000000h", "60s"),
+        ("--budget=soon", "60s"),
+        ("--targets=loops", "kernel,"),
+    ],
 )
 def test_bad_flags_run_nothing(flag, cure):
     result = quern("causal", flag, "--", *script("init"))

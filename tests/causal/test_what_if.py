@@ -89,9 +89,12 @@ def test_a_gpu_kernel_that_the_host_waits_for_pays():
         (["--trace"], "other=10", "quern report --tree"),
         (["--trace"], "k", "as in forces=20"),
         (["--trace"], "k=120", "100"),
+        (["--trace"], "k=0", "above 0"),
+        (["--trace"], "k=10 --what-if k=20", "each label once"),
+        (["--trace"], "m=10", "quern report --tree"),
     ],
 )
 def test_a_question_that_has_no_answer_gets_a_cure(flags, change, cure):
-    record("init; for k; finalize", *flags)
-    result = quern("report", "run", "--what-if", change)
+    record("init; for k; mark m; finalize", *flags)
+    result = quern("report", "run", "--what-if", *change.split())
     assert (result.returncode, result.stdout) == (2, "") and cure in result.stderr

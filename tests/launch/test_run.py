@@ -86,6 +86,15 @@ def test_repeats_are_executions_of_one_run():
     assert [part["calls"] for part in report.one("regions", name="r")["executions"]] == [1, 1, 1]
 
 
+def test_each_repeat_reads_its_input_file_and_a_spent_pipe_is_explained():
+    command = ["run", "-q", "--repeat=2", "--", "sh", "-c", "read word && echo $word"]
+    Path("deck").write_text("first\nsecond\n")
+    with open("deck") as deck:
+        assert quern(*command, stdin=deck).stdout == "first\nfirst\n"
+    piped = quern(*command, input="only\n")
+    assert (piped.returncode, piped.stdout) == (1, "only\n") and "(< FILE)" in piped.stderr
+
+
 def test_repeats_stop_at_a_failure():
     report = record("init; finalize; exit 4", "--repeat=3", status=4, stdout="")
     assert len(report["executions"]) == 1 and "exited with status 4" in report.screen

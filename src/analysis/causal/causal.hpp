@@ -87,6 +87,7 @@ struct Causal {
   std::optional<std::string_view> latency_point;
   std::uint32_t percent = 0;  ///< that the predictions are ranked by
   std::uint64_t experiments = 0;
+  std::uint64_t by_other_points = 0;  ///< experiments that are left out
   Seconds step{};
   Seconds latency{};
   std::vector<Prediction> predictions;  ///< the greatest gain first

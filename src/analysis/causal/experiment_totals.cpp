@@ -127,6 +127,7 @@ std::vector<Trial> ExperimentTotals::list_trials() {
   causal.percent = latest.first_percent;
   std::map<Series, std::uint64_t> numbers;
   for (const auto& [key, gathered] : gathered_) {
+    causal.by_other_points += gathered.point != latest.point ? 1U : 0U;
     if (gathered.point != latest.point ||
         (gathered.ranks < gathered.expected_ranks && !summary_.only_some_ranks))
       continue;

@@ -78,7 +78,8 @@ std::string explain_no_counter(const Summary& summary, const Wishes& wishes) {
         nearest->label);
   constexpr double enough_visits = 30;
   return fmt::format(
-      "The run is too short: an execution reaches \"{}\" {} time{}. Give the program {} steps or "
+      "There is too little data: an execution reaches \"{}\" {} time{}. Give the program {} steps "
+      "or "
       "more, which would take about {:.2g} s.",
       nearest->label, nearest->visits, nearest->visits == 1 ? "" : "s", enough_visits,
       enough_visits * nearest->period.count());
@@ -174,10 +175,10 @@ std::string choose_targets(const Summary& summary, const Wishes& wishes, const S
     if (targets.size() > before) continue;
     const std::optional<Candidate> caller = find_caller(summary, name);
     if (!caller)
-      return fmt::format(
-          "No kernel, region, sampled function or line is called \"{}\". quern "
-          "report --tree --samples lists them.",
-          name);
+      return fmt::format("{} is called \"{}\". quern report --tree --samples lists them.",
+                         wishes.kinds.empty() ? "No kernel, region, sampled function or line"
+                                              : "Nothing of the kinds that --targets names",
+                         name);
     targets.push_back({caller->kind, name, {}});
   }
   if (!wishes.targets.empty()) return {};
@@ -251,6 +252,20 @@ void choose_steps(const Summary& summary, const StepCounter& point, format::Plan
 
 }  // namespace
 
+void carry_over(const Causal& earlier, Wishes& wishes) {
+  if (!earlier.point) return;
+  if (!wishes.progress) wishes.progress = earlier.point->second;
+  if (wishes.percents || earlier.percent == 0) return;
+  std::vector percents{static_cast<std::uint8_t>(earlier.percent)};
+  for (const Prediction& prediction : earlier.predictions) {
+    for (const auto& [percent, effect] : prediction.effects) {
+      if (std::count(percents.begin(), percents.end(), percent) == 0)
+        percents.push_back(static_cast<std::uint8_t>(percent));
+    }
+  }
+  wishes.percents = std::move(percents);
+}
+
 Proposal propose(const Summary& summary, const Wishes& wishes) {
   if (!summary.causal || !summary.samples)
     return {std::nullopt, "The command sent no Kokkos event, and reached no progress point."};
@@ -268,12 +283,7 @@ Proposal propose(const Summary& summary, const Wishes& wishes) {
     plan.latency = counter.label;
   }
   plan.is_in_step = summary.job.ranks.size() > 1;
-  plan.percents = wishes.percents;
-  if (plan.is_in_step &&
-      *std::max_element(plan.percents.begin(), plan.percents.end()) > format::max_percent_in_step)
-    return {std::nullopt,
-            fmt::format("Across ranks, a speed-up can be {}% at most. Lower --speedups.",
-                        format::max_percent_in_step)};
+  plan.percents = wishes.percents.value_or(std::vector<std::uint8_t>{20, 40, 60, 80});
   choose_steps(summary, *point, plan);
   if (std::string obstacle = choose_targets(summary, wishes, *point, plan.targets);
       !obstacle.empty())

@@ -17,7 +17,7 @@ struct Wishes {
   std::optional<std::string> progress;
   std::vector<std::string> targets;  ///< by name; with none, the costliest of `kinds`
   std::set<TargetKind> kinds;        ///< with none, whichever suit the program
-  std::vector<std::uint8_t> percents{20, 40, 60, 80};
+  std::optional<std::vector<std::uint8_t>> percents;
   double margin = 0.01;  ///< at which an interval is tight
 };
 
@@ -27,6 +27,10 @@ struct Proposal {
 
   std::string obstacle;  ///< if there is no plan: what is missing, and what to do
 };
+
+/// Takes what was left unsaid from the experiments that a run already has, so that new ones add to
+/// them.
+void carry_over(const Causal& earlier, Wishes& wishes);
 
 Proposal propose(const Summary& summary, const Wishes& wishes);
 

@@ -20,7 +20,9 @@ namespace {
 using namespace waits;
 
 bool is_named(const Path& path, std::string_view name) {
-  return path.label == name || path.name == name;
+  const bool takes_time =
+      path.kind != Kind::mark && path.kind != Kind::allocation && path.kind != Kind::section;
+  return takes_time && (path.label == name || path.name == name);
 }
 
 /// What is left of a node's own time.
