@@ -25,7 +25,7 @@ struct Group {
 
 /// `fetch()` gives a function of row and column.
 template <typename Value, typename Fetch>
-Array array_of(const std::string& name, int rows, int columns, Fetch fetch) {
+Array array_of(const std::string& name, int rows, int columns, const Fetch& fetch) {
   const std::string type = std::is_floating_point_v<Value> ? "Float"
                            : std::is_signed_v<Value>       ? "Int"
                                                            : "UInt";

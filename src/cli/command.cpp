@@ -49,8 +49,8 @@ double fraction_from_percent(const std::string& text) {
   char* end = nullptr;
   const double percent = std::strtod(text.c_str(), &end);
   const std::string_view rest = end;
-  if (rest.size() == text.size() || !(rest.empty() || rest == "%") ||
-      !(percent >= 0 && percent <= 100))
+  const bool is_in_range = percent >= 0 && percent <= 100;  // NaN is not
+  if (rest.size() == text.size() || !(rest.empty() || rest == "%") || !is_in_range)
     throw BadValue("a percentage from 0 to 100");
   return percent / 100;
 }

@@ -39,6 +39,11 @@ Output::~Output() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
+void Output::print_erased(fmt::string_view pattern, fmt::format_args arguments) {
+  fmt::vformat_to(fmt::appender(buffer_), pattern, arguments);
+  flush_if_full();
+}
+
 void Output::flush() {
   for (std::size_t done = 0; done < buffer_.size();) {
     done += static_cast<std::size_t>(

@@ -38,8 +38,7 @@ class Output {
 
   template <typename... Arguments>
   void print(fmt::format_string<Arguments...> pattern, Arguments&&... arguments) {
-    fmt::format_to(fmt::appender(buffer_), pattern, std::forward<Arguments>(arguments)...);
-    flush_if_full();
+    print_erased(pattern, fmt::make_format_args(arguments...));
   }
 
   /// What is skipped reads as zeros.
@@ -51,6 +50,8 @@ class Output {
  private:
   static constexpr std::size_t buffer_bytes = std::size_t{256} << 10U;
 
+  /// Out of line, or each exporter would compile all of fmt.
+  void print_erased(fmt::string_view pattern, fmt::format_args arguments);
   void flush_if_full() {
     if (buffer_.size() >= buffer_bytes) flush();
   }

@@ -268,6 +268,7 @@ class Interpreter {
     } else if (is("sleep")) {
       std::this_thread::sleep_until(in_microseconds(1));
     } else if (is("shell")) {
+      // NOLINTNEXTLINE(bugprone-command-processor): programs do this, so the tests must
       if (std::system(word(1).c_str()) != 0) std::puts("the shell command failed");
     } else if (is("load")) {
       if (dlopen(word(1).c_str(), RTLD_NOW | RTLD_GLOBAL) == nullptr) std::puts(dlerror());

@@ -37,7 +37,8 @@ class Library {
   /// A bad handle would end the program.
   [[nodiscard]] std::uint64_t bytes_of(std::int64_t count, Word type) const;
   [[nodiscard]] Envelope envelope_of(const void* status) const {
-    const int* fields = static_cast<const int*>(status) + abi_.source_in_status / sizeof(int);
+    const auto* fields =
+        reinterpret_cast<const int*>(static_cast<const char*>(status) + abi_.source_in_status);
     if (fields[0] < 0) return {-1, 0, 0};
     return {fields[0], fields[1], knows_status_ ? peek_at_bytes(status) : ask_for_bytes(status)};
   }

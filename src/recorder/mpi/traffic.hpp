@@ -64,7 +64,8 @@ class Traffic {
     add_bytes(call, message.bytes);
     if (message.peer < 0) return;
     format::Ref<format::Peer>& ref = peers_[static_cast<std::size_t>(message.peer)];
-    if (!ref && !(ref = add_peer(message.peer))) return;
+    if (!ref) ref = add_peer(message.peer);
+    if (!ref) return;
     format::Peer& peer = profile_.at(ref);
     store(peer.*bytes, peer.*bytes + message.bytes);
     store(peer.*messages, peer.*messages + 1);
