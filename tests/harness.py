@@ -39,7 +39,9 @@ def environment(**added):
         if not name.startswith(("QUERN_", "KOKKOS_", "OMP", "PMI", "SLURM_", "NO_COLOR"))
     }
     tsan = "die_after_fork=0 atexit_sleep_ms=0 report_thread_leaks=0"
-    return kept | {"OMP_NUM_THREADS": "2", "OMP_PROC_BIND": "false", "TSAN_OPTIONS": tsan} | added
+    asan = "use_sigaltstack=0"  # it trips over its own marks on a cancelled thread's stack
+    sanitizers = {"TSAN_OPTIONS": tsan, "ASAN_OPTIONS": asan}
+    return kept | {"OMP_NUM_THREADS": "2", "OMP_PROC_BIND": "false"} | sanitizers | added
 
 
 def execute(*command, env=None, **options):

@@ -13,7 +13,7 @@
 namespace quern::cli {
 namespace {
 
-struct Arguments {
+struct CausalArguments {
   launch::Request request;
   analysis::Wishes wishes;
   std::chrono::nanoseconds budget = std::chrono::seconds(60);
@@ -77,7 +77,7 @@ void prepare(launch::Request& request) {
   variables[format::variable::causal] = "1";
 }
 
-launch::Fate experiment(Arguments& arguments) {
+launch::Fate experiment(CausalArguments& arguments) {
   launch::Request& request = arguments.request;
   prepare(request);
   Experimenter experimenter(arguments.wishes, arguments.budget, arguments.quiet);
@@ -95,8 +95,8 @@ launch::Fate experiment(Arguments& arguments) {
 }  // namespace
 
 Command causal_command() {
-  const auto shared = std::make_shared<Arguments>();
-  Arguments& arguments = *shared;
+  const auto shared = std::make_shared<CausalArguments>();
+  CausalArguments& arguments = *shared;
   launch::Request& request = arguments.request;
   analysis::Wishes& wishes = arguments.wishes;
   using Text = const std::string&;

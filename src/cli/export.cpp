@@ -25,7 +25,7 @@ namespace {
 namespace fs = std::filesystem;
 using exports::Format;
 
-struct Arguments {
+struct ExportArguments {
   RunChoice run;
   const Format* format = nullptr;
   std::optional<fs::path> output;
@@ -50,7 +50,7 @@ const auto* find_named(const List& list, std::string_view name) {
 }
 
 // Without --format, the longest suffix that the output's name ends in decides.
-const Format& choose_format(const Arguments& arguments) {
+const Format& choose_format(const ExportArguments& arguments) {
   const Format* chosen = arguments.format;
   const std::string name = arguments.output.value_or("").string();
   for (const Format& format : exports::formats()) {
@@ -148,7 +148,7 @@ void write(exports::Job job, const Format& format, const fs::path& output, bool 
   }
 }
 
-int export_run(const Arguments& arguments) try {
+int export_run(const ExportArguments& arguments) try {
   const Format& format = choose_format(arguments);
   const NamedRun named = arguments.run.open();
   const model::Run& run = *named;
@@ -185,8 +185,8 @@ int export_run(const Arguments& arguments) try {
 }  // namespace
 
 Command export_command() {
-  const auto shared = std::make_shared<Arguments>();
-  Arguments& arguments = *shared;
+  const auto shared = std::make_shared<ExportArguments>();
+  ExportArguments& arguments = *shared;
   using Text = const std::string&;
   std::vector<Flag> flags{
       arguments.run.path_argument(),

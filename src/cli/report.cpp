@@ -18,7 +18,7 @@
 namespace quern::cli {
 namespace {
 
-struct Arguments {
+struct ReportArguments {
   RunChoice run;
   std::array<bool, report::views.size()> wants_view{};
   bool all = false;
@@ -63,7 +63,7 @@ void add_supposition(const std::string& text, std::vector<analysis::Supposition>
   all.push_back(std::move(added));
 }
 
-bool wants_waits(const Arguments& arguments) {
+bool wants_waits(const ReportArguments& arguments) {
   bool wanted = arguments.all || arguments.json;
   for (std::size_t index = 0; index < report::views.size(); ++index)
     wanted = wanted || (arguments.wants_view[index] && report::views[index].needs_waits);
@@ -97,7 +97,7 @@ bool add_waits(analysis::Summary& summary, const model::Run& run, bool alone) {
   return team->member() == 0;
 }
 
-int show(const Arguments& arguments) {
+int show(const ReportArguments& arguments) {
   const NamedRun named = arguments.run.open();
   const model::Run& run = *named;
   analysis::Summary summary = analysis::summarise(run, arguments.region);
@@ -132,8 +132,8 @@ int show(const Arguments& arguments) {
 }  // namespace
 
 Command report_command() {
-  const auto shared = std::make_shared<Arguments>();
-  Arguments& arguments = *shared;
+  const auto shared = std::make_shared<ReportArguments>();
+  ReportArguments& arguments = *shared;
   using Text = const std::string&;
   std::vector<Flag> flags{arguments.run.path_argument()};
   for (std::size_t index = 0; index < report::views.size(); ++index) {

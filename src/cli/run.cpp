@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::chrono::seconds lingering{3};
 
-struct Arguments {
+struct RunArguments {
   launch::Request request;
   bool quiet = false;
 };
@@ -43,7 +43,7 @@ bool is_sampled(const launch::Request& request) {
                        [&](const char* name) { return launch::value_of(variables, name); });
 }
 
-[[noreturn]] void run(Arguments& arguments, const std::vector<std::string>& program) {
+[[noreturn]] void run(RunArguments& arguments, const std::vector<std::string>& program) {
   if (program.empty())
     throw std::runtime_error("there is no command to run. Try: quern run -- ./app");
   arguments.request.command = program;
@@ -58,7 +58,7 @@ bool is_sampled(const launch::Request& request) {
 }  // namespace
 
 Command run_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RunArguments>();
   launch::Request& request = arguments->request;
   std::vector<Flag> flags{
       force_flag(request),

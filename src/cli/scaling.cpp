@@ -13,7 +13,7 @@
 namespace quern::cli {
 namespace {
 
-struct Arguments {
+struct ScalingArguments {
   std::vector<std::string> runs;
   bool weak = false;
   bool json = false;
@@ -21,7 +21,7 @@ struct Arguments {
   report::ViewOptions options;
 };
 
-int compare(const Arguments& arguments) {
+int compare(const ScalingArguments& arguments) {
   if (arguments.runs.size() < 2)
     throw std::runtime_error(
         "name two or more runs, with different numbers of ranks or threads: quern scaling run-1 "
@@ -44,8 +44,8 @@ int compare(const Arguments& arguments) {
 }  // namespace
 
 Command scaling_command() {
-  const auto shared = std::make_shared<Arguments>();
-  Arguments& arguments = *shared;
+  const auto shared = std::make_shared<ScalingArguments>();
+  ScalingArguments& arguments = *shared;
   using Text = const std::string&;
   std::vector<Flag> flags{
       {"RUN...", "RUN", "Runs of one program, in any order",

@@ -10,9 +10,9 @@ namespace {
 
 using namespace analysis;
 
-class Writer : public TimelineSink {
+class ChromeWriter : public TimelineSink {
  public:
-  explicit Writer(Output& output) : output_(output) {}
+  explicit ChromeWriter(Output& output) : output_(output) {}
 
   // Real pids repeat across hosts, so processes and tracks are numbered afresh.
   void add_process(const Process& /*process*/, const std::string& name) override {
@@ -108,7 +108,7 @@ class Writer : public TimelineSink {
 void write_chrome(const Job& job) {
   Output output(job.path);
   output.write(R"({"displayTimeUnit":"ns","traceEvents":[)");
-  Writer writer(output);
+  ChromeWriter writer(output);
   play_timeline(job, writer);
   output.write("\n]}\n");
   output.close();

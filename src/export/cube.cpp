@@ -29,7 +29,7 @@ Cell cell_of(Seconds time) {
   return bits;
 }
 
-struct Metric {
+struct CubeMetric {
   std::string_view display_name;
   std::string_view name;
   std::string_view type;
@@ -37,7 +37,7 @@ struct Metric {
   Cell (*of)(const Cost& cost);
 };
 
-constexpr std::array<Metric, 4> metrics{{
+constexpr std::array<CubeMetric, 4> cube_metrics{{
     {"Visits", "visits", "UINT64", "occ", [](const Cost& cost) { return cost.calls; }},
     {"Time", "time", "DOUBLE", "sec", [](const Cost& cost) { return cell_of(cost.self); }},
     {"GPU time", "gpu_time", "DOUBLE", "sec",
@@ -62,8 +62,8 @@ using System = std::map<std::string_view, std::vector<const Process*>>;
 
 std::string describe_metrics() {
   std::string text = "<metrics>\n";
-  for (std::size_t id = 0; id < metrics.size(); ++id) {
-    const Metric& metric = metrics[id];
+  for (std::size_t id = 0; id < cube_metrics.size(); ++id) {
+    const CubeMetric& metric = cube_metrics[id];
     text += fmt::format(
         "<metric id=\"{}\" type=\"EXCLUSIVE\"><disp_name>{}</disp_name><uniq_name>{}</uniq_name>"
         "<dtype>{}</dtype><uom>{}</uom><url></url><descr></descr></metric>\n",
@@ -195,7 +195,7 @@ class Tables {
  public:
   Tables(Output& output, Tar& tar, std::size_t rows, std::size_t columns)
       : output_(output), rows_(rows), columns_(columns) {
-    for (std::size_t id = 0; id < metrics.size(); ++id) {
+    for (std::size_t id = 0; id < cube_metrics.size(); ++id) {
       tar.add(fmt::format("{}.index", id), index_of(rows));
       starts_[id] =
           tar.add(fmt::format("{}.data", id), "CUBEX.DATA", rows * columns * sizeof(Cell));
@@ -210,12 +210,12 @@ class Tables {
       if (band_.empty()) first_column_ = column;
       band_.resize(band_.size() + rows_);
     }
-    for (std::size_t id = 0; id < metrics.size(); ++id)
-      band_[band_.size() - rows_ + row][id] = metrics[id].of(cost);
+    for (std::size_t id = 0; id < cube_metrics.size(); ++id)
+      band_[band_.size() - rows_ + row][id] = cube_metrics[id].of(cost);
   }
 
   void flush() {
-    for (std::size_t id = 0; id < metrics.size() && !band_.empty(); ++id) {
+    for (std::size_t id = 0; id < cube_metrics.size() && !band_.empty(); ++id) {
       for (std::size_t row = 0; row < rows_; ++row) {
         output_.seek(starts_[id] + (row * columns_ + first_column_) * sizeof(Cell));
         for (std::size_t at = row; at < band_.size(); at += rows_)
@@ -229,8 +229,8 @@ class Tables {
   Output& output_;
   std::size_t rows_;
   std::size_t columns_;
-  std::array<std::uint64_t, metrics.size()> starts_{};
-  std::vector<std::array<Cell, metrics.size()>> band_;  ///< column by column
+  std::array<std::uint64_t, cube_metrics.size()> starts_{};
+  std::vector<std::array<Cell, cube_metrics.size()>> band_;  ///< column by column
   std::size_t first_column_ = 0;
 };
 

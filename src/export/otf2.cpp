@@ -72,9 +72,9 @@ OTF2_Paradigm paradigm_of(const Activity& activity) {
 
 OTF2_TimeStamp stamp(Nanoseconds time) { return static_cast<OTF2_TimeStamp>(time.count()); }
 
-class Writer : public TimelineSink {
+class Otf2Writer : public TimelineSink {
  public:
-  Writer(const std::filesystem::path& anchor, const Summary& summary)
+  Otf2Writer(const std::filesystem::path& anchor, const Summary& summary)
       : summary_(summary), first_locations_(summary.processes.size(), OTF2_UNDEFINED_LOCATION) {
     catch_errors();
     archive_.reset(checked(OTF2_Archive_Open(
@@ -98,7 +98,7 @@ class Writer : public TimelineSink {
 
   void add_track(const Track& track) override {
     if (track.type == Track::Type::memory || track.type == Track::Type::counter) {
-      const Metric metric{string(track.name),
+      const Member metric{string(track.name),
                           string(track.type == Track::Type::memory ? "Byte" : "")};
       return refs_.push_back(metrics_.try_emplace(metric, metrics_.size()).first->second);
     }
@@ -210,7 +210,7 @@ class Writer : public TimelineSink {
     OTF2_RegionRole role;
     OTF2_Paradigm paradigm;
   };
-  using Metric = std::pair<OTF2_StringRef, OTF2_StringRef>;  ///< its name and unit
+  using Member = std::pair<OTF2_StringRef, OTF2_StringRef>;  ///< its name and unit
 
   OTF2_StringRef string(std::string_view bytes) {
     const auto [entry, is_new] =
@@ -277,7 +277,7 @@ class Writer : public TimelineSink {
           definitions_, region_ref++, region.name, region.canonical_name, region.description,
           region.role, region.paradigm, OTF2_REGION_FLAG_NONE, nothing, 0, 0));
     }
-    std::vector<Metric> metrics(metrics_.size());
+    std::vector<Member> metrics(metrics_.size());
     for (const auto& [metric, ref] : metrics_) metrics[ref] = metric;
     for (OTF2_MetricRef ref = 0; ref < metrics.size(); ++ref) {
       check(OTF2_GlobalDefWriter_WriteMetricMember(
@@ -297,7 +297,7 @@ class Writer : public TimelineSink {
   std::map<std::string, OTF2_StringRef> strings_;
   std::vector<const std::string*> texts_;  ///< that wait to be defined, in order
   std::map<OTF2_StringRef, OTF2_SystemTreeNodeRef> hosts_;
-  std::map<Metric, OTF2_MetricRef> metrics_;
+  std::map<Member, OTF2_MetricRef> metrics_;
   std::vector<Group> groups_;
   std::vector<Location> locations_;
   std::vector<Region> regions_;
@@ -316,7 +316,7 @@ class Writer : public TimelineSink {
 }  // namespace
 
 void write_otf2(const Job& job) {
-  Writer writer(job.path, job.summary);
+  Otf2Writer writer(job.path, job.summary);
   play_timeline(job, writer);
   writer.close(origin_of(job.summary));
 }

@@ -118,9 +118,9 @@ void describe(Message& event, const Slice& slice) {
   annotate(event, "tag", static_cast<std::uint64_t>(slice.message->tag));
 }
 
-class Writer : public TimelineSink {
+class PerfettoWriter : public TimelineSink {
  public:
-  explicit Writer(Output& output) : output_(output) {
+  explicit PerfettoWriter(Output& output) : output_(output) {
     write_packet(
         [](Message& body) { body.add_uint32(packet::sequence_flags, packet::state_cleared); });
   }
@@ -335,7 +335,7 @@ class Writer : public TimelineSink {
 
 void write_perfetto(const Job& job) {
   Output output(job.path);
-  Writer writer(output);
+  PerfettoWriter writer(output);
   play_timeline(job, writer);
   output.close();
 }

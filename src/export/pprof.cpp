@@ -44,9 +44,9 @@ namespace function {
 enum : std::uint32_t { id = 1, name = 2, system_name = 3, file = 4 };
 }
 
-class Writer {
+class PprofWriter {
  public:
-  Writer(Output& output, const analysis::Summary& summary) : output_(output) {
+  PprofWriter(Output& output, const analysis::Summary& summary) : output_(output) {
     string("");
     for (const Metric& metric : metrics) {
       if (metric.is_sampled && !summary.samples) break;
@@ -151,7 +151,7 @@ class Writer {
 
 void write_pprof(const Job& job) {
   Output output(job.path);
-  Writer writer(output, job.summary);
+  PprofWriter writer(output, job.summary);
   for_each_stack(job.summary, [&](const Stack& stack) { writer.add(stack); });
   output.close();
 }

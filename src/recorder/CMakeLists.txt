@@ -7,6 +7,11 @@ check_cxx_compiler_flag(-Wa,-mbranches-within-32B-boundaries QUERN_CAN_ALIGN_BRA
 check_linker_flag(CXX "-static-libstdc++;-static-libgcc" QUERN_HAS_STATIC_CXX_RUNTIME)
 add_feature_info("Recorder with its own C++ runtime" QUERN_HAS_STATIC_CXX_RUNTIME "needs libstdc++.a")
 
+# An optimised recorder is always built as it was measured.
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
+  set(CMAKE_UNITY_BUILD OFF)
+endif()
+
 # Makes libNAME.so fit to live in someone else's process.
 function(quern_load_into_programs target name)
   target_link_libraries(${target} PRIVATE quern_format Threads::Threads ${CMAKE_DL_LIBS})

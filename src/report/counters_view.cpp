@@ -34,7 +34,7 @@ struct Figure {
   }
 };
 
-constexpr std::array figures{
+constexpr std::array counter_figures{
     Figure{"CPU time", index_of("cpu_ns")},
     Figure{"IPC", index_of("instructions"), index_of("cycles")},
     Figure{"cache MPKI", index_of("cache_misses"), index_of("instructions"), 1000},
@@ -52,7 +52,7 @@ void draw_counters(Page& page, const Summary& summary, const ViewOptions& option
     return page.paragraph("There are none. Record them with: quern run --counters -- ./app");
   Table table{{{"time"}}, {}};
   std::vector<const Figure*> shown;
-  for (const Figure& figure : figures) {
+  for (const Figure& figure : counter_figures) {
     const auto has_it = [&](const analysis::Kernel& kernel) {
       return figure.text(kernel.counts).has_value();
     };

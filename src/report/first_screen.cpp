@@ -15,7 +15,7 @@ namespace {
 using analysis::Kind;
 using analysis::Seconds;
 
-constexpr std::size_t usual_rows = 10;
+constexpr std::size_t first_screen_rows = 10;
 constexpr std::size_t bar_columns = 12;
 constexpr std::size_t longest_name_in_a_line = 32;
 
@@ -114,7 +114,7 @@ void draw_costliest(Page& page, const Summary& summary, const ViewOptions& optio
            analysis::weight(*b.timing, b.device, options.sort);
   });
 
-  const std::size_t most = options.top.value_or(on_gpu ? usual_rows - 3 : usual_rows);
+  const std::size_t most = options.top.value_or(on_gpu ? first_screen_rows - 3 : first_screen_rows);
   const auto shown_end = most == 0 || most >= costs.size()
                              ? costs.end()
                              : costs.begin() + static_cast<std::ptrdiff_t>(most);

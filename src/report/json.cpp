@@ -109,7 +109,7 @@ Json describe(const Summary& summary, const Kernel& kernel) {
   return entry;
 }
 
-Json describe(const View& view) {
+Json describe(const analysis::View& view) {
   return {{"label", as_utf8(view.label)},
           {"allocations", view.allocations},
           {"allocated_bytes", view.allocated_bytes},
@@ -120,26 +120,27 @@ Json describe(const View& view) {
 }
 
 Json describe(const Space& space) {
-  const auto views_with = [&](std::uint64_t View::*bytes) {
+  const auto views_with = [&](std::uint64_t analysis::View::*bytes) {
     Json views = Json::array();
-    for (const View& view : space.views) {
+    for (const analysis::View& view : space.views) {
       if (view.*bytes > 0)
         views.push_back({{"label", as_utf8(view.label)}, {"bytes", view.*bytes}});
     }
     return views;
   };
-  return {{"space", as_utf8(space.name)},
-          {"peak_bytes", space.peak_bytes},
-          {"live_bytes", space.live_bytes},
-          {"allocations", space.allocations},
-          {"at_peak", views_with(&View::at_peak_bytes)},
-          {"never_freed", views_with(&View::never_freed_bytes)},
-          {"views", array_of(space.views, [](const View& view) { return describe(view); })},
-          {"largest_process",
-           {{"peak_bytes", space.largest_peak_bytes},
-            {"peak_at_s", space.peak_at.count()},
-            {"period_s", space.period.count()},
-            {"series_bytes", space.series_bytes}}}};
+  return {
+      {"space", as_utf8(space.name)},
+      {"peak_bytes", space.peak_bytes},
+      {"live_bytes", space.live_bytes},
+      {"allocations", space.allocations},
+      {"at_peak", views_with(&analysis::View::at_peak_bytes)},
+      {"never_freed", views_with(&analysis::View::never_freed_bytes)},
+      {"views", array_of(space.views, [](const analysis::View& view) { return describe(view); })},
+      {"largest_process",
+       {{"peak_bytes", space.largest_peak_bytes},
+        {"peak_at_s", space.peak_at.count()},
+        {"period_s", space.period.count()},
+        {"series_bytes", space.series_bytes}}}};
 }
 
 Json describe(const Copy& copy) {

@@ -16,7 +16,7 @@ namespace {
 
 using namespace analysis;
 
-constexpr std::size_t usual_rows = 16;
+constexpr std::size_t usual_rank_rows = 16;
 
 Seconds longest_span(const Summary& summary) {
   Seconds longest{};
@@ -72,7 +72,7 @@ void draw_each_rank(Page& page, const Summary& summary, const ViewOptions& optio
 
   std::vector<const Rank*> ranks;
   for (const Rank& rank : summary.job.ranks) ranks.push_back(&rank);
-  const std::size_t most = options.top.value_or(usual_rows);
+  const std::size_t most = options.top.value_or(usual_rank_rows);
   const bool is_cut = most != 0 && ranks.size() > most;
   const auto memory_of = [](const Rank* rank) {
     std::uint64_t bytes = 0;
@@ -96,7 +96,7 @@ void draw_each_rank(Page& page, const Summary& summary, const ViewOptions& optio
     row.insert(row.end(), {rank->peak_resident_bytes ? size_text(*rank->peak_resident_bytes) : "-",
                            std::string(rank->host)});
   }
-  draw_top(page, std::move(table), options, usual_rows);
+  draw_top(page, std::move(table), options, usual_rank_rows);
   if (is_cut && options.sort != SortKey::bytes)
     page.paragraph("The busiest come first; --sort bytes goes by memory.", Ink::faint);
 }

@@ -15,7 +15,7 @@ namespace {
 
 using namespace analysis;
 
-constexpr std::size_t usual_rows = 10;
+constexpr std::size_t usual_wait_rows = 10;
 
 std::string text_of(const Site& site, const ViewOptions& options) {
   if (!site.kind) return "(outside all regions)";
@@ -87,7 +87,7 @@ void draw_waits(Page& page, const Summary& summary, const ViewOptions& options) 
          text_of(cause.site, options)});
   }
   if (summary.only_some_ranks) causes.columns[1].title = "";
-  draw_top(page, std::move(causes), options, usual_rows);
+  draw_top(page, std::move(causes), options, usual_wait_rows);
   if (waits.causes.empty() && waits.waits.empty()) return draw_quality(page, waits);
   page.paragraph("Waiting is summed over all ranks. Delay is the most that one rank waited for it.",
                  Ink::faint);
@@ -103,7 +103,7 @@ void draw_waits(Page& page, const Summary& summary, const ViewOptions& options) 
     places.rows.push_back({time_text(row.time), share_text(fraction_of_run(summary, row.time)),
                            fmt::format("rank {}", row.ranks.front()), row.tag, row.name});
   }
-  draw_top(page, std::move(places), options, usual_rows);
+  draw_top(page, std::move(places), options, usual_wait_rows);
   draw_quality(page, waits);
 }
 
@@ -129,7 +129,7 @@ void draw_critical_path(Page& page, const Summary& summary, const ViewOptions& o
                           shows_ranks ? fmt::format("rank {}", row.ranks.front()) : "", row.tag,
                           row.name});
   }
-  draw_top(page, std::move(table), options, usual_rows);
+  draw_top(page, std::move(table), options, usual_wait_rows);
   page.paragraph(
       "Only what is on this path can shorten the run. It leaves out MPI's start and end.",
       Ink::faint);

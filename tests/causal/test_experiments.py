@@ -53,7 +53,7 @@ def test_the_costliest_kernel_is_worth_nothing_beside_a_slower_thread():
 @pytest.mark.parametrize("family", ["openmpi", "mpich"])
 def test_the_costliest_kernel_is_worth_nothing_beside_a_slower_rank(family):
     job = [*harness.on_mpi(family, 2), BUILD / f"tests/mpi/app_{family}", "unequal", 250]
-    report = experiment(job, *targets("long", "middle"), budget="6s")
+    report = experiment(job, *targets("long", "middle"), "--tolerance=2", budget="10s")
     assert gains(report) == pytest.approx({"long": 0, "middle": 0.2}, abs=0.08)
     assert report["messages"] == [] and set(report.calls("kernels").values()) == {
         250 * len(report["executions"])
@@ -82,7 +82,7 @@ def test_a_line_is_a_target():
 def test_the_solver_needs_no_set_up_and_keeps_its_results():
     if not SEDOV.exists():
         pytest.skip("the solver was not built")
-    command = [SEDOV, "-s", 6 if harness.SANITIZE else 20, "-i", 200, "-p"]
+    command = [SEDOV, "-s", 10 if harness.SANITIZE else 20, "-i", 200, "-p"]
     flags = ["--speedups=20", "--tolerance=5", "--budget=30s"]
     variables = {"OMP_NUM_THREADS": "1", "LSAN_OPTIONS": "detect_leaks=0"}
     result = quern("causal", "-o", "run", *flags, "--", *command, env=variables)

@@ -207,10 +207,11 @@ class Interpreter {
   }
 
   bool annotate() {
-    static const std::map<std::string, int> events{{"counter", QUERN_DETAIL_COUNTER},
-                                                   {"progress", QUERN_DETAIL_PROGRESS},
-                                                   {"arrive", QUERN_DETAIL_BEGIN},
-                                                   {"depart", QUERN_DETAIL_END}};
+    // Never destroyed, since threads may outlive main.
+    static const auto& events = *new std::map<std::string, int>{{"counter", QUERN_DETAIL_COUNTER},
+                                                                {"progress", QUERN_DETAIL_PROGRESS},
+                                                                {"arrive", QUERN_DETAIL_BEGIN},
+                                                                {"depart", QUERN_DETAIL_END}};
     const auto event = events.find(word(0));  // LABEL [VALUE]
     if (event == events.end()) return false;
     if (void* receiver = dlsym(tool, "quern_annotate"))

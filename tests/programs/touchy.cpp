@@ -56,7 +56,7 @@ void cancel_new_threads() {
     pthread_t thread{};
     void* result = nullptr;
     const auto idle = [](void* /*nothing*/) -> void* {
-      for (;;) pause();
+      for (;;) pthread_testcancel();  // ThreadSanitizer loses a thread cancelled in a wait
     };
     pthread_create(&thread, nullptr, idle, nullptr);
     pthread_cancel(thread);

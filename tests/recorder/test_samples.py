@@ -156,6 +156,7 @@ def test_a_killed_program_keeps_its_samples(record):
     assert report.one("hot_spots", label="k")["samples"] > 5
 
 
+@pytest.mark.skipif(SANITIZE == "thread", reason="it allows no new thread in a forked child")
 def test_a_forked_child_is_sampled_as_a_process_of_its_own():
     report = harness.record("init; fork {; for child 100000; }; for parent 100000", "--sample")
     assert {"child", "parent"} <= {spot["label"] for spot in report["hot_spots"]}

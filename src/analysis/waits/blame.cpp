@@ -16,7 +16,7 @@ constexpr int most_rounds = 256;
 struct Case {
   ProcessId cause;
   ProcessId waiter;
-  Code code;
+  CodeId code;
 
   bool operator<(const Case& other) const {
     return std::tie(cause, waiter, code) < std::tie(other.cause, other.waiter, other.code);
@@ -24,11 +24,11 @@ struct Case {
 };
 
 /// A place of a process, and whether it was waiting there.
-using Place = std::pair<Code, bool>;
+using Place = std::pair<CodeId, bool>;
 
 struct Difference {
   Case about;
-  Code code;
+  CodeId code;
   bool is_waiting;
   Time time;  ///< more for the cause, less for the waiter
 };
@@ -79,7 +79,7 @@ class Blamer {
   }
 
  private:
-  using Spot = std::pair<ProcessId, Code>;
+  using Spot = std::pair<ProcessId, CodeId>;
   struct Charge {
     Time waiting = 0;
     std::map<ProcessId, Time> direct;  ///< by waiter

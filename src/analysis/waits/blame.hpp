@@ -14,7 +14,7 @@ namespace quern::analysis::waits {
 
 struct Blame {
   ProcessId process;
-  Code code;
+  CodeId code;
   Time waiting;
   Time delay;
 };

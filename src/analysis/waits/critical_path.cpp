@@ -74,7 +74,7 @@ class Walker {
   const Graph& graph_;
   std::map<ProcessId, std::vector<Release>> releases_;
   std::map<ProcessId, std::vector<Stretch>> stretches_;
-  std::map<std::pair<ProcessId, Code>, Time> on_gpu_;
+  std::map<std::pair<ProcessId, CodeId>, Time> on_gpu_;
 };
 
 std::vector<Point> ends_of_jobs(const Graph& graph) {

@@ -11,7 +11,7 @@ namespace quern::analysis::waits {
 
 struct OnPath {
   ProcessId process;
-  Code code;
+  CodeId code;
   bool on_gpu;
   Time time;
 };

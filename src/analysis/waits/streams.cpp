@@ -9,7 +9,7 @@ namespace quern::analysis::waits {
 namespace {
 
 /// The host's clock and the device's agree only so well.
-constexpr Time slack = 5000;
+constexpr Time sync_slack = 5000;
 
 /// What is held up for longer than this has waited for something.
 constexpr Time long_delay = 50'000;
@@ -94,7 +94,7 @@ void Streams::finish() {
       replay_.acquire(stream, free_from, work.begin, ends[*cause]);
 
     replay_.shorten(stream, work.begin, work.end, work.saved_part);
-    const Time early = std::min(slack, work.end - work.begin);
+    const Time early = std::min(sync_slack, work.end - work.begin);
     replay_.release(stream, work.end, ends.emplace_back(replay_.add_object()), 0, early);
     replay_.release(stream, work.end, all_work, 0, early);
     // A copy that was over before its call was may be one that blocks.

@@ -87,7 +87,7 @@ class Sweep : public model::TraceVisitor {
     marks_[thread].push_back({until, second, subject});
   }
 
-  std::uint32_t place_of(Code code, How how) {
+  std::uint32_t place_of(CodeId code, How how) {
     const std::uint32_t place = places_.try_emplace({code, how}, places_.size()).first->second;
     totals_.resize(places_.size());
     return place;
@@ -126,7 +126,7 @@ class Sweep : public model::TraceVisitor {
   ClockFit fit_;
   Time start_;
   std::vector<std::uint32_t> thread_numbers_;
-  std::map<std::pair<Code, How>, std::uint32_t> places_;
+  std::map<std::pair<CodeId, How>, std::uint32_t> places_;
   std::vector<std::uint32_t> places_of_nodes_;
   std::map<std::uint32_t, std::vector<Mark>> marks_;  ///< by thread
   std::vector<std::vector<Time>> accounts_;           ///< each by place

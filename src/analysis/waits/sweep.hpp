@@ -20,7 +20,7 @@ struct Spent {
   enum class How : std::uint8_t { on_host, on_gpu, waiting };
 
   std::uint32_t account;
-  Code code;
+  CodeId code;
   How how;
   Time time;
 };

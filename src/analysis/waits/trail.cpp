@@ -262,10 +262,10 @@ class Reader : public model::TraceVisitor {
 
 }  // namespace
 
-Code code_of(const Process& entry, model::NodeIndex node) {
+CodeId code_of(const Process& entry, model::NodeIndex node) {
   const auto index = static_cast<std::size_t>(node);
   return index < entry.paths.size() && entry.paths[index]
-             ? static_cast<Code>(*entry.paths[index]) + 1
+             ? static_cast<CodeId>(*entry.paths[index]) + 1
              : 0;
 }
 

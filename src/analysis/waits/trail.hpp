@@ -16,11 +16,11 @@ namespace quern::analysis::waits {
 using Time = std::int64_t;
 
 /// A path of the summary's tree, counted from 1. Zero is outside them all.
-using Code = std::uint32_t;
+using CodeId = std::uint32_t;
 
 inline constexpr std::uint32_t none = UINT32_MAX;
 
-Code code_of(const Process& entry, model::NodeIndex node);
+CodeId code_of(const Process& entry, model::NodeIndex node);
 
 struct Trail {
   /// An MPI call, or a run of polls.
@@ -28,7 +28,7 @@ struct Trail {
     Time begin;
     Time end;
     std::uint32_t thread;
-    Code code;
+    CodeId code;
     bool is_whole;  ///< or else one of its times is not its own
   };
 
@@ -59,7 +59,7 @@ struct Trail {
     Time end;
     std::uint32_t launcher;       ///< a thread
     std::uint32_t queued_behind;  ///< other work, if that held it up
-    Code code;
+    CodeId code;
   };
 
   /// A thread waited for a piece of work.

@@ -19,7 +19,7 @@ Seconds seconds(Time time) { return model::Nanoseconds(time); }
 /// One member's part of a row of the result.
 struct Part {
   ProcessId process;
-  Code code;
+  CodeId code;
   std::uint8_t variant;
   Time first;
   Time second;
@@ -32,7 +32,7 @@ struct Row {
   Seconds second;
 };
 
-Site site_of(const Summary& summary, std::int32_t rank, Code code) {
+Site site_of(const Summary& summary, std::int32_t rank, CodeId code) {
   if (code == 0) return {rank, std::nullopt, {}, {}, {}};
   const Path& path = summary.tree[code - 1];
   Site site{rank, path.kind, std::string(path.label), std::string(path.name), {}};
@@ -47,7 +47,7 @@ Site site_of(const Summary& summary, std::int32_t rank, Code code) {
 std::vector<Row> gather_rows(const Graph& graph, const std::vector<Part>& parts) {
   Mail<Part> mail(graph.team());
   for (const Part& part : parts) mail.post(0, part);
-  std::map<std::tuple<std::int32_t, Code, std::uint8_t>, std::pair<Time, Time>> sums;
+  std::map<std::tuple<std::int32_t, CodeId, std::uint8_t>, std::pair<Time, Time>> sums;
   for (const Part& part : mail.deliver()) {
     auto& [first, second] =
         sums[{graph.summary().processes[part.process].rank.value_or(0), part.code, part.variant}];
@@ -68,7 +68,7 @@ std::vector<Row> gather_rows(const Graph& graph, const std::vector<Part>& parts)
 std::vector<Part> parts_of_waits(const Graph& graph) {
   std::vector<Part> parts;
   for (const ProcessId process : graph.own_processes()) {
-    std::map<std::pair<Code, WaitKind>, Time> sums;
+    std::map<std::pair<CodeId, WaitKind>, Time> sums;
     for (const Hold& hold : graph.holds(process)) sums[{hold.code, hold.kind}] += hold.length();
     for (const auto& [key, time] : sums)
       parts.push_back({process, key.first, static_cast<std::uint8_t>(key.second), time, 0});

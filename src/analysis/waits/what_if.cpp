@@ -40,7 +40,7 @@ std::vector<Pace> paces_of(const model::Process& process, const Process& entry,
     const auto index = static_cast<model::NodeIndex>(paces.size());
     Pace pace = node.parent ? paces[static_cast<std::size_t>(*node.parent)] : Pace{};
     if (node.kind == Kind::mpi_call || node.kind == Kind::device_call) pace.of_host = 1;
-    const Code code = code_of(entry, index);
+    const CodeId code = code_of(entry, index);
     const bool has_own_path = node.parent && code != 0 && code != code_of(entry, *node.parent);
     for (const Supposition& each : suppositions) {
       if (!has_own_path || !is_named(summary.tree[code - 1], each.name)) continue;
