@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // One table as CSV, by RFC 4180, with a line of column names.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "export/formats.hpp"

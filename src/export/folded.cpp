@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Folded stacks, for flame graphs: "outer;inner value" on each line. The format has no quoting.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "export/formats.hpp"

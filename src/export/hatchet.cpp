@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // The JSON that Hatchet reads from Caliper: a tree, and a row for each of its nodes and each rank.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // All the tables, as an SQLite database.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sqlite3.h>
 
 #include <memory>

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // From a trace: who waited, what caused it, and the critical path.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

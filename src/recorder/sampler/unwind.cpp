@@ -264,7 +264,8 @@ __attribute__((no_sanitize("address", "thread"))) std::optional<uint64_t> Unwind
       return std::nullopt;
     readable_page_ = address / page_bytes;
   }
-  return *reinterpret_cast<const uint64_t*>(address);  // NOLINT(performance-no-int-to-ptr)
+  // A copy, or the optional would read it, with the sanitizers on.
+  return uint64_t{*reinterpret_cast<const uint64_t*>(address)};  // NOLINT(*-no-int-to-ptr)
 }
 
 // Only what compilers and linkers use for realigned stacks, the PLT and signal frames.
