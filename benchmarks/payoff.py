@@ -65,10 +65,12 @@ class Predictor:
     def record(self, subcommand: str, *flags: str) -> None:
         output_of(self.quern, subcommand, "--force", "-o", "run", *flags, "--", *self.command)
 
-    def by_experiment(self, targets: list[str], seconds: int) -> list[float]:
-        flags = [f"--speedups={self.percent}", f"--budget={seconds}s", "--tolerance=0.01"]
+    def by_experiment(self, targets: list[str]) -> list[float]:
+        flags = [f"--speedups={self.percent}", "--budget=7s", "--tolerance=0.01"]
         self.record("causal", *flags, *(f"--target={target}" for target in targets))
         gains = {each["name"]: each["speedups"][0]["gain"] for each in self.report()["predictions"]}
+        if None in gains.values():
+            sys.exit(output_of(self.quern, "report", "run", "--causal"))
         return [gains[target]["value"] for target in targets]
 
     def by_replay(self, labels: list[str]) -> Iterator[float]:
@@ -104,7 +106,7 @@ def arrangement(build: Path, case: str, rounds: int) -> dict[str, Row]:
         for piece, row in rows.items():
             row[REAL].append(number_after("result", output_of(*command, piece, 50)))
             if case != "gpu":
-                gains = predictor.by_experiment([piece, f"churn_{piece}"], 3)
+                gains = predictor.by_experiment([piece, f"churn_{piece}"])
                 row[BY_LABEL].append(gains[0])
                 row[BY_FUNCTION].append(gains[1])
             if case in ("chain", "threads") and shutil.which("coz"):
@@ -142,7 +144,7 @@ def solver(build: Path, rounds: int) -> dict[str, Row]:
     before.percent = round(100 * (1 - left))
     row: Row = defaultdict(list)
     for _ in range(rounds):
-        row[BY_LABEL] += before.by_experiment([kernel], 4)
+        row[BY_LABEL] += before.by_experiment([kernel])
         row[WHAT_IF] += before.by_replay([kernel])
         row[REAL] += [1 - ratio_of(time_of_steps, turn) for turn in range(6)]
     return {f"quern-sedov: equation of state, {before.percent}% faster": row}
