@@ -56,7 +56,11 @@ void cancel_new_threads() {
     pthread_t thread{};
     void* result = nullptr;
     const auto idle = [](void* /*nothing*/) -> void* {
-      for (;;) pthread_testcancel();  // ThreadSanitizer loses a thread cancelled in a wait
+#ifdef __SANITIZE_THREAD__
+      for (;;) pthread_testcancel();  // it loses a thread that is cancelled in a wait
+#else
+      for (;;) pause();
+#endif
     };
     pthread_create(&thread, nullptr, idle, nullptr);
     pthread_cancel(thread);
