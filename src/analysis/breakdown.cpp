@@ -63,6 +63,7 @@ std::vector<Seconds> device_self_times(const Summary& summary) {
 std::vector<std::uint32_t> thread_numbers(const model::Process& process) {
   std::vector<std::uint32_t> numbers;
   std::uint32_t others = 0;
+  numbers.reserve(process.nodes.size());
   for (const model::Node& node : process.nodes) {
     numbers.push_back(node.parent        ? numbers[static_cast<std::size_t>(*node.parent)]
                       : node.main_thread ? 0

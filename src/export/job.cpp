@@ -16,6 +16,7 @@ double fraction(double done, std::size_t all) { return done / static_cast<double
 
 void for_each_process(const Job& job, const VisitProcess& visit) {
   std::vector<const analysis::Process*> entries;
+  entries.reserve(job.summary.processes.size());
   for (const analysis::Process& entry : job.summary.processes) entries.push_back(&entry);
   std::stable_sort(entries.begin(), entries.end(),
                    [](const auto* a, const auto* b) { return a->rank < b->rank; });

@@ -278,6 +278,7 @@ class PerfettoWriter : public TimelineSink {
   std::uint64_t stack_of(const StackSample& taken) {
     if (const auto known = stacks_.find(taken.stack); known != stacks_.end()) return known->second;
     std::vector<std::uint64_t> frames;
+    frames.reserve(taken.frames.size());
     for (const Code& code : taken.frames) frames.push_back(frame_of(code));
     return intern(stacks_, taken.stack, interned::stack, [&](Message& entry) {
       for (const std::uint64_t frame : frames) entry.add_uint64(interned::frame_of_stack, frame);

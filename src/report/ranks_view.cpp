@@ -44,6 +44,7 @@ void draw_spreads(Page& page, const Summary& summary,
 void draw_imbalance(Page& page, const Summary& summary, const ViewOptions& options) {
   page.heading("Imbalance over ranks");
   std::vector<std::pair<std::string, Spread>> rows;
+  rows.reserve(summary.kernels.size());
   for (const Kernel& kernel : summary.kernels)
     rows.emplace_back(shown_name(kernel.label, kernel.name, options), kernel.timing.ranks);
   if (!rows.empty()) draw_spreads(page, summary, std::exchange(rows, {}), "kernel", options);
@@ -64,6 +65,7 @@ void draw_imbalance(Page& page, const Summary& summary, const ViewOptions& optio
 void draw_each_rank(Page& page, const Summary& summary, const ViewOptions& options) {
   page.heading("Ranks");
   std::vector<std::string> titles;
+  titles.reserve(summary.memory.size());
   for (const Space& space : summary.memory)
     titles.push_back(fmt::format("peak {}", elided(space.name, 16)));
   Table table{{{"rank"}, {"useful"}, {"in MPI"}, {"sent"}}, {}};
@@ -71,6 +73,7 @@ void draw_each_rank(Page& page, const Summary& summary, const ViewOptions& optio
   table.columns.insert(table.columns.end(), {{"resident"}, {"host"}});
 
   std::vector<const Rank*> ranks;
+  ranks.reserve(summary.job.ranks.size());
   for (const Rank& rank : summary.job.ranks) ranks.push_back(&rank);
   const std::size_t most = options.top.value_or(usual_rank_rows);
   const bool is_cut = most != 0 && ranks.size() > most;

@@ -24,6 +24,7 @@ std::string platform_text(const Summary& summary) {
   const std::size_t ranks = summary.job.ranks.size();
   if (summary.only_some_ranks) {
     std::vector<std::int32_t> numbers;
+    numbers.reserve(summary.job.ranks.size());
     for (const analysis::Rank& rank : summary.job.ranks) numbers.push_back(rank.number);
     parts.push_back("only " + analysis::ranks_text(numbers));
   } else if (ranks > 1) {

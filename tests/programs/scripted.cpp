@@ -236,6 +236,7 @@ class Interpreter {
       round_ = outer;
     } else if (is("threads")) {
       std::vector<std::thread> threads;
+      threads.reserve(number(1));
       for (std::uint64_t thread = 0; thread < number(1); ++thread)
         threads.emplace_back(run_body, thread);
       for (std::thread& thread : threads) thread.join();

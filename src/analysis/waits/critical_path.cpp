@@ -51,6 +51,7 @@ class Walker {
 
   [[nodiscard]] std::vector<OnPath> finish() const {
     std::vector<OnPath> parts;
+    parts.reserve(on_gpu_.size());
     for (const auto& [key, time] : on_gpu_) parts.push_back({key.first, key.second, true, time});
     for (const auto& [process, stretches] : stretches_) {
       for (const Spent& spent : sweep(graph_, process, stretches))

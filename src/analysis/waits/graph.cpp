@@ -256,6 +256,7 @@ void Graph::align(std::vector<Precedence> precedences) {
   if (team_.member() == 0) {
     std::map<std::string_view, std::uint32_t> numbers;
     std::vector<std::uint32_t> hosts;
+    hosts.reserve(summary_.processes.size());
     for (const Process& process : summary_.processes)
       hosts.push_back(numbers.try_emplace(process.host, numbers.size()).first->second);
     for (const ClockFit& fit : fit_clocks(std::move(precedences), hosts)) fits.post_to_all(fit);

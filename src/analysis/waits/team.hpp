@@ -42,6 +42,7 @@ class Mail {
   std::vector<Letter> deliver() {
     if (outgoing_.size() == 1) return std::move(outgoing_.front());
     std::vector<std::string_view> parcels;
+    parcels.reserve(outgoing_.size());
     for (const std::vector<Letter>& letters : outgoing_)
       parcels.emplace_back(reinterpret_cast<const char*>(letters.data()),
                            letters.size() * sizeof(Letter));
