@@ -26,6 +26,7 @@ if(QUERN_BUILD_CLI)
     model/trace_damage_test.cpp
     recorder/occupancy_test.cpp
     recorder/requests_test.cpp
+    recorder/skew_test.cpp
     report/units_test.cpp
     text/text_test.cpp)
   target_link_libraries(unit_tests PRIVATE quern_report GTest::gtest_main)

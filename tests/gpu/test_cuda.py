@@ -84,8 +84,23 @@ def test_a_trace_has_each_piece_of_work_after_its_launch():
     launched = {row["flow"]: row["start_ns"] for row in events if row["kind"] == "device-call"}
     left = [row for row in events if (row["kind"], row["name"]) == ("device-kernel", "left")]
     assert len(left) == launches_of(report, "left")
-    assert all(row["start_ns"] > launched[row["flow"]] - 5000 for row in left)
-    assert report["critical_path"][0]["on_gpu"]
+    assert all(row["start_ns"] > launched[row["flow"]] for row in left)
+    on_gpu = sum(step["total_s"] for step in report["critical_path"] if step["on_gpu"])
+    assert on_gpu == pytest.approx(0.2, rel=0.03)
+
+
+def test_a_drifting_clock_does_not_move_the_blame_for_idle_time():
+    """Each of the solver's steps finds the GPU idle, and launches this kernel first."""
+    record(SEDOV, "-s", 90, flags=["--trace"])
+    events = table("events")
+    launched = {row["flow"]: row["start_ns"] for row in events if row["kind"] == "device-call"}
+    first = ("device-kernel", "stress and hourglass forces")
+    delays = sorted(
+        row["start_ns"] - launched[row["flow"]]
+        for row in events
+        if (row["kind"], row["name"]) == first
+    )
+    assert delays[0] > 0 and delays[len(delays) * 3 // 4] < 20_000
 
 
 def test_every_kind_of_work_goes_to_what_launched_it():

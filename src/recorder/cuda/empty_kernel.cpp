@@ -10,7 +10,9 @@ namespace {
 constexpr const char* source =
     ".version 6.0\n.target sm_70\n.address_size 64\n.visible .entry quern_empty_kernel() { ret; "
     "}\n";
-constexpr int launches = 31;
+// The driver's cost of a launch repeats in a short cycle. A count that broke its phase would make
+// each step of a program with eight kernels start on a dear one.
+constexpr int launches = 64;
 
 template <typename Function, typename... Arguments>
 bool call(void* driver, const char* name, Arguments... arguments) {

@@ -40,7 +40,8 @@ Ledger::Account& Ledger::account_of(std::uint32_t device) {
   blank.name = profile_.intern(module_.device_name(device), Priority::essential);
   blank.number = device;
   format::Device* block = blank.name ? profile_.append(blank, Priority::essential) : nullptr;
-  return accounts_.emplace(device, Account{block, Occupancy<Owner>(since_), nullptr, {}})
+  const Skew skew(profile_.header().ticks_per_second);
+  return accounts_.emplace(device, Account{block, Occupancy<Owner>(since_), skew, nullptr, {}})
       .first->second;
 }
 
@@ -76,8 +77,10 @@ void Ledger::add_to_device(Iterator begin, Iterator end, Lane& lane) {
   std::vector<Occupancy<Owner>::Span> spans;
   std::vector<Launches::Launch> launches;
   for (auto work = begin; work != end; ++work) {
+    const std::optional<Launches::Launch> seen = launches_.find(*work);
+    account.skew.correct(work->start, work->end, seen ? std::optional(seen->at) : std::nullopt);
     const Launches::Launch unseen{{}, account.latest_thread, work->start};
-    const Launches::Launch& launch = launches.emplace_back(launches_.find(*work).value_or(unseen));
+    const Launches::Launch& launch = launches.emplace_back(seen.value_or(unseen));
     account.latest_thread = launch.thread;
     format::Node* node =
         lane.tree.device_node(launch.node, work->kind, work->name != nullptr ? work->name : "");

@@ -9,6 +9,7 @@
 
 #include "recorder/device/history.hpp"
 #include "recorder/device/occupancy.hpp"
+#include "recorder/device/skew.hpp"
 #include "recorder/recording.hpp"
 
 namespace quern::recorder::device {
@@ -39,10 +40,11 @@ class Ledger {
   struct Account {
     format::Device* device;
     Occupancy<Owner> occupancy;
+    Skew skew;
     const History* latest_thread;
     std::map<std::uint32_t, format::Stream*> streams;
   };
-  using Iterator = std::vector<Activity>::const_iterator;
+  using Iterator = std::vector<Activity>::iterator;
 
   Account& account_of(std::uint32_t device);
   void add_to_device(Iterator begin, Iterator end, Lane& lane);
