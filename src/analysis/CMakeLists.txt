@@ -8,6 +8,9 @@ quern_add_layer(
           causal/planner.cpp
           causal/predictions.cpp
           device_totals.cpp
+          diff/comparison.cpp
+          diff/gate.cpp
+          diff/ratios.cpp
           distribution.cpp
           kernel_names.cpp
           memory_totals.cpp

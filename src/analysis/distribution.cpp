@@ -12,6 +12,10 @@ void Distribution::add(Seconds duration, double calls) {
   if (points_.size() > 2 * compact_size_ + 512) compact();
 }
 
+void Distribution::add(const Distribution& other) {
+  points_.insert(points_.end(), other.points_.begin(), other.points_.end());
+}
+
 // Merges neighbours that are as close as a sample can tell.
 void Distribution::compact() {
   if (points_.size() == compact_size_) return;

@@ -13,6 +13,7 @@ namespace quern::analysis {
 class Distribution {
  public:
   void add(model::Seconds duration, double calls = 1);
+  void add(const Distribution& other);
 
   /// Adds a node's calls after the first.
   void add_later_calls(const model::Node& node);

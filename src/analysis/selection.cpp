@@ -122,6 +122,10 @@ void filter_samples(const Summary& summary, const Filter& filter) {
 
 }  // namespace
 
+bool Filter::passes(std::string_view label, std::string_view name) const {
+  return is_included(label, name, *this) && !is_excluded(label, name, *this);
+}
+
 double weight(const Timing& timing, SortKey key) {
   switch (key) {
     case SortKey::calls: return static_cast<double>(timing.calls);
@@ -152,13 +156,13 @@ void sort_lists(Summary& summary, SortKey key) {
 
 void filter_lists(Summary& summary, const Filter& filter) {
   const Seconds least = summary.split.whole * filter.min_share;
-  const auto passes = [&](std::string_view label, std::string_view name) {
-    return is_included(label, name, filter) && !is_excluded(label, name, filter);
-  };
+
   const auto is_long = [&](const auto& entry) {
     return weight(entry, SortKey::time) >= least.count();
   };
-  const auto by_label = [&](const auto& entry) { return passes(entry.label, name_of(entry)); };
+  const auto by_label = [&](const auto& entry) {
+    return filter.passes(entry.label, name_of(entry));
+  };
   const auto by_label_and_time = [&](const auto& entry) {
     return by_label(entry) && is_long(entry);
   };
@@ -166,21 +170,23 @@ void filter_lists(Summary& summary, const Filter& filter) {
   keep_if(summary.kernels, by_label_and_time);
   keep_if(summary.fences, by_label_and_time);
   keep_if(summary.sections, by_label_and_time);
-  keep_if(summary.copies, [&](const Copy& copy) { return passes("", copy.name) && is_long(copy); });
+  keep_if(summary.copies,
+          [&](const Copy& copy) { return filter.passes("", copy.name) && is_long(copy); });
   keep_if(summary.job.calls, by_label_and_time);
   keep_if(summary.device.calls, by_label_and_time);
   keep_if(summary.device.work, [&](const DeviceWork& work) {
-    return passes(work.name, work.owner_name) && is_long(work);
+    return filter.passes(work.name, work.owner_name) && is_long(work);
   });
   keep_if(summary.dual_views, by_label);
   keep_if(summary.marks, by_label);
   keep_if(summary.counters, by_label);
   for (Space& space : summary.memory) keep_if(space.views, by_label);
   if (summary.waits)
-    keep_sites(*summary.waits, [&](const Site& site) { return passes(site.label, site.name); });
+    keep_sites(*summary.waits,
+               [&](const Site& site) { return filter.passes(site.label, site.name); });
   if (summary.causal)
     keep_if(summary.causal->predictions,
-            [&](const Prediction& each) { return passes(each.label, each.name); });
+            [&](const Prediction& each) { return filter.passes(each.label, each.name); });
   if (summary.samples) filter_samples(summary, filter);
   filter_tree(summary.tree, filter, least);
 }

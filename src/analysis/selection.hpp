@@ -37,6 +37,9 @@ struct Filter {
       include;  ///< a label or name must contain one of these, if any are given
   std::vector<std::string> exclude;  ///< and none of these; case does not matter
   double min_share = 0;              ///< of the run's time, from 0 to 1
+
+  /// By `include` and `exclude` alone.
+  [[nodiscard]] bool passes(std::string_view label, std::string_view name) const;
 };
 
 /// The tree keeps what lies above and below a match.

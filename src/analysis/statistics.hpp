@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-// Estimates, with their intervals at 95%.
+// Estimates, with their intervals at 95% unless another level is given.
 #pragma once
 
 #include <cstddef>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace quern::analysis {
@@ -16,8 +17,21 @@ struct Estimate {
   [[nodiscard]] double high() const { return value + margin; }
 };
 
-/// The point of Student's t that leaves 2.5% above it. Good to 1% from three degrees of freedom.
-double student_t(std::size_t degrees_of_freedom);
+/// The point of Student's t that leaves `tail` above it, for one or more degrees of freedom.
+double student_t(std::size_t degrees_of_freedom, double tail = 0.025);
+
+/// The value that `fraction` of the others do not exceed, interpolated. Zero if there are none.
+double quantile(std::vector<double> values, double fraction);
+inline double median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
+
+/// The mean of a sample without its lowest and its highest fifth, after Yuen (1974).
+struct TrimmedMean {
+  explicit TrimmedMean(std::vector<double> values);  ///< two or more
+
+  double value = 0;
+  double variance = 0;  ///< of `value`
+  std::size_t degrees_of_freedom = 0;
+};
 
 struct Ratio {
   double above = 0;

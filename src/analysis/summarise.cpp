@@ -194,6 +194,11 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
   if (run.manifest) {
     for (const std::string& word : run.manifest->command)
       summary.command.push_back(summary.labels->keep(word));
+    const auto is_on_its_host = [&](const Process& process) {
+      return process.host == run.manifest->host;
+    };
+    if (std::any_of(summary.processes.begin(), summary.processes.end(), is_on_its_host))
+      summary.processor = summary.labels->keep(run.manifest->processor);
   } else {
     summary.command = summary.processes.front().command;
   }

@@ -34,9 +34,12 @@ class Labels {
   std::set<std::string, std::less<>> texts_;
 };
 
+/// One execution's part of a figure.
 struct Share {
   std::uint64_t calls = 0;
   Seconds total{};
+  std::optional<Seconds> min{};  ///< this and the median are only of a Timing
+  std::optional<Seconds> median{};
 };
 
 /// One figure over the ranks. Each rank's is summed over its threads and executions.
@@ -370,6 +373,7 @@ struct Summary {
   std::string_view kokkos_version;
   std::string_view default_backend;
   std::optional<std::uint32_t> openmp_threads;
+  std::string_view processor;  ///< its model, if the launcher ran on a host of the job
   std::map<std::string_view, std::string_view> metadata;
 
   std::vector<Execution> executions;

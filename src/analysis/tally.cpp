@@ -12,15 +12,18 @@ void Tally::add(const model::Node& node, std::size_t process, std::uint32_t exec
   timing_.max = std::max(timing_.max, node.max);
   timing_.calls += node.calls;
   timing_.total += node.total;
-  timing_.by_execution[execution].calls += node.calls;
-  timing_.by_execution[execution].total += node.total;
+  Share& share = timing_.by_execution[execution];
+  share.calls += node.calls;
+  share.total += node.total;
+  share.min = std::min(share.min.value_or(node.min), node.min);
 
   // Only a process's earliest node has a true first call: the others found everything warm.
   const bool is_first = latest_process_ != process;
   latest_process_ = process;
   if (is_first) timing_.first = std::max(timing_.first, node.first);
-  (is_first ? first_calls_ : later_calls_).add(node.first);
-  later_calls_.add_later_calls(node);
+  Distribution& later_calls = later_calls_[execution];
+  (is_first ? first_calls_ : later_calls).add(node.first);
+  later_calls.add_later_calls(node);
 
   if (node.total > longest_node_ &&
       (!node.sketch.histogram.empty() || node.sketch.samples.empty())) {
@@ -30,7 +33,12 @@ void Tally::add(const model::Node& node, std::size_t process, std::uint32_t exec
 }
 
 Timing Tally::finish() {
-  Distribution& calls = later_calls_.empty() ? first_calls_ : later_calls_;
+  Distribution later_calls;
+  for (auto& [execution, calls] : later_calls_) {
+    if (!calls.empty()) timing_.by_execution[execution].median = calls.quantile(0.5);
+    later_calls.add(calls);
+  }
+  Distribution& calls = later_calls.empty() ? first_calls_ : later_calls;
   if (!calls.empty()) {
     timing_.median = calls.quantile(0.5);
     timing_.p90 = calls.quantile(0.9);

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 
 #include "analysis/distribution.hpp"
@@ -31,7 +32,7 @@ class Tally {
  private:
   Timing timing_;
   Distribution first_calls_;
-  Distribution later_calls_;
+  std::map<std::uint32_t, Distribution> later_calls_;  ///< by execution
   std::optional<std::size_t> latest_process_;
   Seconds longest_node_{};
 };

@@ -3,8 +3,10 @@ add_executable(
   quern_cli
   causal.cpp
   command.cpp
+  diff.cpp
   experimenter.cpp
   export.cpp
+  interleave.cpp
   launching.cpp
   main.cpp
   mpi_team.cpp

@@ -47,13 +47,6 @@ std::vector<std::uint8_t> percents_in(const std::string& list) {
   return percents;
 }
 
-std::chrono::nanoseconds budget_from(const std::string& text) {
-  const auto budget = format::parse_time(text);
-  if (!budget || budget->count() == 0 || *budget > std::chrono::hours(1'000'000))
-    throw BadValue("a time such as 60s or 5m");
-  return *budget;
-}
-
 void prepare(launch::Request& request) {
   if (request.command.empty())
     throw std::runtime_error("there is no command to run. Try: quern causal -- ./app");

@@ -35,6 +35,16 @@ NamedRun RunChoice::open() const {
   return NamedRun(std::move(run));
 }
 
+Flag include_flag(analysis::Filter& filter) {
+  return {"--filter", "TEXT", "Keep only names that contain TEXT, in any case; may be repeated",
+          [&filter](const std::string& text) { filter.include.push_back(text); }};
+}
+
+Flag exclude_flag(analysis::Filter& filter) {
+  return {"--exclude", "TEXT", "Leave out names that contain TEXT; may be repeated",
+          [&filter](const std::string& text) { filter.exclude.push_back(text); }};
+}
+
 Flag switch_for(bool& target, std::string names, std::string help) {
   return {std::move(names), "", std::move(help), [&target](const std::string&) { target = true; }};
 }
@@ -45,14 +55,21 @@ std::uint32_t whole_number(const std::string& text, std::uint32_t least) {
   return *number;
 }
 
-double fraction_from_percent(const std::string& text) {
+double fraction_from_percent(const std::string& text, int most) {
   char* end = nullptr;
   const double percent = std::strtod(text.c_str(), &end);
   const std::string_view rest = end;
-  const bool is_in_range = percent >= 0 && percent <= 100;  // NaN is not
+  const bool is_in_range = percent >= 0 && percent <= most;  // NaN is not
   if (rest.size() == text.size() || !(rest.empty() || rest == "%") || !is_in_range)
-    throw BadValue("a percentage from 0 to 100");
+    throw BadValue(fmt::format("a percentage from 0 to {}", most));
   return percent / 100;
+}
+
+std::chrono::nanoseconds budget_from(const std::string& text) {
+  const auto budget = format::parse_time(text);
+  if (!budget || budget->count() == 0 || *budget > std::chrono::hours(1'000'000))
+    throw BadValue("a time such as 60s or 5m");
+  return *budget;
 }
 
 std::vector<std::string> items_of(std::string_view list) {

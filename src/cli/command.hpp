@@ -2,6 +2,7 @@
 // A subcommand as data. The parser, --help and the reference in the docs are all made from this.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -10,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/selection.hpp"
 #include "cli/named_run.hpp"
 
 namespace quern::cli {
@@ -44,6 +46,7 @@ struct Command {
 Command run_command();
 Command report_command();
 Command export_command();
+Command diff_command();
 Command causal_command();
 Command scaling_command();
 
@@ -57,12 +60,17 @@ struct RunChoice {
   [[nodiscard]] NamedRun open() const;
 };
 
+/// --filter and --exclude.
+Flag include_flag(analysis::Filter& filter);
+Flag exclude_flag(analysis::Filter& filter);
+
 /// A switch that sets `target`.
 Flag switch_for(bool& target, std::string names, std::string help);
 
-/// These two throw BadValue.
+/// These three throw BadValue.
 std::uint32_t whole_number(const std::string& text, std::uint32_t least);
-double fraction_from_percent(const std::string& text);
+double fraction_from_percent(const std::string& text, int most = 100);
+std::chrono::nanoseconds budget_from(const std::string& text);
 
 /// What is between the commas, without spaces before it.
 std::vector<std::string> items_of(std::string_view list);

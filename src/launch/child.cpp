@@ -91,7 +91,7 @@ std::optional<Fate> Parent::wait_for(pid_t child, std::chrono::steady_clock::tim
     siginfo_t info{};
     const int signal = sigtimedwait(&held_, &info, &timeout);
     if (signal > 0 && is_for_child(info, child)) kill(child, signal);
-    interrupted_ = interrupted_ || signal == SIGINT || signal == SIGTERM;
+    if (signal == SIGINT || signal == SIGTERM) interrupted_by_ = signal;
   }
   return WIFSIGNALED(status) ? Fate{0, WTERMSIG(status)} : Fate{WEXITSTATUS(status), 0};
 }

@@ -45,13 +45,14 @@ class Parent {
   std::optional<Fate> wait_for(pid_t child, std::chrono::steady_clock::time_point deadline);
 
   /// Whether somebody has asked the job to stop, though the child may have taken it well.
-  [[nodiscard]] bool was_interrupted() const { return interrupted_; }
+  [[nodiscard]] bool was_interrupted() const { return interrupted_by_ != 0; }
+  [[nodiscard]] int interrupted_by() const { return interrupted_by_; }
 
  private:
   sigset_t held_{};
   sigset_t inherited_mask_{};
   struct sigaction inherited_child_action_ {};
-  bool interrupted_ = false;
+  int interrupted_by_ = 0;
 };
 
 /// Ends this process in the same way, but leaves no core file.

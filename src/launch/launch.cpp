@@ -181,7 +181,8 @@ Outcome Launcher::execute_all() {
         "cannot finish writing {}: {}.{}", run.string(), save_error_->message(),
         is_spooled ? fmt::format(" The whole profiles are in {}.", spool_->path().string()) : ""));
   }
-  return {fate, directory_->claim_summary(fate) ? std::optional(run) : std::nullopt};
+  return {fate, directory_->claim_summary(fate) ? std::optional(run) : std::nullopt,
+          parent_.interrupted_by()};
 }
 
 }  // namespace

@@ -46,6 +46,7 @@ struct Request {
 struct Outcome {
   Fate fate;
   std::optional<std::filesystem::path> run;  ///< nothing unless this launcher is to report on one
+  int interrupted_by = 0;  ///< the signal by which somebody asked the launcher to stop
 };
 
 /// Throws, before the command starts, if the request cannot be met. Later troubles go to `warn`.

@@ -49,11 +49,23 @@ std::string text_with(nlohmann::ordered_json manifest, const std::vector<Executi
   return manifest.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
+std::string processor_model() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line) && !line.empty();) {
+    const std::size_t colon = line.find(": ");
+    if (line.rfind("model name", 0) == 0 && colon != std::string::npos)
+      return line.substr(colon + 2);
+  }
+  return {};
+}
+
 std::string manifest_text(const std::vector<std::string>& command,
                           const std::vector<Execution>& executions, const std::string& job = {}) {
+  static const std::string processor = processor_model();
   nlohmann::ordered_json manifest{{"format", format::version},
                                   {"command", command},
                                   {"host", format::host_name()},
+                                  {"processor", processor},
                                   {"executions", nlohmann::ordered_json::array()}};
   if (!job.empty()) manifest["job"] = job;
   return text_with(std::move(manifest), executions);

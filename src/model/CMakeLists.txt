@@ -1,3 +1,18 @@
 # SPDX-License-Identifier: Apache-2.0
-quern_add_layer(model USES quern_format fmt::fmt SOURCES chunks.cpp file.cpp lifetime.cpp manifest.cpp profile_reader.cpp run.cpp stack_reader.cpp symbols.cpp trace_reader.cpp)
+quern_add_layer(
+  model
+  USES quern_format fmt::fmt
+  SOURCES chunks.cpp
+          file.cpp
+          lifetime.cpp
+          manifest.cpp
+          profile_reader.cpp
+          results/from_benchmarks.cpp
+          results/from_report.cpp
+          results/json_field.cpp
+          results/results.cpp
+          run.cpp
+          stack_reader.cpp
+          symbols.cpp
+          trace_reader.cpp)
 target_link_libraries(quern_model PRIVATE nlohmann_json::nlohmann_json Threads::Threads)

@@ -89,6 +89,7 @@ Manifest read_manifest(const std::filesystem::path& path) try {
   Manifest manifest;
   json.at("command").get_to(manifest.command);
   json.at("host").get_to(manifest.host);
+  manifest.processor = json.value("processor", "");
   for (const auto& entry : json.at("executions"))
     manifest.executions.push_back(execution_from(entry));
   if (json.contains("job")) read_ranks(path.parent_path() / format::ranks_name, manifest);

@@ -23,6 +23,7 @@ struct Execution {
 struct Manifest {
   std::vector<std::string> command;
   std::string host;
+  std::string processor;              ///< of that host; may be empty
   std::vector<Execution> executions;  ///< execution 1 is the first
 
   /// By rank, if each had a launcher. The one execution then stands for them all.

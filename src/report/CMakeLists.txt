@@ -5,12 +5,15 @@ quern_add_layer(
   SOURCES causal_view.cpp
           copies_view.cpp
           counters_view.cpp
+          diff_view.cpp
           events_view.cpp
           first_screen.cpp
           gpu_view.cpp
           info_view.cpp
           json.cpp
+          json_diff.cpp
           json_samples_and_predictions.cpp
+          markdown.cpp
           memory_view.cpp
           page.cpp
           ranks_view.cpp

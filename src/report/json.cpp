@@ -10,8 +10,6 @@ namespace {
 
 using namespace analysis;
 
-constexpr int schema = 1;
-
 std::string_view name_of(Origin origin) {
   constexpr std::array<std::string_view, 5> names{"user", "unlabelled", "kokkos", "folded",
                                                   "device"};
@@ -58,8 +56,12 @@ void add_device_time(Json& entry, const std::optional<DeviceTime>& device) {
 Json per_execution(const Summary& summary, const std::map<std::uint32_t, Share>& shares) {
   return array_of(summary.executions, [&](const Execution& execution) {
     const auto found = shares.find(execution.number);
-    const Share share = found != shares.end() ? found->second : Share{};
-    return Json{{"calls", share.calls}, {"total_s", share.total.count()}};
+    if (found == shares.end()) return Json{{"calls", 0}, {"total_s", 0.0}};
+const Share& share = found->second;
+    Json entry{{"calls", share.calls}, {"total_s", share.total.count()}};
+    if (share.min) entry["min_s"] = share.min->count();
+    if (share.median) entry["median_s"] = share.median->count();
+    return entry;
   });
 }
 
@@ -152,6 +154,7 @@ Json describe(const Copy& copy) {
                             {"bytes", copy.bytes}},
                            copy.timing);
   add_device_time(entry, copy.device);
+
   entry["regions"] = array_of(copy.places, [](const Place& place) {
     return Json{{"id", id_of(place.region)},
                 {"calls", place.calls},
@@ -289,12 +292,6 @@ Json describe(const Advice& advice) {
           {"message", as_utf8(advice.message)}};
 }
 
-Json describe(const Warning& warning) {
-  std::string message = warning.message;
-  for (const std::string& detail : warning.details) message.append("\n- ").append(detail);
-  return {{"code", warning.code}, {"count", warning.count}, {"message", as_utf8(message)}};
-}
-
 const auto describe_any = [](const auto& entry) { return describe(entry); };
 
 void write_tree(ObjectWriter& writer, const Summary& summary) {
@@ -350,6 +347,12 @@ void write_job(ObjectWriter& writer, const Summary& summary) {
 
 }  // namespace
 
+Json describe_warning(const Warning& warning) {
+  std::string message = warning.message;
+  for (const std::string& detail : warning.details) message.append("\n- ").append(detail);
+  return {{"code", warning.code}, {"count", warning.count}, {"message", as_utf8(message)}};
+}
+
 void write_json(std::ostream& stream, const Scaling& scaling) {
   ObjectWriter writer(stream);
   writer.member("schema", schema);
@@ -391,6 +394,7 @@ void write_json(std::ostream& stream, const Summary& summary) {
   writer.member("kokkos", {{"version", as_utf8(summary.kokkos_version)},
                            {"backend", as_utf8(summary.default_backend)},
                            {"openmp_threads", or_null(summary.openmp_threads)}});
+  writer.member("processor", summary.processor.empty() ? Json() : Json(as_utf8(summary.processor)));
   writer.list("executions", summary.executions, describe_any);
   writer.list("processes", summary.processes, describe_any);
   writer.list("kernels", summary.kernels,
@@ -416,7 +420,7 @@ void write_json(std::ostream& stream, const Summary& summary) {
   for (const auto& [key, value] : summary.metadata) metadata[as_utf8(key)] = as_utf8(value);
   writer.member("metadata", Json::object_t(metadata.begin(), metadata.end()));
   writer.list("advice", summary.advice, describe_any);
-  writer.list("warnings", summary.warnings, describe_any);
+  writer.list("warnings", summary.warnings, describe_warning);
   writer.end();
 }
 

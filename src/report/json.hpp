@@ -4,6 +4,7 @@
 
 #include <iosfwd>
 
+#include "analysis/diff/gate.hpp"
 #include "analysis/scaling.hpp"
 #include "analysis/summary.hpp"
 
@@ -13,5 +14,8 @@ namespace quern::report {
 void write_json(std::ostream& stream, const analysis::Summary& summary);
 
 void write_json(std::ostream& stream, const analysis::Scaling& scaling);
+
+void write_json(std::ostream& stream, const analysis::Comparison& comparison,
+                const std::optional<analysis::Gate>& gate);
 
 }  // namespace quern::report

@@ -12,6 +12,8 @@ namespace quern::report {
 
 using Json = nlohmann::ordered_json;
 
+inline constexpr int schema = 1;
+
 template <typename Value>
 Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
@@ -59,6 +61,7 @@ class ObjectWriter {
   const char* separator_ = "{";
 };
 
+Json describe_warning(const analysis::Warning& warning);
 void write_samples(ObjectWriter& writer, const analysis::Summary& summary);
 void write_predictions(ObjectWriter& writer, const analysis::Summary& summary);
 

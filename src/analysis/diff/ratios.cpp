@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "analysis/diff/ratios.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+
+namespace quern::analysis {
+namespace {
+
+using Sample = model::Results::Sample;
+
+constexpr double false_alarms = 0.01;      // in a whole comparison
+constexpr double looks = 8;                // that an interleaved comparison takes at its data
+constexpr std::size_t least_controls = 8;  // leaves, to tell the machine's change from the code's
+constexpr double least_calls = 10;         // in an execution, for the fastest to mean something
+
+// What no number of executions can show, since it changes only between runs: the pace of the whole
+// machine, a kernel's own, and how much the machine's other users add to a mean.
+constexpr double drift_of_all = 0.05;
+constexpr double drift_of_one = 0.03;
+constexpr double greatest_disturbance = 0.35;
+constexpr double resolution = 0.01;
+
+template <typename... Margins>
+double together(Margins... margins) {
+  return std::sqrt((... + (margins * margins)));
+}
+
+double log_of(model::Seconds time) { return std::log(std::max(time.count(), 1e-12)); }
+
+/// The logarithms of one figure, by execution.
+using Series = std::map<std::size_t, double>;
+using Figure = std::optional<model::Seconds> (*)(const Sample&);
+using Sides = std::array<Series, 2>;
+
+std::optional<model::Seconds> mean_call(const Sample& sample) {
+  return sample.total / sample.calls;
+}
+std::optional<model::Seconds> median_call(const Sample& sample) { return sample.median; }
+std::optional<model::Seconds> fastest_call(const Sample& sample) {
+  return sample.calls >= least_calls && sample.median ? sample.min : std::nullopt;
+}
+
+std::vector<double> values_of(const Series& series) {
+  std::vector<double> values;
+  values.reserve(series.size());
+  for (const auto& [execution, value] : series) values.push_back(value);
+  return values;
+}
+
+std::optional<Sides> series_of(const TimedPair& pair, Figure figure) {
+  Sides sides;
+  for (const std::size_t side : {0U, 1U}) {
+    const std::vector<Sample>& samples = (side == 0 ? pair.base : pair.next)->samples;
+    for (std::size_t index = 0; index < samples.size(); ++index) {
+      if (const auto time = samples[index].calls > 0 ? figure(samples[index]) : std::nullopt)
+        sides[side][index] = log_of(*time);
+    }
+    if (sides[side].size() < least_executions) return std::nullopt;
+  }
+  return sides;
+}
+
+/// One way to look at all pairs.
+struct Reading {
+  std::vector<std::optional<Estimate>> own;  ///< without what is shared
+  std::optional<Estimate> shared;            ///< if there are enough leaves to tell
+};
+
+class Reader {
+ public:
+  Reader(const std::vector<TimedPair>& pairs, bool interleaved)
+      : pairs_(pairs), interleaved_(interleaved) {
+    const auto judged = std::count_if(pairs.begin(), pairs.end(),
+                                      [](const TimedPair& pair) { return pair.matters; });
+    tail_ = false_alarms / std::max(static_cast<double>(judged), 5.0) / (interleaved ? looks : 1);
+  }
+
+  [[nodiscard]] Reading by_best() const;
+  [[nodiscard]] Reading by_average(Figure figure) const;
+  void allow_for_disturbance(Reading& means) const;
+  [[nodiscard]] double typical_change(const Reading& reading) const;
+
+ private:
+  template <typename Value, typename Pick>
+  [[nodiscard]] std::vector<double> of_controls(const std::vector<std::optional<Value>>& values,
+                                                Pick pick) const {
+    std::vector<double> picked;
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      if (values[index] && pairs_[index].is_leaf && pairs_[index].matters)
+        picked.push_back(pick(*values[index]));
+    }
+    return picked;
+  }
+
+  [[nodiscard]] std::optional<Sides> pace_of(const std::vector<std::optional<Sides>>& all) const;
+  [[nodiscard]] Estimate difference(const Sides& sides, double tail) const;
+  [[nodiscard]] double allowance(double stored) const { return interleaved_ ? resolution : stored; }
+
+  const std::vector<TimedPair>& pairs_;
+  bool interleaved_;
+  double tail_;
+};
+
+/// Noise only adds time, so a kernel's fastest call of all is the steadiest figure that it has.
+/// That holds if other executions came close to it, and if most calls of some execution did.
+struct Best {
+  double change = 0;
+  std::array<double, 2> to_third{};   ///< from each side's best execution to its third best
+  std::array<double, 2> to_median{};  ///< from its fastest call to its least median
+};
+
+std::optional<Best> best_of(const TimedPair& pair) {
+  const auto fastest = series_of(pair, fastest_call);
+  const auto medians = series_of(pair, median_call);
+  if (!fastest || !medians) return std::nullopt;
+  Best best;
+  for (const std::size_t side : {0U, 1U}) {
+    std::vector<double> times = values_of((*fastest)[side]);
+    std::sort(times.begin(), times.end());
+    best.change = times[0] - best.change;
+    best.to_third[side] = times[2] - times[0];
+    best.to_median[side] = quantile(values_of((*medians)[side]), 0) - times[0];
+  }
+  return best;
+}
+
+Reading Reader::by_best() const {
+  std::vector<std::optional<Best>> bests(pairs_.size());
+  std::transform(pairs_.begin(), pairs_.end(), bests.begin(), best_of);
+  const auto margin_of = [](const Best& best, const Best& usual) {
+    const auto beyond = [](double own, double of_all) { return std::max(own - of_all, 0.0); };
+    return together(2 * beyond(best.to_third[0], usual.to_third[0]),
+                    2 * beyond(best.to_third[1], usual.to_third[1]),
+                    1.5 * std::min(beyond(best.to_median[0], usual.to_median[0]),
+                                   beyond(best.to_median[1], usual.to_median[1])));
+  };
+
+  // What slowed even the steadiest leaves is the machine's pace, and cancels out.
+  Reading reading;
+  Best usual;
+  double between_runs = allowance(drift_of_all);
+  const std::vector<double> changes = of_controls(bests, [](const Best& b) { return b.change; });
+  if (changes.size() >= least_controls) {
+    usual.change = median(changes);
+    for (const std::size_t side : {0U, 1U}) {
+      usual.to_third[side] =
+          quantile(of_controls(bests, [&](const Best& b) { return b.to_third[side]; }), 0.25);
+      usual.to_median[side] =
+          quantile(of_controls(bests, [&](const Best& b) { return b.to_median[side]; }), 0.25);
+    }
+    const double noise =
+        together(margin_of(usual, {}), std::max(usual.to_median[0], usual.to_median[1]));
+    reading.shared = {usual.change, together(noise, drift_of_all)};
+    const double scatter = median(
+        of_controls(bests, [&](const Best& b) { return std::abs(b.change - usual.change); }));
+    between_runs = together(drift_of_one, std::min(5 * scatter, 3 * noise));
+  }
+  for (const std::optional<Best>& best : bests) {
+    auto& own = reading.own.emplace_back();
+    if (best) own = {best->change - usual.change, together(margin_of(*best, usual), between_runs)};
+  }
+  return reading;
+}
+
+// How slow each execution was, by the median of its leaves.
+std::optional<Sides> Reader::pace_of(const std::vector<std::optional<Sides>>& all) const {
+  std::array<std::map<std::size_t, std::vector<double>>, 2> deviations;
+  const auto add = [&](const Sides& sides) {
+    const double centre = median(values_of(sides[0]));
+    for (const std::size_t side : {0U, 1U}) {
+      for (const auto& [execution, value] : sides[side])
+        deviations[side][execution].push_back(value - centre);
+    }
+    return centre;
+  };
+  if (of_controls(all, add).size() < least_controls) return std::nullopt;
+  Sides pace;
+  for (const std::size_t side : {0U, 1U}) {
+    for (const auto& [execution, values] : deviations[side]) pace[side][execution] = median(values);
+  }
+  return pace;
+}
+
+Estimate Reader::difference(const Sides& sides, double tail) const {
+  std::vector<double> paired;
+  for (const auto& [execution, value] : sides[1]) {
+    const auto partner = sides[0].find(execution);
+    if (interleaved_ && partner != sides[0].end()) paired.push_back(value - partner->second);
+  }
+  if (paired.size() >= least_executions) {
+    const TrimmedMean change(paired);
+    return {change.value, student_t(change.degrees_of_freedom, tail) * std::sqrt(change.variance)};
+  }
+  const TrimmedMean base(values_of(sides[0]));
+  const TrimmedMean next(values_of(sides[1]));
+  return {next.value - base.value,
+          student_t(base.degrees_of_freedom + next.degrees_of_freedom, tail) *
+              std::sqrt(base.variance + next.variance)};
+}
+
+Reading Reader::by_average(Figure figure) const {
+  std::vector<std::optional<Sides>> all(pairs_.size());
+  std::transform(pairs_.begin(), pairs_.end(), all.begin(),
+                 [&](const TimedPair& pair) { return series_of(pair, figure); });
+  Reading reading;
+  std::optional<Sides> pace = pace_of(all);
+  if (pace) {
+    reading.shared = difference(*pace, false_alarms / 5 / (interleaved_ ? looks : 1));
+    reading.shared->margin = together(reading.shared->margin, allowance(drift_of_all));
+  }
+  for (std::optional<Sides>& sides : all) {
+    auto& own = reading.own.emplace_back();
+    if (!sides) continue;
+    for (std::size_t side = 0; pace && side < 2; ++side) {
+      for (auto& [execution, value] : (*sides)[side]) value -= (*pace)[side][execution];
+    }
+    own = difference(*sides, tail_);
+    own->margin = together(own->margin, allowance(pace ? drift_of_one : drift_of_all));
+  }
+  return reading;
+}
+
+// A busy neighbour slows some kernels by half and others not at all, and may stay for a whole run.
+// It shows as calls that take longer than the fastest, and as leaves that move apart.
+void Reader::allow_for_disturbance(Reading& means) const {
+  if (interleaved_) return;
+  std::vector<std::optional<double>> excesses;
+  for (const TimedPair& pair : pairs_) {
+    const auto mean = series_of(pair, mean_call);
+    const auto fastest = series_of(pair, fastest_call);
+    auto& excess = excesses.emplace_back();
+    for (std::size_t side = 0; mean && fastest && side < 2; ++side)
+      excess = std::max(excess.value_or(0), median(values_of((*mean)[side])) -
+                                                quantile(values_of((*fastest)[side]), 0));
+  }
+  const std::vector<double> known = of_controls(excesses, [](double each) { return each; });
+  double most = std::min(quantile(known, 0.75), greatest_disturbance);
+  if (known.empty() && means.shared)
+    most = 2 * median(of_controls(means.own,
+                                  [](const Estimate& own) { return own.margin - drift_of_one; }));
+  double disturbance = most;
+  if (means.shared) {
+    const auto distance = [](const Estimate& own) { return std::abs(own.value); };
+    disturbance = std::min(3 * quantile(of_controls(means.own, distance), 0.75), 2 * most);
+    means.shared->margin = together(means.shared->margin, known.empty() ? 0 : most);
+  }
+  for (std::optional<Estimate>& own : means.own) {
+    if (own) own->margin = together(own->margin, disturbance);
+  }
+}
+
+double Reader::typical_change(const Reading& reading) const {
+  if (reading.shared) return reading.shared->value;
+  return median(of_controls(reading.own, [](const Estimate& own) { return own.value; }));
+}
+
+bool is_firm(const Estimate& estimate) { return std::abs(estimate.value) > estimate.margin; }
+
+// The narrower stands. But means are what a program pays, so they stand too if the fastest calls
+// cannot explain them.
+bool prefers_mean(const Estimate& mean, const std::optional<Estimate>& fastest) {
+  return !fastest || mean.margin < fastest->margin ||
+         std::abs(mean.value - fastest->value) > mean.margin + fastest->margin;
+}
+
+void keep_narrower(std::optional<Estimate>& kept, const std::optional<Estimate>& other) {
+  if (other && (!kept || other->margin < kept->margin)) kept = other;
+}
+
+}  // namespace
+
+Ratios estimate_ratios(const std::vector<TimedPair>& pairs, bool interleaved) {
+  const Reader reader(pairs, interleaved);
+  Reading fastest = reader.by_best();
+  Reading means = reader.by_average(mean_call);
+  reader.allow_for_disturbance(means);
+  if (interleaved) {
+    const Reading averaged = reader.by_average(fastest_call);
+    keep_narrower(fastest.shared, averaged.shared);
+    for (std::size_t index = 0; index < pairs.size(); ++index)
+      keep_narrower(fastest.own[index], averaged.own[index]);
+  }
+
+  Ratios ratios;
+  if (means.shared)
+    ratios.shared = prefers_mean(*means.shared, fastest.shared) ? *means.shared : *fastest.shared;
+  ratios.is_shared_firm = is_firm(ratios.shared);
+  const Estimate counted = ratios.is_shared_firm ? ratios.shared : Estimate{};
+  const auto whole = [&](const Reading& reading, std::size_t index) {
+    std::optional<Estimate> own = reading.own[index];
+    if (own && reading.shared)
+      own = {own->value + counted.value, together(own->margin, counted.margin)};
+    return own;
+  };
+
+  const double of_machine = reader.typical_change(means) - counted.value;
+  for (std::size_t index = 0; index < pairs.size(); ++index) {
+    auto& ratio = ratios.each.emplace_back();
+    const auto mean = whole(means, index);
+    if (!mean) continue;
+    const auto other = whole(fastest, index);
+    const Basis basis = prefers_mean(*mean, other) ? Basis::mean : Basis::fastest;
+    const Estimate chosen = basis == Basis::mean ? *mean : *other;
+    const double margin = together(chosen.margin, pairs[index].slack);
+    ratio = {basis, chosen.value, chosen.value - margin, chosen.value + margin};
+    if (pairs[index].is_leaf) continue;
+    // Time outside the leaves may or may not follow the machine's pace, so both are allowed for.
+    if (means.shared) ratio->value += of_machine;
+    ratio->low = ratio->value - std::max(of_machine, 0.0) - margin;
+    ratio->high = ratio->value - std::min(of_machine, 0.0) + margin;
+  }
+  return ratios;
+}
+
+}  // namespace quern::analysis

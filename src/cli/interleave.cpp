@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "cli/interleave.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <deque>
+#include <fstream>
+#include <iostream>
+#include <random>
+#include <sstream>
+
+#include "analysis/diff/ratios.hpp"
+#include "analysis/summarise.hpp"
+#include "cli/command.hpp"
+#include "cli/progress.hpp"
+#include "format/options.hpp"
+#include "launch/launch.hpp"
+#include "report/json.hpp"
+#include "report/views.hpp"
+#include "text/text.hpp"
+
+namespace quern::cli {
+namespace {
+
+constexpr std::size_t first_look = 5;
+constexpr std::size_t lines_of_a_failure = 20;
+
+/// Where the executions are recorded. It is in the current folder, which a job's hosts share.
+class Scratch {
+ public:
+  Scratch() {
+    for (const char* place : std::array<const char*, 3>{".", std::getenv("TMPDIR"), "/tmp"}) {
+      if (place == nullptr) continue;
+      std::string name = std::filesystem::absolute(place) / ".quern-diff-XXXXXX";
+      if (mkdtemp(name.data()) == nullptr) continue;
+      path_ = name;
+      return;
+    }
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot make a folder here or in TMPDIR");
+  }
+  ~Scratch() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  [[nodiscard]] std::filesystem::path run() const { return path_ / "run"; }
+  [[nodiscard]] std::filesystem::path output() const { return path_ / "output"; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+void show_last_lines(const std::filesystem::path& file) {
+  std::deque<std::string> lines;
+  std::ifstream stream(file);
+  for (std::string line; std::getline(stream, line);) {
+    lines.push_back(line);
+    if (lines.size() > lines_of_a_failure) lines.pop_front();
+  }
+  for (const std::string& line : lines) std::cerr << printable(line) + "\n";
+}
+
+model::Results execute(const std::string& command, const Scratch& scratch, Progress& progress,
+                       const std::function<void(const std::string&)>& warn) {
+  launch::Request request;
+  request.command = {"sh", "-c",
+                     fmt::format("exec </dev/null >{} 2>&1; {}",
+                                 shell_quoted(scratch.output().string()), command)};
+  request.variables[format::option::output.variable] = scratch.run();
+  request.replace_run = true;
+  // A launcher is left with some signals blocked, which the next command would inherit.
+  sigset_t mask;
+  sigprocmask(SIG_BLOCK, nullptr, &mask);
+  const launch::Outcome outcome = launch::launch(request, warn);
+  sigprocmask(SIG_SETMASK, &mask, nullptr);
+
+  const launch::Fate fate = outcome.fate;
+  if (outcome.interrupted_by != 0) throw Interrupted{outcome.interrupted_by};
+  if (fate.is_success() && outcome.run) return results_of_run(*outcome.run);
+  progress.clear();
+  show_last_lines(scratch.output());
+  analysis::Execution execution;
+  (fate.signal != 0 ? execution.signal : execution.exit_status) =
+      fate.signal != 0 ? fate.signal : fate.exit_status;
+  throw std::runtime_error(fmt::format("{} {}{}, so there is no comparison.", shell_quoted(command),
+                                       report::fate_text(execution),
+                                       outcome.run ? "" : " and was not recorded"));
+}
+
+}  // namespace
+
+model::Results results_of_run(const std::filesystem::path& run) {
+  std::ostringstream json;
+  report::write_json(json, analysis::summarise(model::open_run(run)));
+  return model::parse_results(json.str(), run.string());
+}
+
+BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::nanoseconds budget,
+                       const std::function<bool(const BothResults&)>& is_settled) {
+  Progress progress;
+  const Scratch scratch;
+  BothResults results;
+  const auto warn = [&](const std::string& text) {
+    progress.clear();
+    if (results[0].executions + results[1].executions == 0) complain(text);
+  };
+  // Neither may always go first, or fall in step with something on the machine.
+  std::random_device coin;
+  const auto start = std::chrono::steady_clock::now();
+  for (std::size_t pairs = 1, look = first_look;; ++pairs) {
+    const std::size_t first = coin() % 2;
+    for (const std::size_t side : {first, 1 - first}) {
+      progress.show(
+          fmt::format("Pair {}; of the budget", pairs),
+          std::min(1.0, model::Seconds(std::chrono::steady_clock::now() - start) / budget));
+      results[side].source = commands[side];
+      results[side].append(execute(commands[side], scratch, progress, warn));
+    }
+    if (results[0].times.size() <= 1 || results[1].times.size() <= 1) return results;  // no events
+    if (pairs >= analysis::least_executions && std::chrono::steady_clock::now() - start >= budget)
+      return results;
+    // Each look is a chance to be wrong, so they grow rarer.
+    if (pairs < look) continue;
+    if (is_settled(results)) return results;
+    look += look / 2;
+  }
+}
+
+}  // namespace quern::cli

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: Apache-2.0
+// Results from what `quern report --json` printed, in this release or an earlier one.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/error.hpp"
+#include "model/results/readers.hpp"
+
+namespace quern::model {
+namespace {
+
+using Measure = Results::Measure;
+
+std::optional<Seconds> seconds_in(const Field& entry, const std::string& key) {
+  const auto member = entry.find(key);
+  return member ? std::optional(Seconds(member->amount())) : std::nullopt;
+}
+
+// On a device, the least and the median time are only those of the launch.
+Results::Sample sample_of(const Field& entry, bool on_device) {
+  const double calls = entry.at("calls").amount();
+  if (on_device) return {calls, Seconds(entry.at("device_s").amount()), {}, {}};
+  return {calls, Seconds(entry.at("total_s").amount()), seconds_in(entry, "min_s"),
+          seconds_in(entry, "median_s")};
+}
+
+// Entries that share a key, such as one region under two parents, are added together.
+void add_samples(const Field& entry, Results::Timed& timed, std::size_t& executions) {
+  const auto listed = entry.find("executions");
+  const std::vector<Field> parts = listed ? listed->items() : std::vector{entry};
+  if (executions == 0) executions = parts.size();
+  if (parts.size() != executions)
+    entry.at("executions").reject(fmt::format("one entry for each of {} executions", executions));
+  timed.samples.resize(executions);
+  for (std::size_t index = 0; index < executions; ++index) {
+    Results::Sample& sum = timed.samples[index];
+    const Results::Sample part = sample_of(parts[index], timed.on_device);
+    if (part.calls == 0) continue;
+    sum = sum.calls == 0 ? part
+                         : Results::Sample{sum.calls + part.calls, sum.total + part.total, {}, {}};
+  }
+}
+
+void add_times(const Field& report, Results& results) {
+  for (const Field& execution : report.items_of("executions")) {
+    Results::Timed& whole = results.times[{Results::Kind::run, ""}];
+    whole.label = whole.name = "(whole run)";
+    whole.samples.push_back({1, Seconds(execution.at("wall_s").amount()), {}, {}});
+    ++results.executions;
+  }
+  for (const Field& kernel : report.at("kernels").items()) {
+    const std::string label = kernel.at("label").text();
+    const std::string name = kernel.find("name") ? kernel.text_of("name") : label;
+    // A lambda's type changes with any edit above it.
+    const std::string key = kernel.text_of("origin") == "unlabelled" ? name : label;
+    const bool on_device = kernel.find("device_s").has_value();
+    const auto [entry, is_new] = results.times.try_emplace(
+        {Results::Kind::kernel, key}, Results::Timed{label, name, on_device, {}});
+    Results::Timed& timed = entry->second;
+    const bool had_device = std::exchange(timed.on_device, on_device);
+    add_samples(kernel, timed, results.executions);
+    timed.on_device = on_device || had_device;
+    results.counts[{Measure::calls, name}] += kernel.at("calls").amount();
+  }
+  for (const Field& region : report.items_of("regions")) {
+    const std::string name = region.at("name").text();
+    Results::Timed& timed = results.times[{Results::Kind::region, name}];
+    timed.label = timed.name = name;
+    add_samples(region, timed, results.executions);
+    results.counts[{Measure::calls, "region " + name}] += region.at("calls").amount();
+  }
+}
+
+void add_memory(const Field& report, Results& results) {
+  for (const Field& space : report.items_of("memory")) {
+    const std::string name = space.at("space").text();
+    results.counts[{Measure::peak_bytes, name}] += space.at("peak_bytes").amount();
+    if (!space.find("views"))
+      results.counts[{Measure::allocations, name}] += space.at("allocations").amount();
+    for (const Field& view : space.items_of("views")) {
+      const std::string subject = fmt::format("View \"{}\" in {}", view.at("label").text(), name);
+      results.counts[{Measure::allocations, subject}] += view.at("allocations").amount();
+    }
+  }
+  for (const Field& process : report.items_of("processes")) {
+    if (const auto bytes = process.find("peak_resident_bytes"))
+      results.counts[{Measure::resident_bytes, "all processes"}] += bytes->amount();
+  }
+}
+
+void add_traffic(const Field& report, Results& results) {
+  for (const Field& copy : report.items_of("copies")) {
+    const std::string subject =
+        fmt::format(R"("{}" in {} to "{}" in {})", copy.text_of("from"), copy.text_of("from_space"),
+                    copy.text_of("to"), copy.text_of("to_space"));
+    results.counts[{Measure::copies, subject}] += copy.at("calls").amount();
+    results.counts[{Measure::copied_bytes, subject}] += copy.at("bytes").amount();
+  }
+  for (const Field& fence : report.items_of("fences"))
+    results.counts[{Measure::calls, "all fences"}] += fence.at("calls").amount();
+  for (const Field& call : report.items_of("mpi"))
+    results.counts[{Measure::calls, call.at("call").text()}] += call.at("calls").amount();
+}
+
+void add_setting(const Field& report, Results& results) {
+  auto& setting = results.setting;
+  setting["processor"] = report.text_of("processor");
+  if (const auto kokkos = report.find("kokkos")) {
+    setting["Kokkos version"] = kokkos->text_of("version");
+    setting["back end"] = kokkos->text_of("backend");
+    setting["number of threads"] = kokkos->text_of("openmp_threads");
+  } else if (const auto kernels = report.items_of("kernels"); !kernels.empty()) {
+    setting["back end"] = kernels.front().text_of("backend");
+  }
+  if (const auto processes = report.items_of("processes"); !processes.empty())
+    setting["host"] = processes.front().text_of("host");
+  if (const auto gpus = report.items_of("gpus"); !gpus.empty())
+    setting["GPU"] = gpus.front().text_of("name");
+  if (const auto ranks = report.items_of("ranks"); !ranks.empty())
+    setting["number of ranks"] = std::to_string(ranks.size());
+}
+
+bool has_failed(const Field& execution) {
+  const auto status = execution.find("exit_status");
+  return execution.find("signal") || (status && status->amount() != 0);
+}
+
+}  // namespace
+
+Results results_from_report(const Field& report) {
+  if (const Field schema = report.at("schema"); schema.amount() != 1)
+    schema.reject("1, the only one that quern " QUERN_VERSION " reads");
+  Results results;
+  add_times(report, results);
+  add_memory(report, results);
+  add_traffic(report, results);
+  add_setting(report, results);
+
+  const std::vector<Field> executions = report.items_of("executions");
+  if (std::any_of(executions.begin(), executions.end(), has_failed)) {
+    results.flaws.emplace_back("is of a command that failed");
+  } else if (const auto complete = report.find("complete"); complete && !complete->truth()) {
+    results.flaws.emplace_back("is incomplete");
+  }
+  if (report.find("causal")) results.flaws.emplace_back("holds the pauses of quern causal");
+  return results;
+}
+
+}  // namespace quern::model

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
+// The two kinds of JSON that hold results. Both throw Error.
+#pragma once
+
+#include "model/results/json_field.hpp"
+#include "model/results/results.hpp"
+
+namespace quern::model {
+
+Results results_from_report(const Field& report);
+Results results_from_benchmarks(const Field& document);
+
+}  // namespace quern::model

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "model/results/results.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <fstream>
+#include <sstream>
+#include <system_error>
+
+#include "model/error.hpp"
+#include "model/results/readers.hpp"
+
+namespace quern::model {
+
+Results::Sample Results::Timed::sum() const {
+  Sample all;
+  for (const Sample& sample : samples) {
+    all.calls += sample.calls;
+    all.total += sample.total;
+  }
+  return all;
+}
+
+void Results::append(const Results& later) {
+  for (const auto& [key, timed] : later.times) {
+    const Timed blank{timed.label, timed.name, timed.on_device, {}};
+    std::vector<Sample>& samples = times.try_emplace(key, blank).first->second.samples;
+    samples.resize(executions);
+    samples.insert(samples.end(), timed.samples.begin(), timed.samples.end());
+  }
+  executions += later.executions;
+  for (const auto& [key, count] : later.counts) counts[key] += count;
+  setting.insert(later.setting.begin(), later.setting.end());
+  if (flaws.empty()) flaws = later.flaws;
+}
+
+Results parse_results(std::string json, const std::string& source) try {
+  const nlohmann::json document = parse_as_saved(std::move(json));
+  if (!document.contains("benchmarks") && !document.contains("kernels"))
+    throw Error(R"(it has neither "kernels" nor "benchmarks")");
+  Results results = document.contains("kernels") ? results_from_report(Field(document))
+                                                 : results_from_benchmarks(Field(document));
+  results.source = source;
+  return results;
+} catch (const Error& error) {
+  throw Error(fmt::format(
+      "{} cannot be compared: {}. Mend it, or save it again with quern report --json or "
+      "--benchmark_out.",
+      source, error.what()));
+}
+
+// It may be a pipe, as from <(git show main:baseline.json).
+Results read_results(const std::filesystem::path& file) {
+  const std::ifstream stream(file, std::ios::binary);
+  if (!stream) {
+    throw Error(fmt::format(
+        "cannot open {}: {}. Name a run, a saved quern report --json, or Google Benchmark's JSON.",
+        file.string(), std::generic_category().message(errno)));
+  }
+  std::ostringstream text;
+  text << stream.rdbuf();
+  return parse_results(text.str(), file.string());
+}
+
+}  // namespace quern::model

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "report/diff_view.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/units.hpp"
+#include "text/text.hpp"
+
+namespace quern::report {
+namespace {
+
+using analysis::Comparison;
+using analysis::Gate;
+using analysis::Verdict;
+using Change = Comparison::Change;
+
+constexpr std::size_t usual_changes = 15;
+constexpr std::size_t names_in_a_sentence = 3;
+constexpr std::size_t longest_name_in_a_sentence = 60;
+
+std::string change_text(double ratio) {
+  if (ratio >= 3) return fmt::format("×{:.{}f}", ratio, ratio < 9.95 ? 1 : 0);
+  const double percent = 100 * (ratio - 1);
+  if (std::abs(percent) < 0.05) return "0%";
+  return fmt::format("{:+.{}f}%", percent, std::abs(percent) < 9.95 ? 1 : 0);
+}
+
+std::string subject_of(const Change& change, const ViewOptions& options) {
+  return (change.kind == model::Results::Kind::region ? "region " : "") +
+         shown_name(change.label, change.name, options);
+}
+
+bool is_news(const Change& change) {
+  return change.verdict == Verdict::removed || change.verdict == Verdict::added ||
+         (change.matters && change.verdict < Verdict::unsure);
+}
+
+std::string tally_of(const Comparison& comparison) {
+  std::array<std::size_t, analysis::verdict_names.size()> counts{};
+  std::size_t small = 0;
+  for (const Change& change : comparison.changes)
+    ++(change.matters || is_news(change) ? counts[static_cast<std::size_t>(change.verdict)]
+                                         : small);
+  std::vector<std::string> parts;
+  for (std::size_t index = 0; index < counts.size(); ++index) {
+    if (counts[index] > 0)
+      parts.push_back(
+          fmt::format("{} {}", count_text(counts[index]), analysis::verdict_names[index]));
+  }
+  if (small > 0) parts.push_back(count_text(small) + " too small to matter");
+  return parts.empty() ? "Nothing was timed." : fmt::format("In all: {}.", fmt::join(parts, ", "));
+}
+
+template <typename Sheet>
+void draw_times(Sheet& sheet, const Comparison& comparison, const ViewOptions& options) {
+  Table table{{{"change", Column::Align::right, Ink::strong},
+               {"interval"},
+               {"verdict", Column::Align::left},
+               {"base"},
+               {"new"},
+               {comparison.is_of_benchmarks ? "benchmark" : "kernel or region"}},
+              {}};
+  bool shows_fastest = false;
+  for (const Change& change : comparison.changes) {
+    const bool is_shown =
+        options.top ? *options.top == 0 || table.rows.size() < *options.top
+                    : is_news(change) || (change.matters && table.rows.size() < usual_changes);
+    if (!is_shown) continue;
+    const bool is_fastest = change.basis == analysis::Basis::fastest;
+    shows_fastest = shows_fastest || is_fastest;
+    const auto time = [&](const std::optional<analysis::Seconds>& value) {
+      return (value ? time_text(*value) : "-") + (is_fastest ? "†" : " ");
+    };
+    table.rows.push_back(
+        {change.ratio ? change_text(*change.ratio) : "",
+         change.interval
+             ? change_text(change.interval->low) + " to " + change_text(change.interval->high)
+             : "",
+         std::string(analysis::verdict_names[static_cast<std::size_t>(change.verdict)]),
+         time(change.base), time(change.next), subject_of(change, options)});
+  }
+  if (!table.rows.empty()) sheet.table(table);
+  sheet.paragraph(tally_of(comparison) +
+                  (table.rows.size() < comparison.changes.size() ? " --top 0 lists all." : ""));
+  if (table.rows.empty()) return;
+  std::string note = shows_fastest ? "Times are of the mean call, or with † of the fastest."
+                                   : "Times are of the mean call.";
+  if (!comparison.is_shared_firm && std::abs(comparison.shared_ratio - 1) >= 0.005) {
+    note += fmt::format(
+        " The changes leave out {} that all had in common, which may be the machine's pace.",
+        change_text(comparison.shared_ratio));
+  }
+  sheet.paragraph(note, Ink::faint);
+}
+
+// No change is too small to show, so a difference gets its own column.
+template <typename Sheet>
+void draw_counts(Sheet& sheet, const Comparison& comparison) {
+  using Measure = model::Results::Measure;
+  constexpr std::array<std::string_view, 6> titles{"calls",  "allocations", "copies",
+                                                   "copied", "peak memory", "peak resident"};
+  if (comparison.is_of_benchmarks) return;
+  if (comparison.counts.empty()) {
+    sheet.gap();
+    return sheet.paragraph("Calls, allocations, copies and peak memory are unchanged.");
+  }
+  sheet.heading("Counts that changed, in one execution");
+  Table table{{{"change", Column::Align::right, Ink::strong},
+               {"base"},
+               {"new"},
+               {"measure", Column::Align::left},
+               {"of"}},
+              {}};
+  for (const Comparison::CountChange& count : comparison.counts) {
+    const auto text = [&](double value) {
+      const auto whole = static_cast<std::uint64_t>(std::min(std::round(value), 1e19));
+      if (count.measure >= Measure::copied_bytes) return size_text(whole);
+      return std::abs(value - std::round(value)) < 1e-6 ? count_text(whole)
+                                                        : fmt::format("{:.2f}", value);
+    };
+    table.rows.push_back(
+        {(count.next > count.base ? "+" : "-") + text(std::abs(count.next - count.base)),
+         text(count.base), text(count.next),
+         std::string(titles[static_cast<std::size_t>(count.measure)]), shown_name(count.subject)});
+  }
+  sheet.table(table);
+}
+
+template <typename Detail>
+std::string names_of(const Gate::Changes& changes, const ViewOptions& options, Detail detail) {
+  std::vector<std::string> names;
+  for (std::size_t index = 0; index < std::min(changes.size(), names_in_a_sentence); ++index) {
+    names.push_back(fmt::format(
+        "\"{}\"{}", elided(subject_of(*changes[index], options), longest_name_in_a_sentence),
+        detail(*changes[index])));
+  }
+  if (changes.size() > names.size())
+    names.push_back(fmt::format("and {} more", count_text(changes.size() - names.size())));
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+template <typename Sheet>
+void draw_gate(Sheet& sheet, const Comparison& comparison, const Gate& gate,
+               const ViewOptions& options) {
+  const std::string limit = fmt::format("{:g}%", 100 * gate.limit.slowdown);
+  if (gate.outcome == Gate::Outcome::inconclusive)
+    return sheet.paragraph("Inconclusive. " + *gate.obstacle, Ink::strong);
+  if (!gate.too_slow.empty()) {
+    const auto slowdown = [](const Change& change) {
+      return " (" + change_text(*change.ratio) + ")";
+    };
+    sheet.paragraph(fmt::format("Failed. Over {} slower: {}.", limit,
+                                names_of(gate.too_slow, options, slowdown)),
+                    Ink::strong);
+  }
+  if (!gate.vanished.empty()) {
+    sheet.paragraph(
+        fmt::format(
+            "Failed. No longer there: {}. If that is meant, refresh the base or use --exclude.",
+            names_of(gate.vanished, options, [](const Change&) { return ""; })),
+        Ink::strong);
+  }
+  if (gate.outcome == Gate::Outcome::failed) return;
+  sheet.paragraph(fmt::format("Passed. Nothing was found to be over {} slower.", limit),
+                  Ink::strong);
+  if (!comparison.is_shared_firm && comparison.shared_ratio > 1 + gate.limit.slowdown) {
+    sheet.paragraph(
+        fmt::format("But all kernels moved by {} together, which this data cannot tell from noise. "
+                    "A longer quern diff --run can.",
+                    change_text(comparison.shared_ratio)),
+        Ink::warning);
+  }
+  if (gate.in_doubt.empty()) return;
+  Gate::Changes worst = gate.in_doubt;
+  std::stable_sort(worst.begin(), worst.end(),
+                   [](const Change* a, const Change* b) { return a->ratio > b->ratio; });
+  const auto most = [](const Change& change) {
+    return " (up to " + change_text(change.interval->high) + ")";
+  };
+  sheet.paragraph(fmt::format("Too noisy to rule that out: {}. --strict would not pass them.",
+                              names_of(worst, options, most)),
+                  Ink::warning);
+}
+
+}  // namespace
+
+template <typename Sheet>
+void draw_diff(Sheet& sheet, const Comparison& comparison, const std::optional<Gate>& gate,
+               const ViewOptions& options) {
+  const char* unit = comparison.is_of_benchmarks ? "repetitions" : "executions";
+  sheet.line(fmt::format("quern: {} against {}   {}", elided(comparison.next.source, 30),
+                         elided(comparison.base.source, 30),
+                         comparison.interleaved
+                             ? count_text(comparison.base.executions, "pair") + " of executions"
+                             : fmt::format("{} and {} {}", comparison.next.executions,
+                                           comparison.base.executions, unit)),
+             Ink::strong);
+  sheet.gap();
+  draw_times(sheet, comparison, options);
+  draw_counts(sheet, comparison);
+  sheet.gap();
+  for (const analysis::Warning& warning : comparison.warnings)
+    sheet.paragraph("Warning: " + warning.message, Ink::warning);
+  const auto lack = analysis::lack_of_data(comparison);
+  if (lack && !(gate && gate->outcome == Gate::Outcome::inconclusive))
+    sheet.paragraph("Warning: " + *lack, Ink::warning);
+  sheet.gap();
+  if (gate) draw_gate(sheet, comparison, *gate, options);
+}
+
+template void draw_diff(Page&, const Comparison&, const std::optional<Gate>&, const ViewOptions&);
+template void draw_diff(Markdown&, const Comparison&, const std::optional<Gate>&,
+                        const ViewOptions&);
+
+}  // namespace quern::report

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: Apache-2.0
+// A comparison, for a terminal or a pull request.
+#pragma once
+
+#include <optional>
+
+#include "analysis/diff/gate.hpp"
+#include "report/markdown.hpp"
+#include "report/views.hpp"
+
+namespace quern::report {
+
+/// `Sheet` is Page or Markdown.
+template <typename Sheet>
+void draw_diff(Sheet& sheet, const analysis::Comparison& comparison,
+               const std::optional<analysis::Gate>& gate, const ViewOptions& options);
+
+}  // namespace quern::report

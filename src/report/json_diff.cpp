@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: Apache-2.0
+// A comparison as the JSON object that docs/regressions.md describes.
+#include "report/json.hpp"
+#include "report/json_writer.hpp"
+#include "text/text.hpp"
+
+namespace quern::report {
+namespace {
+
+using analysis::Comparison;
+using analysis::Gate;
+
+template <typename Enum, typename... Names>
+std::string_view name_among(Enum value, Names... names) {
+  return std::array{std::string_view(names)...}[static_cast<std::size_t>(value)];
+}
+
+Json describe_side(const Comparison::Side& side) {
+  return {{"source", as_utf8(side.source)}, {"executions", side.executions}};
+}
+
+Json describe_change(const Comparison::Change& change) {
+  return {{"label", as_utf8(change.label)},
+          {"name", as_utf8(change.name)},
+          {"kind", name_among(change.kind, "kernel", "benchmark", "region", "run")},
+          {"ratio", or_null(change.ratio)},
+          {"low", change.interval ? Json(change.interval->low) : Json()},
+          {"high", change.interval ? Json(change.interval->high) : Json()},
+          {"verdict", analysis::verdict_names[static_cast<std::size_t>(change.verdict)]},
+          {"basis", name_among(change.basis, "fastest", "mean")},
+          {"base_s", change.base ? Json(change.base->count()) : Json()},
+          {"new_s", change.next ? Json(change.next->count()) : Json()},
+          {"share", change.share},
+          {"judged", change.matters}};
+}
+
+Json describe_count(const Comparison::CountChange& count) {
+  return {{"measure", name_among(count.measure, "calls", "allocations", "copies", "copied_bytes",
+                                 "peak_bytes", "peak_resident_bytes")},
+          {"subject", as_utf8(count.subject)},
+          {"base", count.base},
+          {"new", count.next}};
+}
+
+Json describe_gate(const Gate& gate) {
+  const auto label_of = [](const Comparison::Change* change) { return as_utf8(change->label); };
+  return {{"fail_over", gate.limit.slowdown},
+          {"outcome", name_among(gate.outcome, "passed", "failed", "inconclusive")},
+          {"too_slow", array_of(gate.too_slow, label_of)},
+          {"vanished", array_of(gate.vanished, label_of)},
+          {"in_doubt", array_of(gate.in_doubt, label_of)},
+          {"obstacle", gate.obstacle ? Json(as_utf8(*gate.obstacle)) : Json()}};
+}
+
+}  // namespace
+
+void write_json(std::ostream& stream, const Comparison& comparison,
+                const std::optional<Gate>& gate) {
+  ObjectWriter writer(stream);
+  writer.member("schema", schema);
+  writer.member("base", describe_side(comparison.base));
+  writer.member("new", describe_side(comparison.next));
+  writer.member("interleaved", comparison.interleaved);
+  writer.member("shared",
+                {{"ratio", comparison.shared_ratio}, {"firm", comparison.is_shared_firm}});
+  writer.list("changes", comparison.changes, describe_change);
+  writer.list("counts", comparison.counts, describe_count);
+  writer.member("gate", gate ? describe_gate(*gate) : Json());
+  writer.list("warnings", comparison.warnings, describe_warning);
+  writer.end();
+}
+
+}  // namespace quern::report
