@@ -26,5 +26,5 @@ endif()
 
 add_executable(quern-sedov)
 target_link_libraries(quern-sedov PRIVATE sedov_solver sedov_problem ${world})
-set_target_properties(quern-sedov PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin" INSTALL_RPATH_USE_LINK_PATH TRUE)
+set_target_properties(quern-sedov PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${QUERN_BIN_DIR}" INSTALL_RPATH_USE_LINK_PATH TRUE)
 install(TARGETS quern-sedov)

@@ -19,6 +19,6 @@ add_executable(
   target_code.cpp)
 add_executable(quern::quern ALIAS quern_cli)
 target_link_libraries(quern_cli PRIVATE quern_export quern_launch quern_report quern_symbols CLI11::CLI11 ${CMAKE_DL_LIBS})
-set_target_properties(quern_cli PROPERTIES OUTPUT_NAME quern EXPORT_NAME quern RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set_target_properties(quern_cli PROPERTIES OUTPUT_NAME quern EXPORT_NAME quern RUNTIME_OUTPUT_DIRECTORY "${QUERN_BIN_DIR}")
 add_dependencies(quern_cli quern_recorder)
 install(TARGETS quern_cli EXPORT quern)

@@ -12,13 +12,18 @@ if(CMAKE_BUILD_TYPE STREQUAL "Release")
   set(CMAKE_UNITY_BUILD OFF)
 endif()
 
+# A parent's debug build should not pay for an unoptimised one.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_compile_options($<$<NOT:$<CONFIG:Release>>:-O2>)
+endif()
+
 # Makes libNAME.so fit to live in someone else's process.
 function(quern_load_into_programs target name)
   target_link_libraries(${target} PRIVATE quern_format Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(
     ${target}
     PROPERTIES OUTPUT_NAME ${name}
-               LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin/${QUERN_RECORDER_FROM_BIN}"
+               LIBRARY_OUTPUT_DIRECTORY "${QUERN_BIN_DIR}/${QUERN_RECORDER_FROM_BIN}"
                CXX_VISIBILITY_PRESET hidden
                VISIBILITY_INLINES_HIDDEN ON
                LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
@@ -93,6 +98,7 @@ add_library(
   trace/filter.cpp
   trace/trace.cpp
   trace/writer.cpp)
+add_library(quern::recorder ALIAS quern_recorder)
 target_link_libraries(quern_recorder PRIVATE quern::annotate)
 set_target_properties(quern_recorder PROPERTIES EXPORT_NAME recorder)
 quern_load_into_programs(quern_recorder quern)

@@ -192,13 +192,18 @@ template <typename Sheet>
 void draw_diff(Sheet& sheet, const Comparison& comparison, const std::optional<Gate>& gate,
                const ViewOptions& options) {
   const char* unit = comparison.is_of_benchmarks ? "repetitions" : "executions";
-  sheet.line(fmt::format("quern: {} against {}   {}", elided(comparison.next.source, 30),
-                         elided(comparison.base.source, 30),
-                         comparison.interleaved
-                             ? count_text(comparison.base.executions, "pair") + " of executions"
-                             : fmt::format("{} and {} {}", comparison.next.executions,
-                                           comparison.base.executions, unit)),
-             Ink::strong);
+  if (comparison.interleaved) {
+    sheet.line(
+        fmt::format("quern: {} of executions", count_text(comparison.base.executions, "pair")),
+        Ink::strong);
+    sheet.line("base: " + elided(comparison.base.source, 72));
+    sheet.line("new:  " + elided(comparison.next.source, 72));
+  } else {
+    sheet.line(fmt::format("quern: {} against {}   {} and {} {}",
+                           elided(comparison.next.source, 30), elided(comparison.base.source, 30),
+                           comparison.next.executions, comparison.base.executions, unit),
+               Ink::strong);
+  }
   sheet.gap();
   draw_times(sheet, comparison, options);
   draw_counts(sheet, comparison);

@@ -23,6 +23,7 @@ constexpr double resident_noise = 0.1;
 constexpr Seconds slack_of_a_start{0.01};
 constexpr double slack_of_few_calls = 0.0025;  // of all kernels' time
 constexpr double few_calls = 10;
+constexpr double rare_share_factor = 10;  // below that, the slack would leave them unsure for ever
 
 /// One side, with what its shares are of.
 class Totals {
@@ -59,14 +60,17 @@ Seconds call_time(const Results::Timed& timed, Basis basis) {
   return time;
 }
 
+bool is_rare(const Change& change, const Results::Timed& timed) {
+  return change.kind != Results::Kind::benchmark &&
+         timed.sum().calls < few_calls * static_cast<double>(timed.samples.size());
+}
+
 double slack_for(const Change& change, const Results::Timed& timed) {
   const Results::Sample sum = timed.sum();
   const auto executions = static_cast<double>(timed.samples.size());
   if (change.kind == Results::Kind::run)
     return std::log1p(slack_of_a_start * executions / std::max(sum.total, Seconds(1e-6)));
-  const bool is_rare =
-      change.kind != Results::Kind::benchmark && sum.calls < few_calls * executions;
-  return is_rare ? std::log1p(slack_of_few_calls / std::max(change.share, 1e-6)) : 0;
+  return is_rare(change, timed) ? std::log1p(slack_of_few_calls / std::max(change.share, 1e-6)) : 0;
 }
 
 Verdict verdict_of(const Comparison::Interval& interval) {
@@ -116,7 +120,9 @@ void compare_times(const Results& base, const Results& next, const Filter& filte
     std::tie(change.kind, change.label, change.name) =
         std::tie(key.first, either->label, either->name);
     change.share = std::max(before.share_of(old, key.first), after.share_of(fresh, key.first));
-    change.matters = base.is_of_benchmarks || change.share >= filter.min_share;
+    change.matters =
+        base.is_of_benchmarks ||
+        change.share >= filter.min_share * (is_rare(change, *either) ? rare_share_factor : 1);
     if (old != nullptr && fresh != nullptr) {
       pairs.push_back({old, fresh, change.is_leaf(), change.matters,
                        base.is_of_benchmarks ? 0 : slack_for(change, *fresh)});

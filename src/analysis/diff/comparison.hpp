@@ -69,8 +69,9 @@ struct Comparison {
   std::vector<Warning> warnings;
 };
 
-/// What takes less than the filter's `min_share` is listed, but does not matter. Throws
-/// model::Error if one side is of benchmarks and the other is not.
+/// What takes less than the filter's `min_share` is listed, but does not matter. What is called
+/// only a few times needs ten times that share. Throws model::Error if one side is of benchmarks
+/// and the other is not.
 Comparison compare(const model::Results& base, const model::Results& next, const Filter& filter,
                    bool interleaved);
 

@@ -1,0 +1,73 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: Apache-2.0
+"""Holds quern-fft-bench against its library called directly, and its first case against a repeat.
+
+Each ratio is the median over rounds of two processes that ran one after the other.
+"""
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from overhead import Target, check
+
+KINDS = ["forward", "inverse", "real", "inverse_real"]
+SHAPES = [(1, 4096), (1, 65536), (2, 256), (2, 1024), (2, 4096)]
+
+
+def output_of(*command: object) -> str:
+    one_thread = {**os.environ, "OMP_NUM_THREADS": "1", "OMP_PROC_BIND": "false"}
+    words = list(map(str, command))
+    return subprocess.run(words, env=one_thread, text=True, capture_output=True, check=True).stdout
+
+
+def suite(build: Path, case: str, seconds: float, *flags: str) -> list[dict[str, Any]]:
+    text = output_of(
+        build / "bin/quern-fft-bench",
+        f"--benchmark_filter=^{case}/",
+        f"--benchmark_min_time={seconds}",
+        "--benchmark_format=json",
+        "--quern_copy_bandwidth=0",
+        *flags,
+    )
+    return list(json.loads(text)["benchmarks"])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build/dev"))
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--seconds", type=float, default=0.1, help="for each case in a round")
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
+    arguments = parser.parse_args()
+    build, seconds, rounds = arguments.build, arguments.seconds, range(max(arguments.rounds, 1))
+
+    targets: list[Target] = []
+    # Precisions and layouts take turns, so that each meets every kind and every shape.
+    for row, kind in enumerate(arguments.kinds):
+        for column, (rank, size) in enumerate(SHAPES):
+            real = ["float", "double"][(row + column) % 2]
+            layout = ["LayoutLeft", "LayoutRight"][(row + column) // 2 % 2]
+            case = f"{kind}_{rank}d<{real},{layout}>/{size}"
+            times = []
+            for _ in rounds:
+                direct = output_of(build / "benchmarks/fft_direct", kind, real, rank, size, seconds)
+                times.append((suite(build, case, seconds)[0]["median_s"], float(direct.split()[0])))
+            ours, theirs = (1e6 * statistics.median(side) for side in zip(*times))
+            ratio = statistics.median(ours / theirs for ours, theirs in times)
+            print(f"{case}: {ours:.2f} µs, directly {theirs:.2f}, ratio {ratio:.3f}", flush=True)
+            targets.append((f"{case}: percent from direct", 100 * abs(ratio - 1), 5))
+
+    first = "forward_1d<float,LayoutLeft>/4096"
+    pairs = [suite(build, first, seconds, "--benchmark_repetitions=2")[:2] for _ in rounds]
+    ratio = statistics.median(one["real_time"] / two["real_time"] for one, two in pairs)
+    targets.append(("the first case, over its repeat", ratio, 1.02))
+    return check(targets)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: Apache-2.0
+# CTest reads this before the tests of a folder that has quern_profile_tests(). CMake cannot change a
+# test's command once it is added, but CTest adds each test again, through a command that can be replaced.
+cmake_policy(VERSION 3.23...3.31)
+
+function(_quern_wrap_tests folder runs recorder command)
+  set_property(GLOBAL APPEND PROPERTY quern_folders "${folder}")
+  set_property(GLOBAL PROPERTY quern_runs "${runs}")
+  set_property(GLOBAL PROPERTY quern_wrapper sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/record-test.sh" "${recorder}" "${command}")
+endfunction()
+
+get_property(quern_is_wrapping GLOBAL PROPERTY quern_folders SET)
+if(quern_is_wrapping)
+  return()
+endif()
+
+# A test's own name, unless that is no plain file name or another test has it.
+function(_quern_run_name test result)
+  string(REGEX REPLACE "[^A-Za-z0-9_.+-]+|^[.-]" "_" name "${test}")
+  string(SUBSTRING "${name}" 0 100 name)
+  string(TOLOWER "${name}" key)
+  get_property(is_taken GLOBAL PROPERTY quern_has_${key})
+  set_property(GLOBAL PROPERTY quern_has_${key} TRUE)
+  if(is_taken OR NOT name STREQUAL test)
+    string(MD5 hash "${CMAKE_CURRENT_LIST_DIR}/${test}")
+    string(SUBSTRING "${hash}" 0 8 hash)
+    string(APPEND name "-${hash}")
+  endif()
+  set(${result} "${name}" PARENT_SCOPE)
+endfunction()
+
+function(add_test)
+  set(wrapper "")
+  get_property(folders GLOBAL PROPERTY quern_folders)
+  foreach(folder IN LISTS folders)
+    cmake_path(IS_PREFIX folder "${CMAKE_CURRENT_LIST_DIR}" is_inside)
+    if(is_inside AND NOT ARGV1 STREQUAL "NOT_AVAILABLE" AND NOT ARGV MATCHES "/regression-test\\.sh;check;")
+      get_property(wrapper GLOBAL PROPERTY quern_wrapper)
+      get_property(runs GLOBAL PROPERTY quern_runs)
+      _quern_run_name("${ARGV0}" run)
+      list(APPEND wrapper "${runs}/${run}")
+      break()
+    endif()
+  endforeach()
+  # One by one, since a list would split some arguments and drop the empty ones.
+  set(call "_add_test(\"\${ARGV0}\" \${wrapper}")
+  math(EXPR last "${ARGC} - 1")
+  foreach(index RANGE 1 ${last})
+    string(APPEND call " \"\${ARGV${index}}\"")
+  endforeach()
+  cmake_language(EVAL CODE "${call})")
+endfunction()
