@@ -96,6 +96,7 @@ if(TARGET sedov_solver)
 endif()
 
 add_subdirectory(mpi)
+add_subdirectory(package)
 
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.py)
 if(TARGET sedov_mpi)
@@ -114,4 +115,4 @@ foreach(suite IN LISTS suites)
                        "QUERN_BUILD=${PROJECT_BINARY_DIR};QUERN_BUILD_SANITIZE=${QUERN_SANITIZE};QUERN_MPIEXEC=${mpiexec};PYTHONDONTWRITEBYTECODE=1")
 endforeach()
 # These compare planted delays with what was found, and other tests would add delays of their own.
-set_tests_properties(causal.experiments causal.what_if launch.jobs mpi.waits PROPERTIES RUN_SERIAL TRUE)
+set_tests_properties(causal.experiments causal.what_if launch.jobs mpi.waits package.benchmark package.consumer PROPERTIES RUN_SERIAL TRUE)

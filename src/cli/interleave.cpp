@@ -25,7 +25,7 @@
 namespace quern::cli {
 namespace {
 
-constexpr std::size_t first_look = 5;
+constexpr std::size_t least_pairs = 5;
 constexpr std::size_t lines_of_a_failure = 20;
 
 /// Where the executions are recorded. It is in the current folder, which a job's hosts share.
@@ -113,7 +113,7 @@ BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::
   // Neither may always go first, or fall in step with something on the machine.
   std::random_device coin;
   const auto start = std::chrono::steady_clock::now();
-  for (std::size_t pairs = 1, look = first_look;; ++pairs) {
+  for (std::size_t pairs = 1, look = least_pairs;; ++pairs) {
     const std::size_t first = coin() % 2;
     for (const std::size_t side : {first, 1 - first}) {
       progress.show(

@@ -35,7 +35,8 @@ class Case {
 
   /// From Sweep::range or Sweep::sizes.
   [[nodiscard]] std::size_t size() const {
-    if (!record_.has_sizes) throw std::logic_error("size() needs .range() or .sizes() where the case is registered");
+    if (!record_.has_sizes)
+      throw std::logic_error("size() needs .range() or .sizes() where the case is registered");
     return static_cast<std::size_t>(state_.range(0));
   }
 
@@ -80,7 +81,8 @@ class Case {
   /// Warms up, then times each call of `body` and the work that it starts.
   template <typename Body>
   void run(Body body) {
-    measure(body, [] {}, false);
+    measure(
+        body, [] {}, false);
   }
 
   /// `set_up` goes before each call. Neither it nor the work that it starts is timed.
@@ -91,9 +93,10 @@ class Case {
 
   /// Reports an error in place of a time, and makes the program's exit status 1.
   void fail(const std::string& reason) {
-    detail::settings().has_failed = true;
+    detail::settings.has_failed = true;
     is_over_ = true;
-    state_.SkipWithError(detail::as_plain_text(reason).c_str());  // NOLINT(readability-redundant-string-cstr): 1.7 needs it
+    state_.SkipWithError(detail::as_plain_text(reason)
+                             .c_str());  // NOLINT(readability-redundant-string-cstr): 1.7 needs it
   }
 
   /// Whether it has run or failed.
@@ -109,17 +112,20 @@ class Case {
     }
   }
 
-  [[nodiscard]] std::int64_t size_or_zero() const { return record_.has_sizes ? state_.range(0) : 0; }
+  [[nodiscard]] std::int64_t size_or_zero() const {
+    return record_.has_sizes ? state_.range(0) : 0;
+  }
 
   void report_first(const std::string& counter, double value) {
-    state_.counters[counter] = record_.firsts.try_emplace({size_or_zero(), counter}, value).first->second;
+    state_.counters[counter] =
+        record_.firsts.try_emplace({size_or_zero(), counter}, value).first->second;
   }
 
   template <typename Body, typename SetUp>
   void measure(Body& body, SetUp set_up, bool has_set_up) {
     if (std::exchange(is_over_, true)) throw std::logic_error("a case may call run() only once");
     std::optional<detail::CacheFlusher> flusher;
-    if (flushes_ || detail::settings().flushes_caches) flusher.emplace();
+    if (flushes_ || detail::settings.flushes_caches) flusher.emplace();
     const auto prepare = [&] {
       set_up();
       if (flusher) flusher->flush();
@@ -130,12 +136,12 @@ class Case {
           prepare();
           return detail::seconds_of(body);
         },
-        detail::settings().most_warm_up_s);
+        detail::settings.most_warm_up_s);
     report_first("first_s", warm_up.first_s);
 
     const detail::CallTimes times = time_calls(body, prepare, has_set_up || flusher);
     report(times);
-    if (detail::settings().shows_kernels) report_kernels(body, prepare, times.calls());
+    if (detail::settings.shows_kernels) report_kernels(body, prepare, times.calls());
   }
 
   template <typename Body, typename Prepare>
@@ -156,8 +162,8 @@ class Case {
           state_.ResumeTiming();
         }
         times.add(detail::seconds_of(body));
-      } while (times.calls() < wanted &&
-               !(needs_preparing && wall.seconds() - times.total() > detail::settings().most_untimed_s));
+      } while (times.calls() < wanted && !(needs_preparing && wall.seconds() - times.total() >
+                                                                  detail::settings.most_untimed_s));
       // Google Benchmark divides by the iterations that it asked for.
       state_.SetIterationTime(times.mean() * static_cast<double>(wanted));
     }
@@ -178,7 +184,8 @@ class Case {
     counters["MB_in"] = 1e-6 * bytes_in_;
     counters["MB_out"] = 1e-6 * bytes_out_;
     counters["GB/s"] = gb_s;
-    if (const double copy = detail::settings().copy_gb_s; copy > 0) counters["%copy"] = 100 * gb_s / copy;
+    if (const double copy = detail::settings.copy_gb_s; copy > 0)
+      counters["%copy"] = 100 * gb_s / copy;
   }
 
   // In calls of its own, since its fences would change the case's time.
@@ -192,7 +199,8 @@ class Case {
       detail::seconds_of(body);
     }
     for (const auto& [label, total] : seconds)
-      state_.counters["kernel:" + detail::as_plain_text(label)] = total / static_cast<double>(calls);
+      state_.counters["kernel:" + detail::as_plain_text(label)] =
+          total / static_cast<double>(calls);
   }
 
   benchmark::State& state_;

@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <cstdio>
 #include <exception>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "quern/benchmark.hpp"
 #include "quern/benchmark/context.hpp"
+#include "quern/benchmark/display.hpp"
 
 // quern's CMake package writes this at each build.
 #if __has_include(<quern_project.hpp>)
@@ -23,8 +24,10 @@ namespace detail {
 inline void print_help() {
   benchmark::PrintDefaultHelp();
   for (const HarnessFlag& flag : harness_flags) {
-    const std::string usage = std::string(flag.name).append(flag.value.empty() ? "" : "=").append(flag.value);
-    std::printf("          %-32s %s\n", ("[" + usage + "]").c_str(), std::string(flag.help).c_str());
+    const std::string usage =
+        std::string(flag.name).append(flag.value.empty() ? "" : "=").append(flag.value);
+    std::printf("          %-32s %s\n", ("[" + usage + "]").c_str(),
+                std::string(flag.help).c_str());
   }
   std::puts("          [--kokkos-...]                   See --kokkos-help");
 }
@@ -44,7 +47,7 @@ inline void add_context() {
   add("kokkos_configuration", kokkos_configuration());
   add("device", device_name());
   add("thread_binding", thread_binding());
-  double& copy_gb_s = settings().copy_gb_s;
+  double& copy_gb_s = settings.copy_gb_s;
   try {
     if (copy_gb_s < 0) copy_gb_s = measure_copy_gb_s();
   } catch (const std::exception& error) {
@@ -55,16 +58,17 @@ inline void add_context() {
 
 }  // namespace detail
 
-/// Takes Google Benchmark's flags, Kokkos' and the harness', and returns the exit status. Starts and
-/// ends Kokkos, unless the caller has started it.
+/// Takes Google Benchmark's flags, Kokkos' and the harness', and returns the exit status. Starts
+/// and ends Kokkos, unless the caller has started it.
 inline int run_benchmarks(int argc, char** argv) {
   std::string tabular = "--benchmark_counters_tabular=true";
   std::vector<char*> words(argv, argv + std::min(argc, 1));
-  if (detail::settings().has_cases) words.push_back(tabular.data());
+  if (detail::settings.has_cases) words.push_back(tabular.data());
   bool only_lists = false;
   for (int index = 1; index < argc; ++index) {
     const std::string word = argv[index];
-    only_lists = only_lists || word == "--benchmark_list_tests" || word == "--benchmark_list_tests=true";
+    only_lists =
+        only_lists || word == "--benchmark_list_tests" || word == "--benchmark_list_tests=true";
     try {
       if (!detail::take_harness_flag(word)) words.push_back(argv[index]);
     } catch (const std::invalid_argument& error) {
@@ -77,14 +81,16 @@ inline int run_benchmarks(int argc, char** argv) {
   benchmark::Initialize(&count, words.data(), detail::print_help);
   words[static_cast<std::size_t>(count)] = nullptr;
 
-  std::optional<Kokkos::ScopeGuard> kokkos;
-  if (!only_lists && !Kokkos::is_initialized()) kokkos.emplace(count, words.data());
+  std::unique_ptr<Kokkos::ScopeGuard> kokkos;
+  if (!only_lists && !Kokkos::is_initialized())
+    kokkos = std::make_unique<Kokkos::ScopeGuard>(count, words.data());
   if (!only_lists && benchmark::ReportUnrecognizedArguments(count, words.data())) return 1;
   if (!only_lists) detail::add_context();
-  benchmark::RunSpecifiedBenchmarks();
+  detail::Display display;
+  benchmark::RunSpecifiedBenchmarks(only_lists ? nullptr : &display);
   benchmark::ClearRegisteredBenchmarks();  // fixtures may hold Views
   benchmark::Shutdown();
-  return detail::settings().has_failed ? 1 : 0;
+  return detail::settings.has_failed ? 1 : 0;
 }
 
 }  // namespace quern

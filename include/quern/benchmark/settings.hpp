@@ -22,25 +22,26 @@ struct Settings {
   bool has_failed = false;
 };
 
-inline Settings& settings() {
-  static Settings all;
-  return all;
-}
+inline Settings settings;
 
 struct HarnessFlag {
   std::string_view name;
   std::string_view value;  ///< empty for a switch
   std::string_view help;
-  bool Settings::*is_on;
-  double Settings::*number;
+  bool* is_on;
+  double* number;
 };
 
 inline constexpr std::array<HarnessFlag, 5> harness_flags{{
-    {"--quern_flush_caches", "", "Empty the caches before each call", &Settings::flushes_caches, nullptr},
-    {"--quern_kernels", "", "Break each case down by kernel", &Settings::shows_kernels, nullptr},
-    {"--quern_max_warmup", "SECONDS", "The most time for warming up (default 1)", nullptr, &Settings::most_warm_up_s},
-    {"--quern_max_untimed", "SECONDS", "The most time for set-up and flushing (default 1)", nullptr, &Settings::most_untimed_s},
-    {"--quern_copy_bandwidth", "GB/S", "Do not measure it; 0 leaves it out", nullptr, &Settings::copy_gb_s},
+    {"--quern_flush_caches", "", "Empty the caches before each call", &settings.flushes_caches,
+     nullptr},
+    {"--quern_kernels", "", "Break each case down by kernel", &settings.shows_kernels, nullptr},
+    {"--quern_max_warmup", "SECONDS", "The most time for warming up (default 1)", nullptr,
+     &settings.most_warm_up_s},
+    {"--quern_max_untimed", "SECONDS", "The most time for set-up and flushing (default 1)", nullptr,
+     &settings.most_untimed_s},
+    {"--quern_copy_bandwidth", "GB/S", "Do not measure it; 0 leaves it out", nullptr,
+     &settings.copy_gb_s},
 }};
 
 /// Returns whether the word is one of these flags. Throws std::invalid_argument for a bad value.
@@ -52,14 +53,15 @@ inline bool take_harness_flag(const std::string& word) {
     if (flag.is_on != nullptr) {
       if (!value.empty() && value != "true" && value != "false")
         throw std::invalid_argument(word + ": give this flag alone, or with =true or =false");
-      settings().*flag.is_on = value != "false";
+      *flag.is_on = value != "false";
       return true;
     }
     char* end = nullptr;
     const double number = std::strtod(value.c_str(), &end);
     if (value.empty() || *end != '\0' || !std::isfinite(number) || number < 0)
-      throw std::invalid_argument(word + ": give a number from 0 up, as in " + std::string(name).append("=2"));
-    settings().*flag.number = number;
+      throw std::invalid_argument(word + ": give a number from 0 up, as in " +
+                                  std::string(name).append("=2"));
+    *flag.number = number;
     return true;
   }
   return false;

@@ -41,9 +41,10 @@ class Sweep {
   /// `least`, each multiple of it by `factor` below `most`, and `most`.
   Sweep& range(std::int64_t least, std::int64_t most, std::int64_t factor = 2) {
     if (least < 1 || most < least || factor < 2)
-      throw std::invalid_argument("quern: range() needs 1 <= least <= most, and a factor of 2 or more");
+      throw std::invalid_argument(
+          "quern: range() needs 1 <= least <= most, and a factor of 2 or more");
     std::vector<std::int64_t> list;
-    for (std::int64_t size = least; size < most; size = size > most / factor ? most : size * factor)
+    for (std::int64_t size = least; size<most; size = size> most / factor ? most : size * factor)
       list.push_back(size);
     list.push_back(most);
     return sizes(list);
@@ -72,18 +73,21 @@ class Sweep {
       }
     };
     // NOLINTNEXTLINE(readability-redundant-string-cstr): 1.7 needs it
-    entries_.push_back({benchmark::RegisterBenchmark(record->name.c_str(), run)->UseManualTime(), record});
-    detail::settings().has_cases = true;
+    entries_.push_back(
+        {benchmark::RegisterBenchmark(record->name.c_str(), run)->UseManualTime(), record});
+    detail::settings.has_cases = true;
   }
 
   template <typename Function, typename... Chosen, typename... Next, typename... Later>
-  void add(const std::string& name, Function function, Types<Chosen...> /*chosen*/, Types<Next...> /*next*/, Later... later) {
+  void add(const std::string& name, Function function, Types<Chosen...> /*chosen*/,
+           Types<Next...> /*next*/, Later... later) {
     const auto choose = [&](auto chosen) { this->add(name, function, chosen, later...); };
     (choose(Types<Chosen..., Next>{}), ...);
   }
 
  private:
-  using Registered = decltype(benchmark::RegisterBenchmark("", static_cast<void (*)(benchmark::State&)>(nullptr)));
+  using Registered =
+      decltype(benchmark::RegisterBenchmark("", static_cast<void (*)(benchmark::State&)>(nullptr)));
   struct Entry {
     Registered registered;
     std::shared_ptr<Case::Record> record;

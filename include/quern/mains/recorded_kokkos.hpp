@@ -4,6 +4,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -27,17 +28,18 @@ class RecordedKokkos {
     argv[argc = kept] = nullptr;
   }
 
-  void start() { if (kokkos_) return;
+  void start() {
+    if (kokkos_) return;
     int count = static_cast<int>(words_.size());
     words_.push_back(nullptr);
     session_.emplace(count, words_.data());
-    kokkos_.emplace(count, words_.data());
+    kokkos_ = std::make_unique<Kokkos::ScopeGuard>(count, words_.data());
   }
 
  private:
   std::vector<char*> words_;
   std::optional<Session> session_;
-  std::optional<Kokkos::ScopeGuard> kokkos_;
+  std::unique_ptr<Kokkos::ScopeGuard> kokkos_;
 };
 
 }  // namespace quern::detail

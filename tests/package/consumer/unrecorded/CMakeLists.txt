@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: Apache-2.0
+add_test(NAME elsewhere COMMAND sh -c "test -z \"$QUERN_OUTPUT\"")
