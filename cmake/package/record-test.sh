@@ -17,8 +17,9 @@ if [ ! -r "$recorder" ] || ! mkdir -p "${run%/*}"; then
 elif [ -x "$quern" ]; then
   exec "$quern" run --quiet --force --output "$run" -- "$program" "$@"
 else
-  rm -rf "$run"
-  export QUERN_OUTPUT="$run" KOKKOS_TOOLS_LIBS="$recorder"
+  # What the launcher would do. Preloaded, the recorder suits old and new Kokkos alike.
+  rm -rf "$run" && mkdir "$run"
+  export QUERN_EXECUTION=1 QUERN_OUTPUT="$run" KOKKOS_TOOLS_LIBS="$recorder"
   export LD_LIBRARY_PATH="${recorder%/*}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
   export LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD:}${recorder##*/}"
   export ASAN_OPTIONS="${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0"

@@ -112,6 +112,11 @@ void draw_work(Page& page, const Summary& summary, const ViewOptions& options) {
                                "their shares include it.",
                                time_text(summary.device.empty_kernel)),
                    Ink::faint);
+  } else {
+    page.paragraph(
+        "Each time includes the launch's start on the GPU, about a microsecond. quern measures "
+        "that in Kokkos::finalize.",
+        Ink::faint);
   }
   page.heading("Transfers");
   draw_top(page, std::move(transfers), options);

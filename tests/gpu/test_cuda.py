@@ -61,6 +61,8 @@ def test_each_of_many_short_launches_keeps_its_label():
 
 def test_times_agree_with_the_gpus_own_clock():
     output, report = record(GPU_APP, "durations")
+    assert 0 < report["empty_kernel_s"] < 2e-6
+    assert not any("quern" in work["label"] for work in report["device_work"])
     for microseconds, own in map(str.split, output.splitlines()):
         kernel = report.one("kernels", label=f"{microseconds} us")
         print(microseconds, own, kernel["device_s"] / kernel["calls"], kernel["device_median_s"])

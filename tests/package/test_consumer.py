@@ -146,8 +146,10 @@ def test_a_command_that_fails_leaves_its_baseline_alone(project):
     assert baseline.read_text() == "kept"
 
 
-@pytest.mark.parametrize("project", ["subdirectory"], indirect=True)
 def test_without_the_libraries_of_the_command_tests_are_still_recorded(project):
+    """It comes last, since it changes the project."""
+    if not (project.build / "quern").exists():
+        pytest.skip("an installation has its command")
     configured = project.configure("-DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON")
     assert "building the recorder without the command" in configured.stdout
     project.make("solver")

@@ -10,9 +10,7 @@ namespace {
 constexpr const char* source =
     ".version 6.0\n.target sm_70\n.address_size 64\n.visible .entry quern_empty_kernel() { ret; "
     "}\n";
-// The driver's cost of a launch repeats in a short cycle. A count that broke its phase would make
-// each step of a program with eight kernels start on a dear one.
-constexpr int launches = 64;
+constexpr int launches = 31;
 
 template <typename Function, typename... Arguments>
 bool call(void* driver, const char* name, Arguments... arguments) {

@@ -38,6 +38,7 @@ struct Tracer {
   std::string description{};
   std::array<bool, callback_id_limit> launches{};
   Buffers buffers{core.ticks_per_second};
+  std::atomic<bool> runs_own_kernels{false};
   std::atomic<format::Ticks> empty_kernel{0};  ///< the least that one took
 };
 Tracer* tracer = nullptr;
@@ -48,7 +49,10 @@ void CUPTIAPI on_driver_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
   if (call.callbackSite == CUPTI_API_ENTER) {
     *call.correlationData =
-        tracer->core.begin_call(call.functionName, tracer->launches[id] ? call.correlationId : 0);
+        tracer->runs_own_kernels
+            ? 0
+            : tracer->core.begin_call(call.functionName,
+                                      tracer->launches[id] ? call.correlationId : 0);
   } else {
     tracer->core.end_call(*call.correlationData);
   }
@@ -105,6 +109,12 @@ const char* device_name(std::uint32_t device) {
   return name.data();
 }
 
+void run_own_kernels() {
+  tracer->runs_own_kernels = true;
+  run_empty_kernels(tracer->cupti.driver);
+  tracer->runs_own_kernels = false;
+}
+
 void check(CUptiResult result, const char* doing) {
   if (result == CUPTI_SUCCESS) return;
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
@@ -150,8 +160,6 @@ void start() {
     cupti.cuptiUnsubscribe(subscriber);
     throw;
   }
-  run_empty_kernels(cupti.driver);
-  flush(false);
   enable_callbacks(subscriber);
   std::uint32_t version = 0;
   cupti.cuptiGetVersion(&version);
@@ -164,7 +172,8 @@ extern "C" __attribute__((visibility("default"))) const char* quern_start_tracin
     const device::Core& core, device::Module& module) try {
   tracer = new Tracer{core, load_cupti(core.tracer_path)};
   start();
-  module = {tracer->description.c_str(), tracer->empty_kernel, flush, device_name};
+  module = {tracer->description.c_str(), flush, device_name, run_own_kernels,
+            [] { return tracer->empty_kernel.load(); }};
   return nullptr;
 } catch (const std::exception& failure) {
   static std::array<char, 1024> reason;

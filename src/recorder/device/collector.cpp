@@ -76,13 +76,14 @@ void Collector::collect_until_stopped() {
   }
 }
 
-void Collector::catch_up() {
+bool Collector::catch_up() {
   std::unique_lock lock(mutex_);
   const std::uint64_t request = ++requests_;
   ++waiting_;
   changed_.notify_all();
   changed_.wait_for(lock, patience, [&] { return answered_ >= request || stopped_; });
   --waiting_;
+  return answered_ >= request;
 }
 
 void Collector::stop() {

@@ -30,8 +30,9 @@ class Collector {
   void watch(Journal& journal);
   void deliver(const Activity* activities, std::size_t count);
 
-  /// Waits up to a second for the work that is under way to reach the profile.
-  void catch_up();
+  /// Waits up to a second for the work that is under way to reach the profile. Returns whether it
+  /// did.
+  bool catch_up();
 
   /// The same, and then counts what has still not finished, and ends the thread.
   void stop();

@@ -43,15 +43,19 @@ struct Core {
   void (*count_dropped)(std::uint64_t records);
 };
 
-/// What the core may call, from its own thread.
+/// What the core may call, from its own thread unless stated.
 struct Module {
-  const char* tracer;          ///< its name and version
-  format::Ticks empty_kernel;  ///< what it reads for a kernel that does nothing, or zero
+  const char* tracer;  ///< its name and version
 
   /// Delivers the work that has finished, without waiting, and returns whether that was all. The
   /// last flush delivers unfinished work too.
   bool (*flush)(bool is_last);
   const char* (*device_name)(std::uint32_t device);
+
+  /// Runs kernels that do nothing, on the program's thread, and tells the core nothing of them.
+  void (*run_empty_kernels)();
+  /// The least that one of those took, once a flush has found them, or zero.
+  format::Ticks (*empty_kernel)();
 };
 
 /// A module exports this as `quern_start_tracing`. Returns null, or why it could not start.

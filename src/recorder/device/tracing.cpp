@@ -96,8 +96,6 @@ std::string start(std::string_view module_file, Recording& recording) {
     return failure;
   if (tracer.collector->start() != 0)
     return "no thread could be started to collect the device's records";
-  const Ticks empty_ns = tracer.module.empty_kernel * 1'000'000'000 / tracer.core.ticks_per_second;
-  recording.profile().declare_fact(format::fact::empty_kernel_ns, std::to_string(empty_ns));
   std::atexit(stop_at_exit);
   tracer.running = true;
   return {};
@@ -119,8 +117,15 @@ bool is_traced(format::Backend backend, Recording& recording, Lane& lane) {
   return true;
 }
 
-void catch_up(const Recording& recording) {
-  if (is_tracing(recording)) tracer.collector->catch_up();
+// The empty kernels come last, since on an H100 they slow all that runs after them by 0.4%.
+void finish(Recording& recording) {
+  if (!is_tracing(recording) || !tracer.collector->catch_up()) return;
+  tracer.module.run_empty_kernels();
+  tracer.collector->catch_up();
+  const Ticks empty_ns =
+      tracer.module.empty_kernel() * 1'000'000'000 / tracer.core.ticks_per_second;
+  if (empty_ns > 0)
+    recording.profile().declare_fact(format::fact::empty_kernel_ns, std::to_string(empty_ns));
 }
 
 }  // namespace quern::recorder::device

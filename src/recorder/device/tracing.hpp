@@ -12,7 +12,7 @@ namespace quern::recorder::device {
 /// leaves in the profile why it could not.
 bool is_traced(format::Backend backend, Recording& recording, Lane& lane);
 
-/// Waits briefly for work that is under way, if there is a tracer.
-void catch_up(const Recording& recording);
+/// Waits briefly for work that is under way, if there is a tracer, and then times an empty kernel.
+void finish(Recording& recording);
 
 }  // namespace quern::recorder::device

@@ -68,7 +68,7 @@ QUERN_EXPORT void kokkosp_print_help(char* /*program*/) {
 QUERN_EXPORT void kokkosp_finalize_library() {
   set_fence_function(nullptr);  // the back ends shut down next
   record([](Recording& recording, Lane& /*lane*/) {
-    device::catch_up(recording);
+    device::finish(recording);
     recording.note_finalised();
   });
 }
