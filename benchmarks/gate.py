@@ -56,7 +56,7 @@ class Trial:
     def judge(self, mode: str, number: int, slowed: int) -> tuple[int, list[str]]:
         """The gate's status, and what it names."""
         if mode == "run":
-            sides = ["--run", *(shlex.join(self.command(50, each)) for each in (-1, slowed))]
+            sides = ["--run", *(shlex.join(self.command(20, each)) for each in (-1, slowed))]
         else:
             new = f"slowed-{number}" if slowed >= 0 else f"same-{number + 1}"
             sides = [self.stored(f"same-{number}", -1), self.stored(new, slowed)]

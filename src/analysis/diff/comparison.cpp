@@ -52,12 +52,15 @@ class Totals {
   std::map<Results::Kind, Seconds> by_kind_;
 };
 
+// The mean is that of the median execution, since one stall should not set it.
 Seconds call_time(const Results::Timed& timed, Basis basis) {
-  Seconds time = timed.sum().total / timed.sum().calls;
+  std::vector<double> times;
   for (const Results::Sample& sample : timed.samples) {
-    if (basis == Basis::fastest && sample.min) time = std::min(time, *sample.min);
+    if (sample.calls == 0) continue;
+    const bool is_fastest = basis == Basis::fastest && sample.min;
+    times.push_back((is_fastest ? *sample.min : sample.total / sample.calls).count());
   }
-  return time;
+  return Seconds(basis == Basis::fastest ? quantile(times, 0) : median(times));
 }
 
 bool is_rare(const Change& change, const Results::Timed& timed) {
