@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 import pytest
 
-pytest.register_assert_rewrite("harness", "mpi.jobs")
+pytest.register_assert_rewrite("harness", "diff.reports", "mpi.jobs")
 
 
 @pytest.fixture(autouse=True)

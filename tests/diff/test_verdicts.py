@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What quern diff concludes from planted times."""
+import html
+import re
+import shutil
+
+import pytest
+
+from diff.reports import TWENTY, Diff, diff, gate, report_of, save
+from harness import execute
+
+BASE = report_of(TWENTY, seed=0)
+
+
+def changed(factor, label="kernel 3", **options):
+    return report_of(TWENTY | {label: TWENTY[label] * factor}, seed=1, **options)
+
+
+def test_noise_alone_passes_and_each_interval_holds_the_truth():
+    for seed in range(1, 13):
+        result = gate(BASE, report_of(TWENTY, seed, noise=0.005 * seed), status=0)
+        assert all(change["low"] < 1 < change["high"] for change in result["changes"])
+
+
+def test_a_slower_kernel_fails_the_gate_by_name():
+    result = gate(BASE, changed(1.1), status=1)
+    assert result["gate"]["too_slow"] == result.with_verdict("slower") == ["kernel 3"]
+    assert result["changes"][0]["ratio"] == pytest.approx(1.1, abs=0.01)
+    text = diff("base.json", "new.json", "--fail-over=5", status=1)
+    assert re.search(r'Failed\. Over 5% slower: "kernel 3" \(\+(9\.\d|1[01])%\)', text)
+    diff("base.json", "new.json", "--fail-over=15")
+    diff("base.json", "new.json", "--fail-over=5", "--exclude=KERNEL 3")
+    assert "Failed" not in diff("base.json", "new.json")
+
+
+def test_a_faster_kernel_passes():
+    assert gate(BASE, changed(0.5), status=0).with_verdict("faster") == ["kernel 3"]
+
+
+def test_a_little_that_all_share_is_put_down_to_the_machine_but_not_a_lot():
+    def slowed(factor):
+        return report_of({label: time * factor for label, time in TWENTY.items()}, seed=1)
+
+    result = gate(BASE, slowed(1.04), status=0)
+    assert result["shared"] == {"ratio": pytest.approx(1.04, abs=0.01), "firm": False}
+    assert len(gate(BASE, slowed(1.3), status=1)["gate"]["too_slow"]) == 21  # and the whole run
+
+
+def test_some_slow_calls_count_though_the_fastest_is_as_before():
+    new = changed(1)
+    for part in new["kernels"][3]["executions"]:
+        part["total_s"] *= 1.5
+    change = gate(BASE, new, status=1).changes["kernel 3"]
+    assert (change["basis"], change["ratio"]) == ("mean", pytest.approx(1.5, abs=0.02))
+
+
+def test_one_stalled_execution_changes_nothing():
+    new = changed(1)
+    new["kernels"][3]["executions"][2]["total_s"] *= 30
+    change = gate(BASE, new, status=0).changes["kernel 3"]
+    assert (change["verdict"], change["new_s"]) == ("same", pytest.approx(4e-4, rel=0.04))
+
+
+def test_what_takes_too_little_of_the_time_is_not_judged():
+    base, new = (report_of(TWENTY | {"tiny": time}, seed=0) for time in (1e-6, 2e-6))
+    assert gate(base, new, status=0).changes["tiny"]["judged"] is False
+    assert gate(base, new, "--min-share=0", status=1)["gate"]["too_slow"] == ["tiny"]
+
+
+def test_a_vanished_kernel_fails_and_a_new_one_does_not():
+    base, new = (report_of(TWENTY | {label: 1e-9}, seed=0) for label in ("total", "fresh"))
+    result = gate(base, new, status=1)
+    assert (result["gate"]["vanished"], result.with_verdict("added")) == (["total"], ["fresh"])
+    gate(base, new, "--exclude=total", status=0)
+    assert len(gate(BASE, report_of({}, seed=0), status=1)["gate"]["vanished"]) == 20
+
+
+@pytest.mark.parametrize(
+    "new, obstacle",
+    [
+        (changed(2, executions=2), "It takes 3 executions on each side"),
+        (changed(1) | {"complete": False}, "The new side is incomplete"),
+        (changed(2) | {"executions": [{"wall_s": 1, "signal": 9}] * 7}, "a command that failed"),
+    ],
+)
+def test_too_little_data_never_passes(new, obstacle):
+    assert re.search(obstacle, gate(BASE, new, status=3)["gate"]["obstacle"])
+
+
+def test_noise_that_hides_most_of_the_time_never_passes():
+    result = gate(*(report_of(TWENTY, seed, noise=3) for seed in (0, 1)), status=3)
+    assert re.search("too noisy|not clear", result["gate"]["obstacle"])
+
+
+def test_strict_refuses_what_is_in_doubt():
+    new = changed(1.03)
+    assert "kernel 3" in gate(BASE, new, status=0)["gate"]["in_doubt"]
+    assert '"kernel 3" (up to +' in diff("base.json", "new.json", "--fail-over=5")
+    gate(BASE, new, "--strict", status=3)
+
+
+def test_another_machine_or_back_end_gets_a_warning():
+    save(
+        BASE | {"processor": "Xeon", "kokkos": {"backend": "Serial"}},
+        BASE | {"processor": "EPYC", "kokkos": {"backend": "Cuda"}},
+    )
+    warnings = Diff("base.json", "new.json")["warnings"]
+    assert {warning["code"]: warning["message"] for warning in warnings} == {
+        "backend-differs": "The back end differs: Serial in the base, and Cuda now.",
+        "machine-differs": "The processor differs: Xeon in the base, and EPYC now.",
+    }
+
+
+@pytest.mark.skipif(not shutil.which("cmark-gfm"), reason="GitHub's reader is not installed")
+def test_labels_stay_text_in_markdown():
+    labels = ["a | b", "<img src=x>", "*c* `d` [e](f) \\", "@all #1 www.a.org", "~~g~~ &amp;"]
+    save(*(report_of(dict.fromkeys(labels, time), seed=0) for time in (1e-3, 2e-3)))
+    markdown = diff("base.json", "new.json", "--markdown", "--fail-over=5", status=1)
+    extensions = ["-e", "table", "-e", "autolink", "-e", "strikethrough"]
+    page = execute("cmark-gfm", "--unsafe", *extensions, input=markdown).stdout
+    page = page.replace("<!-- -->", "")
+    assert set(labels) <= set(map(html.unescape, re.findall(r"<tr>\n<td>(.*)</td>", page)))
+    assert set(re.findall(r"<(\w+)", page)) <= set("p strong table thead tbody tr th td".split())
