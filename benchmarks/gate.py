@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """Counts how often `quern diff --fail-over 5` is wrong about a program of 20 kernels.
 
-Each round compares the program with itself, and then with a version in which the next of its
-kernels does a tenth more work.
+Each round compares the program with a version in which one kernel does a tenth more work, and then
+with itself. Two rounds share that kernel, and a stored run serves in several comparisons.
 """
 import argparse
 import json
@@ -31,6 +31,7 @@ class Trial:
     build: Path
     program: str
     folder: Path
+    stored_steps: int
 
     def command(self, steps: int, slowed: int) -> list[str]:
         return [
@@ -50,7 +51,8 @@ class Trial:
     def stored(self, name: str, slowed: int) -> str:
         """What the folder already holds is not recorded again."""
         if not (self.folder / name).exists():
-            self.quern("run", "-q", "--repeat=7", "-o", name, "--", *self.command(150, slowed))
+            command = self.command(self.stored_steps, slowed)
+            self.quern("run", "-q", "--repeat=7", "-o", name, "--", *command)
         return name
 
     def judge(self, mode: str, number: int, slowed: int) -> tuple[int, list[str]]:
@@ -58,8 +60,10 @@ class Trial:
         if mode == "run":
             sides = ["--run", *(shlex.join(self.command(20, each)) for each in (-1, slowed))]
         else:
-            new = f"slowed-{number}" if slowed >= 0 else f"same-{number + 1}"
-            sides = [self.stored(f"same-{number}", -1), self.stored(new, slowed)]
+            first, later = divmod(number, 2)
+            base = first + later if slowed >= 0 else first
+            new = f"slowed-{first}" if slowed >= 0 else f"same-{first + later + 1}"
+            sides = [self.stored(f"same-{base}", -1), self.stored(new, slowed)]
         result = self.quern("diff", "--fail-over=5", "--json", *sides)
         return result.returncode, json.loads(result.stdout)["gate"]["too_slow"]
 
@@ -71,7 +75,7 @@ def measure(trial: Trial, mode: str, rounds: int) -> list[Target]:
     missed: Counter[str] = Counter()
     start = time.monotonic()
     for number in range(rounds):
-        slowed = number % len(kernels)
+        slowed = number // 2 * 7 % len(kernels)
         status, named = trial.judge(mode, number, slowed)
         if status != 1 or kernels[slowed] not in named:
             missed[kernels[slowed]] += 1
@@ -92,13 +96,14 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--modes", nargs="+", choices=list(MOST_MISSED), default=list(MOST_MISSED))
     parser.add_argument("--program", choices=list(FIRST_KINDS), default="computing")
+    parser.add_argument("--steps", type=int, default=750, help="of a stored execution")
     parser.add_argument("--keep", type=Path, help="a folder for the stored runs, to judge again")
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = (arguments.keep or Path(scratch)) / arguments.program
         folder.mkdir(parents=True, exist_ok=True)
-        trial = Trial(arguments.build.resolve(), arguments.program, folder)
+        trial = Trial(arguments.build.resolve(), arguments.program, folder, arguments.steps)
         rounds = max(arguments.rounds, 1)
         return check([each for mode in arguments.modes for each in measure(trial, mode, rounds)])
 

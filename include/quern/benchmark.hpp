@@ -10,7 +10,8 @@
 #pragma once
 
 #if !__has_include(<benchmark/benchmark.h>)
-#error "quern::benchmark needs Google Benchmark 1.7 or later, where find_package(benchmark) finds it"
+#error \
+    "quern::benchmark needs Google Benchmark 1.7 or later, where find_package(benchmark) finds it"
 #elif !__has_include(<Kokkos_Core.hpp>)
 #error "quern::benchmark is compiled against your Kokkos: link this target to Kokkos::kokkos"
 #endif

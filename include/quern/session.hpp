@@ -57,7 +57,8 @@ class Session {
     if ((made_run_ && rmdir(run_.c_str()) == 0) || access(run_.c_str(), F_OK) != 0) return;
     std::fflush(nullptr);
     if (!print_summary())
-      std::fprintf(stderr, "quern: the run is saved in %s. Read it with quern report.\n", run_.c_str());
+      std::fprintf(stderr, "quern: the run is saved in %s. Read it with quern report.\n",
+                   run_.c_str());
   }
 
   Session(const Session&) = delete;
@@ -74,7 +75,8 @@ class Session {
     for (int index = 1; index < argc; ++index) {
       if (std::string(argv[index]).rfind("--kokkos-tools-lib", 0) == 0) return true;
     }
-    return std::getenv("KOKKOS_TOOLS_LIBS") != nullptr || std::getenv("KOKKOS_PROFILE_LIBRARY") != nullptr;
+    return std::getenv("KOKKOS_TOOLS_LIBS") != nullptr ||
+           std::getenv("KOKKOS_PROFILE_LIBRARY") != nullptr;
   }
 
   static void complain(const std::string& problem, const char* fix) {
@@ -100,19 +102,22 @@ class Session {
     const std::string name = made_run_ ? make_new_run() : chosen;
     std::error_code error(name.empty() ? errno : 0, std::generic_category());
     if (!error) run_ = std::filesystem::absolute(name, error);  // the program may change folders
-    if (error) return complain("no run can be made here (" + error.message() + ")", "Set QUERN_OUTPUT");
+    if (error)
+      return complain("no run can be made here (" + error.message() + ")", "Set QUERN_OUTPUT");
     setenv("QUERN_OUTPUT", run_.c_str(), 1);
     setenv(tool_variable, QUERN_RECORDER_PATH, 1);
   }
 
   [[nodiscard]] bool print_summary() const {
     std::array<std::string, 3> words{QUERN_COMMAND_PATH, "report", run_};
-    const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
+    const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(),
+                                         nullptr};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     pid_t child = 0;
-    const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+    const int error =
+        posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
     posix_spawn_file_actions_destroy(&actions);
     int status = 0;
     while (error == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {

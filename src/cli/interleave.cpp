@@ -25,7 +25,8 @@
 namespace quern::cli {
 namespace {
 
-constexpr std::size_t least_pairs = 5;
+// A busy neighbour slows a kernel in steps, so a few pairs can agree closely by chance.
+constexpr std::size_t least_pairs = 10;
 constexpr std::size_t lines_of_a_failure = 20;
 
 /// Where the executions are recorded. It is in the current folder, which a job's hosts share.

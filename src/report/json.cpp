@@ -57,7 +57,7 @@ Json per_execution(const Summary& summary, const std::map<std::uint32_t, Share>&
   return array_of(summary.executions, [&](const Execution& execution) {
     const auto found = shares.find(execution.number);
     if (found == shares.end()) return Json{{"calls", 0}, {"total_s", 0.0}};
-const Share& share = found->second;
+    const Share& share = found->second;
     Json entry{{"calls", share.calls}, {"total_s", share.total.count()}};
     if (share.min) entry["min_s"] = share.min->count();
     if (share.median) entry["median_s"] = share.median->count();

@@ -46,9 +46,11 @@ inline std::string kokkos_configuration() {
   Kokkos::print_configuration(text, false);
   std::string list;
   for (const auto& [key, value] : fields_in(text)) {
-    const bool is_setting = key.rfind("KOKKOS_", 0) == 0 || key.find("architecture") != std::string::npos;
+    const bool is_setting =
+        key.rfind("KOKKOS_", 0) == 0 || key.find("architecture") != std::string::npos;
     if (!is_setting || value.empty() || value == "no" || value == "none") continue;
-    list.append(list.empty() ? "" : ", ").append(key, key.rfind(option, 0) == 0 ? option.size() : 0);
+    list.append(list.empty() ? "" : ", ")
+        .append(key, key.rfind(option, 0) == 0 ? option.size() : 0);
     if (value != "yes") list.append("=").append(value);
   }
   return list;
@@ -60,18 +62,25 @@ inline std::string device_name() {
 #elif defined(KOKKOS_ENABLE_HIP) && KOKKOS_VERSION >= 40000
   return Kokkos::HIP().hip_device_prop().name;
 #elif defined(KOKKOS_ENABLE_SYCL)
-  return Kokkos::DefaultExecutionSpace().sycl_queue().get_device().get_info<sycl::info::device::name>();
+  return Kokkos::DefaultExecutionSpace()
+      .sycl_queue()
+      .get_device()
+      .get_info<sycl::info::device::name>();
 #else
   return field_of_file("/proc/cpuinfo", "model name");
 #endif
 }
 
 inline std::string thread_binding() {
-  std::string text = "main thread on CPUs " + field_of_file("/proc/self/status", "Cpus_allowed_list");
+  std::string text =
+      "main thread on CPUs " + field_of_file("/proc/self/status", "Cpus_allowed_list");
 #ifdef KOKKOS_ENABLE_OPENMP
   for (const char* variable : {"OMP_PROC_BIND", "OMP_PLACES"}) {
     const char* value = std::getenv(variable);
-    text.append(", ").append(variable).append(value != nullptr ? "=" : " unset").append(value != nullptr ? value : "");
+    text.append(", ")
+        .append(variable)
+        .append(value != nullptr ? "=" : " unset")
+        .append(value != nullptr ? value : "");
   }
 #endif
   return text;

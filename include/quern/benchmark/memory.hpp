@@ -27,7 +27,8 @@ inline std::size_t words_beyond_the_caches() {
     bytes += static_cast<std::size_t>(cache.size) * static_cast<std::size_t>(copies);
   }
   const bool is_known = runs_on_host && bytes > 0;
-  return (is_known ? std::clamp(2 * bytes, least_bytes, most_bytes) : most_bytes) / sizeof(std::uint64_t);
+  return (is_known ? std::clamp(2 * bytes, least_bytes, most_bytes) : most_bytes) /
+         sizeof(std::uint64_t);
 }
 
 struct CopyWords {
@@ -49,7 +50,8 @@ inline double measure_copy_gb_s() {
     const Kokkos::Timer timer;
     Kokkos::parallel_for("quern: copy bandwidth", length, copy);
     Kokkos::fence();
-    best = std::max(best, 2e-9 * static_cast<double>(length * sizeof(std::uint64_t)) / timer.seconds());
+    best = std::max(best,
+                    2e-9 * static_cast<double>(length * sizeof(std::uint64_t)) / timer.seconds());
   }
   return best;
 }
@@ -58,7 +60,9 @@ inline double measure_copy_gb_s() {
 struct CacheFlusher {
   Words words{"quern: cache flush", words_beyond_the_caches()};
 
-  KOKKOS_FUNCTION void operator()(std::size_t index, std::uint64_t& sum) const { sum += words(index); }
+  KOKKOS_FUNCTION void operator()(std::size_t index, std::uint64_t& sum) const {
+    sum += words(index);
+  }
 
   void flush() const {
     std::uint64_t sum = 0;

@@ -20,7 +20,8 @@ std::string short_name_of() {
   std::string name = demangled ? demangled.get() : typeid(Type).name();
   for (std::size_t colons = 0; (colons = name.find("::")) != std::string::npos;) {
     const bool is_anonymous = colons > 0 && name[colons - 1] == ')';
-    const std::size_t start = is_anonymous ? name.rfind('(', colons) : name.find_last_of("<>, ", colons) + 1;
+    const std::size_t start =
+        is_anonymous ? name.rfind('(', colons) : name.find_last_of("<>, ", colons) + 1;
     name.erase(start, colons + 2 - start);
   }
   return name;

@@ -23,8 +23,12 @@ class TestCasesAsRegions : public QuernListenerBase {
   using QuernListenerBase::QuernListenerBase;
 
   void testRunStarting(const Catch::TestRunInfo& /*run*/) override { recorded_kokkos->start(); }
-  void testCaseStarting(const Catch::TestCaseInfo& test) override { Kokkos::Profiling::pushRegion(test.name); }
-  void testCaseEnded(const Catch::TestCaseStats& /*test*/) override { Kokkos::Profiling::popRegion(); }
+  void testCaseStarting(const Catch::TestCaseInfo& test) override {
+    Kokkos::Profiling::pushRegion(test.name);
+  }
+  void testCaseEnded(const Catch::TestCaseStats& /*test*/) override {
+    Kokkos::Profiling::popRegion();
+  }
 };
 
 }  // namespace

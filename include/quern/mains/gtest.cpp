@@ -14,14 +14,13 @@ class TestsAsRegions : public testing::EmptyTestEventListener {
 
   void OnTestProgramStart(const testing::UnitTest& /*tests*/) override { kokkos_.start(); }
 
-  
   void OnTestStart(const testing::TestInfo& test) override {
     Kokkos::Profiling::pushRegion(std::string(test.test_suite_name()) + "." + test.name());
   }
   void OnTestEnd(const testing::TestInfo& /*test*/) override { Kokkos::Profiling::popRegion(); }
 
  private:
- RecordedKokkos& kokkos_;
+  RecordedKokkos& kokkos_;
 };
 
 /// For the child of a death test, which tells its listeners nothing.
@@ -37,11 +36,10 @@ class KokkosStarter : public testing::Environment {
 }  // namespace quern::detail
 
 int main(int argc, char** argv) {
-  
   testing::InitGoogleTest(&argc, argv);
   quern::detail::RecordedKokkos kokkos(argc, argv);
-  
+
   testing::AddGlobalTestEnvironment(new quern::detail::KokkosStarter(kokkos));
-testing::UnitTest::GetInstance()->listeners().Append(new quern::detail::TestsAsRegions(kokkos));
+  testing::UnitTest::GetInstance()->listeners().Append(new quern::detail::TestsAsRegions(kokkos));
   return RUN_ALL_TESTS();
 }

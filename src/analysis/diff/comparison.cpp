@@ -63,8 +63,8 @@ Seconds call_time(const Results::Timed& timed, Basis basis) {
   return Seconds(basis == Basis::fastest ? quantile(times, 0) : median(times));
 }
 
-bool is_rare(const Change& change, const Results::Timed& timed) {
-  return change.kind != Results::Kind::benchmark &&
+bool is_rare(Results::Kind kind, const Results::Timed& timed) {
+  return kind != Results::Kind::benchmark &&
          timed.sum().calls < few_calls * static_cast<double>(timed.samples.size());
 }
 
@@ -73,7 +73,7 @@ double slack_for(const Change& change, const Results::Timed& timed) {
   const auto executions = static_cast<double>(timed.samples.size());
   if (change.kind == Results::Kind::run)
     return std::log1p(slack_of_a_start * executions / std::max(sum.total, Seconds(1e-6)));
-  return is_rare(change, timed) ? std::log1p(slack_of_few_calls / std::max(change.share, 1e-6)) : 0;
+  return change.is_rare ? std::log1p(slack_of_few_calls / std::max(change.share, 1e-6)) : 0;
 }
 
 Verdict verdict_of(const Comparison::Interval& interval) {
@@ -123,9 +123,9 @@ void compare_times(const Results& base, const Results& next, const Filter& filte
     std::tie(change.kind, change.label, change.name) =
         std::tie(key.first, either->label, either->name);
     change.share = std::max(before.share_of(old, key.first), after.share_of(fresh, key.first));
-    change.matters =
-        base.is_of_benchmarks ||
-        change.share >= filter.min_share * (is_rare(change, *either) ? rare_share_factor : 1);
+    change.is_rare = is_rare(change.kind, *either);
+    change.matters = base.is_of_benchmarks ||
+                     change.share >= filter.min_share * (change.is_rare ? rare_share_factor : 1);
     if (old != nullptr && fresh != nullptr) {
       pairs.push_back({old, fresh, change.is_leaf(), change.matters,
                        base.is_of_benchmarks ? 0 : slack_for(change, *fresh)});

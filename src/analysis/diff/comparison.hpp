@@ -46,6 +46,7 @@ struct Comparison {
     std::optional<Seconds> next;
     double share = 0;  ///< the greater side's: a kernel's of all kernels, a region's of the run
     bool matters = true;
+    bool is_rare = false;  ///< called only a few times in an execution
 
     [[nodiscard]] bool is_leaf() const { return kind <= model::Results::Kind::benchmark; }
   };

@@ -12,6 +12,7 @@ namespace {
 // not close the gate. Doubt closes it where it covers most of the time, or a glaring change.
 constexpr double wide_doubt = 0.15;
 constexpr double glaring_change = 0.45;
+constexpr double large_share = 0.1;
 
 std::string how_to_get_more(const Comparison& comparison) {
   if (comparison.interleaved) return "Raise --budget.";
@@ -87,13 +88,15 @@ Gate apply_gate(const Comparison& comparison, Limit limit) {
   return gate;
 }
 
-// Regions and the whole run carry all of the machine's noise, so they are not waited for.
+// Regions and the whole run carry all of the machine's noise, and a small kernel that is seldom
+// called has an allowance that no number of executions narrows. So those are not waited for.
 bool is_settled(const Comparison& comparison, std::optional<Limit> limit) {
   const std::vector<Comparison::Change>& changes = comparison.changes;
   const bool has_leaves = std::any_of(changes.begin(), changes.end(),
                                       [](const auto& change) { return change.is_leaf(); });
   const auto is_awaited = [&](const Comparison::Change& change) {
-    return change.matters && (change.is_leaf() || !has_leaves || (limit && limit->is_strict));
+    const bool can_settle = change.is_leaf() && (!change.is_rare || change.share > large_share);
+    return change.matters && (can_settle || !has_leaves || (limit && limit->is_strict));
   };
   if (!limit) {
     return std::none_of(changes.begin(), changes.end(), [&](const Comparison::Change& change) {
@@ -110,10 +113,10 @@ bool is_settled(const Comparison& comparison, std::optional<Limit> limit) {
     return true;
   return gate.outcome == Gate::Outcome::passed &&
          (comparison.is_shared_firm || comparison.shared_ratio <= allowed) &&
-         std::none_of(gate.in_doubt.begin(), gate.in_doubt.end(),
-                      [&](const Comparison::Change* change) {
-                        return is_awaited(*change) || change->ratio > allowed;
-                      });
+         std::none_of(
+             gate.in_doubt.begin(), gate.in_doubt.end(), [&](const Comparison::Change* change) {
+               return is_awaited(*change) || (change->ratio > allowed && !change->is_leaf());
+             });
 }
 
 }  // namespace quern::analysis

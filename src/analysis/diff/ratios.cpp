@@ -14,7 +14,9 @@ using Sample = model::Results::Sample;
 constexpr double false_alarms = 0.01;      // in a whole comparison
 constexpr double looks = 8;                // that an interleaved comparison takes at its data
 constexpr std::size_t least_controls = 8;  // leaves, to tell the machine's change from the code's
-constexpr double least_calls = 10;         // in an execution, for the fastest to mean something
+// Of sides that take turns in random order, one has the ten best executions once in a thousand.
+constexpr std::size_t witnesses_in_turns = 10;
+constexpr double least_calls = 10;  // in an execution, for the fastest to mean something
 
 // What no number of executions can show, since it changes only between runs: the pace of the whole
 // machine, a kernel's own, and how much the machine's other users add to a mean.
@@ -105,14 +107,14 @@ class Reader {
 };
 
 /// Noise only adds time, so a kernel's fastest call of all is the steadiest figure that it has.
-/// That holds if other executions came close to it, and if most calls of some execution did.
+/// That holds if other executions came close to it.
 struct Best {
   double change = 0;
-  std::array<double, 2> to_third{};   ///< from each side's best execution to its third best
-  std::array<double, 2> to_median{};  ///< from its fastest call to its least median
+  std::array<double, 2> to_witness{};  ///< from each side's best execution to its last witness
+  std::array<double, 2> to_median{};   ///< from its fastest call to its least median
 };
 
-std::optional<Best> best_of(const TimedPair& pair) {
+std::optional<Best> best_of(const TimedPair& pair, std::size_t witnesses) {
   const auto fastest = series_of(pair, fastest_call);
   const auto medians = series_of(pair, median_call);
   if (!fastest || !medians) return std::nullopt;
@@ -121,7 +123,7 @@ std::optional<Best> best_of(const TimedPair& pair) {
     std::vector<double> times = values_of((*fastest)[side]);
     std::sort(times.begin(), times.end());
     best.change = times[0] - best.change;
-    best.to_third[side] = times[2] - times[0];
+    best.to_witness[side] = times[std::min(witnesses, times.size()) - 1] - times[0];
     best.to_median[side] = quantile(values_of((*medians)[side]), 0) - times[0];
   }
   return best;
@@ -129,13 +131,12 @@ std::optional<Best> best_of(const TimedPair& pair) {
 
 Reading Reader::by_best() const {
   std::vector<std::optional<Best>> bests(pairs_.size());
-  std::transform(pairs_.begin(), pairs_.end(), bests.begin(), best_of);
+  std::transform(pairs_.begin(), pairs_.end(), bests.begin(), [&](const TimedPair& pair) {
+    return best_of(pair, interleaved_ ? witnesses_in_turns : least_executions);
+  });
   const auto margin_of = [](const Best& best, const Best& usual) {
-    const auto beyond = [](double own, double of_all) { return std::max(own - of_all, 0.0); };
-    return together(2 * beyond(best.to_third[0], usual.to_third[0]),
-                    2 * beyond(best.to_third[1], usual.to_third[1]),
-                    1.5 * std::min(beyond(best.to_median[0], usual.to_median[0]),
-                                   beyond(best.to_median[1], usual.to_median[1])));
+    return together(std::max(best.to_witness[0] - usual.to_witness[0], 0.0),
+                    std::max(best.to_witness[1] - usual.to_witness[1], 0.0));
   };
 
   // What slowed even the steadiest leaves is the machine's pace, and cancels out.
@@ -143,16 +144,17 @@ Reading Reader::by_best() const {
   Best usual;
   double between_runs = allowance(drift_of_all);
   const std::vector<double> changes = of_controls(bests, [](const Best& b) { return b.change; });
-  if (changes.size() >= least_controls) {
+  const bool has_controls = changes.size() >= least_controls;
+  if (has_controls) {
     usual.change = median(changes);
     for (const std::size_t side : {0U, 1U}) {
-      usual.to_third[side] =
-          quantile(of_controls(bests, [&](const Best& b) { return b.to_third[side]; }), 0.25);
+      usual.to_witness[side] =
+          quantile(of_controls(bests, [&](const Best& b) { return b.to_witness[side]; }), 0.25);
       usual.to_median[side] =
           quantile(of_controls(bests, [&](const Best& b) { return b.to_median[side]; }), 0.25);
     }
     const double noise =
-        together(margin_of(usual, {}), std::max(usual.to_median[0], usual.to_median[1]));
+        together(2 * margin_of(usual, {}), std::max(usual.to_median[0], usual.to_median[1]));
     reading.shared = {usual.change, together(noise, drift_of_all)};
     const double scatter = median(
         of_controls(bests, [&](const Best& b) { return std::abs(b.change - usual.change); }));
@@ -160,7 +162,13 @@ Reading Reader::by_best() const {
   }
   for (const std::optional<Best>& best : bests) {
     auto& own = reading.own.emplace_back();
-    if (best) own = {best->change - usual.change, together(margin_of(*best, usual), between_runs)};
+    if (!best) continue;
+    own = {best->change - usual.change, together(margin_of(*best, usual), between_runs)};
+    // With nothing to tell the machine's pace by, a fastest call counts only if it is usual.
+    if (!has_controls) {
+      own->margin = together(2 * margin_of(*best, usual), between_runs,
+                             1.5 * std::min(best->to_median[0], best->to_median[1]));
+    }
   }
   return reading;
 }
