@@ -13,6 +13,42 @@ function(_quern_build_with_all)
   endif()
 endfunction()
 
+# Writes STEM.cmake, for CTest to include.
+function(_quern_write_test_wrapping stem)
+  set(command none)
+  if(TARGET quern::quern)
+    set(command "$<TARGET_FILE:quern::quern>")
+  endif()
+  file(
+    GENERATE
+    OUTPUT "${stem}-$<LOWER_CASE:$<CONFIG>>.cmake"
+    CONTENT
+      "include([==[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/wrap_tests.cmake]==])
+_quern_wrap_tests([==[${CMAKE_BINARY_DIR}/quern-runs]==] [==[$<TARGET_FILE:quern::recorder>]==] [==[${command}]==])\n")
+  get_property(has_many_configs GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  set(config "${CMAKE_BUILD_TYPE}")
+  if(has_many_configs)
+    set(config "\${CTEST_CONFIGURATION_TYPE}")
+  endif()
+  file(WRITE "${stem}.cmake" "string(TOLOWER \"${config}\" quern_config)
+include(\"${stem}-\${quern_config}.cmake\" OPTIONAL)\n")
+endfunction()
+
+# Each folder includes it, since CTest may be started in any. It comes first, since the tests that
+# GoogleTest and Catch2 discover come from such files too.
+function(_quern_cover_folders)
+  get_property(stem GLOBAL PROPERTY quern_test_wrapping)
+  set(folders "${CMAKE_CURRENT_BINARY_DIR}")
+  while(folders)
+    list(POP_FRONT folders folder)
+    get_directory_property(others DIRECTORY "${folder}" TEST_INCLUDE_FILES)
+    list(REMOVE_ITEM others "${stem}.cmake")
+    set_property(DIRECTORY "${folder}" PROPERTY TEST_INCLUDE_FILES "${stem}.cmake" ${others})
+    get_directory_property(below DIRECTORY "${folder}" SUBDIRECTORIES)
+    list(APPEND folders ${below})
+  endwhile()
+endfunction()
+
 # With QUERN_PROFILE_TESTS on, CTest records each test of this folder and those below it.
 function(quern_profile_tests)
   if(ARGC GREATER 0)
@@ -23,28 +59,13 @@ function(quern_profile_tests)
     return()
   endif()
   _quern_build_with_all()
-  set(command none)
-  if(TARGET quern::quern)
-    set(command "$<TARGET_FILE:quern::quern>")
+  get_property(stem GLOBAL PROPERTY quern_test_wrapping)
+  if(NOT stem)
+    set(stem "${CMAKE_BINARY_DIR}/CMakeFiles/quern-profile-tests")
+    set_property(GLOBAL PROPERTY quern_test_wrapping "${stem}")
+    _quern_write_test_wrapping("${stem}")
   endif()
-  set(stem "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/quern-profile-tests")
-  file(
-    GENERATE
-    OUTPUT "${stem}-$<LOWER_CASE:$<CONFIG>>.cmake"
-    CONTENT
-      "include([==[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/wrap_tests.cmake]==])
-_quern_wrap_tests([==[${CMAKE_CURRENT_BINARY_DIR}]==] [==[${CMAKE_BINARY_DIR}/quern-runs]==]
-                  [==[$<TARGET_FILE:quern::recorder>]==] [==[${command}]==])\n")
-  get_property(has_many_configs GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
-  set(config "${CMAKE_BUILD_TYPE}")
-  if(has_many_configs)
-    set(config "\${CTEST_CONFIGURATION_TYPE}")
-  endif()
-  file(WRITE "${stem}.cmake" "string(TOLOWER \"${config}\" quern_config)
-include(\"${stem}-\${quern_config}.cmake\" OPTIONAL)\n")
-  # First, since the tests that GoogleTest and Catch2 discover come from such files too.
-  get_directory_property(others TEST_INCLUDE_FILES)
-  set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES "${stem}.cmake" ${others})
+  cmake_language(DEFER CALL _quern_cover_folders)
 endfunction()
 
 # quern_add_regression_test(NAME name {COMMAND|BENCHMARK} program [argument...] [BASELINE file]
@@ -66,6 +87,10 @@ function(quern_add_regression_test)
     set(problem "needs a NAME of letters, digits, '_', '.', '+' and '-'")
   elseif((DEFINED arg_COMMAND AND DEFINED arg_BENCHMARK) OR NOT (DEFINED arg_COMMAND OR DEFINED arg_BENCHMARK))
     set(problem "needs either COMMAND or BENCHMARK")
+  elseif(TARGET quern_baseline_${arg_NAME})
+    set(problem "has the NAME of another regression test. Choose a new one")
+  elseif("" IN_LIST arg_COMMAND OR "" IN_LIST arg_BENCHMARK)
+    set(problem "cannot pass on an empty argument. Put the command in a script")
   elseif(NOT arg_REPEAT MATCHES "^[0-9]+$" OR arg_REPEAT LESS 3)
     set(problem "needs a REPEAT of 3 or more to know the noise, not \"${arg_REPEAT}\"")
   elseif(NOT arg_FAIL_OVER MATCHES "^[0-9]+(\\.[0-9]+)?$")
@@ -91,10 +116,12 @@ function(quern_add_regression_test)
     set(arg_COMMAND "${arg_BENCHMARK}")
   endif()
   list(GET arg_COMMAND 0 program)
-  if(TARGET "${program}")
+  if(program MATCHES "^[A-Za-z0-9_.:+-]+$")
+    # The target may come later. Both branches of an IF are evaluated, so each must name one that exists.
+    set(target "$<IF:$<TARGET_EXISTS:${program}>,${program},quern::recorder>")
     string(LENGTH "${program}" length)
     string(SUBSTRING "${arg_COMMAND}" ${length} -1 arguments)
-    set(arg_COMMAND "$<TARGET_FILE:${program}>${arguments}")
+    set(arg_COMMAND "$<IF:$<TARGET_EXISTS:${program}>,$<TARGET_FILE:${target}>,${program}>${arguments}")
   endif()
   cmake_path(ABSOLUTE_PATH arg_BASELINE NORMALIZE)
   cmake_path(ABSOLUTE_PATH arg_WORKING_DIRECTORY BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE)

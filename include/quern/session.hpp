@@ -50,16 +50,7 @@ class Session {
 #endif
   }
 
-  ~Session() {
-    if (run_.empty() || getpid() != owner_) return;
-    unsetenv(tool_variable);
-    if (made_run_) unsetenv("QUERN_OUTPUT");
-    if ((made_run_ && rmdir(run_.c_str()) == 0) || access(run_.c_str(), F_OK) != 0) return;
-    std::fflush(nullptr);
-    if (!print_summary())
-      std::fprintf(stderr, "quern: the run is saved in %s. Read it with quern report.\n",
-                   run_.c_str());
-  }
+  ~Session() { end(); }
 
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -71,12 +62,18 @@ class Session {
   static constexpr const char* tool_variable =
       KOKKOS_VERSION >= 30700 ? "KOKKOS_TOOLS_LIBS" : "KOKKOS_PROFILE_LIBRARY";
 
+  static inline Session* recording = nullptr;
+
+  static bool is_set(const char* variable) {
+    const char* value = std::getenv(variable);
+    return value != nullptr && *value != '\0';
+  }
+
   static bool is_a_tool_chosen(int argc, const char* const* argv) {
     for (int index = 1; index < argc; ++index) {
       if (std::string(argv[index]).rfind("--kokkos-tools-lib", 0) == 0) return true;
     }
-    return std::getenv("KOKKOS_TOOLS_LIBS") != nullptr ||
-           std::getenv("KOKKOS_PROFILE_LIBRARY") != nullptr;
+    return is_set("KOKKOS_TOOLS_LIBS") || is_set("KOKKOS_PROFILE_LIBRARY");
   }
 
   static void complain(const std::string& problem, const char* fix) {
@@ -97,15 +94,35 @@ class Session {
   }
 
   void start() {
-    const char* chosen = std::getenv("QUERN_OUTPUT");
-    made_run_ = chosen == nullptr || *chosen == '\0';
-    const std::string name = made_run_ ? make_new_run() : chosen;
+    made_run_ = !is_set("QUERN_OUTPUT");
+    const std::string name = made_run_ ? make_new_run() : std::getenv("QUERN_OUTPUT");
     std::error_code error(name.empty() ? errno : 0, std::generic_category());
     if (!error) run_ = std::filesystem::absolute(name, error);  // the program may change folders
     if (error)
       return complain("no run can be made here (" + error.message() + ")", "Set QUERN_OUTPUT");
     setenv("QUERN_OUTPUT", run_.c_str(), 1);
+    unsetenv("KOKKOS_PROFILE_LIBRARY");  // Kokkos refuses two that differ, even if one is empty
     setenv(tool_variable, QUERN_RECORDER_PATH, 1);
+    recording = this;
+    std::atexit([] {
+      if (recording != nullptr) recording->end();
+    });
+  }
+
+  // Also at exit(), which destroys no local variable.
+  void end() {
+    if (recording != this) return;
+    recording = nullptr;
+    if (getpid() != owner_) return;
+    unsetenv(tool_variable);
+    if (made_run_) unsetenv("QUERN_OUTPUT");
+    std::error_code ignored;
+    if ((made_run_ && rmdir(run_.c_str()) == 0) || !std::filesystem::is_directory(run_, ignored))
+      return;
+    std::fflush(nullptr);
+    if (!print_summary())
+      std::fprintf(stderr, "quern: the run is saved in %s. Read it with quern report.\n",
+                   run_.c_str());
   }
 
   [[nodiscard]] bool print_summary() const {

@@ -155,6 +155,7 @@ void sort_lists(Summary& summary, SortKey key) {
 }
 
 void filter_lists(Summary& summary, const Filter& filter) {
+  summary.is_filtered = !filter.include.empty() || !filter.exclude.empty() || filter.min_share > 0;
   const Seconds least = summary.split.whole * filter.min_share;
 
   const auto is_long = [&](const auto& entry) {

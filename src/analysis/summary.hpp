@@ -367,6 +367,7 @@ struct Summary {
   std::filesystem::path path;
   std::optional<std::string> only_region;  ///< if the times are only those inside one
   bool only_some_ranks = false;
+  bool is_filtered = false;  ///< whether its lists may lack entries
   std::vector<std::string_view> command;
   bool complete = false;
   Seconds wall{};

@@ -2,6 +2,8 @@
 // quern diff: says what changed between two runs, reports or commands, and gates on it.
 #include <unistd.h>
 
+#include <array>
+#include <fstream>
 #include <iostream>
 #include <memory>
 
@@ -51,9 +53,17 @@ void check_together(const DiffArguments& arguments) {
     throw std::runtime_error("--strict is for a gate. Add --fail-over PERCENT.");
 }
 
+bool is_program(const std::filesystem::path& file) {
+  std::array<char, 5> start{};
+  std::ifstream(file).read(start.data(), start.size() - 1);
+  const std::string_view text = start.data();
+  return text == "\177ELF" || text.substr(0, 2) == "#!";
+}
+
 model::Results stored_results(const std::filesystem::path& path) {
   std::error_code ignored;
-
+  if (std::filesystem::is_regular_file(path, ignored) && is_program(path))
+    throw std::runtime_error(path.string() + " is a program. Add --run to compare two commands.");
   const bool is_run =
       std::filesystem::is_directory(path, ignored) || path.extension() == format::profile_extension;
   return is_run ? results_of_run(path) : model::read_results(path);

@@ -123,7 +123,12 @@ BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::
       results[side].source = commands[side];
       results[side].append(execute(commands[side], scratch, progress, warn));
     }
-    if (results[0].times.size() <= 1 || results[1].times.size() <= 1) return results;  // no events
+    if (results[0].times.size() <= 1 && results[1].times.size() <= 1) {
+      throw std::runtime_error(
+          "neither command ran a Kokkos kernel or region, so there is no comparison. quern run -- "
+          "COMMAND says why.");
+    }
+    if (results[0].times.size() <= 1 || results[1].times.size() <= 1) return results;
     if (pairs >= analysis::least_executions && std::chrono::steady_clock::now() - start >= budget)
       return results;
     // Each look is a chance to be wrong, so they grow rarer.

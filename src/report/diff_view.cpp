@@ -29,6 +29,13 @@ std::string change_text(double ratio) {
   return fmt::format("{:+.{}f}%", percent, std::abs(percent) < 9.95 ? 1 : 0);
 }
 
+// A benchmark's mean is known to well below a nanosecond.
+std::string call_text(analysis::Seconds time) {
+  const double nanoseconds = 1e9 * time.count();
+  return nanoseconds < 99.95 ? fmt::format("{:.{}f} ns", nanoseconds, nanoseconds < 9.995 ? 2 : 1)
+                             : time_text(time);
+}
+
 std::string subject_of(const Change& change, const ViewOptions& options) {
   return (change.kind == model::Results::Kind::region ? "region " : "") +
          shown_name(change.label, change.name, options);
@@ -73,7 +80,7 @@ void draw_times(Sheet& sheet, const Comparison& comparison, const ViewOptions& o
     const bool is_fastest = change.basis == analysis::Basis::fastest;
     shows_fastest = shows_fastest || is_fastest;
     const auto time = [&](const std::optional<analysis::Seconds>& value) {
-      return (value ? time_text(*value) : "-") + (is_fastest ? "†" : " ");
+      return (value ? call_text(*value) : "-") + (is_fastest ? "†" : " ");
     };
     table.rows.push_back(
         {change.ratio ? change_text(*change.ratio) : "",
@@ -91,7 +98,7 @@ void draw_times(Sheet& sheet, const Comparison& comparison, const ViewOptions& o
                                    : "Times are of the mean call.";
   if (!comparison.is_shared_firm && std::abs(comparison.shared_ratio - 1) >= 0.005) {
     note += fmt::format(
-        " The changes leave out {} that all had in common, which may be the machine's pace.",
+        " The changes leave out {} that most had in common, which may be the machine's pace.",
         change_text(comparison.shared_ratio));
   }
   sheet.paragraph(note, Ink::faint);
@@ -169,9 +176,10 @@ void draw_gate(Sheet& sheet, const Comparison& comparison, const Gate& gate,
                   Ink::strong);
   if (!comparison.is_shared_firm && comparison.shared_ratio > 1 + gate.limit.slowdown) {
     sheet.paragraph(
-        fmt::format("But all kernels moved by {} together, which this data cannot tell from noise. "
-                    "A longer quern diff --run can.",
-                    change_text(comparison.shared_ratio)),
+        fmt::format(
+            "But most kernels moved by {} together, which this data cannot tell from noise. "
+            "A longer quern diff --run can.",
+            change_text(comparison.shared_ratio)),
         Ink::warning);
   }
   if (gate.in_doubt.empty()) return;

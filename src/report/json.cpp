@@ -381,6 +381,7 @@ void write_json(std::ostream& stream, const Summary& summary) {
   writer.member("schema", schema);
   writer.member("command", array_of(summary.command, as_utf8));
   writer.member("complete", summary.complete);
+  writer.member("filtered", summary.is_filtered || summary.only_region || summary.only_some_ranks);
   writer.member("wall_s", summary.wall.count());
   const Split& split = summary.split;
   writer.member("time", {{"threads", split.threads},

@@ -76,7 +76,15 @@ def test_a_command_that_fails_ends_the_comparison_with_its_output():
 
 
 def test_commands_without_kokkos_never_pass():
-    assert quern("diff", "--run", "--fail-over=5", "true", "true").returncode in (2, 3)
+    result = quern("diff", "--run", "--fail-over=5", "true", "true")
+    assert result.returncode == 2 and "neither command ran a Kokkos kernel" in result.stderr
+
+
+def test_a_report_that_was_saved_with_a_filter_gets_a_warning():
+    quern("run", "-o", "run", "--", *program("a"), check=True)
+    Path("part.json").write_text(quern("report", "--json", "--exclude=work", "run").stdout)
+    assert [warning["code"] for warning in Diff("part.json", "run")["warnings"]] == ["filtered"]
+    assert Diff("run", "run")["warnings"] == []
 
 
 @pytest.mark.parametrize(
@@ -89,6 +97,7 @@ def test_commands_without_kokkos_never_pass():
         (["a", "b", "--json", "--markdown"], "choose one"),
         (["a", "b", "--fail-over=soon"], "--fail-over"),
         (["a", "b"], "cannot open a"),
+        (["/bin/true", "/bin/true"], "is a program. Add --run"),
     ],
 )
 def test_a_bad_command_line_says_how_to_mend_it(arguments, complaint):

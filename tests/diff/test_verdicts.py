@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0
 """What quern diff concludes from planted times."""
 import html
+import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -46,6 +48,26 @@ def test_a_little_that_all_share_is_put_down_to_the_machine_but_not_a_lot():
     assert len(gate(BASE, slowed(1.3), status=1)["gate"]["too_slow"]) == 21  # and the whole run
 
 
+@pytest.mark.parametrize("factor", [1.1, 1 / 1.1])
+def test_a_change_in_most_kernels_is_never_blamed_on_the_others(factor):
+    untouched = ["kernel 0", "kernel 1", "kernel 2"]
+    times = {label: time * (1 if label in untouched else factor) for label, time in TWENTY.items()}
+    save(BASE, report_of(times, seed=1, noise=0.01))
+    for document in ("base.json", "new.json"):  # a neighbour, so that the change is not firm
+        report = json.loads(Path(document).read_text())
+        for kernel in report["kernels"]:
+            for part in kernel["executions"]:
+                part["median_s"] *= 1.15
+                part["total_s"] *= 1.15
+        Path(document).write_text(json.dumps(report))
+    result = Diff("base.json", "new.json")
+    assert not result["shared"]["firm"]
+    for label, time in times.items():
+        change = result.changes[label]
+        assert change["verdict"] == "unsure"
+        assert change["low"] < time / TWENTY[label] < change["high"]
+
+
 def test_some_slow_calls_count_though_the_fastest_is_as_before():
     new = changed(1)
     for part in new["kernels"][3]["executions"]:
@@ -80,6 +102,7 @@ def test_a_vanished_kernel_fails_and_a_new_one_does_not():
     [
         (changed(2, executions=2), "It takes 3 executions on each side"),
         (changed(1) | {"complete": False}, "The new side is incomplete"),
+        (report_of({"kernel 0": 1e-4}, seed=1) | {"complete": False}, "is incomplete"),
         (changed(2) | {"executions": [{"wall_s": 1, "signal": 9}] * 7}, "a command that failed"),
     ],
 )

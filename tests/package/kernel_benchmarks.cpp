@@ -41,6 +41,11 @@ void with_set_up(quern::Case& bench) {
 }
 QUERN_BENCHMARK(with_set_up).sizes({10, 500});
 
+void two_arguments(quern::Case& bench) {
+  bench.run([&] { spin(bench.state().range(1)); });
+}
+QUERN_BENCHMARK(two_arguments).apply([](auto* each) { each->Args({1, 10})->Args({1, 3000}); });
+
 void slow_start(quern::Case& bench) {
   int calls = 0;
   bench.run([&] { spin(++calls <= 5 ? 6000 : 1000); });

@@ -40,6 +40,10 @@ def test_slow_first_calls_are_reported_apart():
     assert case["calls"] <= 5  # so all would have been slow, but for the warm-up
 
 
+def test_each_set_of_arguments_has_its_own_first_call():
+    assert measure("two_arguments")["two_arguments/1/3000"]["first_s"] >= 3e-3
+
+
 def test_a_sweep_covers_types_layouts_and_sizes_and_counts_bytes():
     cases = measure("copy", "--benchmark_min_time=0.001", "--quern_copy_bandwidth=20")
     assert list(cases) == [

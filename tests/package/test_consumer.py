@@ -59,7 +59,7 @@ class Project:
         """Gives the names of the runs that they leave."""
         shutil.rmtree(self.runs, ignore_errors=True)
         result = self.ctest("-LE", "quern-regression", "-j2")
-        assert "0 tests failed out of 7" in result.stdout, result.stdout
+        assert "0 tests failed out of 8" in result.stdout, result.stdout
         return sorted(run.name for run in self.runs.glob("*") if any(run.glob("*.qprof")))
 
 
@@ -77,8 +77,8 @@ def project(request, tmp_path_factory):
 
 def test_each_test_of_the_folder_gets_a_run_of_its_own(project):
     names = project.run_plain_tests()
-    assert names[:3] == ["Solver.HasNoPauseSet", "Solver.Starts", "catch2"]
-    assert [name[:-8] for name in names[3:]] == ["odd_name_1-"] * 2
+    assert names[:4] == ["Solver.Dies", "Solver.HasNoPauseSet", "Solver.Starts", "catch2"]
+    assert [name[:-8] for name in names[4:]] == ["odd_name_1-"] * 2
     assert project.ctest("-R", "Solver.Starts").returncode == 0  # which replaces its run
     paths = Report(project.runs / "Solver.Starts").paths()
     assert paths == {"Solver.Starts": 1, "Solver.Starts/first": 1}
@@ -111,6 +111,16 @@ def test_a_session_gives_way_to_the_tool_that_the_user_chose(project):
     variables = {"KOKKOS_TOOLS_LIBS": library(), "QUERN_OUTPUT": "chosen"}
     result = succeed(project.build / "solver", env=variables)
     assert "step" not in result.stderr and not list(Path().glob("quern-*"))
+
+
+def test_a_session_ends_with_the_summary_at_an_exit_too(project):
+    result = succeed(project.build / "solver", "exit", env={"KOKKOS_TOOLS_LIBS": ""})
+    assert result.stderr.count("quern report") == 1 and Report().paths() == {"step": 50}
+
+
+def test_a_session_claims_no_run_that_it_could_not_make(project):
+    Path("file").touch()
+    assert "saved" not in succeed(project.build / "solver", env={"QUERN_OUTPUT": "file"}).stderr
 
 
 def test_a_benchmark_knows_the_version_and_the_latest_commit_of_its_project(project):
@@ -153,7 +163,7 @@ def test_without_the_libraries_of_the_command_tests_are_still_recorded(project):
     configured = project.configure("-DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON")
     assert "building the recorder without the command" in configured.stdout
     project.make("solver")
-    assert len(project.run_plain_tests()) == 5
+    assert len(project.run_plain_tests()) == 6
     assert Report(project.runs / "catch2").paths()["it starts/first"] == 1
     result = succeed(project.build / "solver", env={"PATH": "/nowhere"})
     assert f"the run is saved in {Path.cwd()}/quern-" in result.stderr
@@ -168,6 +178,7 @@ def test_without_the_libraries_of_the_command_tests_are_still_recorded(project):
         ("NAME speed", "needs either COMMAND or BENCHMARK"),
         ("NAME speed COMMAND app REPEAT 2", "needs a REPEAT of 3 or more"),
         ("NAME speed COMMAND app FAIL_OVER 5%", "needs a number of percent"),
+        ('NAME speed COMMAND app ""', "cannot pass on an empty argument"),
         ("NAME speed COMMAND app BASELINE", "needs a value after BASELINE"),
     ],
 )

@@ -27,15 +27,15 @@ class Case {
   /// What a registered function keeps from its first round of each size: later ones are warm.
   struct Record {
     std::string name;
-    bool has_sizes = false;
-    std::map<std::pair<std::int64_t, std::string>, double> firsts;
+    std::size_t arguments = 0;
+    std::map<std::pair<std::string, std::string>, double> firsts;  ///< by case and counter
   };
 
   Case(benchmark::State& state, Record& record) : state_(state), record_(record) {}
 
   /// From Sweep::range or Sweep::sizes.
   [[nodiscard]] std::size_t size() const {
-    if (!record_.has_sizes)
+    if (record_.arguments == 0)
       throw std::logic_error("size() needs .range() or .sizes() where the case is registered");
     return static_cast<std::size_t>(state_.range(0));
   }
@@ -112,13 +112,16 @@ class Case {
     }
   }
 
-  [[nodiscard]] std::int64_t size_or_zero() const {
-    return record_.has_sizes ? state_.range(0) : 0;
+  [[nodiscard]] std::string full_name() const {
+    std::string name = record_.name;
+    for (std::size_t index = 0; index < record_.arguments; ++index)
+      name.append("/").append(std::to_string(state_.range(index)));
+    return name;
   }
 
   void report_first(const std::string& counter, double value) {
     state_.counters[counter] =
-        record_.firsts.try_emplace({size_or_zero(), counter}, value).first->second;
+        record_.firsts.try_emplace({full_name(), counter}, value).first->second;
   }
 
   template <typename Body, typename SetUp>
@@ -150,7 +153,7 @@ class Case {
       explicit Region(const std::string& name) { Kokkos::Profiling::pushRegion(name); }
       ~Region() { Kokkos::Profiling::popRegion(); }
     };
-    const Region region(record_.name + (record_.has_sizes ? "/" + std::to_string(size()) : ""));
+    const Region region(full_name());
     const auto wanted = static_cast<std::int64_t>(state_.max_iterations);
     detail::CallTimes times;
     const Kokkos::Timer wall;

@@ -5,11 +5,13 @@
 #include <benchmark/benchmark.h>
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <cstdint>
 #include <exception>
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "quern/benchmark/case.hpp"
@@ -31,11 +33,9 @@ struct Tag {
 class Sweep {
  public:
   Sweep& sizes(const std::vector<std::int64_t>& list) {
-    for (const Entry& entry : entries_) {
-      for (const std::int64_t size : list) entry.registered->Arg(size);
-      entry.record->has_sizes = entry.record->has_sizes || !list.empty();
-    }
-    return *this;
+    return apply([&](Registered each) {
+      for (const std::int64_t size : list) each->Arg(size);
+    });
   }
 
   /// `least`, each multiple of it by `factor` below `most`, and `most`.
@@ -53,7 +53,10 @@ class Sweep {
   /// For Google Benchmark's own settings: `.apply([](auto* each) { each->Repetitions(5); })`.
   template <typename Setting>
   Sweep& apply(Setting setting) {
-    for (const Entry& entry : entries_) setting(entry.registered);
+    for (const Entry& entry : entries_) {
+      setting(entry.registered);
+      entry.record->arguments = Arguments::count(entry.registered);
+    }
     return *this;
   }
 
@@ -72,9 +75,8 @@ class Sweep {
         bench.fail(error.what());
       }
     };
-    // NOLINTNEXTLINE(readability-redundant-string-cstr): 1.7 needs it
-    entries_.push_back(
-        {benchmark::RegisterBenchmark(record->name.c_str(), run)->UseManualTime(), record});
+    const char* title = record->name.c_str();
+    entries_.push_back({benchmark::RegisterBenchmark(title, run)->UseManualTime(), record});
     detail::settings.has_cases = true;
   }
 
@@ -91,6 +93,13 @@ class Sweep {
   struct Entry {
     Registered registered;
     std::shared_ptr<Case::Record> record;
+  };
+
+  // Google Benchmark 1.7 tells only its own subclasses how many arguments a benchmark has.
+  struct Arguments : std::remove_pointer_t<Registered> {
+    static std::size_t count(Registered each) {
+      return static_cast<std::size_t>(std::max((each->*&Arguments::ArgsCnt)(), 0));
+    }
   };
 
   // Google Benchmark renamed this in 1.8.

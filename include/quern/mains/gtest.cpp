@@ -2,6 +2,7 @@
 // quern::gtest_main: runs GoogleTest's tests in a recorded Kokkos, each as a region.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <string>
 
 #include "quern/mains/recorded_kokkos.hpp"
@@ -23,23 +24,19 @@ class TestsAsRegions : public testing::EmptyTestEventListener {
   RecordedKokkos& kokkos_;
 };
 
-/// For the child of a death test, which tells its listeners nothing.
-class KokkosStarter : public testing::Environment {
- public:
-  explicit KokkosStarter(RecordedKokkos& kokkos) : kokkos_(kokkos) {}
-  void SetUp() override { kokkos_.start(); }
-
- private:
-  RecordedKokkos& kokkos_;
-};
+inline bool is_child_of_death_test(int argc, char** argv) {
+  return std::any_of(argv, argv + argc, [](const std::string& word) {
+    return word.rfind("--gtest_internal_run_death_test=", 0) == 0;
+  });
+}
 
 }  // namespace quern::detail
 
 int main(int argc, char** argv) {
+  const bool is_child = quern::detail::is_child_of_death_test(argc, argv);
   testing::InitGoogleTest(&argc, argv);
   quern::detail::RecordedKokkos kokkos(argc, argv);
-
-  testing::AddGlobalTestEnvironment(new quern::detail::KokkosStarter(kokkos));
+  if (is_child) kokkos.start();  // it tells its listeners nothing
   testing::UnitTest::GetInstance()->listeners().Append(new quern::detail::TestsAsRegions(kokkos));
   return RUN_ALL_TESTS();
 }

@@ -181,13 +181,22 @@ void warn_about_settings(const Results& base, const Results& next, std::vector<W
     if (after == next.setting.end() || before.empty() || after->second.empty() ||
         before == after->second)
       continue;
-    const bool is_of_software = what == "back end" || what == "Kokkos version" ||
+    const bool is_of_software = what == "back end" || what.rfind("Kokkos", 0) == 0 ||
                                 what == "number of threads" || what == "number of ranks";
     warnings.push_back(
         {is_of_software ? "backend-differs" : "machine-differs",
          1,
          fmt::format("The {} differs: {} in the base, and {} now.", what, before, after->second),
          {}});
+  }
+  for (const Results* side : {&base, &next}) {
+    if (!side->is_filtered) continue;
+    warnings.push_back({"filtered",
+                        1,
+                        fmt::format("{} holds only part of its run, so the rest looks added or "
+                                    "removed. Save it with no filter, and filter the comparison.",
+                                    side->source),
+                        {}});
   }
   const auto is_timed_otherwise = [&](const auto& entry) {
     const auto other = next.times.find(entry.first);

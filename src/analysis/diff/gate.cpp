@@ -16,9 +16,12 @@ constexpr double large_share = 0.1;
 
 std::string how_to_get_more(const Comparison& comparison) {
   if (comparison.interleaved) return "Raise --budget.";
-  return comparison.is_of_benchmarks
-             ? "Run both with --benchmark_repetitions=7 or more."
-             : "Record both with quern run --repeat 7 or more, or use quern diff --run.";
+  const std::size_t had = std::min(comparison.base.executions, comparison.next.executions);
+  const std::size_t wanted = std::max<std::size_t>(2 * had, 7);
+  if (!comparison.is_of_benchmarks)
+    return fmt::format("Record both with quern run --repeat {}, or use quern diff --run.", wanted);
+  return fmt::format("Run both with --benchmark_repetitions={}, and no Repetitions() in the code.",
+                     wanted);
 }
 
 std::optional<std::string> too_much_doubt(const Comparison& comparison, const Gate& gate) {
@@ -80,7 +83,7 @@ Gate apply_gate(const Comparison& comparison, Limit limit) {
 
   // A command that failed has its own reason to be slow, or to lack a kernel.
   const bool is_sound = comparison.base.flaws.empty() && comparison.next.flaws.empty();
-  if (!gate.vanished.empty() || (is_sound && !gate.too_slow.empty())) {
+  if (is_sound && !(gate.vanished.empty() && gate.too_slow.empty())) {
     gate.outcome = Gate::Outcome::failed;
   } else if (gate.obstacle) {
     gate.outcome = Gate::Outcome::inconclusive;

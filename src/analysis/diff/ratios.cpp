@@ -304,6 +304,10 @@ Ratios estimate_ratios(const std::vector<TimedPair>& pairs, bool interleaved) {
     return own;
   };
 
+  // What is shared may be the code's though it is not firm. If it is large, that leaves open which
+  // leaves changed, so their intervals also cover what was measured.
+  const double left_out = ratios.shared.value - counted.value;
+  const double in_doubt = std::abs(left_out) > drift_of_all ? left_out : 0;
   const double of_machine = reader.typical_change(means) - counted.value;
   for (std::size_t index = 0; index < pairs.size(); ++index) {
     auto& ratio = ratios.each.emplace_back();
@@ -314,7 +318,10 @@ Ratios estimate_ratios(const std::vector<TimedPair>& pairs, bool interleaved) {
     const Estimate chosen = basis == Basis::mean ? *mean : *other;
     const double margin = together(chosen.margin, pairs[index].slack);
     ratio = {basis, chosen.value, chosen.value - margin, chosen.value + margin};
-    if (pairs[index].is_leaf) continue;
+    if (pairs[index].is_leaf) {
+      (in_doubt > 0 ? ratio->high : ratio->low) += in_doubt;
+      continue;
+    }
     // Time outside the leaves may or may not follow the machine's pace, so both are allowed for.
     if (means.shared) ratio->value += of_machine;
     ratio->low = ratio->value - std::max(of_machine, 0.0) - margin;

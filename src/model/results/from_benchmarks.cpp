@@ -73,6 +73,9 @@ void add_context(const Field& context, Results& results) {
                                   {"device", "device"},
                                   {"kokkos_version", "Kokkos version"},
                                   {"kokkos_backend", "back end"},
+                                  {"kokkos_configuration", "Kokkos configuration"},
+                                  {"library_build_type", "build type of Google Benchmark"},
+                                  {"thread_binding", "thread binding"},
                                   {"kokkos_concurrency", "number of threads"}})
     results.setting[name] = context.text_of(key);
 }

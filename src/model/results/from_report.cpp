@@ -143,6 +143,7 @@ Results results_from_report(const Field& report) {
   } else if (const auto complete = report.find("complete"); complete && !complete->truth()) {
     results.flaws.emplace_back("is incomplete");
   }
+  if (const auto filtered = report.find("filtered")) results.is_filtered = filtered->truth();
   if (report.find("causal")) results.flaws.emplace_back("holds the pauses of quern causal");
   return results;
 }

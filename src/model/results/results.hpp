@@ -53,7 +53,8 @@ struct Results {
 
   std::map<std::pair<Measure, std::string>, double> counts;  ///< summed over executions
   std::map<std::string, std::string> setting;                ///< "host", "back end" and so on
-  std::vector<std::string> flaws;                            ///< each completes "The base …"
+  bool is_filtered = false;
+  std::vector<std::string> flaws;  ///< each completes "The base …"
 
   /// Adds later executions of the same command.
   void append(const Results& later);

@@ -14,9 +14,9 @@ find_package(Kokkos REQUIRED)
 find_package(GTest REQUIRED)
 find_package(Catch2 REQUIRED)
 
+quern_add_regression_test(NAME solver_speed COMMAND solver "a b" REPEAT 3 FAIL_OVER 100 DIFF_OPTIONS --filter step)
 add_executable(solver solver.cpp)
 target_link_libraries(solver PRIVATE quern::session)
-quern_add_regression_test(NAME solver_speed COMMAND solver "a b" REPEAT 3 FAIL_OVER 100 DIFF_OPTIONS --filter step)
 
 quern_add_benchmark(kernels kernels.cpp)
 quern_add_regression_test(NAME kernel_speed BENCHMARK kernels --benchmark_min_time=0.01 --benchmark_filter=pause
