@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """Holds quern-fft-bench against its library called directly, and its first case against a repeat.
 
-Each ratio is the median over rounds of two processes that ran one after the other.
+The two take turns. A ratio is of their fastest calls in any round, since a shared machine changes
+its pace between one process and the next; or with --median, the median ratio of their median calls.
 """
 import argparse
 import json
@@ -43,6 +44,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--seconds", type=float, default=0.1, help="for each case in a round")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
+    parser.add_argument("--median", action="store_true", help="for a quiet machine")
     arguments = parser.parse_args()
     build, seconds, rounds = arguments.build, arguments.seconds, range(max(arguments.rounds, 1))
 
@@ -56,9 +58,13 @@ def main() -> int:
             times = []
             for _ in rounds:
                 direct = output_of(build / "benchmarks/fft_direct", kind, real, rank, size, seconds)
-                times.append((suite(build, case, seconds)[0]["median_s"], float(direct.split()[0])))
-            ours, theirs = (1e6 * statistics.median(side) for side in zip(*times))
-            ratio = statistics.median(ours / theirs for ours, theirs in times)
+                key, word = ("median_s", 0) if arguments.median else ("min_s", 1)
+                times.append((suite(build, case, seconds)[0][key], float(direct.split()[word])))
+            pick = statistics.median if arguments.median else min
+            ours, theirs = (1e6 * pick(side) for side in zip(*times))
+            ratio = (
+                statistics.median(a / b for a, b in times) if arguments.median else ours / theirs
+            )
             print(f"{case}: {ours:.2f} µs, directly {theirs:.2f}, ratio {ratio:.3f}", flush=True)
             targets.append((f"{case}: percent from direct", 100 * abs(ratio - 1), 5))
 
