@@ -115,6 +115,33 @@ def test_noise_that_hides_most_of_the_time_never_passes():
     assert re.search("too noisy|not clear", result["gate"]["obstacle"])
 
 
+def test_an_estimate_that_only_grazes_the_limit_stays_in_doubt():
+    result = gate(report_of(TWENTY, seed=0, noise=0), changed(1.053, noise=0), status=0)
+    assert result.with_verdict("slower") == ["kernel 3"]
+    assert "kernel 3" in result["gate"]["in_doubt"]
+
+
+def unsteady(factors, seed):
+    """Kernels 0 to 3 are slower by 1% in each execution than in the one before."""
+    slowed = {f"kernel {n}": TWENTY[f"kernel {n}"] * factor for n, factor in factors.items()}
+    document = report_of(TWENTY | slowed, seed, noise=0.001)
+    for kernel in document["kernels"][:4]:
+        for number, part in enumerate(kernel["executions"]):
+            part.update({key: part[key] * 1.01**number for key in part if key != "calls"})
+    for kernel in document["kernels"]:
+        for part in kernel["executions"]:
+            part["total_s"] *= 1.1  # as a busy neighbour does
+    return document
+
+
+def test_unsteady_kernels_that_move_together_are_in_doubt_but_one_alone_is_slower():
+    base = unsteady({}, seed=0)
+    together = gate(base, unsteady(dict.fromkeys(range(4), 1.1) | {9: 1.1}, seed=1), status=1)
+    assert together["gate"]["too_slow"] == ["kernel 9"]
+    assert {f"kernel {number}" for number in range(4)} <= set(together["gate"]["in_doubt"])
+    assert gate(base, unsteady({0: 1.1}, seed=1), status=1)["gate"]["too_slow"] == ["kernel 0"]
+
+
 def test_strict_refuses_what_is_in_doubt():
     new = changed(1.03)
     assert "kernel 3" in gate(BASE, new, status=0)["gate"]["in_doubt"]

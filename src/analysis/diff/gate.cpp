@@ -14,6 +14,11 @@ constexpr double wide_doubt = 0.15;
 constexpr double glaring_change = 0.45;
 constexpr double large_share = 0.1;
 
+// An estimate that only grazes the limit is as likely to be under it.
+bool is_clearly_over(const Comparison::Change& change, double allowed) {
+  return *change.ratio - (*change.ratio - change.interval->low) / 5 > allowed;
+}
+
 std::string how_to_get_more(const Comparison& comparison) {
   if (comparison.interleaved) return "Raise --budget.";
   const std::size_t had = std::min(comparison.base.executions, comparison.next.executions);
@@ -36,7 +41,7 @@ std::optional<std::string> too_much_doubt(const Comparison& comparison, const Ga
     if (change->is_leaf() && change->interval->high > allowed + wide_doubt)
       blind_time += change->share;
   }
-  if (blind_time > all_time / 2) return "Most of the time is too noisy to judge.";
+  if (blind_time > 0.75 * all_time) return "Most of the time is too noisy to judge.";
   if (!comparison.is_shared_firm &&
       comparison.shared_ratio > allowed + (gate.limit.is_strict ? 0 : glaring_change))
     return "It is not clear whether the code or the machine slowed everything down.";
@@ -71,7 +76,7 @@ Gate apply_gate(const Comparison& comparison, Limit limit) {
   for (const Comparison::Change& change : comparison.changes) {
     if (change.verdict == Verdict::removed) gate.vanished.push_back(&change);
     if (!change.matters || !change.base || !change.next) continue;
-    if (change.verdict == Verdict::slower && change.ratio > allowed) {
+    if (change.verdict == Verdict::slower && is_clearly_over(change, allowed)) {
       gate.too_slow.push_back(&change);
     } else if (!change.interval || change.interval->high > allowed) {
       gate.in_doubt.push_back(&change);

@@ -71,6 +71,8 @@ struct Reading {
   std::optional<Estimate> shared;            ///< if there are enough leaves to tell
 };
 
+struct Best;
+
 class Reader {
  public:
   Reader(const std::vector<TimedPair>& pairs, bool interleaved)
@@ -86,10 +88,10 @@ class Reader {
   [[nodiscard]] double typical_change(const Reading& reading) const;
 
  private:
-  template <typename Value, typename Pick>
-  [[nodiscard]] std::vector<double> of_controls(const std::vector<std::optional<Value>>& values,
+  template <typename Picked = double, typename Value, typename Pick>
+  [[nodiscard]] std::vector<Picked> of_controls(const std::vector<std::optional<Value>>& values,
                                                 Pick pick) const {
-    std::vector<double> picked;
+    std::vector<Picked> picked;
     for (std::size_t index = 0; index < values.size(); ++index) {
       if (values[index] && pairs_[index].is_leaf && pairs_[index].matters)
         picked.push_back(pick(*values[index]));
@@ -97,6 +99,8 @@ class Reader {
     return picked;
   }
 
+  [[nodiscard]] double drift_of(const Best& best, const std::vector<std::optional<Best>>& all,
+                                const Best& usual) const;
   [[nodiscard]] std::optional<Sides> pace_of(const std::vector<std::optional<Sides>>& all) const;
   [[nodiscard]] Estimate difference(const Sides& sides, double tail) const;
   [[nodiscard]] double allowance(double stored) const { return interleaved_ ? resolution : stored; }
@@ -112,6 +116,7 @@ struct Best {
   double change = 0;
   std::array<double, 2> to_witness{};  ///< from each side's best execution to its last witness
   std::array<double, 2> to_median{};   ///< from its fastest call to its least median
+  double spread = 0;  ///< from the best execution to the middle one, as the mean of the sides
 };
 
 std::optional<Best> best_of(const TimedPair& pair, std::size_t witnesses) {
@@ -125,8 +130,25 @@ std::optional<Best> best_of(const TimedPair& pair, std::size_t witnesses) {
     best.change = times[0] - best.change;
     best.to_witness[side] = times[std::min(witnesses, times.size()) - 1] - times[0];
     best.to_median[side] = quantile(values_of((*medians)[side]), 0) - times[0];
+    best.spread += (median(times) - times[0]) / 2;
   }
   return best;
+}
+
+// A kernel whose fastest call varies between executions has no firm floor. It depends on something
+// that others use too, such as memory, and that may stay different for a whole run. Kernels like it
+// then move the same way, and tell by how much.
+double Reader::drift_of(const Best& best, const std::vector<std::optional<Best>>& all,
+                        const Best& usual) const {
+  const double spread = best.spread - usual.spread;
+  if (interleaved_ || spread <= resolution) return 0;
+  const double direction = best.change > usual.change ? 1 : -1;
+  std::vector<double> moves;
+  for (const Best* other : of_controls<const Best*>(all, [](const Best& each) { return &each; })) {
+    if (other != &best && other->spread - usual.spread > std::max(resolution, 0.4 * spread))
+      moves.push_back(direction * (other->change - usual.change));
+  }
+  return moves.size() < 2 ? 3 * spread : 2 * std::clamp(quantile(moves, 0.75), 0.0, 8 * spread);
 }
 
 Reading Reader::by_best() const {
@@ -147,6 +169,7 @@ Reading Reader::by_best() const {
   const bool has_controls = changes.size() >= least_controls;
   if (has_controls) {
     usual.change = median(changes);
+    usual.spread = quantile(of_controls(bests, [](const Best& b) { return b.spread; }), 0.25);
     for (const std::size_t side : {0U, 1U}) {
       usual.to_witness[side] =
           quantile(of_controls(bests, [&](const Best& b) { return b.to_witness[side]; }), 0.25);
@@ -163,7 +186,8 @@ Reading Reader::by_best() const {
   for (const std::optional<Best>& best : bests) {
     auto& own = reading.own.emplace_back();
     if (!best) continue;
-    own = {best->change - usual.change, together(margin_of(*best, usual), between_runs)};
+    own = {best->change - usual.change,
+           together(margin_of(*best, usual), between_runs, drift_of(*best, bests, usual))};
     // With nothing to tell the machine's pace by, a fastest call counts only if it is usual.
     if (!has_controls) {
       own->margin = together(2 * margin_of(*best, usual), between_runs,
