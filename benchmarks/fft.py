@@ -60,8 +60,10 @@ def main() -> int:
                 direct = output_of(build / "benchmarks/fft_direct", kind, real, rank, size, seconds)
                 key, word = ("median_s", 0) if arguments.median else ("min_s", 1)
                 times.append((suite(build, case, seconds)[0][key], float(direct.split()[word])))
-            pick = statistics.median if arguments.median else min
-            ours, theirs = (1e6 * pick(side) for side in zip(*times))
+            ours, theirs = (
+                1e6 * (statistics.median(side) if arguments.median else min(side))
+                for side in zip(*times)
+            )
             ratio = (
                 statistics.median(a / b for a, b in times) if arguments.median else ours / theirs
             )

@@ -27,7 +27,7 @@ if(QUERN_BUILD_CLI)
     recorder/occupancy_test.cpp
     recorder/requests_test.cpp
     recorder/skew_test.cpp
-    report/units_test.cpp
+    text/units_test.cpp
     text/text_test.cpp)
   target_link_libraries(unit_tests PRIVATE quern_report GTest::gtest_main)
   target_compile_definitions(unit_tests PRIVATE QUERN_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
@@ -95,6 +95,9 @@ if(TARGET sedov_solver)
   add_dependencies(recorder_tests quern-sedov sedov_without_mpi)
 endif()
 
+if(NOT QUERN_SANITIZE)
+  add_subdirectory(advice)
+endif()
 add_subdirectory(mpi)
 add_subdirectory(package)
 
@@ -115,4 +118,4 @@ foreach(suite IN LISTS suites)
                        "QUERN_BUILD=${PROJECT_BINARY_DIR};QUERN_BUILD_SANITIZE=${QUERN_SANITIZE};QUERN_MPIEXEC=${mpiexec};PYTHONDONTWRITEBYTECODE=1")
 endforeach()
 # These compare planted delays with what was found, and other tests would add delays of their own.
-set_tests_properties(causal.experiments causal.what_if launch.jobs mpi.waits package.benchmark package.consumer PROPERTIES RUN_SERIAL TRUE)
+set_tests_properties(advice.kokkos_twins advice.tutorial causal.experiments causal.what_if launch.jobs mpi.waits package.benchmark package.consumer PROPERTIES RUN_SERIAL TRUE)

@@ -1,8 +1,26 @@
 # SPDX-License-Identifier: Apache-2.0
 quern_add_layer(
   analysis
-  USES quern_model
-  SOURCES advice.cpp
+  USES quern_model quern_text
+  SOURCES advice/advice.cpp
+          advice/allocation_in_loop.cpp
+          advice/casebook.cpp
+          advice/debug_build.cpp
+          advice/growing_memory.cpp
+          advice/idle_fences.cpp
+          advice/launch_bound.cpp
+          advice/near_empty_region.cpp
+          advice/needless_initialisation.cpp
+          advice/never_freed.cpp
+          advice/oversubscribed.cpp
+          advice/rank_imbalance.cpp
+          advice/round_trip.cpp
+          advice/serial_time.cpp
+          advice/shared_gpu.cpp
+          advice/slowing_kernel.cpp
+          advice/tiny_copies.cpp
+          advice/unbound_threads.cpp
+          advice/unlabelled_kernels.cpp
           breakdown.cpp
           causal/experiment_totals.cpp
           causal/planner.cpp
@@ -13,7 +31,10 @@ quern_add_layer(
           diff/ratios.cpp
           distribution.cpp
           kernel_names.cpp
+          live.cpp
           memory_totals.cpp
+          overview.cpp
+          rank_map.cpp
           rank_totals.cpp
           samples/folder.cpp
           samples/hot_spots.cpp

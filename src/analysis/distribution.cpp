@@ -2,10 +2,25 @@
 #include "analysis/distribution.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace quern::analysis {
 
-using model::Seconds;
+namespace {
+
+constexpr std::size_t fewest_for_a_trend = 32;
+
+Seconds median_of_part(const model::Node& node, std::size_t part, std::size_t parts) {
+  const std::vector<Seconds>& samples = node.sketch.samples;
+  const std::size_t length = samples.size() / parts;
+  const std::size_t first = part * (samples.size() - length) / (parts - 1);
+  Distribution calls;
+  for (std::size_t index = first; index < first + length; ++index) calls.add(samples[index]);
+  return calls.quantile(0.5);
+}
+
+}  // namespace
 
 void Distribution::add(Seconds duration, double calls) {
   points_.push_back({duration, calls});
@@ -81,18 +96,43 @@ Seconds Distribution::quantile(double fraction) {
   return points_.back().duration;
 }
 
-std::optional<double> drift_of(const model::Node& node) {
-  const std::vector<Seconds>& samples = node.sketch.samples;
-  const std::size_t quarter = samples.size() / 4;
-  if (quarter < 8) return std::nullopt;
-  Distribution early;
-  Distribution late;
-  for (std::size_t index = 0; index < quarter; ++index) {
-    early.add(samples[index]);
-    late.add(samples[samples.size() - 1 - index]);
+Histogram Distribution::histogram() {
+  constexpr double most_bins = 32;
+  compact();
+  Histogram histogram{std::max(points_.front().duration, Seconds(1e-9)), {}, {}};
+  histogram.to = std::max(points_.back().duration, histogram.from);
+  const double width = std::log(histogram.to / histogram.from);
+  constexpr double narrowest = 0.005;  // or the rounding of samples would leave gaps
+  std::vector<double> calls(
+      static_cast<std::size_t>(std::clamp(width / narrowest, 1.0, most_bins)));
+  for (const Point& point : points_) {
+    const double place =
+        point.duration > histogram.from ? std::log(point.duration / histogram.from) / width : 0;
+    calls[std::min(static_cast<std::size_t>(place * static_cast<double>(calls.size())),
+                   calls.size() - 1)] += point.calls;
   }
-  const Seconds base = early.quantile(0.5);
-  return base > Seconds{} ? std::optional(late.quantile(0.5) / base) : std::nullopt;
+  // A sample stands for a fraction of calls. Rounding the running sum keeps their number.
+  double sum = 0;
+  for (const double bin : calls) {
+    const double before = std::round(std::exchange(sum, sum + bin));
+    histogram.calls.push_back(static_cast<std::uint64_t>(std::min(std::round(sum) - before, 1e19)));
+  }
+  return histogram;
+}
+
+std::optional<double> drift_of(const model::Node& node) {
+  if (node.sketch.samples.size() < fewest_for_a_trend) return std::nullopt;
+  const Seconds base = median_of_part(node, 0, 4);
+  return base > Seconds{} ? std::optional(median_of_part(node, 3, 4) / base) : std::nullopt;
+}
+
+std::optional<Seconds> start_of_steady_rise(const model::Node& node) {
+  if (node.sketch.samples.size() < fewest_for_a_trend) return std::nullopt;
+  for (std::size_t quarter = 1; quarter < 4; ++quarter) {
+    if (median_of_part(node, quarter, 4) < 1.1 * median_of_part(node, quarter - 1, 4))
+      return std::nullopt;
+  }
+  return median_of_part(node, 0, 10);
 }
 
 }  // namespace quern::analysis

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/process.hpp"
+#include "analysis/summary.hpp"
 
 namespace quern::analysis {
 
@@ -23,6 +23,9 @@ class Distribution {
   /// The duration that `fraction` of the calls do not exceed. Not for an empty distribution.
   [[nodiscard]] model::Seconds quantile(double fraction);
 
+  /// Not for an empty distribution either.
+  [[nodiscard]] Histogram histogram();
+
  private:
   struct Point {
     model::Seconds duration;
@@ -37,5 +40,8 @@ class Distribution {
 
 /// The median of the last quarter of a node's calls over that of the first, given enough of them.
 std::optional<double> drift_of(const model::Node& node);
+
+/// The median of a node's earliest calls, if each quarter of its calls was slower than the last.
+std::optional<model::Seconds> start_of_steady_rise(const model::Node& node);
 
 }  // namespace quern::analysis

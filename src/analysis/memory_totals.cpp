@@ -54,6 +54,8 @@ void MemoryTotals::add(const model::Process& process) {
       sum.allocated_bytes += view.allocated_bytes;
       sum.at_peak_bytes += view.at_peak_bytes;
       sum.live_bytes += view.live_bytes;
+      sum.lived += view.lived;
+      sum.most_live_bytes += view.most_live_bytes;
       if (is_largest) sum.at_largest_peak_bytes += view.at_peak_bytes;
       if (process.finalised && !is_kokkos_own(label)) {
         sum.never_freed_bytes += view.live_bytes;

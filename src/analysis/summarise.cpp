@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analysis/advice.hpp"
+#include "analysis/advice/advice.hpp"
 #include "analysis/causal/experiment_totals.hpp"
 #include "analysis/memory_totals.hpp"
 #include "analysis/rank_totals.hpp"
@@ -31,6 +31,24 @@ bool is_complete(const model::Process& process) {
          (process.finalised || (process.exited && !process.initialised));
 }
 
+Resources resources_of(const model::Process& process, Labels& labels) {
+  const auto number = [&](const char* key) {
+    return format::parse_number(process.fact(key).value_or(""));
+  };
+  Resources resources;
+  resources.threads = number(format::fact::openmp_threads).value_or(1);
+  if (const auto bound = number(format::fact::openmp_bound)) resources.are_bound = *bound != 0;
+  resources.cpus = labels.keep(process.fact(format::fact::cpus).value_or(""));
+  resources.host_cpus = number(format::fact::host_cpus).value_or(0);
+  if (const auto gpus = process.fact(format::fact::gpus)) {
+    for (const std::string_view gpu : model::split_fields(*gpus))
+      resources.gpus.push_back(labels.keep(gpu));
+  }
+  for (const model::Device& device : process.devices)
+    resources.gpus_busy[device.number] = device.busy;
+  return resources;
+}
+
 Process describe(const model::Process& process, Labels& labels) {
   Process entry;
   entry.file = process.file;
@@ -45,6 +63,9 @@ Process describe(const model::Process& process, Labels& labels) {
   for (const std::string_view word : process.command) entry.command.push_back(labels.keep(word));
   entry.started_unix = process.started_unix;
   entry.duration = process.duration;
+  entry.without_kokkos = process.initialised_at +
+                         (process.finalised ? process.duration - process.finalised_at : Seconds{});
+  entry.resources = resources_of(process, labels);
   entry.complete = is_complete(process);
   entry.snapshot = process.snapshot;
   entry.counts_cycles = process.counts_cycles;
@@ -58,6 +79,7 @@ void add_facts(const model::Process& process, Summary& summary) {
     if (key == format::fact::openmp_threads) {
       summary.openmp_threads = std::max(summary.openmp_threads, format::parse_number(value));
     }
+    summary.is_unoptimised = summary.is_unoptimised || key == format::fact::unoptimised;
     summary.has_counts = summary.has_counts || key == format::fact::counting;
     if (key.substr(0, 6) == "quern." || summary.metadata.count(key) != 0) continue;
     summary.metadata[labels.keep(key)] = labels.keep(value);

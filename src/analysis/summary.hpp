@@ -53,6 +53,13 @@ struct Spread {
   [[nodiscard]] Seconds imbalance() const { return std::max(max - mean, Seconds{}); }
 };
 
+/// Calls by their duration, in bins whose ends are in a constant ratio.
+struct Histogram {
+  Seconds from{};
+  Seconds to{};
+  std::vector<std::uint64_t> calls;
+};
+
 /// Finished calls, nested time included, except where a field says otherwise.
 struct Timing {
   std::uint64_t calls = 0;
@@ -63,7 +70,9 @@ struct Timing {
   Seconds median{};  ///< this and the percentiles leave first calls out, if there are others
   Seconds p90{};
   Seconds p99{};
-  std::optional<double> drift;  ///< the median of the last quarter of calls over that of the first
+  std::optional<double> drift;   ///< the median of the last quarter of calls over that of the first
+  std::optional<Seconds> early;  ///< if each quarter was slower than the last: how calls began
+  Histogram histogram;           ///< of the same calls as the median
 
   /// What counts towards this entry's share of the run. Each moment is charged to one entry only.
   /// The time of unfinished calls is charged too.
@@ -161,7 +170,9 @@ struct Path {
   Kind kind = Kind::region;
   std::string_view label;
   std::string_view name;
+  std::string_view fields;  ///< of a copy or an allocation: see format::Kind
   std::uint64_t calls = 0;
+  std::uint64_t device_fences = 0;  ///< the calls of a fence that were for a device
   std::uint64_t unfinished = 0;
   std::uint64_t bytes = 0;
   Seconds total{};
@@ -271,9 +282,11 @@ struct View {
   std::uint64_t allocated_bytes = 0;
   std::uint64_t at_peak_bytes = 0;
   std::uint64_t at_largest_peak_bytes = 0;
+  std::uint64_t most_live_bytes = 0;  ///< at its own peak; zero if that is not known
   std::uint64_t live_bytes = 0;
   std::uint64_t never_freed_bytes = 0;  ///< alive when a process finalised
   std::uint64_t never_freed_allocations = 0;
+  Seconds lived{};    ///< summed over its freed allocations; zero if that is not known
   Seconds setup{};    ///< in Kokkos' initialisation and destruction kernels
   Seconds written{};  ///< in copies and fills of which it was the destination
 };
@@ -293,6 +306,16 @@ struct Space {
   std::vector<std::uint64_t> series_bytes;  ///< the most alive in each period
 };
 
+/// What a process had to run on, as far as it said.
+struct Resources {
+  std::uint32_t threads = 1;
+  std::optional<bool> are_bound;  ///< nothing without OpenMP
+  std::string_view cpus;          ///< see format::fact::cpus
+  std::uint32_t host_cpus = 0;
+  std::vector<std::string_view> gpus;  ///< the identity of each that it could see, by number
+  std::map<std::uint32_t, Seconds> gpus_busy;  ///< those that it used
+};
+
 struct Process {
   std::filesystem::path file;
   std::string_view host;
@@ -305,6 +328,8 @@ struct Process {
   std::vector<std::string_view> command;
   model::Nanoseconds started_unix{};
   Seconds duration{};
+  Seconds without_kokkos{};  ///< before it initialised Kokkos, and after it finalised
+  Resources resources;
   bool complete = false;
   bool snapshot = false;
   bool counts_cycles = false;
@@ -349,11 +374,24 @@ struct Warning {
   std::vector<std::string> details;  ///< a list that follows the message
 };
 
+/// What a change would gain is zero where the run cannot tell.
 struct Advice {
-  std::string code;
   std::string_view subject;
-  Seconds saves{};
-  std::string message;
+  std::optional<PathIndex> path;
+  std::string evidence;  ///< a sentence, without its full stop
+  std::string change;
+  Seconds saves{};  ///< summed over threads, processes and executions, as Split::whole is
+  std::uint64_t saves_bytes = 0;  ///< in one process
+
+  // Rules leave these to advise().
+  std::string_view code{};
+  std::string gain{};   ///< in words; may be empty
+  std::string place{};  ///< the path in words; may be empty
+  double weight = 0;    ///< that it is ranked by
+
+  [[nodiscard]] std::string message() const {
+    return evidence + (gain.empty() ? "" : ": " + gain + " to gain") + ". " + change;
+  }
 };
 
 struct Causal;
@@ -392,6 +430,7 @@ struct Summary {
   std::vector<Space> memory;
   DeviceSummary device;
   JobSummary job;
+  bool is_unoptimised = false;
   bool has_counts = false;           ///< whether they were asked for
   std::shared_ptr<Samples> samples;  ///< if any process was sampled
   std::shared_ptr<Causal> causal;    ///< if the run is of `quern causal`

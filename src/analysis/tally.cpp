@@ -29,6 +29,7 @@ void Tally::add(const model::Node& node, std::size_t process, std::uint32_t exec
       (!node.sketch.histogram.empty() || node.sketch.samples.empty())) {
     longest_node_ = node.total;
     timing_.drift = drift_of(node);
+    timing_.early = start_of_steady_rise(node);
   }
 }
 
@@ -43,6 +44,7 @@ Timing Tally::finish() {
     timing_.median = calls.quantile(0.5);
     timing_.p90 = calls.quantile(0.9);
     timing_.p99 = calls.quantile(0.99);
+    timing_.histogram = calls.histogram();
   }
   return timing_;
 }

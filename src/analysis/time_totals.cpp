@@ -71,6 +71,8 @@ void TimeTotals::add_node(const model::Node& node, Seconds self, Subject& subjec
   context.path = path_of(context.path, subject);
   Path& path = summary_.tree[static_cast<std::size_t>(*context.path)];
   path.calls += node.calls;
+  if (node.kind == Kind::fence && !format::is_synchronous(node.backend))
+    path.device_fences += node.calls;
   path.unfinished += node.open_for ? 1U : 0U;
   path.bytes += node.bytes;
   path.total += elapsed(node);
@@ -245,8 +247,9 @@ void TimeTotals::finish() {
     Path& path = summary_.tree[static_cast<std::size_t>(index)];
     path.ranks = path_ranks_[static_cast<std::size_t>(index)].finish(summary_.job.ranks.size());
     path.name = subject.name;
-    path.label =
-        path.kind == Kind::copy || path.kind == Kind::allocation ? subject.name : subject.label;
+    const bool has_fields = path.kind == Kind::copy || path.kind == Kind::allocation;
+    path.label = has_fields ? subject.name : subject.label;
+    if (has_fields) path.fields = subject.label;
   }
   for (Subject* subject : subjects_.all()) {
     if (subject->listed) list(*subject);

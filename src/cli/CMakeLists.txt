@@ -4,8 +4,10 @@ add_executable(
   causal.cpp
   command.cpp
   diff.cpp
+  doctor.cpp
   experimenter.cpp
   export.cpp
+  html_file.cpp
   interleave.cpp
   launching.cpp
   main.cpp
@@ -16,9 +18,11 @@ add_executable(
   report.cpp
   run.cpp
   scaling.cpp
-  target_code.cpp)
+  screen.cpp
+  target_code.cpp
+  top.cpp)
 add_executable(quern::quern ALIAS quern_cli)
-target_link_libraries(quern_cli PRIVATE quern_export quern_launch quern_report quern_symbols CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_link_libraries(quern_cli PRIVATE quern_doctor quern_export quern_launch quern_report quern_symbols CLI11::CLI11 ${CMAKE_DL_LIBS})
 set_target_properties(quern_cli PROPERTIES OUTPUT_NAME quern EXPORT_NAME quern RUNTIME_OUTPUT_DIRECTORY "${QUERN_BIN_DIR}")
 add_dependencies(quern_cli quern_recorder)
 install(TARGETS quern_cli EXPORT quern)

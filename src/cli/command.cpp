@@ -29,10 +29,10 @@ Flag RunChoice::rank_flag() {
           }};
 }
 
-NamedRun RunChoice::open() const {
+model::Run RunChoice::find() const {
   model::Run run = model::open_run(path ? std::filesystem::path(*path) : model::newest_run("."));
   if (!ranks.empty()) run.only_ranks = ranks;
-  return NamedRun(std::move(run));
+  return run;
 }
 
 Flag include_flag(analysis::Filter& filter) {

@@ -49,6 +49,8 @@ Command export_command();
 Command diff_command();
 Command causal_command();
 Command scaling_command();
+Command top_command();
+Command doctor_command();
 
 /// Which run to read, and which of its ranks.
 struct RunChoice {
@@ -57,7 +59,8 @@ struct RunChoice {
 
   [[nodiscard]] Flag path_argument();
   [[nodiscard]] Flag rank_flag();
-  [[nodiscard]] NamedRun open() const;
+  [[nodiscard]] model::Run find() const;
+  [[nodiscard]] NamedRun open() const { return NamedRun(find()); }
 };
 
 /// --filter and --exclude.

@@ -8,11 +8,13 @@
 #include <memory>
 
 #include "cli/command.hpp"
+#include "cli/html_file.hpp"
 #include "cli/interleave.hpp"
 #include "cli/progress.hpp"
 #include "format/run.hpp"
 #include "launch/child.hpp"
 #include "report/diff_view.hpp"
+#include "report/html/pages.hpp"
 #include "report/json.hpp"
 
 namespace quern::cli {
@@ -30,6 +32,7 @@ struct DiffArguments {
   bool is_strict = false;
   bool json = false;
   bool markdown = false;
+  HtmlFile html;
   analysis::Filter filter{{}, {}, 0.001};
   report::ViewOptions options;
 
@@ -71,6 +74,7 @@ model::Results stored_results(const std::filesystem::path& path) {
 
 int show_diff(const DiffArguments& arguments) try {
   check_together(arguments);
+  arguments.html.check(arguments.json || arguments.markdown);
   const auto compare_both = [&](const BothResults& both) {
     return analysis::compare(both[0], both[1], arguments.filter, arguments.runs_commands);
   };
@@ -90,7 +94,10 @@ int show_diff(const DiffArguments& arguments) try {
     report::draw_diff(sheet, comparison, gate, arguments.options);
     std::cout << sheet.text();
   };
-  if (arguments.json) {
+  if (arguments.html) arguments.html.save(report::html_page(comparison, gate));
+  if (arguments.html.is_standard_output()) {
+    // The page is all the output.
+  } else if (arguments.json) {
     report::write_json(std::cout, comparison, gate);
   } else if (arguments.markdown) {
     draw_on(report::Markdown());
@@ -135,6 +142,7 @@ Command diff_command() {
                  "Show labels whole, as Kokkos gave them"),
       switch_for(arguments.json, "--json", "Everything, as one JSON object"),
       switch_for(arguments.markdown, "--markdown", "For a pull request"),
+      arguments.html.flag("Also write the comparison as a web page, in one file"),
   };
   return {"diff",
           "BASE NEW [OPTIONS]",

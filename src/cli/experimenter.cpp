@@ -12,7 +12,7 @@
 #include "cli/target_code.hpp"
 #include "format/run.hpp"
 #include "launch/run_directory.hpp"
-#include "report/units.hpp"
+#include "text/units.hpp"
 
 namespace quern::cli {
 namespace {
@@ -61,11 +61,10 @@ void Experimenter::show_progress() {
   shown_at_ = now;
   const double spent = std::min(analysis::Seconds(now - began_) / budget_, 1.0);
   const std::size_t open = plan_->targets.size();
-  complain(fmt::format("{}{} of {}, {}; {}",
-                       isatty(STDERR_FILENO) != 0 ? report::bar(spent, 12) + " " : "",
-                       report::time_text(now - began_), report::time_text(budget_),
-                       report::count_text(experiments_, "experiment"),
-                       open > 0 ? report::count_text(open, "target needs|targets need") + " more"
+  complain(fmt::format("{}{} of {}, {}; {}", isatty(STDERR_FILENO) != 0 ? bar(spent, 12) + " " : "",
+                       time_text(now - began_), time_text(budget_),
+                       count_text(experiments_, "experiment"),
+                       open > 0 ? count_text(open, "target needs|targets need") + " more"
                                 : "the program now runs on to its end"));
 }
 
@@ -110,7 +109,7 @@ bool Experimenter::wants_execution(const std::filesystem::path& run) {
       obstacle_ = fmt::format(
           "A whole execution finished no experiment, which takes {} of \"{}\". Give the program "
           "more steps.",
-          report::count_text(plan_->steps + plan_->settling_steps, "visit"), plan_->point);
+          count_text(plan_->steps + plan_->settling_steps, "visit"), plan_->point);
       return false;
     }
     show_progress();

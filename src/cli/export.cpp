@@ -16,8 +16,8 @@
 #include "export/tables.hpp"
 #include "format/run.hpp"
 #include "launch/child.hpp"
-#include "report/units.hpp"
 #include "text/text.hpp"
+#include "text/units.hpp"
 
 namespace quern::cli {
 namespace {
@@ -99,7 +99,7 @@ fs::path default_output(const model::Run& run, const Format& format, std::string
 void announce(const fs::path& file, const Format& format) {
   const std::string word = (file.string().front() == '-' ? "./" : "") + shell_quoted(file.string());
   const std::string size = format.shape != exports::Shape::archive
-                               ? fmt::format(" ({})", report::size_text(fs::file_size(file)))
+                               ? fmt::format(" ({})", size_text(fs::file_size(file)))
                                : "";
   std::cerr << printable(fmt::format("Wrote {}{}. {}", file.string(), size,
                                      replace_all(format.next_step, "{}", word))) +

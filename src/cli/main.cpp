@@ -16,8 +16,8 @@ namespace quern::cli {
 namespace {
 
 std::vector<Command> commands() {
-  return {run_command(),  report_command(), export_command(),
-          diff_command(), causal_command(), scaling_command()};
+  return {run_command(),  report_command(), top_command(),     export_command(),
+          diff_command(), causal_command(), scaling_command(), doctor_command()};
 }
 
 std::string options_as_markdown() {

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <iostream>
 
-#include "report/units.hpp"
+#include "text/units.hpp"
 
 namespace quern::cli {
 namespace {
@@ -40,8 +40,7 @@ void Progress::show(std::string_view what, double fraction) {
   if (!is_terminal_ || now < due_) return;
   due_ = now + period;
   is_shown_ = true;
-  std::cerr << fmt::format("\r{} {:3.0f}% {}\x1B[K", what, 100 * fraction,
-                           report::bar(fraction, 30));
+  std::cerr << fmt::format("\r{} {:3.0f}% {}\x1B[K", what, 100 * fraction, bar(fraction, 30));
 }
 
 void Progress::clear() {

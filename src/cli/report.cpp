@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// quern report: shows a run, as text or as JSON.
+// quern report: shows a run, as text, as JSON or as a web page.
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,7 +11,9 @@
 #include "analysis/waits/waits.hpp"
 #include "analysis/waits/what_if.hpp"
 #include "cli/command.hpp"
+#include "cli/html_file.hpp"
 #include "cli/mpi_team.hpp"
+#include "report/html/pages.hpp"
 #include "report/json.hpp"
 #include "report/views.hpp"
 
@@ -23,6 +25,7 @@ struct ReportArguments {
   std::array<bool, report::views.size()> wants_view{};
   bool all = false;
   bool json = false;
+  HtmlFile html;
   bool alone = false;
   std::optional<std::string> region;
   std::vector<analysis::Supposition> suppositions;
@@ -63,8 +66,13 @@ void add_supposition(const std::string& text, std::vector<analysis::Supposition>
   all.push_back(std::move(added));
 }
 
+bool wants_text(const ReportArguments& arguments) {
+  return arguments.all || !arguments.suppositions.empty() ||
+         std::count(arguments.wants_view.begin(), arguments.wants_view.end(), true) > 0;
+}
+
 bool wants_waits(const ReportArguments& arguments) {
-  bool wanted = arguments.all || arguments.json;
+  bool wanted = arguments.all || arguments.json || arguments.html;
   for (std::size_t index = 0; index < report::views.size(); ++index)
     wanted = wanted || (arguments.wants_view[index] && report::views[index].needs_waits);
   return wanted;
@@ -97,15 +105,33 @@ bool add_waits(analysis::Summary& summary, const model::Run& run, bool alone) {
   return team->member() == 0;
 }
 
+// `summary` needs Detail::nodes.
+std::string page_of(const analysis::Summary& summary, const model::Run& run) {
+  std::optional<analysis::Overview> overview;
+  if (summary.waits) {
+    const model::Run whole = whole_of(run);
+    overview = analysis::overview_of(run, analysis::summarise(whole, {}, analysis::Detail::nodes),
+                                     summary.waits->legs);
+  }
+  return report::html_page(summary, analysis::map_ranks(run, summary), overview);
+}
+
 int show(const ReportArguments& arguments) {
+  arguments.html.check(arguments.json || wants_text(arguments));
   const NamedRun named = arguments.run.open();
   const model::Run& run = *named;
-  analysis::Summary summary = analysis::summarise(run, arguments.region);
-  if (wants_waits(arguments) && summary.has_trace() && !add_waits(summary, run, arguments.alone))
+  analysis::Summary summary = analysis::summarise(
+      run, arguments.region, arguments.html ? analysis::Detail::nodes : analysis::Detail::totals);
+  if (wants_waits(arguments) && summary.has_trace() &&
+      !add_waits(summary, run, arguments.alone || arguments.html))
     return 0;
   if (!arguments.suppositions.empty()) add_what_if(summary, run, arguments.suppositions);
   analysis::filter_lists(summary, arguments.filter);
   analysis::sort_lists(summary, arguments.options.sort);
+  if (arguments.html) {
+    arguments.html.save(page_of(summary, run));
+    if (arguments.html.is_standard_output() || !(arguments.json || wants_text(arguments))) return 0;
+  }
   if (arguments.json) {
     report::write_json(std::cout, summary);
     return 0;
@@ -149,6 +175,7 @@ Command report_command() {
            std::string(report::what_if_view.help),
            [&](Text text) { add_supposition(text, arguments.suppositions); }},
           switch_for(arguments.json, "--json", "Everything, as one JSON object"),
+          arguments.html.flag("Write a web page with every view, in one file that works offline"),
           include_flag(arguments.filter),
           exclude_flag(arguments.filter),
           {"--region", "NAME", "Count only the time and calls inside regions of this name",

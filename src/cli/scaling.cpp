@@ -7,6 +7,8 @@
 
 #include "analysis/summarise.hpp"
 #include "cli/command.hpp"
+#include "cli/html_file.hpp"
+#include "report/html/pages.hpp"
 #include "report/json.hpp"
 #include "report/scaling_view.hpp"
 
@@ -17,6 +19,7 @@ struct ScalingArguments {
   std::vector<std::string> runs;
   bool weak = false;
   bool json = false;
+  HtmlFile html;
   std::optional<std::string> region;
   report::ViewOptions options;
 };
@@ -26,11 +29,14 @@ int compare(const ScalingArguments& arguments) {
     throw std::runtime_error(
         "name two or more runs, with different numbers of ranks or threads: quern scaling run-1 "
         "run-2 run-4");
+  arguments.html.check(arguments.json);
   std::vector<analysis::Summary> summaries;
   summaries.reserve(arguments.runs.size());
   for (const std::string& run : arguments.runs)
     summaries.push_back(analysis::summarise(model::open_run(run), arguments.region));
   const analysis::Scaling scaling = analysis::compare_scaling(std::move(summaries), arguments.weak);
+  if (arguments.html) arguments.html.save(report::html_page(scaling));
+  if (arguments.html.is_standard_output()) return 0;
   if (arguments.json) {
     report::write_json(std::cout, scaling);
     return 0;
@@ -57,6 +63,7 @@ Command scaling_command() {
       {"--top", "N", "Rows of kernels and calls; 0 for all",
        [&](Text text) { arguments.options.top = whole_number(text, 0); }},
       switch_for(arguments.json, "--json", "Everything, as one JSON object"),
+      arguments.html.flag("Also write the comparison as a web page, in one file"),
   };
   return {"scaling",
           "RUN... [OPTIONS]",

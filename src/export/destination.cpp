@@ -30,15 +30,15 @@ bool holds_only_events(const fs::path& folder) {
          });
 }
 
-[[noreturn]] void refuse(const fs::path& path, std::string_view reason) {
-  throw std::runtime_error(
-      fmt::format("{} {}. Name another place with -o.", path.string(), reason));
-}
-
 }  // namespace
 
-Destination::Destination(const fs::path& wanted, const Format& format)
-    : format_(format), name_(wanted) {
+void Destination::refuse(const fs::path& path, std::string_view reason) const {
+  throw std::runtime_error(
+      fmt::format("{} {}. Name another place with {}.", path.string(), reason, flag_));
+}
+
+Destination::Destination(const fs::path& wanted, const Format& format, std::string_view flag)
+    : format_(format), flag_(flag), name_(wanted) {
   if (wanted == "-" || descriptor_named(wanted) || fs::is_other(wanted)) {
     if (format.shape != Shape::stream)
       refuse(wanted, fmt::format("is not a file, and {} cannot be written to a pipe", format.name));

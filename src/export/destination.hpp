@@ -12,7 +12,8 @@ namespace quern::exports {
 class Destination {
  public:
   /// "-" is standard output. Throws if `wanted` cannot or must not be written.
-  Destination(const std::filesystem::path& wanted, const Format& format);
+  Destination(const std::filesystem::path& wanted, const Format& format,
+              std::string_view flag = "-o");
 
   /// Removes what has not been committed.
   ~Destination();
@@ -32,8 +33,10 @@ class Destination {
 
  private:
   void check_replaceable() const;
+  [[noreturn]] void refuse(const std::filesystem::path& path, std::string_view reason) const;
 
   const Format& format_;
+  std::string_view flag_;  ///< by which the user named it
   std::filesystem::path name_;
   std::filesystem::path place_;  ///< with links followed
   std::filesystem::path staging_;

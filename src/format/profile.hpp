@@ -85,6 +85,11 @@ inline constexpr const char* host = "quern.host";
 inline constexpr const char* command = "quern.command";  ///< one field for each argument
 inline constexpr const char* recorder_version = "quern.version";
 inline constexpr const char* openmp_threads = "quern.openmp_threads";
+inline constexpr const char* openmp_bound = "quern.openmp_bound";  ///< 0 or 1
+inline constexpr const char* cpus = "quern.cpus";  ///< that its threads may use, as in "0..3,8..8"
+inline constexpr const char* host_cpus = "quern.host_cpus";  ///< how many the host has
+inline constexpr const char* unoptimised = "quern.unoptimised";
+inline constexpr const char* gpus = "quern.gpus";  ///< a field with the UUID of each that it sees
 inline constexpr const char* displaced_tool = "quern.displaced_tool";
 inline constexpr const char* device_tracer = "quern.device_tracer";
 inline constexpr const char* empty_kernel_ns = "quern.empty_kernel_ns";  ///< by the tracer's clock
@@ -101,6 +106,7 @@ inline constexpr const char* no_software_counters = "quern.no_software_counters"
 inline constexpr const char* causal = "quern.causal";
 inline constexpr const char* kokkos_version = "Kokkos Version";
 inline constexpr const char* default_device = "Default Device";
+inline constexpr const char* bounds_check = "KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK";
 }  // namespace fact
 
 enum class Kind : std::uint8_t {
@@ -249,6 +255,9 @@ struct View {
   std::uint64_t live_bytes;
   std::uint64_t at_peak_bytes;
   std::uint64_t peak_serial;
+  // Earlier recorders leave these two at zero.
+  Ticks lived;  ///< summed over its freed allocations
+  std::uint64_t most_live_bytes;
 };
 
 /// One device, as one process used it.
@@ -355,7 +364,7 @@ struct Header {
 
 static_assert(sizeof(Header) == 512 && sizeof(Text) == 16 && sizeof(Node) == 128 &&
                   sizeof(Sketch) == 1040 && sizeof(Counter) == 64 && sizeof(Section) == 24 &&
-                  sizeof(Space) == 1072 && sizeof(View) == 64 && sizeof(Device) == 32 &&
+                  sizeof(Space) == 1072 && sizeof(View) == 80 && sizeof(Device) == 32 &&
                   sizeof(Stream) == 40 && sizeof(DeviceWork) == 64,
               "stored runs depend on these layouts");
 

@@ -50,6 +50,10 @@ void extend_to_its_end(Process& process, std::int64_t started_monotonic_ns,
                        const std::optional<Manifest>& manifest) {
   process.has_known_end = process.exited;
   if (process.exited) return;
+  if (std::error_code error; process.snapshot) {
+    const auto written = last_write_time(process.file, error);
+    process.written_ago = error ? Seconds::max() : decltype(written)::clock::now() - written;
+  }
   process.running = is_running_here(process);
   std::optional<Seconds> end;
   if (manifest) end = end_seen_by_launcher(process, *manifest);

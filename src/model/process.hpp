@@ -92,6 +92,8 @@ struct View {
   std::uint64_t live_allocations;
   std::uint64_t live_bytes;
   std::uint64_t at_peak_bytes;
+  Seconds lived;                  ///< summed over its freed allocations; zero if that is not known
+  std::uint64_t most_live_bytes;  ///< the same
 };
 
 struct Space {
@@ -222,9 +224,13 @@ struct Process {
   std::map<std::string_view, std::string_view> facts;
   bool counts_cycles = false;
   bool snapshot = false;
+  Seconds written_ago{};  ///< of a snapshot, by its file's date
 
   Nanoseconds started_unix{};
   Seconds duration{};  ///< to its end or to now, if `has_known_end`, else to its last event
+  Seconds last_event{};
+  Seconds initialised_at{};  ///< these two are zero until it happens
+  Seconds finalised_at{};
   bool has_known_end = false;
   bool running = false;
   bool initialised = false;

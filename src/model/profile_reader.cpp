@@ -298,7 +298,8 @@ bool Reader::read_view(const format::View& block) {
                   static_cast<std::uint32_t>(process_.spaces[index].views.size())});
   process_.spaces[index].views.push_back(
       {label, block.allocations, block.allocated_bytes, block.live_allocations, block.live_bytes,
-       block.peak_serial == peak_serial ? block.at_peak_bytes : block.live_bytes});
+       block.peak_serial == peak_serial ? block.at_peak_bytes : block.live_bytes,
+       seconds(block.lived), block.most_live_bytes});
   return true;
 }
 
@@ -432,6 +433,9 @@ void Reader::finish(const std::optional<Manifest>& manifest) {
   process_.stacks = stacks_.finish();
   process_.duration = moment(
       std::max({last_event_, header_.initialised_at, header_.finalised_at, header_.exited_at}));
+  process_.last_event = process_.duration;
+  if (process_.initialised) process_.initialised_at = moment(header_.initialised_at);
+  if (process_.finalised) process_.finalised_at = moment(header_.finalised_at);
   extend_to_its_end(process_, header_.started_monotonic_ns, manifest);
   measure_open_calls();
   if (process_.trace && process_.trace->extent.stop != format::TraceStop::none) {

@@ -74,6 +74,7 @@ add_library(
   device/ledger.cpp
   device/tracing.cpp
   kokkos/attach.cpp
+  kokkos/circumstances.cpp
   kokkos/device_timing.cpp
   kokkos/kernels.cpp
   kokkos/lifecycle.cpp

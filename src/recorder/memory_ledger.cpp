@@ -99,10 +99,11 @@ MemoryLedger::Change MemoryLedger::allocate(const Event& event) {
     if (event.address != nullptr) profile_.count(Oddity::reused_address, allocation.view->label);
     release(space, *allocation.view, allocation.bytes);
   }
-  allocation = {view, event.bytes};
+  allocation = {view, event.bytes, now};
 
   settle(*view, space);
   store(view->allocations, view->allocations + 1);
+  store(view->most_live_bytes, std::max(view->most_live_bytes, view->live_bytes + event.bytes));
   store(view->allocated_bytes, view->allocated_bytes + event.bytes);
   store(view->live_allocations, view->live_allocations + 1);
   store(view->live_bytes, view->live_bytes + event.bytes);
@@ -123,9 +124,10 @@ MemoryLedger::Change MemoryLedger::deallocate(const Event& event) {
   if (const auto account = accounts_.find(event.space); account != accounts_.end()) {
     if (const auto entry = account->second.live.extract(event.address)) {
       Space& space = *account->second.space;
-      const auto [view, bytes] = entry.mapped();
+      const auto [view, bytes, since] = entry.mapped();
       advance_series(space, now);
       release(space, *view, bytes);
+      store(view->lived, view->lived + (now - std::min(since, now)));
       return {now, profile_.ref_to(*view), bytes, space.live_bytes};
     }
   }

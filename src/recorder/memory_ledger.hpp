@@ -51,6 +51,7 @@ class MemoryLedger {
   struct Allocation {
     format::View* view;
     std::uint64_t bytes;
+    Ticks since;
   };
   struct Account {
     format::Space* space = nullptr;

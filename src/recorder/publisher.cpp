@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -29,7 +30,9 @@ int Publisher::publish() {
   const std::string_view bytes(reinterpret_cast<const char*>(words_.data()),
                                words_.size() * sizeof(std::uint64_t));
   const std::uint64_t checksum = format::seal_of(bytes.data(), bytes.size());
-  if (checksum == published_checksum_) return 0;
+  // Its date tells a watcher on another host that the process is stuck, and not gone.
+  if (checksum == published_checksum_)
+    return utimensat(AT_FDCWD, path_.c_str(), nullptr, AT_SYMLINK_NOFOLLOW) == 0 ? 0 : errno;
 
   const std::string partial = std::string(path_).append(format::partial_extension);
   unlink(partial.c_str());

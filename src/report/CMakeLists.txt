@@ -2,17 +2,24 @@
 quern_add_layer(
   report
   USES quern_analysis quern_text
-  SOURCES causal_view.cpp
+  SOURCES advice_view.cpp
+          causal_view.cpp
           copies_view.cpp
           counters_view.cpp
           diff_view.cpp
           events_view.cpp
           first_screen.cpp
           gpu_view.cpp
+          html/document.cpp
+          html/flame_data.cpp
+          html/ranks_data.cpp
+          html/run_data.cpp
+          html/timeline_data.cpp
           info_view.cpp
           json.cpp
           json_diff.cpp
           json_samples_and_predictions.cpp
+          live_view.cpp
           markdown.cpp
           memory_view.cpp
           page.cpp
@@ -21,7 +28,7 @@ quern_add_layer(
           scaling_view.cpp
           timing_views.cpp
           tree_view.cpp
-          units.cpp
           views.cpp
           waits_view.cpp)
 target_link_libraries(quern_report PRIVATE nlohmann_json::nlohmann_json)
+include(html/embed.cmake)

@@ -9,9 +9,9 @@
 #include "analysis/causal/causal.hpp"
 #include "analysis/kernel_names.hpp"
 #include "analysis/waits/what_if.hpp"
-#include "report/units.hpp"
 #include "report/views.hpp"
 #include "text/text.hpp"
+#include "text/units.hpp"
 
 namespace quern::report {
 namespace {

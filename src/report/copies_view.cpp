@@ -2,8 +2,8 @@
 // Deep copies, by their Views and by the region that made them, and DualView traffic.
 #include <algorithm>
 
-#include "report/units.hpp"
 #include "report/views.hpp"
+#include "text/units.hpp"
 
 namespace quern::report {
 namespace {

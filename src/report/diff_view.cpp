@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/units.hpp"
 #include "text/text.hpp"
+#include "text/units.hpp"
 
 namespace quern::report {
 namespace {
@@ -219,10 +219,19 @@ void draw_diff(Sheet& sheet, const Comparison& comparison, const std::optional<G
   for (const analysis::Warning& warning : comparison.warnings)
     sheet.paragraph("Warning: " + warning.message, Ink::warning);
   const auto lack = analysis::lack_of_data(comparison);
-  if (lack && !(gate && gate->outcome == Gate::Outcome::inconclusive))
+  if (lack && (!gate || gate->outcome != Gate::Outcome::inconclusive))
     sheet.paragraph("Warning: " + *lack, Ink::warning);
   sheet.gap();
   if (gate) draw_gate(sheet, comparison, *gate, options);
+}
+
+std::vector<std::string> gate_sentences(const Comparison& comparison, const Gate& gate) {
+  struct {
+    void paragraph(std::string text, Ink /*ink*/) { sentences.push_back(std::move(text)); }
+    std::vector<std::string> sentences;
+  } sheet;
+  draw_gate(sheet, comparison, gate, {});
+  return sheet.sentences;
 }
 
 template void draw_diff(Page&, const Comparison&, const std::optional<Gate>&, const ViewOptions&);

@@ -2,8 +2,8 @@
 // What a program sends besides regions: sections, marks, progress points and counters.
 #include <fmt/core.h>
 
-#include "report/units.hpp"
 #include "report/views.hpp"
+#include "text/units.hpp"
 
 namespace quern::report {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "report/units.hpp"
 #include "report/views.hpp"
 #include "text/text.hpp"
+#include "text/units.hpp"
 
 namespace quern::report {
 namespace {
@@ -251,21 +251,13 @@ void draw_space(Page& page, const analysis::Space& space) {
         std::move(never_freed), size_text);
 }
 
-void draw_advice(Page& page, const Summary& summary) {
-  page.gap();
-  for (std::size_t index = 0; index < std::min<std::size_t>(summary.advice.size(), 3); ++index) {
-    page.paragraph(fmt::format("{}. {}", index + 1, summary.advice[index].message), Ink::plain, 3);
-  }
-}
-
 std::string_view next_views(const Summary& summary) {
   if (has_experiments(summary)) return "--causal";
   if (has_samples(summary)) return has_counts(summary) ? "--samples --counters" : "--samples";
   if (has_counts(summary)) return "--counters";
   if (has_ranks(summary)) return summary.has_trace() ? "--waits --critical-path" : "--ranks --mpi";
   if (!summary.device.gpus.empty()) return "--gpu";
-  const auto is_region = [](const analysis::Path& path) { return path.kind == Kind::region; };
-  return std::any_of(summary.tree.begin(), summary.tree.end(), is_region) ? "--tree" : "--kernels";
+  return "--html report.html";
 }
 
 void draw_next_step(Page& page, const Summary& summary, bool just_recorded) {
@@ -278,8 +270,7 @@ void draw_next_step(Page& page, const Summary& summary, bool just_recorded) {
   if (just_recorded && summary.has_trace() && !has_ranks(summary))
     return page.line(fmt::format("Saved in {0}. Next: quern export {0} --format perfetto", run));
   const std::string next = fmt::format("Next: quern report {} {}", run, next_views(summary));
-  page.line(just_recorded ? fmt::format("Saved in {}. {}", run, next)
-                          : next + " (or --memory, --copies, --all)");
+  page.line(just_recorded ? fmt::format("Saved in {}. {}", run, next) : next + " (or --all)");
 }
 
 }  // namespace
@@ -302,7 +293,7 @@ void draw_first_screen(Page& page, const Summary& summary, const ViewOptions& op
   draw_outside(page, summary);
   for (const analysis::Space& space : summary.memory) draw_space(page, space);
   draw_resident_memory(page, summary);
-  draw_advice(page, summary);
+  draw_best_advice(page, summary);
   draw_warnings(page, summary);
   draw_next_step(page, summary, just_recorded);
 }

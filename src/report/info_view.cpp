@@ -2,9 +2,9 @@
 // What ran, where, and on which Kokkos.
 #include <fmt/core.h>
 
-#include "report/units.hpp"
 #include "report/views.hpp"
 #include "text/text.hpp"
+#include "text/units.hpp"
 
 namespace quern::report {
 

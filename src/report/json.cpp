@@ -24,13 +24,6 @@ Json describe(const Spread& spread) {
           {"imbalance_s", spread.imbalance().count()}};
 }
 
-Json describe(const std::optional<Efficiency>& efficiency) {
-  if (!efficiency) return {};
-  return {{"load_balance", efficiency->load_balance},
-          {"communication", efficiency->communication},
-          {"parallel", efficiency->parallel()}};
-}
-
 Json with_timing(Json entry, const Timing& timing) {
   entry.update({{"calls", timing.calls},
                 {"total_s", timing.total.count()},
@@ -285,13 +278,6 @@ Json describe(const Counter& counter) {
           {"max", counter.max}};
 }
 
-Json describe(const Advice& advice) {
-  return {{"code", advice.code},
-          {"subject", as_utf8(advice.subject)},
-          {"saves_s", advice.saves.count()},
-          {"message", as_utf8(advice.message)}};
-}
-
 const auto describe_any = [](const auto& entry) { return describe(entry); };
 
 void write_tree(ObjectWriter& writer, const Summary& summary) {
@@ -331,7 +317,7 @@ void write_job(ObjectWriter& writer, const Summary& summary) {
   writer.list("mpi", job.calls, describe_any);
   writer.list("ranks", job.ranks, describe_any);
   writer.member("missing_ranks", job.missing_ranks);
-  writer.member("efficiency", describe(job.efficiency));
+  writer.member("efficiency", describe_efficiency(job.efficiency));
   writer.list("messages", job.links, describe_any);
   const Waits none;
   const Waits& waits = summary.waits ? *summary.waits : none;
@@ -347,6 +333,32 @@ void write_job(ObjectWriter& writer, const Summary& summary) {
 
 }  // namespace
 
+Json describe_efficiency(const std::optional<Efficiency>& efficiency) {
+  if (!efficiency) return {};
+  return {{"load_balance", efficiency->load_balance},
+          {"communication", efficiency->communication},
+          {"parallel", efficiency->parallel()}};
+}
+
+Json describe_split(const Split& split) {
+  return {{"threads", split.threads},           {"total_s", split.whole.count()},
+          {"kernels_s", split.kernels.count()}, {"copies_s", split.copies.count()},
+          {"fences_s", split.fences.count()},   {"device_calls_s", split.device_calls.count()},
+          {"mpi_s", split.mpi.count()},         {"outside_s", split.outside.count()}};
+}
+
+Json describe_advice(const Advice& advice) {
+  return {{"code", advice.code},
+          {"subject", as_utf8(advice.subject)},
+          {"id", id_of(advice.path)},
+          {"place", as_utf8(advice.place)},
+          {"saves_s", advice.saves.count()},
+          {"saves_bytes", advice.saves_bytes},
+          {"evidence", as_utf8(advice.evidence) + "."},
+          {"change", as_utf8(advice.change)},
+          {"message", as_utf8(advice.message())}};
+}
+
 Json describe_warning(const Warning& warning) {
   std::string message = warning.message;
   for (const std::string& detail : warning.details) message.append("\n- ").append(detail);
@@ -358,10 +370,14 @@ void write_json(std::ostream& stream, const Scaling& scaling) {
   writer.member("schema", schema);
   writer.member("scaling", scaling.is_weak ? "weak" : "strong");
   writer.list("runs", scaling.runs, [](const Scaling::Run& run) {
-    return Json{{"run", as_utf8(run.path)}, {"ranks", run.ranks},
-                {"threads", run.threads},   {"time_s", run.time.count()},
-                {"speedup", run.speedup},   {"efficiency", run.efficiency},
-                {"pop", describe(run.pop)}, {"complete", run.complete}};
+    return Json{{"run", as_utf8(run.path)},
+                {"ranks", run.ranks},
+                {"threads", run.threads},
+                {"time_s", run.time.count()},
+                {"speedup", run.speedup},
+                {"efficiency", run.efficiency},
+                {"pop", describe_efficiency(run.pop)},
+                {"complete", run.complete}};
   });
   writer.list("parts", scaling.parts, [&](const Scaling::Part& part) {
     return Json{
@@ -383,15 +399,7 @@ void write_json(std::ostream& stream, const Summary& summary) {
   writer.member("complete", summary.complete);
   writer.member("filtered", summary.is_filtered || summary.only_region || summary.only_some_ranks);
   writer.member("wall_s", summary.wall.count());
-  const Split& split = summary.split;
-  writer.member("time", {{"threads", split.threads},
-                         {"total_s", split.whole.count()},
-                         {"kernels_s", split.kernels.count()},
-                         {"copies_s", split.copies.count()},
-                         {"fences_s", split.fences.count()},
-                         {"device_calls_s", split.device_calls.count()},
-                         {"mpi_s", split.mpi.count()},
-                         {"outside_s", split.outside.count()}});
+  writer.member("time", describe_split(summary.split));
   writer.member("kokkos", {{"version", as_utf8(summary.kokkos_version)},
                            {"backend", as_utf8(summary.default_backend)},
                            {"openmp_threads", or_null(summary.openmp_threads)}});
@@ -420,7 +428,7 @@ void write_json(std::ostream& stream, const Summary& summary) {
   std::map<std::string, std::string> metadata;
   for (const auto& [key, value] : summary.metadata) metadata[as_utf8(key)] = as_utf8(value);
   writer.member("metadata", Json::object_t(metadata.begin(), metadata.end()));
-  writer.list("advice", summary.advice, describe_any);
+  writer.list("advice", summary.advice, describe_advice);
   writer.list("warnings", summary.warnings, describe_warning);
   writer.end();
 }

@@ -53,6 +53,21 @@ Json describe_gain(const std::optional<Estimate>& gain) {
   return gain ? Json{{"value", gain->value}, {"low", gain->low()}, {"high", gain->high()}} : Json();
 }
 
+Json describe_method(const Causal& causal) {
+  return {{"experiments", causal.experiments},
+          {"point", causal.point ? Json{{"kind", format::name_of(causal.point->first)},
+                                        {"label", as_utf8(causal.point->second)}}
+                                 : Json()},
+          {"step_s", causal.step.count()},
+          {"latency_point", causal.latency_point ? Json(as_utf8(*causal.latency_point)) : Json()},
+          {"latency_s", causal.latency_point ? Json(causal.latency.count()) : Json()},
+          {"ranked_by_percent", causal.percent},
+          {"lacking_s", causal.time_lacking ? Json(causal.time_lacking->count()) : Json()},
+          {"obstacle", text_or_null(causal.obstacle)}};
+}
+
+}  // namespace
+
 Json describe_prediction(const Prediction& prediction) {
   const auto describe_effect = [](const auto& entry) {
     const Effect& effect = entry.second;
@@ -68,21 +83,6 @@ Json describe_prediction(const Prediction& prediction) {
           {"share", prediction.share},
           {"speedups", array_of(prediction.effects, describe_effect)}};
 }
-
-Json describe_method(const Causal& causal) {
-  return {{"experiments", causal.experiments},
-          {"point", causal.point ? Json{{"kind", format::name_of(causal.point->first)},
-                                        {"label", as_utf8(causal.point->second)}}
-                                 : Json()},
-          {"step_s", causal.step.count()},
-          {"latency_point", causal.latency_point ? Json(as_utf8(*causal.latency_point)) : Json()},
-          {"latency_s", causal.latency_point ? Json(causal.latency.count()) : Json()},
-          {"ranked_by_percent", causal.percent},
-          {"lacking_s", causal.time_lacking ? Json(causal.time_lacking->count()) : Json()},
-          {"obstacle", text_or_null(causal.obstacle)}};
-}
-
-}  // namespace
 
 void write_samples(ObjectWriter& writer, const Summary& summary) {
   const Samples none;

@@ -6,6 +6,7 @@
 #include <ostream>
 #include <utility>
 
+#include "analysis/causal/causal.hpp"
 #include "analysis/summary.hpp"
 
 namespace quern::report {
@@ -61,6 +62,10 @@ class ObjectWriter {
   const char* separator_ = "{";
 };
 
+Json describe_advice(const analysis::Advice& advice);
+Json describe_prediction(const analysis::Prediction& prediction);
+Json describe_efficiency(const std::optional<analysis::Efficiency>& efficiency);
+Json describe_split(const analysis::Split& split);
 Json describe_warning(const analysis::Warning& warning);
 void write_samples(ObjectWriter& writer, const analysis::Summary& summary);
 void write_predictions(ObjectWriter& writer, const analysis::Summary& summary);

@@ -58,6 +58,22 @@ void Page::heading(std::string_view text) {
   line(text, Ink::strong);
 }
 
+namespace {
+
+// A figure stays with its unit, and in a list that wide gaps divide, an item stays whole.
+std::size_t tidy_break(std::string_view text, std::size_t latest) {
+  constexpr std::array<std::string_view, 8> units{"ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB"};
+  const std::size_t gap = text.rfind("   ", latest);
+  if (gap != std::string_view::npos && gap > latest / 2) return text.find_last_not_of(' ', gap) + 1;
+  std::string_view next = text.substr(latest + 1);
+  next = next.substr(0, next.find_first_of(" ,.:)"));
+  const std::size_t earlier = latest > 0 ? text.rfind(' ', latest - 1) : 0;
+  const bool is_unit = std::find(units.begin(), units.end(), next) != units.end();
+  return is_unit && earlier != std::string_view::npos && earlier > latest / 2 ? earlier : latest;
+}
+
+}  // namespace
+
 void Page::paragraph(std::string_view text, Ink ink, std::size_t hang) {
   std::string margin(indent);
   for (std::string_view rest = text; !rest.empty(); margin.assign(indent.size() + hang, ' ')) {
@@ -67,6 +83,7 @@ void Page::paragraph(std::string_view text, Ink ink, std::size_t hang) {
       if (margin.size() + width_of(rest.substr(0, next)) > width()) break;
       end = next;
     }
+    if (end < rest.size()) end = tidy_break(rest, end);
     emit(margin + inked(printable(rest.substr(0, end)), ink));
     rest.remove_prefix(std::min(rest.find_first_not_of(' ', end), rest.size()));
   }

@@ -7,9 +7,9 @@
 #include <map>
 #include <utility>
 
-#include "report/units.hpp"
 #include "report/views.hpp"
 #include "text/text.hpp"
+#include "text/units.hpp"
 
 namespace quern::report {
 namespace {

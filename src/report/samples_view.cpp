@@ -6,8 +6,8 @@
 
 #include "analysis/samples/hot_spots.hpp"
 #include "format/code.hpp"
-#include "report/units.hpp"
 #include "report/views.hpp"
+#include "text/units.hpp"
 
 namespace quern::report {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "report/units.hpp"
+#include "text/units.hpp"
 
 namespace quern::report {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/units.hpp"
 #include "report/views.hpp"
+#include "text/units.hpp"
 
 namespace quern::report {
 namespace {

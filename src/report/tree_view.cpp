@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "report/units.hpp"
 #include "report/views.hpp"
+#include "text/units.hpp"
 
 namespace quern::report {
 namespace {

@@ -8,11 +8,10 @@
 #include <cstring>
 
 #include "analysis/rank_totals.hpp"
-#include "report/units.hpp"
 #include "text/text.hpp"
+#include "text/units.hpp"
 
 namespace quern::report {
-namespace {
 
 std::string platform_text(const Summary& summary) {
   std::vector<std::string> parts;
@@ -35,8 +34,6 @@ std::string platform_text(const Summary& summary) {
   if (executions > 1) parts.push_back(count_text(executions, "execution"));
   return fmt::to_string(fmt::join(parts, ", "));
 }
-
-}  // namespace
 
 void draw_title(Page& page, const Summary& summary) {
   std::string facts = time_text(summary.wall);

@@ -32,6 +32,7 @@ struct View {
   bool needs_waits = false;
 };
 
+void draw_advice(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_tree(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_kernels(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_memory(Page& page, const Summary& summary, const ViewOptions& options);
@@ -61,6 +62,7 @@ inline bool has_counts(const Summary& summary) { return summary.has_counts; }
 inline bool has_experiments(const Summary& summary) { return summary.causal != nullptr; }
 
 inline constexpr std::array views{
+    View{"--advice", "All that could be changed, with its place and its gain", draw_advice},
     View{"--tree", "Regions and what ran inside them", draw_tree},
     View{"--kernels", "Each kernel's first call, median and tail", draw_kernels},
     View{"--memory", "Each space's peak, its Views, and Views never freed", draw_memory},
@@ -103,6 +105,7 @@ void draw_views(Page& page, const Summary& summary, const ViewOptions& options,
 
 void draw_title(Page& page, const Summary& summary);
 void draw_warnings(Page& page, const Summary& summary);
+void draw_best_advice(Page& page, const Summary& summary);
 void draw_efficiency(Page& page, const Summary& summary);
 void draw_answers(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_resident_memory(Page& page, const Summary& summary);
@@ -138,6 +141,8 @@ std::string shown_name(std::string_view label);
 std::string_view view_name(std::string_view label);
 std::string shown_name(std::string_view label, std::string_view name, const ViewOptions& options);
 
+/// As in "Kokkos 4.6.1 OpenMP, 16 threads, 8 ranks".
+std::string platform_text(const Summary& summary);
 std::string command_text(const std::vector<std::string_view>& command);
 std::string fate_text(const analysis::Execution& execution);
 

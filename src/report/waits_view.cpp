@@ -8,8 +8,8 @@
 #include <map>
 
 #include "analysis/waits/waits.hpp"
-#include "report/units.hpp"
 #include "report/views.hpp"
+#include "text/units.hpp"
 
 namespace quern::report {
 namespace {

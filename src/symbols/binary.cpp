@@ -129,6 +129,8 @@ std::vector<Binary::Piece> ElfBinary::function_around(std::uint64_t address) {
 
 }  // namespace
 
+bool can_name_code() { return true; }
+
 std::unique_ptr<Binary> Binary::open(const model::Module& module) {
   // libdw would ask these servers for what it misses, and a compute node would wait in vain.
   unsetenv("DEBUGINFOD_URLS");

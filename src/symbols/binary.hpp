@@ -14,6 +14,9 @@
 
 namespace quern::symbols {
 
+/// Whether quern was built with libdw.
+bool can_name_code();
+
 class Binary {
  public:
   /// A stretch of code whose addresses all have the same frames.

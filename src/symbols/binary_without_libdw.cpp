@@ -3,6 +3,8 @@
 
 namespace quern::symbols {
 
+bool can_name_code() { return false; }
+
 std::unique_ptr<Binary> Binary::open(const model::Module& /*module*/) { return nullptr; }
 
 }  // namespace quern::symbols

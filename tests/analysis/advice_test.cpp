@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "analysis/advice.hpp"
+#include "analysis/advice/advice.hpp"
 
 #include <gtest/gtest.h>
 

@@ -135,6 +135,14 @@ def test_scaling_names_the_kernel_that_stops():
     assert "at 2  serial" in output_of("scaling", "on1", "on2", "on4")
 
 
+def test_scaling_marks_a_run_whose_command_failed():
+    for job, (size, ending) in enumerate(((1, ""), (2, "exit 3"))):
+        steps = script(f"init; for work 100; finalize; {ending}")
+        finish(start(job, size, steps, "-o", f"on{size}"))
+    runs = json.loads(output_of("scaling", "on1", "on2", "--json"))["runs"]
+    assert [run["complete"] for run in runs] == [True, False]
+
+
 def test_many_ranks_keep_exact_totals_and_name_the_odd_one():
     steps = "init; allocate Host x 1 {0}; repeat 40 {{; for k; }}; begin for odd;"
     steps += "sleep {0}; end for odd; finalize"

@@ -18,7 +18,8 @@ def test_with_no_options_it_prints_a_summary_the_run_and_the_next_command():
     (run,) = Path().glob("quern-????????-??????")
     assert result.stdout == "done\n" and "axpy" in result.stderr
     saved, command = result.stderr.splitlines()[-1].split(". Next: quern ")
-    assert saved == f"Saved in {run}" and "axpy" in quern(*shlex.split(command)).stdout
+    assert saved == f"Saved in {run}" and quern(*shlex.split(command)).returncode == 0
+    assert "axpy" in Path("report.html").read_text()
 
 
 def test_streams_arguments_and_status_pass_through():

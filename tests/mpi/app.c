@@ -255,6 +255,14 @@ static void unequal(int steps) {
   }
 }
 
+/* Ranks 1 and 2 each receive before they send, and the others wait for them. */
+static void deadlock(void) {
+  quern_push_region("step");
+  quern_push_region(rank == 1 || rank == 2 ? "halo" : "norm");
+  if (rank == 1 || rank == 2) MPI_Recv(other, 1, MPI_INT, 3 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+  MPI_Barrier(WORLD);
+}
+
 /* The last rank ends as `way` says, while the others wait for it. */
 static void end_badly(const char* way) {
   kernel("first", 0);
@@ -302,6 +310,7 @@ int main(int argc, char** argv) {
   if (strcmp(scenario, "unseen") == 0) unseen_free();
   if (strcmp(scenario, "delay") == 0) delay(argument);
   if (strcmp(scenario, "unequal") == 0) unequal((int)strtol(argument, NULL, 10));
+  if (strcmp(scenario, "deadlock") == 0) deadlock();
   if (strcmp(scenario, "end") == 0) end_badly(argument);
   if (strcmp(scenario, "ping-pong") == 0) ping_pong((int)strtol(argument, NULL, 10));
   if (strcmp(scenario, "variable") == 0) expect(getenv(argument) != NULL);

@@ -174,6 +174,15 @@ CUresult cuDeviceGetName(char* name, int bytes, CUdevice device) {
   return CUDA_SUCCESS;
 }
 
+// FAKE_GPUS has a letter for each device.
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  const char* letters = std::getenv("FAKE_GPUS");
+  if (letters == nullptr || static_cast<std::size_t>(device) >= std::strlen(letters))
+    return CUDA_ERROR_INVALID_DEVICE;
+  std::memset(uuid, letters[device], sizeof *uuid);
+  return CUDA_SUCCESS;
+}
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*subscriber*/, CUpti_CallbackFunc callback,
                            void* /*user*/) {
   const CUptiResult result =

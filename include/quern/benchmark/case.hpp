@@ -165,7 +165,7 @@ class Case {
           state_.ResumeTiming();
         }
         times.add(detail::seconds_of(body));
-      } while (times.calls() < wanted && !(needs_preparing && wall.seconds() - times.total() >
+      } while (times.calls() < wanted && (!needs_preparing || wall.seconds() - times.total() <=
                                                                   detail::settings.most_untimed_s));
       // Google Benchmark divides by the iterations that it asked for.
       state_.SetIterationTime(times.mean() * static_cast<double>(wanted));

@@ -10,9 +10,7 @@ Alignment align(const model::Run& run, const Summary& summary) {
   if (summary.job.mpi_family.empty()) return alignment;
   Team alone;
   const waits::Graph graph(run, summary, alone);
-  waits::Time earliest = INT64_MAX;
-  for (ProcessId process = 0; process < alignment.parts.size(); ++process)
-    earliest = std::min(earliest, graph.fits()[process](graph.start_of(process)));
+  const waits::Time earliest = graph.earliest_start();
   for (ProcessId process = 0; process < alignment.parts.size(); ++process) {
     Alignment::Part& part = alignment.parts[process];
     part.clock = graph.fits()[process];

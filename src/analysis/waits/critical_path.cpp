@@ -42,6 +42,7 @@ class Walker {
                               later[-1].at > trail.begin;
       stretches_[point.process].push_back(
           {point.thread, has_waited ? later[-1].at : trail.begin, point.at, 0});
+      add_leg(point.process, false, stretches_[point.process].back().from, point.at);
       if (!has_waited) return std::nullopt;
       point = later[-1].hold != nullptr ? later[-1].hold->cause
                                         : cross_gpu(point.process, *later[-1].gpu_wait);
@@ -49,7 +50,7 @@ class Walker {
     return point;
   }
 
-  [[nodiscard]] std::vector<OnPath> finish() const {
+  [[nodiscard]] CriticalPath finish() {
     std::vector<OnPath> parts;
     parts.reserve(on_gpu_.size());
     for (const auto& [key, time] : on_gpu_) parts.push_back({key.first, key.second, true, time});
@@ -57,10 +58,16 @@ class Walker {
       for (const Spent& spent : sweep(graph_, process, stretches))
         parts.push_back({process, spent.code, spent.how == Spent::How::on_gpu, spent.time});
     }
-    return parts;
+    return {std::move(parts), std::move(legs_)};
   }
 
  private:
+  void add_leg(ProcessId process, bool on_gpu, Time from, Time until) {
+    if (until > from)
+      legs_.push_back({process, on_gpu, model::Nanoseconds(from - earliest_),
+                       model::Nanoseconds(until - earliest_)});
+  }
+
   Point cross_gpu(ProcessId process, const Trail::GpuWait& wait) {
     Time reached = wait.until;
     const Trail::Work& first = follow_queue(graph_.trail(process), wait,
@@ -69,10 +76,13 @@ class Walker {
                                               reached = from;
                                               return true;
                                             });
+    add_leg(process, true, reached, wait.until);
     return {process, first.launcher, reached};
   }
 
   const Graph& graph_;
+  Time earliest_ = graph_.earliest_start();
+  std::vector<Waits::Leg> legs_;
   std::map<ProcessId, std::vector<Release>> releases_;
   std::map<ProcessId, std::vector<Stretch>> stretches_;
   std::map<std::pair<ProcessId, CodeId>, Time> on_gpu_;
@@ -96,7 +106,7 @@ std::vector<Point> ends_of_jobs(const Graph& graph) {
 
 }  // namespace
 
-std::vector<OnPath> find_critical_path(const Graph& graph) {
+CriticalPath find_critical_path(const Graph& graph) {
   Walker walker(graph);
   for (std::vector<Point> points = ends_of_jobs(graph);
        sum_over(graph.team(), points.size()) > 0;) {

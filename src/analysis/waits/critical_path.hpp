@@ -16,7 +16,12 @@ struct OnPath {
   Time time;
 };
 
-/// All members call this together. Each gets the parts that are in its own processes.
-std::vector<OnPath> find_critical_path(const Graph& graph);
+struct CriticalPath {
+  std::vector<OnPath> parts;
+  std::vector<Waits::Leg> legs;
+};
+
+/// All members call this together. Each gets what is in its own processes.
+CriticalPath find_critical_path(const Graph& graph);
 
 }  // namespace quern::analysis::waits

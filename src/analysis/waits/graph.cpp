@@ -137,6 +137,13 @@ model::Process Graph::read(ProcessId process) const {
   return model::read_profile(summary_.processes[process].file, run_.manifest, 0);
 }
 
+Time Graph::earliest_start() const {
+  Time earliest = INT64_MAX;
+  for (ProcessId process = 0; process < fits_.size(); ++process)
+    earliest = std::min(earliest, fits_[process](start_of(process)));
+  return earliest;
+}
+
 Time Graph::start_of(ProcessId process) const {
   return start_after(origin_, summary_.processes[process]).count();
 }

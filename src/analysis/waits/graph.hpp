@@ -78,6 +78,7 @@ class Graph {
 
   [[nodiscard]] const std::vector<ClockFit>& fits() const { return fits_; }
   [[nodiscard]] Time start_of(ProcessId process) const;  ///< by its own calendar
+  [[nodiscard]] Time earliest_start() const;             ///< of any process, on the common clock
   [[nodiscard]] const MessageCounts& own_counts() const { return counts_; }
 
  private:

@@ -109,7 +109,9 @@ Waits analyse_waits(const model::Run& run, const Summary& summary, Team& team) {
     result.causes.push_back({std::move(row.site), row.first, row.second});
 
   parts.clear();
-  for (const OnPath& step : find_critical_path(graph))
+  CriticalPath critical = find_critical_path(graph);
+  result.legs = std::move(critical.legs);
+  for (const OnPath& step : critical.parts)
     parts.push_back(
         {step.process, step.code, static_cast<std::uint8_t>(step.on_gpu), step.time, 0});
   for (Row& row : gather_rows(graph, parts)) {

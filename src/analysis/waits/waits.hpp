@@ -48,6 +48,13 @@ struct Waits {
     bool on_gpu;
     Seconds time;
   };
+  /// A stretch of the critical path, in the moments of a Timeline.
+  struct Leg {
+    std::size_t process;
+    bool on_gpu;
+    model::Nanoseconds from;
+    model::Nanoseconds until;
+  };
   struct Clock {
     std::string host;
     Seconds shift;  ///< the greatest that one of its processes got, at its start
@@ -58,6 +65,7 @@ struct Waits {
   std::vector<Cause> causes;
   std::vector<Step> critical_path;
   Seconds critical_length{};
+  std::vector<Leg> legs;  ///< in no order, and all of them only for a team of one
   std::vector<Clock> clocks;
   MessageCounts messages;
   std::uint64_t damaged_traces = 0;

@@ -36,6 +36,7 @@ struct Tracer {
   const device::Core& core;
   Cupti cupti;
   std::string description{};
+  std::string devices{};
   std::array<bool, callback_id_limit> launches{};
   Buffers buffers{core.ticks_per_second};
   std::atomic<bool> runs_own_kernels{false};
@@ -109,6 +110,24 @@ const char* device_name(std::uint32_t device) {
   return name.data();
 }
 
+// A device's number means something only within one process.
+std::string list_devices() {
+  void* get_uuid = dlsym(tracer->cupti.driver, "cuDeviceGetUuid_v2");
+  std::string list;
+  CUuuid uuid{};
+  for (CUdevice device = 0;
+       get_uuid != nullptr &&
+       reinterpret_cast<CUresult (*)(CUuuid*, CUdevice)>(get_uuid)(&uuid, device) == CUDA_SUCCESS;
+       ++device) {
+    if (device > 0) list += '\0';
+    for (const char byte : uuid.bytes) {
+      for (const unsigned shift : {4U, 0U})
+        list += "0123456789abcdef"[static_cast<unsigned char>(byte) >> shift & 15U];
+    }
+  }
+  return list;
+}
+
 void run_own_kernels() {
   tracer->runs_own_kernels = true;
   run_empty_kernels(tracer->cupti.driver);
@@ -145,6 +164,18 @@ void enable_callbacks(CUpti_SubscriberHandle subscriber) {
   }
 }
 
+std::string describe(const Cupti& cupti) {
+  std::uint32_t version = 0;
+  cupti.cuptiGetVersion(&version);
+  return "CUPTI " + std::to_string(version) + " at " + cupti.path;
+}
+
+const char* kept(std::string_view text) {
+  static std::array<char, 1024> copy;
+  copy[text.copy(copy.data(), copy.size() - 1)] = '\0';
+  return copy.data();
+}
+
 // Subscribing comes first: if that fails, nothing of another subscriber's has been touched.
 void start() {
   const Cupti& cupti = tracer->cupti;
@@ -161,9 +192,8 @@ void start() {
     throw;
   }
   enable_callbacks(subscriber);
-  std::uint32_t version = 0;
-  cupti.cuptiGetVersion(&version);
-  tracer->description = "CUPTI " + std::to_string(version) + " at " + cupti.path;
+  tracer->description = describe(cupti);
+  tracer->devices = list_devices();
 }
 
 }  // namespace
@@ -172,13 +202,23 @@ extern "C" __attribute__((visibility("default"))) const char* quern_start_tracin
     const device::Core& core, device::Module& module) try {
   tracer = new Tracer{core, load_cupti(core.tracer_path)};
   start();
-  module = {tracer->description.c_str(), flush, device_name, run_own_kernels,
-            [] { return tracer->empty_kernel.load(); }};
+  module = {tracer->description.c_str(), tracer->devices, flush, device_name, run_own_kernels, [] {
+              return tracer->empty_kernel.load();
+            }};
   return nullptr;
 } catch (const std::exception& failure) {
-  static std::array<char, 1024> reason;
-  std::string_view(failure.what()).copy(reason.data(), reason.size() - 1);
-  return reason.data();
+  return kept(failure.what());
+}
+
+/// For `quern doctor`, once the driver is loaded: the CUPTI that a program would get, or why none.
+extern "C" __attribute__((visibility("default"))) const char* quern_find_tracer(
+    const char* chosen_path, bool* is_found) try {
+  const std::string description = describe(load_cupti(chosen_path));
+  *is_found = true;
+  return kept(description);
+} catch (const std::exception& failure) {
+  *is_found = false;
+  return kept(failure.what());
 }
 
 }  // namespace quern::recorder::cuda

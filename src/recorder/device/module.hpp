@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "format/profile.hpp"
 
@@ -45,7 +46,8 @@ struct Core {
 
 /// What the core may call, from its own thread unless stated.
 struct Module {
-  const char* tracer;  ///< its name and version
+  const char* tracer;        ///< its name and version
+  std::string_view devices;  ///< for format::fact::gpus
 
   /// Delivers the work that has finished, without waiting, and returns whether that was all. The
   /// last flush delivers unfinished work too.

@@ -111,6 +111,8 @@ bool is_traced(format::Backend backend, Recording& recording, Lane& lane) {
     recording.profile().declare_fact(
         failure.empty() ? format::fact::device_tracer : format::fact::device_fallback,
         failure.empty() ? tracer.module.tracer : failure);
+    if (!tracer.module.devices.empty())
+      recording.profile().declare_fact(format::fact::gpus, tracer.module.devices);
   }
   if (!is_tracing(recording)) return false;
   journal_of(lane);

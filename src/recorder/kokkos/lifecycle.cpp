@@ -1,27 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 // Kokkos' callbacks for its start and its end.
-#include <dlfcn.h>
-
 #include "recorder/device/tracing.hpp"
 #include "recorder/entry.hpp"
 #include "recorder/io.hpp"
 #include "recorder/kokkos/attach.hpp"
+#include "recorder/kokkos/circumstances.hpp"
 #include "recorder/kokkos/device_timing.hpp"
 #include "recorder/kokkos/interface.hpp"
 
 namespace quern::recorder::kokkos {
-namespace {
-
-// Kokkos does not say how many threads it has. By now it has started its OpenMP runtime, so asking
-// starts nothing.
-void declare_openmp_threads(Profile& profile) {
-  if (void* symbol = dlsym(RTLD_DEFAULT, "omp_get_max_threads")) {
-    const int threads = reinterpret_cast<int (*)()>(symbol)();
-    profile.declare_fact(format::fact::openmp_threads, std::to_string(threads));
-  }
-}
-
-}  // namespace
 
 QUERN_EXPORT void kokkosp_init_library(int /*load_order*/, std::uint64_t /*interface_version*/,
                                        std::uint32_t /*device_count*/, void* /*devices*/) {
@@ -48,12 +35,13 @@ QUERN_EXPORT void kokkosp_declare_metadata(const char* key_text, const char* val
   if (key == format::fact::kokkos_version) set_kokkos_version(value);
   record([&](Recording& recording, Lane& lane) {
     recording.profile().declare_fact(key, value);
+    if (key != format::fact::default_device) return;
     // Older releases give the mangled name of the type.
-    if (key == format::fact::default_device && (value == "OpenMP" || value == "N6Kokkos6OpenMPE")) {
-      declare_openmp_threads(recording.profile());
-    }
+    declare_threads(recording.profile(), value == "OpenMP" || value == "N6Kokkos6OpenMPE");
+    // One rank speaks for all, which would otherwise read one file at once.
+    if (recording.profile().header().rank <= 0) declare_build(recording.profile());
     // Starting a tracer takes a while, which should not be charged to the first kernel's region.
-    if (key == format::fact::default_device && (value == "Cuda" || value == "N6Kokkos4CudaE")) {
+    if (value == "Cuda" || value == "N6Kokkos4CudaE") {
       device::is_traced(format::Backend::cuda, recording, lane);
     }
   });

@@ -14,5 +14,5 @@ TEST_CASE("it starts") {
 
 TEST_CASE("no pause is set") {
   pause_in("second");
-  CHECK(std::getenv("PAUSE_US") == nullptr);
+  CHECK_FALSE(std::getenv("PAUSE_US"));
 }

@@ -8,6 +8,7 @@
 
 namespace quern::analysis {
 
+/// The best first.
 std::vector<Advice> advise(const Summary& summary);
 
 }  // namespace quern::analysis

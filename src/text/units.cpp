@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "report/units.hpp"
+#include "text/units.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include <array>
 #include <cmath>
 
-namespace quern::report {
+namespace quern {
 namespace {
 
 // `value` is in the first of `units`, which is never split; each is `step` times the one before.
@@ -21,15 +21,21 @@ std::string scaled(double value, double step, const std::array<std::string_view,
 
 }  // namespace
 
-std::string time_text(model::Seconds time) {
+std::string time_text(std::chrono::duration<double> time) {
   return scaled<4>(time.count() * 1e9, 1000, {"ns", "µs", "ms", "s"});
+}
+
+std::string rough_time_text(std::chrono::duration<double> time) {
+  const double milliseconds = std::stod(fmt::format("{:.1e}", 1000 * time.count()));
+  return milliseconds < 1000 ? fmt::format("{:g} ms", milliseconds)
+                             : fmt::format("{:g} s", milliseconds / 1000);
 }
 
 std::string size_text(std::uint64_t bytes) {
   return scaled<6>(static_cast<double>(bytes), 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB"});
 }
 
-std::string bandwidth_text(std::uint64_t bytes, model::Seconds time) {
+std::string bandwidth_text(std::uint64_t bytes, std::chrono::duration<double> time) {
   if (bytes == 0 || time.count() <= 0) return "-";
   return scaled<5>(static_cast<double>(bytes) / time.count(), 1000,
                    {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
@@ -63,4 +69,4 @@ std::string bar(double fraction, std::size_t columns) {
   return text.append(eighths[length % 8]);
 }
 
-}  // namespace quern::report
+}  // namespace quern

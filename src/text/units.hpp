@@ -2,17 +2,20 @@
 // Figures as people read them: three digits and a unit.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
-#include "model/process.hpp"
+namespace quern {
 
-namespace quern::report {
+std::string time_text(std::chrono::duration<double> time);
 
-std::string time_text(model::Seconds time);
+/// Two digits, for an estimate.
+std::string rough_time_text(std::chrono::duration<double> time);
+
 std::string size_text(std::uint64_t bytes);
-std::string bandwidth_text(std::uint64_t bytes, model::Seconds time);
+std::string bandwidth_text(std::uint64_t bytes, std::chrono::duration<double> time);
 
 /// "1,477".
 std::string count_text(std::uint64_t count);
@@ -26,4 +29,4 @@ std::string share_text(double fraction);
 /// A bar that fills `columns` at a fraction of one.
 std::string bar(double fraction, std::size_t columns);
 
-}  // namespace quern::report
+}  // namespace quern

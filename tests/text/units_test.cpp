@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "report/units.hpp"
+#include "text/units.hpp"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 
-namespace quern::report {
+namespace quern {
 namespace {
 
 using namespace std::chrono_literals;
@@ -33,4 +33,4 @@ TEST(Units, APartOfNothingIsNothing) {
 }
 
 }  // namespace
-}  // namespace quern::report
+}  // namespace quern

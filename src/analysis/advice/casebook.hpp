@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: Apache-2.0
+// A summary, indexed for the questions that several rules ask, and the words that they share.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/summary.hpp"
+#include "text/units.hpp"
+
+namespace quern::analysis::advice {
+
+using namespace std::chrono_literals;
+
+/// A path and its children, or the paths that have no parent.
+struct Scope {
+  std::optional<PathIndex> path;
+  std::vector<const Path*> children;
+  std::uint64_t calls = 0;  ///< outside all paths, one for each process
+  Seconds self{};           ///< outside all paths, only while Kokkos was initialised
+  Seconds own_idle{};       ///< of GPUs, during `self`
+  bool is_in_kernel = false;
+};
+
+/// A View's allocations at one path.
+struct Allocation {
+  const Path* path;
+  const Space* space;
+  const View* view;
+};
+
+/// Several things with one fault in one place. The costliest gives the advice its subject.
+struct Suspects {
+  void add(const Path& path, std::string_view label, Seconds its_cost);
+
+  /// "" or ", like 3 more,".
+  [[nodiscard]] std::string others() const;
+
+  std::size_t count = 0;
+  std::uint64_t calls = 0;
+  Seconds cost{};
+  const Path* worst = nullptr;
+  std::string_view worst_label;
+  Seconds worst_cost{};
+};
+
+class Casebook {
+ public:
+  explicit Casebook(const Summary& summary);
+
+  [[nodiscard]] const Summary& summary() const { return summary_; }
+  [[nodiscard]] const std::vector<Scope>& scopes() const { return scopes_; }
+  [[nodiscard]] PathIndex index_of(const Path& path) const;
+  [[nodiscard]] const Scope& scope_of(const Path& path) const;
+
+  /// A count for one process, on average.
+  [[nodiscard]] std::uint64_t each(std::uint64_t count) const;
+
+  /// Those of the program's own Views.
+  [[nodiscard]] std::vector<Allocation> allocations_in(const Scope& scope) const;
+
+  /// Where most of a View's allocations are, and where most of a kernel's time is.
+  [[nodiscard]] std::optional<PathIndex> path_of(const Space& space, const View& view) const;
+  [[nodiscard]] std::optional<PathIndex> path_of(const Kernel& kernel) const;
+
+  /// How long GPUs had no work while the host was at or below a path.
+  [[nodiscard]] Seconds idle_in(const Path& path) const;
+
+  /// What the run would be spared without a copy. The host's time on a traced GPU would overstate
+  /// that, since it waits for earlier work too.
+  [[nodiscard]] Seconds cost_of_copy(const Path& path) const;
+
+  /// Each host's ranks of one execution of one job. A process outside any job is by itself.
+  [[nodiscard]] std::vector<std::vector<const Process*>> neighbourhoods() const;
+
+  /// "step/forces", or nothing outside all paths.
+  [[nodiscard]] std::string place_of(std::optional<PathIndex> path) const;
+
+  /// " in step/forces", or nothing.
+  [[nodiscard]] std::string in(std::optional<PathIndex> path) const;
+
+ private:
+  const Summary& summary_;
+  std::vector<Scope> scopes_;
+  std::vector<Seconds> idle_;                                                       ///< by path
+  std::map<std::string, std::pair<const Space*, const View*>, std::less<>> views_;  ///< by fields
+};
+
+/// In quotes, and short enough for a sentence.
+std::string named(std::string_view label);
+
+/// Whether Kokkos gave a View, kernel or fence this label for its own ends.
+bool is_kokkos_label(std::string_view label);
+
+/// Whether an end of a copy is a plain value.
+inline bool is_scalar(std::string_view label) { return label == "Scalar" || label == "(none)"; }
+
+/// The time in kernels that ran on the host.
+Seconds host_kernel_time(const Summary& summary);
+
+template <typename Duration>
+Seconds times(Duration time, std::uint64_t count) {
+  return Seconds(time) * static_cast<double>(count);
+}
+
+}  // namespace quern::analysis::advice

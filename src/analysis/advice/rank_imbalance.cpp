@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: Apache-2.0
+// Work that one rank has more of, while the others wait in MPI.
+#include <algorithm>
+
+#include "analysis/advice/rules.hpp"
+
+namespace quern::analysis::advice {
+
+Findings rank_imbalance(const Casebook& casebook) {
+  const Summary& summary = casebook.summary();
+  const JobSummary& job = summary.job;
+  if (!job.efficiency) return {};
+  const auto imbalance_of = [](const Path& path) {
+    const bool is_work =
+        path.kind == Kind::region || path.kind == Kind::copy || model::is_kernel(path.kind);
+    return is_work ? path.ranks.imbalance() : Seconds{};
+  };
+  Seconds greatest{};
+  for (const Path& path : summary.tree) greatest = std::max(greatest, imbalance_of(path));
+  if (!(greatest > Seconds{})) return {};
+  // Children follow their parents, so this is the innermost path that explains most of it.
+  const Path& path =
+      *std::find_if(summary.tree.rbegin(), summary.tree.rend(),
+                    [&](const Path& each) { return imbalance_of(each) >= 0.7 * greatest; });
+
+  // Ranks that do different things can still be busy for the same time.
+  Seconds most_useful{};
+  for (const Rank& rank : job.ranks) most_useful = std::max(most_useful, rank.useful());
+  const Seconds overall = most_useful * (1 - job.efficiency->load_balance);
+  const auto in_one_execution = [&](Seconds time) {
+    return time_text(time /
+                     static_cast<double>(std::max<std::size_t>(summary.executions.size(), 1)));
+  };
+  return {{path.label, casebook.index_of(path),
+           fmt::format("Rank {} spends {} in {}, where the mean of {} ranks is {}",
+                       path.ranks.slowest_rank, in_one_execution(path.ranks.max),
+                       casebook.place_of(casebook.index_of(path)), count_text(job.ranks.size()),
+                       in_one_execution(path.ranks.mean)),
+           "The others wait for it: divide that work more evenly.",
+           times(std::min(overall, greatest), job.ranks.size())}};
+}
+
+}  // namespace quern::analysis::advice

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: Apache-2.0
+// A View that is copied off a device and back, again and again.
+#include <algorithm>
+
+#include "analysis/advice/rules.hpp"
+#include "analysis/subject.hpp"
+
+namespace quern::analysis::advice {
+
+namespace {
+
+// The call in which two paths take turns: there the way to each is taken again and again.
+const Scope* loop_around(const Casebook& casebook, const Path* one, const Path* other) {
+  const Summary& summary = casebook.summary();
+  while (one->parent != other->parent) {
+    // A parent comes before its children, so the later one is not an ancestor of both.
+    const Path*& deeper = one->parent > other->parent ? one : other;
+    deeper = &summary.at(*deeper->parent);
+  }
+  if (casebook.each(std::min(one->calls, other->calls)) < 10) return nullptr;
+  return one->parent ? &casebook.scope_of(summary.at(*one->parent)) : &casebook.scopes().back();
+}
+
+bool calls_mpi(const Scope& scope) {
+  return scope.path && std::any_of(scope.children.begin(), scope.children.end(),
+                                   [](const Path* path) { return path->kind == Kind::mpi_call; });
+}
+
+}  // namespace
+
+Findings round_trip(const Casebook& casebook) {
+  struct Traffic {
+    Suspects out;
+    Suspects back;
+    std::uint64_t bytes = 0;
+    std::string_view other_space;
+  };
+  std::map<std::pair<std::string_view, std::string_view>, Traffic> by_view;  // space, then label
+  for (const Path& path : casebook.summary().tree) {
+    if (path.kind != Kind::copy) continue;
+    const auto fields = fields_of(path.fields, 4);
+    const bool is_out =
+        format::is_device_space(fields[0]) && fields[0].find("Host") == std::string_view::npos;
+    const std::size_t near = is_out ? 0 : 2;
+    const std::size_t far = 2 - near;
+    if (fields[near] == fields[far] || fields[near + 1].empty() || is_scalar(fields[far + 1]))
+      continue;
+    Traffic& traffic = by_view[{fields[near], fields[near + 1]}];
+    (is_out ? traffic.out : traffic.back).add(path, fields[near + 1], casebook.cost_of_copy(path));
+    traffic.bytes += path.bytes;
+    traffic.other_space = fields[far];
+  }
+
+  Findings findings;
+  for (const auto& [view, traffic] : by_view) {
+    const std::uint64_t trips = std::min(traffic.out.calls, traffic.back.calls);
+    if (casebook.each(trips) < 10) continue;
+    const Scope* loop = loop_around(casebook, traffic.out.worst, traffic.back.worst);
+    if (loop == nullptr) continue;
+    const auto in_trips = [&](const Suspects& way) {
+      return times(way.cost, trips) / static_cast<double>(way.calls);
+    };
+    findings.push_back(
+        {view.second, casebook.index_of(*traffic.out.worst),
+         fmt::format("View {} goes from {} to {} and back {} times{}, {} in all",
+                     named(view.second), view.first, traffic.other_space,
+                     count_text(casebook.each(trips)), casebook.in(loop->path),
+                     size_text(casebook.each(traffic.bytes))),
+         calls_mpi(*loop)
+             ? "Keep the data on the device: work on it in a kernel, and give messages to a "
+               "GPU-aware MPI."
+             : "Do the work between the copies in a kernel, so that the data stays on the device.",
+         in_trips(traffic.out) + in_trips(traffic.back)});
+  }
+  return findings;
+}
+
+}  // namespace quern::analysis::advice

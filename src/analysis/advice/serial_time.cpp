@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: Apache-2.0
+// Time on one thread, in a program that has many or a GPU.
+#include <algorithm>
+
+#include "analysis/advice/rules.hpp"
+#include "analysis/samples/samples.hpp"
+
+namespace quern::analysis::advice {
+namespace {
+
+// The program's innermost function that has most samples at a path.
+std::string hottest_function_text(const Summary& summary, std::optional<PathIndex> path) {
+  if (!summary.samples) return "";
+  std::map<std::string_view, Seconds> times;
+  for (const SampledStack& stack : summary.samples->stacks) {
+    if (stack.path != path || stack.thread != SampledThread::calling) continue;
+    const auto own = std::find_if(stack.frames.rbegin(), stack.frames.rend(), [&](CodeIndex code) {
+      return summary.samples->at(code).is_programs;
+    });
+    if (own != stack.frames.rend()) times[summary.samples->at(*own).function] += stack.cpu;
+  }
+  const auto most = std::max_element(
+      times.begin(), times.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+  return most != times.end() ? ", most of all in " + named(most->first) : "";
+}
+
+// What may be set-up, of the program or of Kokkos, looks large only because a trial run is short.
+bool is_worth_naming(const Casebook& casebook, const Scope& scope, Seconds time) {
+  const auto is_in_loop = [&](const Path* path) {
+    return model::is_kernel(path->kind) && casebook.each(path->calls) >= 10;
+  };
+  return time > 0.05 * casebook.summary().split.whole &&
+         (casebook.each(scope.calls) >= 10 ||
+          std::any_of(scope.children.begin(), scope.children.end(), is_in_loop) ||
+          time >= times(1s, casebook.summary().processes.size()));
+}
+
+}  // namespace
+
+Findings serial_time(const Casebook& casebook) {
+  const Summary& summary = casebook.summary();
+  const bool has_gpu = !summary.device.gpus.empty();
+  const std::uint32_t threads = summary.openmp_threads.value_or(1);
+  if ((!has_gpu && threads < 2) || summary.split.threads > summary.processes.size()) return {};
+  const double part_saved = has_gpu ? 1 : 1 - 1.0 / threads;
+  const std::string idlers = has_gpu        ? "the GPU waits"
+                             : threads == 2 ? "the other waits"
+                                            : fmt::format("{} others wait", threads - 1);
+  const auto cap_text = [&](Seconds time) {
+    return fmt::format("while {}, which caps any speed-up at {:.1f} times", idlers,
+                       summary.split.whole / time);
+  };
+
+  Findings findings;
+  for (const Scope& scope : casebook.scopes()) {
+    const Path* region = scope.path ? &summary.at(*scope.path) : nullptr;
+    if (region != nullptr &&
+        (region->kind != Kind::region || scope.is_in_kernel || region->in_workers > Seconds{}))
+      continue;
+    const Seconds time = has_gpu ? std::min(scope.own_idle, scope.self) : scope.self;
+    if (!is_worth_naming(casebook, scope, time)) continue;
+    findings.push_back(
+        {region != nullptr ? region->label : "", scope.path,
+         fmt::format("One thread spends {} of the run outside Kokkos{}{}, {}",
+                     share_text(time / summary.split.whole),
+                     region != nullptr ? casebook.in(scope.path) : " and outside all regions",
+                     hottest_function_text(summary, scope.path), cap_text(time)),
+         summary.samples ? "Move that work into kernels."
+                         : "Move that work into kernels; quern run --sample shows what it is.",
+         time * part_saved});
+  }
+  for (const Kernel& kernel : summary.kernels) {
+    const Seconds time = kernel.timing.charged;
+    if (has_gpu || kernel.backend != Backend::serial || time <= 0.05 * summary.split.whole)
+      continue;
+    findings.push_back(
+        {kernel.label, casebook.path_of(kernel),
+         fmt::format("Kernel {} runs on Kokkos::Serial {}", named(kernel.name), cap_text(time)),
+         "Give its policy the default execution space.", time * part_saved});
+  }
+  return findings;
+}
+
+}  // namespace quern::analysis::advice

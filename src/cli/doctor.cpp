@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: Apache-2.0
+// quern doctor: says what works here, and what would spoil a recording.
+#include <unistd.h>
+
+#include <iostream>
+#include <memory>
+
+#include "cli/command.hpp"
+#include "doctor/doctor.hpp"
+#include "format/options.hpp"
+
+namespace quern::cli {
+
+Command doctor_command() {
+  struct Arguments {
+    doctor::Patient patient{launch::current_environment()};
+    bool json = false;
+  };
+  const auto shared = std::make_shared<Arguments>();
+  doctor::Patient& patient = shared->patient;
+  const auto setting = [&](const format::Option& option, std::string help) {
+    return Flag{std::string(option.flag), std::string(option.values), std::move(help),
+                [&](const std::string& value) { patient.environment[option.variable] = value; }};
+  };
+  std::vector<Flag> flags{
+      setting(format::option::output, "Where the run would go, if not in this folder"),
+      setting(format::option::cupti, "The libcupti.so that the run would be given"),
+      switch_for(shared->json, "--json", "Everything, as one JSON object"),
+  };
+  return {"doctor",
+          "[OPTIONS] [-- COMMAND...]",
+          "Check this installation and machine, and a program without running it",
+          std::move(flags),
+          true,
+          [shared](const std::vector<std::string>& program) {
+            shared->patient.command = program;
+            const doctor::Diagnosis diagnosis = doctor::examine(shared->patient);
+            if (shared->json) {
+              doctor::write_json(std::cout, diagnosis);
+            } else {
+              report::Page page(report::Terminal::behind(STDOUT_FILENO), false);
+              doctor::draw(page, diagnosis);
+              std::cout << page.text();
+            }
+            return doctor::count_problems(diagnosis) > 0 ? 1 : 0;
+          }};
+}
+
+}  // namespace quern::cli

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "cli/html_file.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+#include <iostream>
+#include <system_error>
+
+#include "export/destination.hpp"
+#include "export/output.hpp"
+#include "text/text.hpp"
+#include "text/units.hpp"
+
+namespace quern::cli {
+
+namespace {
+
+// "--html baseline.json" is a slip for a switch, and must not cost the baseline.
+bool holds_something_else(const std::filesystem::path& path) {
+  if (std::error_code ignored; path.extension() == ".html" || !is_regular_file(path, ignored))
+    return false;
+  constexpr std::string_view start = "<!DOCTYPE html";
+  std::string text(start.size(), '\0');
+  return std::ifstream(path).read(text.data(), start.size()).gcount() > 0 && text != start;
+}
+
+}  // namespace
+
+Flag HtmlFile::flag(std::string help) {
+  return {"--html", "FILE", std::move(help), [this](const std::string& path) {
+            if (path.empty() || (path.size() > 1 && path.front() == '-'))
+              throw BadValue("the name of a file");
+            path_ = path;
+          }};
+}
+
+void HtmlFile::check(bool has_other_output) const {
+  if (!path_) return;
+  if (has_other_output && is_standard_output())
+    throw std::runtime_error(
+        "the page would take the place of the other output. Give --html a file.");
+  write(nullptr);
+  if (!is_standard_output() && holds_something_else(*path_))
+    throw std::runtime_error(fmt::format(
+        "{} exists and is not a web page. Give --html another name, such as report.html.",
+        path_->string()));
+}
+
+void HtmlFile::save(const std::string& page) const { write(&page); }
+
+void HtmlFile::write(const std::string* page) const try {
+  const exports::Format html{"html", ".html", exports::Shape::stream, false, "", nullptr, ""};
+  const exports::Destination destination(*path_, html, "--html");
+  if (page == nullptr) return;
+  exports::Output output(destination.path_to_write());
+  output.write(*page);
+  output.close();
+  destination.commit();
+  if (!destination.is_stream())
+    std::cerr << printable(fmt::format("Wrote {} ({}). Open it in a browser.", path_->string(),
+                                       size_text(page->size()))) +
+                     "\n";
+} catch (const std::system_error& error) {
+  throw std::runtime_error(fmt::format("cannot write {}: {}. Name another place with --html.",
+                                       path_->string(), error.code().message()));
+}
+
+}  // namespace quern::cli

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "doctor/doctor.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+
+#include "doctor/checks.hpp"
+#include "format/host.hpp"
+#include "report/json_writer.hpp"
+#include "text/text.hpp"
+#include "text/units.hpp"
+
+namespace quern::doctor {
+namespace {
+
+constexpr std::array<std::string_view, 3> level_names{"ok", "limit", "problem"};
+
+std::string_view name_of(Level level) { return level_names[static_cast<std::size_t>(level)]; }
+
+// The first word may be a launcher, such as mpirun or env.
+std::optional<Executable> find_kokkos_program(const Patient& patient) {
+  for (const std::string& word : patient.command) {
+    auto path = find_program(word, patient.environment);
+    if (!path && &word == &patient.command.front())
+      throw std::runtime_error(fmt::format(
+          "{} is not a program that can be run. Check its path and its permissions.", word));
+    if (!path) path = find_program("./" + word, patient.environment);  // mpirun looks here too
+    // quern holds the texts by which it knows Kokkos.
+    if (!path || path->filename() == "quern") continue;
+    Executable executable = inspect(*path);
+    const auto is_missing = [](const Library& library) { return !library.path; };
+    if (executable.kokkos ||
+        std::any_of(executable.libraries.begin(), executable.libraries.end(), is_missing))
+      return executable;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Diagnosis examine(const Patient& patient) {
+  const std::optional<Executable> program = find_kokkos_program(patient);
+  Diagnosis diagnosis{
+      {"This quern", examine_installation()},
+      {fmt::format("This machine ({})", format::host_name()), examine_machine(patient, program)}};
+  if (!patient.command.empty())
+    diagnosis.push_back({fmt::format("The program ({})",
+                                     program ? program->path.string() : patient.command.front()),
+                         examine_program(patient, program)});
+  return diagnosis;
+}
+
+std::size_t count_problems(const Diagnosis& diagnosis) {
+  std::size_t count = 0;
+  for (const Examination& examination : diagnosis) {
+    for (const Finding& finding : examination.findings)
+      count += finding.level == Level::problem ? 1 : 0;
+  }
+  return count;
+}
+
+void draw(report::Page& page, const Diagnosis& diagnosis) {
+  constexpr std::size_t margin = 9;
+  for (const Examination& examination : diagnosis) {
+    page.heading(examination.subject);
+    for (const Finding& finding : examination.findings) {
+      const report::Ink ink =
+          finding.level == Level::problem ? report::Ink::warning : report::Ink::plain;
+      page.paragraph(fmt::format("{:{}}{}", name_of(finding.level), margin, finding.message), ink,
+                     margin);
+      if (!finding.fix.empty())
+        page.paragraph(fmt::format("{:{}}{}", "  fix:", margin, finding.fix), ink, margin);
+    }
+  }
+  page.gap();
+  const std::size_t problems = count_problems(diagnosis);
+  const bool saw_program = diagnosis.size() > 2;
+  const bool saw_kokkos = saw_program && diagnosis.back().findings.front().code != "no-kokkos";
+  page.line(problems > 0 ? count_text(problems, "problem") + " found."
+            : saw_kokkos ? "No problem found."
+            : saw_program
+                ? "No problem found, but no Kokkos program was checked. Is its name right?"
+                : "No problem found. To check a program too: quern doctor -- ./app");
+}
+
+void write_json(std::ostream& stream, const Diagnosis& diagnosis) {
+  Findings all;
+  for (const Examination& examination : diagnosis)
+    all.insert(all.end(), examination.findings.begin(), examination.findings.end());
+  report::ObjectWriter writer(stream);
+  writer.member("schema", report::schema);
+  writer.list("findings", all, [](const Finding& finding) {
+    return report::Json{
+        {"code", finding.code},
+        {"level", name_of(finding.level)},
+        {"message", as_utf8(finding.message)},
+        {"fix", finding.fix.empty() ? report::Json() : report::Json(as_utf8(finding.fix))}};
+  });
+  writer.end();
+}
+
+}  // namespace quern::doctor

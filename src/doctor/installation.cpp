@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: Apache-2.0
+// The parts that this quern was built with.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <map>
+
+#include "doctor/checks.hpp"
+#include "export/formats.hpp"
+#include "symbols/binary.hpp"
+
+namespace quern::doctor {
+namespace {
+
+void check_recorder(Findings& findings) try {
+  const std::filesystem::path recorder = launch::find_recorder();
+  launch::Environment unused;
+  launch::attach_recorder(unused, recorder);
+  findings.push_back({Level::fine, "recorder", "The recorder is " + recorder.string()});
+  for (const char* module : {"libquern-threads.so", "libquern-waits.so"}) {
+    if (!exists(recorder.parent_path() / module))
+      findings.push_back(
+          {Level::problem, "recorder",
+           fmt::format("{} is missing beside it, so samples and experiments would miss threads.",
+                       module),
+           "Install quern again."});
+  }
+} catch (const std::runtime_error& error) {
+  findings.push_back({Level::problem, "recorder", "Nothing can be recorded.", error.what()});
+}
+
+void check_exports(Findings& findings) {
+  std::vector<std::string_view> present;
+  std::map<std::string_view, std::vector<std::string_view>> lacking;  // by library
+  for (const exports::Format& format : exports::formats())
+    (format.write != nullptr ? present : lacking[format.library]).push_back(format.name);
+  findings.push_back(
+      {Level::fine, "exports", fmt::format("Exports: {}", fmt::join(present, ", "))});
+  for (const auto& [library, formats] : lacking)
+    findings.push_back({Level::limit, "exports",
+                        fmt::format("No export to {}.", fmt::join(formats, " or ")),
+                        fmt::format("Build quern where {} is installed.", library)});
+}
+
+}  // namespace
+
+Findings examine_installation() {
+  Findings findings;
+  check_recorder(findings);
+  findings.push_back(
+      symbols::can_name_code()
+          ? Finding{Level::fine, "symbols", "Samples get function names and source lines."}
+          : Finding{Level::limit, "symbols", "Samples get addresses, but no names.",
+                    "Build quern where elfutils' libdw and pkg-config are installed."});
+  check_exports(findings);
+  return findings;
+}
+
+}  // namespace quern::doctor

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: Apache-2.0
+// What the host offers: a place for the run, perf events, and the tracing of GPUs.
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+
+#include <cerrno>
+
+#include "doctor/checks.hpp"
+#include "format/code.hpp"
+#include "format/host.hpp"
+#include "format/options.hpp"
+#include "text/units.hpp"
+
+namespace quern::doctor {
+namespace {
+
+namespace fs = std::filesystem;
+
+Finding check_storage(const launch::Environment& environment) {
+  constexpr std::uintmax_t least_room_bytes = std::uintmax_t{32} << 20U;
+  const char* elsewhere = "Name another place with -o or QUERN_OUTPUT.";
+  const std::string output = launch::value_of(environment, format::option::output.variable);
+  std::error_code error;
+  fs::path folder =
+      output.empty() ? fs::current_path(error) : fs::absolute(output, error).lexically_normal();
+  while (!fs::exists(folder, error) && folder.has_relative_path()) folder = folder.parent_path();
+  const std::string name = folder.string();
+
+  if (!fs::is_directory(folder, error) || access(folder.c_str(), W_OK | X_OK) != 0)
+    return {Level::problem, "storage", fmt::format("No run can be made in {}", name), elsewhere};
+  // A file system with no limit has no capacity either.
+  if (const fs::space_info room = fs::space(folder, error);
+      room.capacity > 0 && room.available < least_room_bytes)
+    return {Level::problem, "storage",
+            fmt::format("Only {} are free in {}", size_text(room.available), name), elsewhere};
+  if (format::is_safe_to_map_in(name))
+    return {Level::fine, "storage", fmt::format("A crash loses nothing of a run in {}", name)};
+  if (launch::value_of(environment, format::option::storage.variable) == "mapped")
+    return {Level::problem, "storage",
+            fmt::format("The file system of {} is not safe to map, and might stall the program or "
+                        "raise SIGBUS.",
+                        name),
+            "Unset QUERN_STORAGE."};
+  return {Level::limit, "storage",
+          fmt::format("The file system of {} is not safe to map, so a run there is saved in "
+                      "snapshots. A crash may lose the last few seconds.",
+                      name),
+          "Lower --snapshot-ms, or put the run of a single host on its own disk with -o."};
+}
+
+// Returns an errno or zero.
+int try_event(std::uint32_t type, std::uint64_t config) {
+  perf_event_attr attributes{};
+  attributes.size = sizeof attributes;
+  attributes.type = type;
+  attributes.config = config;
+  attributes.exclude_kernel = 1;
+  attributes.exclude_hv = 1;
+  const long event = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+  return event < 0 ? errno : close(static_cast<int>(event));
+}
+
+Finding check_counters() {
+  if (try_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS) == 0)
+    return {Level::fine, "counters", "--counters can read the processor's counters."};
+  if (try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK) == 0)
+    return {Level::limit, "counters",
+            "--counters gets the system's counts, but not the processor's.",
+            "Run on the hardware itself, or have the virtual machine pass its counters on."};
+  return {Level::limit, "counters",
+          "perf_event_open is refused, so --counters gets nothing. --sample still works.",
+          "Have kernel.perf_event_paranoid lowered to 2, or the container's policy eased."};
+}
+
+Finding check_gpu(const Patient& patient, const std::optional<Executable>& program) {
+  const bool is_needed = program && program->kokkos && program->kokkos->has_cuda;
+  const Level if_lacking = is_needed ? Level::problem : Level::limit;
+  const char* fenced = "CUDA kernels would be timed by fences, which slows them and hides overlap";
+
+  void* module = nullptr;
+  try {
+    module =
+        dlopen(launch::find_recorder().replace_filename("libquern-cuda.so").c_str(), RTLD_LAZY);
+  } catch (const std::runtime_error&) {
+    return {Level::limit, "gpu", "Without the recorder, no GPU is traced."};
+  }
+  void* find_tracer = module != nullptr ? dlsym(module, "quern_find_tracer") : nullptr;
+  if (find_tracer == nullptr)
+    return {if_lacking, "gpu", fmt::format("This quern has no CUDA module, so {}.", fenced),
+            "Build quern where CUDA's toolkit and CUPTI are installed."};
+  if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr)
+    return {Level::limit, "gpu", "There is no CUDA driver here, so tracing a GPU was not checked.",
+            is_needed ? "Run quern doctor on a node that has the GPU." : ""};
+
+  // The recorder looks for CUPTI beside the program's own runtime first.
+  for (const Library& library : program ? program->libraries : std::vector<Library>{}) {
+    if (library.path && format::is_library(library.name, "libcudart"))
+      dlopen(library.path->c_str(), RTLD_LAZY | RTLD_GLOBAL);
+  }
+  bool is_found = false;
+  const std::string chosen = launch::value_of(patient.environment, format::option::cupti.variable);
+  const std::string answer =
+      reinterpret_cast<const char* (*)(const char*, bool*)>(find_tracer)(chosen.c_str(), &is_found);
+  if (is_found) return {Level::fine, "gpu", "CUDA is traced without fences, by " + answer};
+  return {program && !is_needed ? Level::limit : Level::problem, "gpu",
+          fmt::format("{}: {}.", fenced, answer),
+          "Load the module of CUDA 12 or 13, or set CUDA_HOME to its toolkit."};
+}
+
+}  // namespace
+
+Findings examine_machine(const Patient& patient, const std::optional<Executable>& program) {
+  return {check_storage(patient.environment), check_counters(), check_gpu(patient, program)};
+}
+
+}  // namespace quern::doctor

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: Apache-2.0
+// An overview as flat lists of whole numbers, which are short as text and quick to parse.
+#include <algorithm>
+#include <map>
+
+#include "report/html/parts.hpp"
+#include "report/views.hpp"
+
+namespace quern::report {
+namespace {
+
+using namespace analysis;
+
+/// Numbers the subjects that blocks have, in the order of their first use.
+class SubjectList {
+ public:
+  explicit SubjectList(const Overview& overview) : overview_(overview) {}
+
+  std::size_t number_of(std::uint32_t subject) {
+    if (const auto known = numbers_.find(subject); known != numbers_.end()) return known->second;
+    if (list_.size() >= most) return 0;
+    list_.push_back(Json::array(
+        {printable(overview_.subjects[subject].name), overview_.subjects[subject].category}));
+    return numbers_[subject] = list_.size() - 1;
+  }
+
+  [[nodiscard]] const Json& list() const { return list_; }
+
+ private:
+  static constexpr std::size_t most = 5000;
+
+  const Overview& overview_;
+  std::map<std::uint32_t, std::size_t> numbers_;
+  Json list_ = Json::array({Json::array({folded_label, "quern"})});
+};
+
+Json row_data(const Overview::Row& row, SubjectList& subjects) {
+  std::vector<std::int64_t> numbers;
+  Nanoseconds latest{};
+  for (const Overview::Block& block : row) {
+    const Nanoseconds length = block.end - block.begin;
+    const double fill = length.count() > 0 ? Seconds(block.busy) / length : 1;
+    numbers.insert(numbers.end(), {(block.begin - latest).count(), length.count(),
+                                   static_cast<std::int64_t>(subjects.number_of(block.subject)),
+                                   static_cast<std::int64_t>(block.calls),
+                                   static_cast<std::int64_t>(100 * std::clamp(fill, 0.0, 1.0))});
+    latest = block.end;
+  }
+  return numbers;
+}
+
+Json site_data(const Site& site, Seconds time, bool on_gpu) {
+  return {{"rank", site.rank},
+          {"name", site.kind ? page_text(shown_name(site.name)) : "(outside all regions)"},
+          {"kind", site.kind ? format::name_of(*site.kind) : "outside"},
+          {"on_gpu", on_gpu},
+          {"total_s", time.count()}};
+}
+
+}  // namespace
+
+Json timeline_data(const Overview& overview, const Waits& waits) {
+  SubjectList subjects(overview);
+  const auto lane_data = [&](const Overview::Lane& lane) {
+    return Json{{"name", page_text(lane.name)},
+                {"critical", lane.is_critical_path},
+                {"rows", array_of(lane.rows, [&](const Overview::Row& row) {
+                   return row_data(row, subjects);
+                 })}};
+  };
+  Json processes = array_of(overview.processes, [&](const Overview::Group& process) {
+    return Json{{"name", page_text(process.name)}, {"lanes", array_of(process.lanes, lane_data)}};
+  });
+  return {{"subjects", subjects.list()},
+          {"processes", std::move(processes)},
+          {"calls", overview.calls},
+          {"resolution_s", Seconds(overview.resolution).count()},
+          {"processes_left_out", overview.processes_left_out},
+          {"lanes_left_out", overview.lanes_left_out},
+          {"critical_s", waits.critical_length.count()},
+          {"critical_path", first_of(waits.critical_path, 12,
+                                     [](const Waits::Step& step) {
+                                       return site_data(step.site, step.time, step.on_gpu);
+                                     })},
+          {"wait_causes", first_of(waits.causes, 12, [](const Waits::Cause& cause) {
+             return site_data(cause.site, cause.waiting, false);
+           })}};
+}
+
+}  // namespace quern::report

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: Apache-2.0
+printWidth: 100
+objectWrap: collapse

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: Apache-2.0
+// What the C++ beside this folder puts into a page. Keys are as in the JSON of the same command.
+
+type Child = Node | string | null | false;
+interface Warning {
+  code: string;
+  message: string;
+}
+interface Efficiency {
+  load_balance: number;
+  communication: number;
+  parallel: number;
+}
+
+interface Advice {
+  code: string;
+  subject: string;
+  id: number;
+  place: string;
+  saves_s: number;
+  evidence: string;
+  change: string;
+  gain: string;
+}
+
+interface Histogram {
+  from_s: number;
+  to_s: number;
+  calls: number[];
+}
+
+/** A kernel, copy, fence or MPI call. */
+interface Call {
+  kind: string;
+  name: string;
+  label: string | null;
+  calls: number;
+  unfinished: number;
+  bytes: number | null;
+  total_s: number;
+  charged_s: number;
+  device_s: number | null;
+  device_charged_s: number | null;
+  first_s: number;
+  min_s: number;
+  median_s: number;
+  p90_s: number;
+  p99_s: number;
+  max_s: number;
+  drift: number | null;
+  histogram: Histogram;
+}
+
+/** Parents come first. */
+type FlameRow = [
+  id: number,
+  parent: number,
+  name: string,
+  kind: string,
+  calls: number,
+  host_s: number,
+  device_s: number,
+  cpu_s: number,
+];
+
+interface KokkosView {
+  label: string;
+  at_peak_bytes: number;
+  allocations: number;
+  allocated_bytes: number;
+  never_freed_bytes: number;
+  setup_s: number;
+}
+
+interface Space {
+  space: string;
+  processes: number;
+  peak_bytes: number;
+  peak_at_s: number;
+  period_s: number;
+  series_bytes: number[];
+  allocations: number;
+  view_count: number;
+  views: KokkosView[];
+}
+
+interface Ranks {
+  count: number;
+  efficiency: Efficiency | null;
+  columns: [first: number, last: number, host: string][];
+  rows: {
+    name: string;
+    kind: string;
+    mean: number;
+    max: number;
+    max_rank: number;
+    cells: number[];
+  }[];
+  matrix: {
+    size: number;
+    step: number;
+    cells: [from: number, to: number, bytes: number, messages: number][];
+  };
+}
+
+interface Site {
+  rank: number;
+  name: string;
+  kind: string;
+  on_gpu: boolean;
+  total_s: number;
+}
+
+interface Timeline {
+  subjects: [name: string, kind: string][];
+  /** A row has five numbers for each block: the gap before it and its length in nanoseconds, its
+   * subject, its calls, and the percentage that they fill. */
+  processes: { name: string; lanes: { name: string; critical: boolean; rows: number[][] }[] }[];
+  calls: number;
+  resolution_s: number;
+  processes_left_out: number;
+  lanes_left_out: number;
+  critical_s: number;
+  critical_path: Site[];
+  wait_causes: Site[];
+}
+
+interface Estimate {
+  value: number;
+  low: number;
+  high: number;
+}
+interface Prediction {
+  kind: string;
+  name: string;
+  share: number;
+  speedups: { percent: number; known: boolean; gain: Estimate }[];
+}
+interface Causal {
+  experiments: number;
+  point: string | null;
+  ranked_by_percent: number;
+  obstacle: string;
+  predictions: Prediction[];
+}
+
+interface Run {
+  page: "run";
+  command: string;
+  platform: string;
+  processor: string;
+  started_unix_s: number | null;
+  wall_s: number;
+  caveats: string[];
+  time: {
+    threads: number;
+    total_s: number;
+    kernels_s: number;
+    copies_s: number;
+    fences_s: number;
+    device_calls_s: number;
+    mpi_s: number;
+    outside_s: number;
+  };
+  gpu: {
+    name: string;
+    count: number;
+    wall_s: number;
+    busy_s: number;
+    idle: { name: string; total_s: number }[];
+  } | null;
+  advice: Advice[];
+  warnings: Warning[];
+  call_count: number;
+  calls: Call[];
+  flame: FlameRow[];
+  memory: Space[];
+  ranks: Ranks | null;
+  timeline: Timeline | null;
+  causal: Causal | null;
+}
+
+interface Change {
+  name: string;
+  kind: string;
+  ratio: number | null;
+  low: number | null;
+  high: number | null;
+  verdict: string;
+  basis: string;
+  judged: boolean;
+  base_s: number | null;
+  new_s: number | null;
+  share: number;
+}
+interface CountChange {
+  measure: string;
+  subject: string;
+  base: number;
+  new: number;
+}
+interface Side {
+  source: string;
+  executions: number;
+}
+interface Comparison {
+  page: "diff";
+  base: Side;
+  new: Side;
+  interleaved: boolean;
+  shared: { ratio: number; firm: boolean };
+  changes: Change[];
+  counts: CountChange[];
+  gate: { fail_over: number; outcome: string } | null;
+  sentences: string[];
+  warnings: Warning[];
+}
+
+interface ScalingRun {
+  run: string;
+  ranks: number;
+  threads: number;
+  time_s: number;
+  speedup: number;
+  efficiency: number;
+  pop: Efficiency | null;
+  complete: boolean;
+}
+interface ScalingPart {
+  kind: string;
+  name: string;
+  times_s: number[];
+  efficiencies: (number | null)[];
+  lost_s: number;
+  stops_at: number | null;
+}
+interface Scaling {
+  page: "scaling";
+  scaling: string;
+  runs: ScalingRun[];
+  parts: ScalingPart[];
+}

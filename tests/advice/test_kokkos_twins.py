@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Each rule on real Kokkos: it fires on a program with the fault, and not on its mended twin."""
+import functools
+import os
+
+import pytest
+
+from estimates import TWINS, backend_of
+from harness import BUILD, MPI_LEAVE, SEDOV, Report, on_ranks, quern
+
+pytestmark = pytest.mark.skipif(
+    not (BUILD / "tests/advice/twins").exists(), reason="a sanitizer would distort the times"
+)
+backend = functools.cache(lambda: backend_of(BUILD))
+
+
+def advice_for(*command):
+    result = quern("run", "--force", "-o", "run", "--", *command)
+    assert result.returncode == 0, result.stderr
+    return Report("run")["advice"]
+
+
+@pytest.mark.parametrize("twins", TWINS, ids=lambda twins: twins.name)
+def test_a_rule_fires_on_the_fault_and_not_on_its_mended_twin(twins):
+    if backend() not in twins.backends:
+        pytest.skip(f"it needs {' or '.join(twins.backends)}")
+    if "mpiexec" in twins.before_both:
+        on_ranks(2)
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("it needs two cores")
+    faulty, mended = (
+        [
+            each
+            for each in advice_for(*MPI_LEAVE, *twins.command(BUILD, is_mended))
+            if each["code"] == twins.code
+        ]
+        for is_mended in (False, True)
+    )
+    assert len(faulty) == 1
+    assert faulty[0]["subject"] == (twins.subject or faulty[0]["subject"])
+    assert mended == []
+
+
+def test_the_tuned_solver_gets_no_advice():
+    threads = min(2, len(os.sched_getaffinity(0)))
+    bound = ["env", f"OMP_NUM_THREADS={threads}", "OMP_PROC_BIND=spread", "OMP_PLACES=threads"]
+    assert advice_for(*bound, SEDOV, "-s", 24, "-i", 300) == []

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Follows docs/tutorial.md: runs its commands, and makes its edits."""
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from diff.reports import Diff
+from harness import QUERN, SANITIZE, SOURCE, Report, execute
+
+
+def run(commands):
+    variables = {"PATH": f"{QUERN.parent}:{os.environ['PATH']}", "OMP_NUM_THREADS": "1"}
+    result = execute("bash", "-ec", commands + "pwd", env=variables)
+    assert result.returncode == 0, result.stdout + result.stderr
+    os.chdir(result.stdout.splitlines()[-1])
+    return result.stdout
+
+
+def edit(diff):
+    old, new = (
+        "".join(line[1:] for line in diff.splitlines(True) if line[0] != other) for other in "+-"
+    )
+    text = Path("heat.cpp").read_text()
+    assert text.count(old) == 1
+    Path("heat.cpp").write_text(text.replace(old, new))
+    return ""
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="the tutorial's program has no sanitizer")
+def test_the_advice_leads_from_the_slow_program_to_a_fast_one_with_the_same_answer():
+    for folder in ("docs", "cmake"):
+        Path(folder).symlink_to(SOURCE / folder)
+    text = (SOURCE / "docs/tutorial.md").read_text()
+    blocks = re.findall(r"^```(sh|diff)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    output = "".join({"sh": run, "diff": edit}[kind](block) for kind, block in blocks)
+
+    answers = re.findall("heat along the middle: (.*)", output)
+    assert len(answers) == 7 and len(set(answers)) == 1
+    best = [[each["code"] for each in Report(run)["advice"][:1]] for run in ("slow", "better")]
+    assert best == [["launch-bound"], ["allocation-in-loop"]]
+    assert "allocation-in-loop" not in [each["code"] for each in Report("fast")["advice"]]
+    assert Diff("slow", "fast").changes["step"]["ratio"] < 0.5
+    assert Path("fast.html").exists()
