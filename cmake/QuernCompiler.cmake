@@ -18,10 +18,21 @@ endif()
 # quern has no device code, and a parent's settings must not rename what the command looks for.
 if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
   add_compile_options("$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<BOOL:$<TARGET_PROPERTY:QUERN_HAS_DEVICE_CODE>>>>:--host-only>")
-  add_link_options("$<$<AND:$<LINK_LANGUAGE:CXX>,$<NOT:$<BOOL:$<TARGET_PROPERTY:QUERN_HAS_DEVICE_CODE>>>>:--host-only>")
   list(APPEND CMAKE_REQUIRED_DEFINITIONS --host-only)
   list(APPEND CMAKE_REQUIRED_LINK_OPTIONS --host-only)
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" --host-only --show OUTPUT_VARIABLE QUERN_HOST_COMPILER)
+  string(REGEX MATCH "[^ \n]+" QUERN_HOST_COMPILER "${QUERN_HOST_COMPILER}")
 endif()
+
+# For a folder's targets. nvcc_wrapper would link CUDA's runtime in, or with --host-only spoil -Wl.
+macro(quern_link_without_nvcc)
+  if(QUERN_HOST_COMPILER)
+    foreach(rule CREATE_SHARED_LIBRARY CREATE_SHARED_MODULE LINK_EXECUTABLE)
+      string(REPLACE "<CMAKE_CXX_COMPILER>" "${QUERN_HOST_COMPILER}" CMAKE_CXX_${rule} "${CMAKE_CXX_${rule}}")
+    endforeach()
+  endif()
+endmacro()
+
 foreach(config IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
   string(TOUPPER "${config}" config)
   set(CMAKE_${config}_POSTFIX "")

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
+quern_link_without_nvcc()
 add_executable(
   quern_cli
   causal.cpp

@@ -9,6 +9,7 @@
 
 #include "cli/command.hpp"
 #include "cli/parser.hpp"
+#include "format/build.hpp"
 #include "launch/environment.hpp"
 #include "text/text.hpp"
 

@@ -12,6 +12,7 @@
 #include "analysis/selection.hpp"
 #include "export/formats.hpp"
 #include "export/output.hpp"
+#include "format/build.hpp"
 #include "text/text.hpp"
 
 namespace quern::exports {

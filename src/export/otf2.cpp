@@ -12,6 +12,7 @@
 #include "analysis/breakdown.hpp"
 #include "export/formats.hpp"
 #include "export/otf2_messages.hpp"
+#include "format/build.hpp"
 #include "text/text.hpp"
 
 namespace quern::exports {

@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "format/build.hpp"
 #include "format/code.hpp"
 #include "format/options.hpp"
 #include "format/run.hpp"

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "format/build.hpp"
 #include "format/profile.hpp"
 #include "model/error.hpp"
 

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "format/build.hpp"
 #include "format/host.hpp"
 #include "format/seal.hpp"
 #include "recorder/causal/conductor.hpp"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "format/build.hpp"
 #include "model/error.hpp"
 #include "model/results/readers.hpp"
 
