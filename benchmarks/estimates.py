@@ -8,7 +8,6 @@ left out, so it takes builds with Serial, OpenMP and CUDA to see all.
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -98,17 +97,19 @@ def seconds_of(command: list[str]) -> float:
 
 def measure(build: Path, twins: Twins, rounds: int) -> list[Target]:
     commands = [twins.command(build, is_mended) for is_mended in (False, True)]
-    estimates, gains, wrong = [], [], 0
+    estimates, times, wrong = [], [], 0
     for _ in range(rounds):
         faulty, mended = (report_on(build, command) for command in commands)
         found = advice_in(faulty, twins)
         wrong += not found or bool(advice_in(mended, twins))
         estimates.append(sum(each["saves_s"] for each in found) / faulty["time"]["threads"])
         if estimates[-1] > 0:
-            gains.append(seconds_of(commands[0]) - seconds_of(commands[1]))
+            times.append([seconds_of(command) for command in commands])
     targets: list[Target] = [(f"{twins.name}: rounds with the wrong answer", wrong, 0)]
-    if gains:
-        estimate, gain = statistics.median(estimates), statistics.median(gains)
+    if times:
+        # A shared machine changes its pace between rounds, so the fastest of each side counts.
+        before, after = map(min, zip(*times))
+        estimate, gain = min(estimates), before - after
         print(
             f"{twins.name}: estimated {1000 * estimate:.1f} ms, gained {1000 * gain:.1f} ms",
             flush=True,
@@ -121,7 +122,7 @@ def measure(build: Path, twins: Twins, rounds: int) -> list[Target]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--only", nargs="+", metavar="NAME")
     parser.add_argument(
         "--checked", type=existing_file, help="twins on a Kokkos that checks bounds"
