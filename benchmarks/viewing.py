@@ -45,7 +45,7 @@ def page_of(build: Path, run: Path, name: str) -> list[Target]:
     subprocess.run([build / "bin/quern", "report", run, "--html", page], check=True)
     print(f"{name}: written in {time.perf_counter() - start:.1f} s")
     browser = min(seconds_to_show(empty, "") for _ in range(3))
-    slowest = max(seconds_to_show(page, view) for view in VIEWS)
+    slowest = max(min(seconds_to_show(page, view) for _ in range(3)) for view in VIEWS)
     print(f"{name}: the slowest view takes {slowest:.2f} s, and an empty page {browser:.2f} s")
     return [
         (f"{name}: the page, MB", page.stat().st_size / 1e6, 10),

@@ -23,7 +23,7 @@ Findings debug_build(const Casebook& casebook) {
                         "This Kokkos checks the bounds of every access to a View",
                         "Measure with one that is built with Kokkos_ENABLE_DEBUG and "
                         "Kokkos_ENABLE_DEBUG_BOUNDS_CHECK off.",
-                        0.6 * (on_host + summary.device.busy)});
+                        0.7 * (on_host + summary.device.busy)});
   }
   return findings;
 }
