@@ -22,6 +22,7 @@ claim() {
   ! kill -0 "$owner" && echo $$ > "$1"
 }
 record=$owners/${run##*/}
+# shellcheck disable=SC2094 # the file is opened for its lock
 (claim "$record") 2> /dev/null 9>> "$record" || run=$run-$$
 
 if [ -x "$quern" ]; then exec "$quern" run --quiet --force --output "$run" -- "$@"; fi
