@@ -108,7 +108,7 @@ def measure(build: Path, twins: Twins, rounds: int) -> list[Target]:
     targets: list[Target] = [(f"{twins.name}: rounds with the wrong answer", wrong, 0)]
     if times:
         # A shared machine changes its pace between rounds, so the fastest of each side counts.
-        before, after = map(min, zip(*times))
+        before, after = (min(pair[side] for pair in times) for side in (0, 1))
         estimate, gain = min(estimates), before - after
         print(
             f"{twins.name}: estimated {1000 * estimate:.1f} ms, gained {1000 * gain:.1f} ms",
