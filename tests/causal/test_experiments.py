@@ -153,7 +153,7 @@ def test_a_failure_ends_the_experiments_with_the_programs_status():
 
 def test_any_label_can_be_a_target():
     label = 'a="b"\t\x1b[2J é'
-    report = experiment(CHAIN.replace("long", word(label)), *targets(label), budget="1s")
+    report = experiment(CHAIN.replace("long", word(label)), *targets(label))
     assert list(gains(report)) == [label] and "\x1b" not in report.screen
 
 

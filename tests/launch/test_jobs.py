@@ -147,7 +147,7 @@ def test_many_ranks_keep_exact_totals_and_name_the_odd_one():
     steps = "init; allocate Host x 1 {0}; repeat 40 {{; for k; }}; begin for odd;"
     steps += "sleep {0}; end for odd; finalize"
     script(steps.format(1), "usual")
-    program, _ = script(steps.format(300_000), "odd")
+    program, _ = script(steps.format(1_500_000), "odd")
     choose = f"exec {program} $([ $SLURM_PROCID = 37 ] && echo odd || echo usual)"
     assert finish(start(0, 64, ["sh", "-c", choose], "-o", "run"))[1].count("Saved in") == 1
     report = Report("run")
@@ -157,5 +157,5 @@ def test_many_ranks_keep_exact_totals_and_name_the_odd_one():
         odd["total_s"] / 64
     )
     assert [
-        rank["rank"] for rank in report["ranks"] if rank["peak_bytes"] == {"Host": 300_000}
+        rank["rank"] for rank in report["ranks"] if rank["peak_bytes"] == {"Host": 1_500_000}
     ] == [37]
