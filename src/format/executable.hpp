@@ -48,7 +48,8 @@ inline std::optional<Elf64_Shdr> find_symbol_names(int file) {
 /// Any optimiser inlines RangePolicy::begin(), which only returns a member. So it has a symbol only
 /// where kernels were compiled without one. The search is bounded, since a program waits for it.
 inline bool has_unoptimised_kernels(int file) {
-  constexpr std::string_view prefix = "_ZNK6Kokkos11RangePolicyI";
+  constexpr std::array<std::string_view, 2> prefixes{"_ZNK6Kokkos11RangePolicyI",
+                                                     "_ZNK6Kokkos4Impl15ImplRangePolicyI"};
   constexpr std::uint64_t most_bytes = std::uint64_t{8} << 20U;
   constexpr std::size_t overlap_bytes = 1024;
   const auto names = find_symbol_names(file);
@@ -60,9 +61,11 @@ inline bool has_unoptimised_kernels(int file) {
         pread(file, block.data(), block.size(), static_cast<off_t>(names->sh_offset + done));
     const std::string_view text(block.data(),
                                 static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-    for (std::size_t at = text.find(prefix); at != std::string_view::npos;
-         at = text.find(prefix, at + 1)) {
-      if (ends_with(text.substr(at, text.find('\0', at) - at), "E5beginEv")) return true;
+    for (const std::string_view prefix : prefixes) {
+      for (std::size_t at = text.find(prefix); at != std::string_view::npos;
+           at = text.find(prefix, at + 1)) {
+        if (ends_with(text.substr(at, text.find('\0', at) - at), "E5beginEv")) return true;
+      }
     }
   }
   return false;

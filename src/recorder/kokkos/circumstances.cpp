@@ -63,8 +63,8 @@ void declare_threads(Profile& profile, bool uses_openmp) {
     const bool is_bound = ask_openmp("omp_get_proc_bind") != 0;
     profile.declare_fact(format::fact::openmp_threads, std::to_string(threads));
     profile.declare_fact(format::fact::openmp_bound, is_bound ? "1" : "0");
-    // A bound thread has only its own place left.
-    if (is_bound) cpus = cpus_of_openmp_places();
+    // A bound thread has only its own place left. Without /sys, OpenMP knows of no places.
+    if (is_bound) cpus.merge(cpus_of_openmp_places());
   }
   if (cpus.empty()) return;
   profile.declare_fact(format::fact::cpus, as_ranges(cpus));
