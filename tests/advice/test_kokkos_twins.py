@@ -47,4 +47,6 @@ def test_a_rule_fires_on_the_fault_and_not_on_its_mended_twin(twins):
 def test_the_tuned_solver_gets_no_advice():
     threads = min(2, len(os.sched_getaffinity(0)))
     bound = ["env", f"OMP_NUM_THREADS={threads}", "OMP_PROC_BIND=spread", "OMP_PLACES=threads"]
+    if "CMAKE_BUILD_TYPE:STRING=Rel" not in (BUILD / "CMakeCache.txt").read_text():
+        pytest.skip("the solver is not optimised in this build")
     assert advice_for(*bound, SEDOV, "-s", 24, "-i", 300) == []
