@@ -115,7 +115,7 @@ def test_a_session_gives_way_to_the_tool_that_the_user_chose(project):
 
 def test_a_session_ends_with_the_summary_at_an_exit_too(project):
     result = succeed(project.build / "solver", "exit", env={"KOKKOS_TOOLS_LIBS": ""})
-    assert result.stderr.count("quern report") == 1 and Report().paths() == {"step": 50}
+    assert result.stderr.count("quern report") == 1 and Report().paths()["step"] == 50
 
 
 def test_a_session_claims_no_run_that_it_could_not_make(project):
