@@ -14,6 +14,7 @@ from harness import BUILD, SANITIZE, SOURCE, Report, execute, library
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="the consumer has no sanitizer")
 PACKAGE = SOURCE / "cmake/package"
+ONE_THREAD = {"OMP_NUM_THREADS": "1"}  # on a busy machine, two would wait for each other
 
 
 def succeed(*command, **options):
@@ -50,10 +51,11 @@ class Project:
         return succeed("cmake", *words, cwd=self.source)
 
     def make(self, target="all"):
-        return succeed("cmake", "--build", self.build, "--target", target).stdout
+        return succeed("cmake", "--build", self.build, "--target", target, env=ONE_THREAD).stdout
 
-    def ctest(self, *flags, **options):
-        return execute("ctest", "--preset=instrumented", *flags, cwd=self.source, **options)
+    def ctest(self, *flags, env=None):
+        variables = ONE_THREAD | (env or {})
+        return execute("ctest", "--preset=instrumented", *flags, cwd=self.source, env=variables)
 
     def run_plain_tests(self):
         """Gives the names of the runs that they leave."""
