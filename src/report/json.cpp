@@ -27,16 +27,9 @@ Json describe(const Spread& spread) {
 Json with_timing(Json entry, const Timing& timing) {
   entry.update({{"calls", timing.calls},
                 {"total_s", timing.total.count()},
-                {"charged_s", timing.charged.count()},
-                {"first_s", timing.first.count()},
-                {"min_s", timing.min.count()},
-                {"median_s", timing.median.count()},
-                {"p90_s", timing.p90.count()},
-                {"p99_s", timing.p99.count()},
-                {"max_s", timing.max.count()},
-                {"drift", or_null(timing.drift)},
-                {"unfinished", timing.unfinished},
-                {"ranks", describe(timing.ranks)}});
+                {"charged_s", timing.charged.count()}});
+  entry.update(describe_durations(timing));
+  entry.update({{"unfinished", timing.unfinished}, {"ranks", describe(timing.ranks)}});
   return entry;
 }
 
@@ -345,6 +338,13 @@ Json describe_split(const Split& split) {
           {"kernels_s", split.kernels.count()}, {"copies_s", split.copies.count()},
           {"fences_s", split.fences.count()},   {"device_calls_s", split.device_calls.count()},
           {"mpi_s", split.mpi.count()},         {"outside_s", split.outside.count()}};
+}
+
+Json describe_durations(const Timing& timing) {
+  return {{"first_s", timing.first.count()},   {"min_s", timing.min.count()},
+          {"median_s", timing.median.count()}, {"p90_s", timing.p90.count()},
+          {"p99_s", timing.p99.count()},       {"max_s", timing.max.count()},
+          {"drift", or_null(timing.drift)}};
 }
 
 Json describe_advice(const Advice& advice) {

@@ -63,6 +63,7 @@ class ObjectWriter {
 };
 
 Json describe_advice(const analysis::Advice& advice);
+Json describe_durations(const analysis::Timing& timing);
 Json describe_prediction(const analysis::Prediction& prediction);
 Json describe_efficiency(const std::optional<analysis::Efficiency>& efficiency);
 Json describe_split(const analysis::Split& split);

@@ -43,13 +43,7 @@ void draw_title(Page& page, const Summary& summary) {
   page.line(fmt::format("quern: {}   {}", elided(command_text(summary.command), room), facts),
             Ink::strong);
 
-  const auto failed =
-      std::find_if(summary.executions.begin(), summary.executions.end(),
-                   [](const analysis::Execution& execution) {
-                     return execution.signal || execution.exit_status.value_or(0) != 0;
-                   });
-  const std::string fate =
-      failed != summary.executions.end() ? fmt::format("The command {}.", fate_text(*failed)) : "";
+  const std::string fate = failure_text(summary);
   if (!summary.complete) {
     page.paragraph("This run is incomplete. " + fate, Ink::warning);
   } else if (!fate.empty()) {
@@ -116,6 +110,16 @@ std::string command_text(const std::vector<std::string_view>& command) {
   for (const std::string_view word : command)
     text.append(text.empty() ? "" : " ").append(shell_quoted(word));
   return text;
+}
+
+std::string failure_text(const Summary& summary) {
+  const auto failed =
+      std::find_if(summary.executions.begin(), summary.executions.end(),
+                   [](const analysis::Execution& execution) {
+                     return execution.signal || execution.exit_status.value_or(0) != 0;
+                   });
+  return failed != summary.executions.end() ? fmt::format("The command {}.", fate_text(*failed))
+                                            : "";
 }
 
 std::string fate_text(const analysis::Execution& execution) {

@@ -146,4 +146,7 @@ std::string platform_text(const Summary& summary);
 std::string command_text(const std::vector<std::string_view>& command);
 std::string fate_text(const analysis::Execution& execution);
 
+/// A sentence on the first execution that failed, or nothing.
+std::string failure_text(const Summary& summary);
+
 }  // namespace quern::report

@@ -50,17 +50,11 @@ std::vector<CallRow> call_rows_of(const Summary& summary) {
 
 Json durations_data(const Timing& timing) {
   const Histogram& histogram = timing.histogram;
-  return {{"first_s", timing.first.count()},
-          {"min_s", timing.min.count()},
-          {"median_s", timing.median.count()},
-          {"p90_s", timing.p90.count()},
-          {"p99_s", timing.p99.count()},
-          {"max_s", timing.max.count()},
-          {"drift", or_null(timing.drift)},
-          {"histogram",
-           {{"from_s", histogram.from.count()},
-            {"to_s", histogram.to.count()},
-            {"calls", histogram.calls}}}};
+  Json data = describe_durations(timing);
+  data["histogram"] = {{"from_s", histogram.from.count()},
+                       {"to_s", histogram.to.count()},
+                       {"calls", histogram.calls}};
+  return data;
 }
 
 // On a traced device, durations are those of the call's longest piece of work there.
@@ -154,12 +148,8 @@ Json causal_data(const Summary& summary) {
 Json caveats_of(const Summary& summary) {
   Json caveats = Json::array();
   if (!summary.complete) caveats.push_back("This run is incomplete.");
-  const auto failed = std::find_if(
-      summary.executions.begin(), summary.executions.end(), [](const Execution& execution) {
-        return execution.signal || execution.exit_status.value_or(0) != 0;
-      });
-  if (failed != summary.executions.end())
-    caveats.push_back("The command " + fate_text(*failed) + ".");
+  if (const std::string failure = failure_text(summary); !failure.empty())
+    caveats.push_back(failure);
   if (summary.only_region)
     caveats.push_back("Times and calls are those inside region \"" +
                       page_text(*summary.only_region) + "\", except on the timeline.");
