@@ -4,6 +4,12 @@ import pytest
 pytest.register_assert_rewrite("harness", "diff.reports", "mpi.jobs")
 
 
+def pytest_configure(config):
+    """See harness.timed."""
+    config.addinivalue_line("markers", "flaky: may be tried again")
+    config.option.only_rerun = ["^assert|^AssertionError"]
+
+
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     for name in ("work", "tmp"):

@@ -6,11 +6,14 @@ import os
 import pytest
 
 from estimates import TWINS, backend_of
-from harness import BUILD, MPI_LEAVE, SEDOV, Report, on_ranks, quern
+from harness import BUILD, MPI_LEAVE, SEDOV, Report, on_ranks, quern, timed
 
-pytestmark = pytest.mark.skipif(
-    not (BUILD / "tests/advice/twins").exists(), reason="a sanitizer would distort the times"
-)
+pytestmark = [
+    timed,
+    pytest.mark.skipif(
+        not (BUILD / "tests/advice/twins").exists(), reason="a sanitizer would distort the times"
+    ),
+]
 backend = functools.cache(lambda: backend_of(BUILD))
 
 
@@ -28,17 +31,14 @@ def test_a_rule_fires_on_the_fault_and_not_on_its_mended_twin(twins):
         on_ranks(2)
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("it needs two cores")
-    for _ in range(3):  # a stall of the machine can hide a fault, or look like one
-        faulty, mended = (
-            [
-                each
-                for each in advice_for(*MPI_LEAVE, *twins.command(BUILD, is_mended))
-                if each["code"] == twins.code
-            ]
-            for is_mended in (False, True)
-        )
-        if faulty and not mended:
-            break
+    faulty, mended = (
+        [
+            each
+            for each in advice_for(*MPI_LEAVE, *twins.command(BUILD, is_mended))
+            if each["code"] == twins.code
+        ]
+        for is_mended in (False, True)
+    )
     assert len(faulty) == 1
     assert faulty[0]["subject"] == (twins.subject or faulty[0]["subject"])
     assert mended == []

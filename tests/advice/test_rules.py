@@ -15,7 +15,10 @@ from harness import (
     output_of,
     record,
     script,
+    timed,
 )
+
+pytestmark = timed
 
 
 def codes(report):

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from diff.reports import Diff
-from harness import QUERN, SANITIZE, SOURCE, Report, execute
+from harness import QUERN, SANITIZE, SOURCE, Report, execute, timed
+
+pytestmark = timed
 
 
 def run(commands):

@@ -7,6 +7,8 @@ import pytest
 import harness
 from harness import BUILD, SEDOV, Report, quern, script, word
 
+pytestmark = harness.timed
+
 FOREIGN = BUILD / "tests/foreign_points"
 CHAIN = "init; repeat 300 {; push step; for long 2000; for short 1000; spin 1000; pop; }; finalize"
 

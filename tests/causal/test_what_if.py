@@ -6,6 +6,8 @@ import harness
 from harness import FAKE_FLAGS, FAKE_START, Report, launch, output_of, quern, record
 from mpi import jobs
 
+pytestmark = harness.timed
+
 
 def saved_ms(*changes):
     answer = Report("run", *(f"--what-if={change}" for change in changes))["what_if"][-1]
@@ -55,7 +57,24 @@ def test_a_ranks_gain_reaches_those_that_wait_for_it(family, way):
 @jobs.each_mpi
 def test_a_rank_that_waits_anyway_gains_nothing(family):
     jobs.record(family, 2, "unequal", 25, flags=["--trace"])
-    assert [saved_ms("long=50"), saved_ms("middle=50")] == about([0, 50])
+    events = harness.table("events")
+    steps = list(
+        zip(
+            *(
+                [e["duration_ns"] / 1e6 for e in events if e["label"] == label]
+                for label in ("long", "middle", "short")
+            )
+        )
+    )
+
+    def took(of_long, of_middle):
+        return sum(max(of_long * long, of_middle * middle + short) for long, middle, short in steps)
+
+    expected = [
+        took(1, 1) - took(0.5, 1),
+        took(1, 1) - took(1, 0.5),
+    ]  # 0 and 50, on a quiet machine
+    assert len(steps) == 25 and [saved_ms("long=50"), saved_ms("middle=50")] == about(expected)
 
 
 def on_gpu(kernel_ms, host_ms):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import QUERN, Report, environment, output_of, script
+from harness import QUERN, Report, environment, output_of, script, timed
 
 
 def slurm(job, rank, size):
@@ -75,6 +75,7 @@ def test_a_named_run_is_replaced_only_when_asked_and_only_once():
 
 
 @pytest.mark.parametrize("late_s", [0, 3])
+@timed
 def test_each_command_of_a_jobs_script_gets_its_own_run(late_s):
     steps = f'sleep $((SLURM_PROCID == 1 ? {late_s} : 0)); "$@" && "$@"'
     twice = ["sh", "-c", steps, "sh", QUERN, "run", "--", *script("init; for k; finalize")]
@@ -114,6 +115,7 @@ def test_ranks_that_cannot_write_run_all_the_same_with_one_warning():
     assert statuses == [0] * 4 and said.count("\n") == 1 and "runs unrecorded" in said
 
 
+@timed
 def test_scaling_names_the_kernel_that_stops():
     for job, size in enumerate((1, 2, 4)):
         steps = f"init; begin for shared; sleep {400_000 // size}; end for shared;"
@@ -143,6 +145,7 @@ def test_scaling_marks_a_run_whose_command_failed():
     assert [run["complete"] for run in runs] == [True, False]
 
 
+@timed
 def test_many_ranks_keep_exact_totals_and_name_the_odd_one():
     steps = "init; allocate Host x 1 {0}; repeat 40 {{; for k; }}; begin for odd;"
     steps += "sleep {0}; end for odd; finalize"

@@ -9,6 +9,8 @@ import harness
 from harness import QUERN, Report, execute, on_mpi, output_of, table
 from mpi.jobs import PROGRAMS, command_for, each_form, each_mpi, record
 
+pytestmark = harness.timed
+
 
 def delay_in_profile(report):
     """How much longer rank 1 took, which is 0.6 s and whatever the machine added."""

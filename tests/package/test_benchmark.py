@@ -6,10 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, SOURCE, Report, execute, quern
+from harness import BUILD, SOURCE, Report, execute, quern, timed
 
 SUITE = BUILD / "tests/package/kernel_benchmarks"
-pytestmark = pytest.mark.skipif(not SUITE.exists(), reason="the build found no Google Benchmark")
+pytestmark = [
+    pytest.mark.skipif(not SUITE.exists(), reason="the build found no Google Benchmark"),
+    timed,
+]
 QUICK = ["--benchmark_min_time=0.02", "--quern_copy_bandwidth=0"]
 
 

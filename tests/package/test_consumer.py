@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, SANITIZE, SOURCE, Report, execute, library
+from harness import BUILD, SANITIZE, SOURCE, Report, execute, library, timed
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="the consumer has no sanitizer")
 PACKAGE = SOURCE / "cmake/package"
@@ -136,8 +136,10 @@ def test_a_benchmark_knows_the_version_and_the_latest_commit_of_its_project(proj
     assert stamp == ["consumer", "2.5.1", commit]
 
 
+@timed
 def test_a_regression_test_needs_a_baseline_then_passes_then_names_the_kernel(project):
     gate = ["-L", "quern-regression"]
+    shutil.rmtree(project.source / "baselines", ignore_errors=True)
     assert project.ctest(*gate).stdout.count("Build the target quern_baselines") == 2
     project.make("quern_baselines")
     baselines = sorted(path.name for path in (project.source / "baselines").iterdir())

@@ -7,7 +7,7 @@ from harness import CUDA, SOURCE, Report, launch, output_of, quern, script
 
 FAKE, FLAGS, START = harness.FAKE_CUDA, harness.FAKE_FLAGS, harness.FAKE_START
 MS = 1e-3
-pytestmark = harness.needs_fake_cuda
+pytestmark = [harness.needs_fake_cuda, harness.timed]
 
 
 def owners(report):

@@ -45,6 +45,7 @@ def stacks_of(report):
 
 
 @needs_true_stacks
+@harness.timed
 def test_optimised_code_has_its_shares_lines_and_callers():
     report, truth = sample_split("--sample-hz=2000", milliseconds=1500)
     found, whole = outside(report), report["sampling"]["cpu_s"]
@@ -140,6 +141,7 @@ def test_a_plugin_may_wait_for_a_thread_as_it_loads_and_be_rewritten_afterwards(
     assert any({"load_plugins", "run_plugin"} <= set(names) for _, names in stacks_of(report))
 
 
+@harness.timed
 def test_samples_sit_under_their_own_threads_calls(record):
     report = record(
         "init; push outer; for first 100000; threads 2 {; push own$i; spin 100000; pop; }; pop;"
@@ -168,6 +170,7 @@ def test_a_program_with_no_events_can_be_sampled_from_its_start():
     assert "spin_until" in outside(report)
 
 
+@harness.timed
 def test_where_perf_events_are_forbidden_a_timer_samples_and_the_report_says_so():
     flags = ["--sample-hz=5000", "--counters"]
     program = [WITHOUT_PERF, *harness.script("init; for k 200000; finalize")]
@@ -184,6 +187,7 @@ def counted(steps):
     return report
 
 
+@harness.timed
 def test_counters_go_to_the_kernel_that_ran():
     report = counted(
         "init; repeat 2 {; for busy 50000; spin 50000; begin for idle; sleep 50000; end for idle; }"

@@ -103,6 +103,7 @@ def test_random_calls_on_threads_and_across_chunks_agree_with_the_profile(record
     assert len(list(Path("run").glob("*.qtrace"))) == 1 and cuts(events()) == {}
 
 
+@harness.timed
 def test_a_kill_closes_open_calls_at_the_cut_and_marks_them(record, storage):
     report = record(
         f"init; create s; start s; push outer; repeat {CHUNKS[storage]} {{; for k; }};"
@@ -184,6 +185,7 @@ def test_a_ring_keeps_the_end(record, flags):
     assert outer["start_ns"] <= kernels[0]["start_ns"] and end_of(outer) == end_of(last)
 
 
+@harness.timed
 def test_the_calls_that_a_limit_left_out_are_counted():
     steps = "init; threads 3 {; repeat 150000 {; for k; }; }; finalize"
     report = harness.record(steps, "--trace-mib=1")
@@ -194,6 +196,7 @@ def test_the_calls_that_a_limit_left_out_are_counted():
     assert found[f"(the trace stops here, {lacking} calls before the end)"] >= 1
 
 
+@harness.timed
 def test_a_ring_keeps_all_that_is_young_enough():
     report = harness.record("init; repeat 40000 {; for k; }; finalize", "--trace-last=1h")
     assert_agrees_with_the_profile(report)
@@ -224,6 +227,7 @@ def test_a_regions_window_holds_for_every_thread():
     assert Counter(names()) == {"step": 2, "worker": 4}
 
 
+@harness.timed
 def test_a_window_of_time_cuts_the_calls_at_its_ends():
     harness.record(
         "init; push r; repeat 90 {; for k 10000; }; pop; finalize", "--trace-time=500ms..0.7"
@@ -258,6 +262,7 @@ def test_a_window_has_the_memory_that_was_allocated_before_it():
     assert [(row["track"], row["value"]) for row in table("levels")] == [("Host memory", 4096)]
 
 
+@harness.timed
 def test_a_hang_that_began_before_the_window_is_in_it():
     steps = "init; push solve; begin for stuck; sleep 700000; raise 9"
     harness.record(steps, "--trace-time=0.6..", status=-9, stdout="")
@@ -328,6 +333,7 @@ def test_a_trace_that_cannot_be_written_stops_with_one_warning():
 
 
 @harness.needs_fake_cuda
+@harness.timed
 def test_work_on_a_gpu_is_on_its_stream_and_tied_to_its_launch(record):
     report = record(
         f"{FAKE_START} metadata quern.empty_kernel_ns 1000; {launch('a', 1, 100, 150, 1)}"

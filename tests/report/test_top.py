@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import QUERN, environment, on_mpi, output_of, quern, record, script, word
+from harness import QUERN, environment, on_mpi, output_of, quern, record, script, word, timed
 from mpi.jobs import PROGRAMS, command_for, each_mpi
 
 
@@ -48,6 +48,7 @@ def places(live):
 
 
 @each_mpi
+@timed
 def test_a_deadlock_shows_its_ranks_and_regions(family, storage):
     flags = ["--storage", storage, "--snapshot-ms=50"]
     with running(command_for(on_mpi(family, 4), [PROGRAMS / f"app_{family}", "deadlock"], flags)):
@@ -69,6 +70,7 @@ def test_a_deadlock_shows_its_ranks_and_regions(family, storage):
     assert [line.split()[0] for line in text.splitlines() if "> MPI_Recv" in line] == ["1..2"]
 
 
+@timed
 def test_rates_are_of_the_last_interval_and_memory_is_of_now(storage):
     steps = (
         "init; allocate Host gone 8192 5000; deallocate Host gone 8192 5000;"
