@@ -3,7 +3,8 @@
 """Holds quern-fft-bench against its library called directly, and its first case against a repeat.
 
 The two take turns. A ratio is of their fastest calls in any round, since a shared machine changes
-its pace between one process and the next; or with --median, the median ratio of their median calls.
+its pace between one process and the next. Rounds go on until each side has come within 2% of its own
+fastest twice more. With --median it is the median ratio of their median calls.
 """
 import argparse
 import json
@@ -11,6 +12,8 @@ import os
 import statistics
 import subprocess
 import sys
+import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -38,10 +41,31 @@ def suite(build: Path, case: str, seconds: float, *flags: str) -> list[dict[str,
     return list(json.loads(text)["benchmarks"])
 
 
+def has_floor(times: Sequence[float]) -> bool:
+    return len(times) >= 3 and sorted(times)[2] <= 1.02 * min(times)
+
+
+def take_turns(
+    arguments: argparse.Namespace, case: str, job: list[object]
+) -> list[tuple[float, float]]:
+    """The suite's time and the direct call's, in each round."""
+    build, seconds = arguments.build, arguments.seconds
+    key, word = ("median_s", 0) if arguments.median else ("min_s", 1)
+    times: list[tuple[float, float]] = []
+    end = time.monotonic() + (0 if arguments.median else arguments.patience)
+    while len(times) < max(arguments.rounds, 1) or (
+        time.monotonic() < end and not all(map(has_floor, zip(*times)))
+    ):
+        direct = output_of(build / "benchmarks/fft_direct", *job, seconds)
+        times.append((suite(build, case, seconds)[0][key], float(direct.split()[word])))
+    return times
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build/dev"))
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=9, help="at least")
+    parser.add_argument("--patience", type=float, default=90, help="seconds for a case's rounds")
     parser.add_argument("--seconds", type=float, default=0.1, help="for each case in a round")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--median", action="store_true", help="for a quiet machine")
@@ -55,11 +79,7 @@ def main() -> int:
             real = ["float", "double"][(row + column) % 2]
             layout = ["LayoutLeft", "LayoutRight"][(row + column) // 2 % 2]
             case = f"{kind}_{rank}d<{real},{layout}>/{size}"
-            times = []
-            for _ in rounds:
-                direct = output_of(build / "benchmarks/fft_direct", kind, real, rank, size, seconds)
-                key, word = ("median_s", 0) if arguments.median else ("min_s", 1)
-                times.append((suite(build, case, seconds)[0][key], float(direct.split()[word])))
+            times = take_turns(arguments, case, [kind, real, rank, size])
             ours, theirs = (
                 1e6 * (statistics.median(side) if arguments.median else min(side))
                 for side in zip(*times)
@@ -67,7 +87,10 @@ def main() -> int:
             ratio = (
                 statistics.median(a / b for a, b in times) if arguments.median else ours / theirs
             )
-            print(f"{case}: {ours:.2f} µs, directly {theirs:.2f}, ratio {ratio:.3f}", flush=True)
+            print(
+                f"{case}: {ours:.2f} µs, directly {theirs:.2f}, ratio {ratio:.3f}, {len(times)} rounds",
+                flush=True,
+            )
             targets.append((f"{case}: percent from direct", 100 * abs(ratio - 1), 5))
 
     first = "forward_1d<float,LayoutLeft>/4096"

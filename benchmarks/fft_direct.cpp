@@ -132,7 +132,7 @@ int main(int argc, char** argv) {
   (job.is_double ? fill<double> : fill<float>)(kept, in_bytes);
 
   std::vector<double> times;
-  for (const double end = now() + std::stod(words[5]); times.size() < 4 || now() < end;) {
+  for (const double end = now() + std::stod(words[5]); times.size() < 2 || now() < end;) {
     if (times.empty() || job.kind == "inverse_real") {
       copy(job.in, kept, in_bytes);
       wait();

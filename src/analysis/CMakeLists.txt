@@ -26,9 +26,11 @@ quern_add_layer(
           causal/planner.cpp
           causal/predictions.cpp
           device_totals.cpp
+          diff/companions.cpp
           diff/comparison.cpp
           diff/gate.cpp
           diff/ratios.cpp
+          diff/series.cpp
           distribution.cpp
           kernel_names.cpp
           live.cpp

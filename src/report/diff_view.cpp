@@ -72,15 +72,18 @@ void draw_times(Sheet& sheet, const Comparison& comparison, const ViewOptions& o
                {comparison.is_of_benchmarks ? "benchmark" : "kernel or region"}},
               {}};
   bool shows_fastest = false;
+  bool shows_total = false;
   for (const Change& change : comparison.changes) {
     const bool is_shown =
         options.top ? *options.top == 0 || table.rows.size() < *options.top
                     : is_news(change) || (change.matters && table.rows.size() < usual_changes);
     if (!is_shown) continue;
     const bool is_fastest = change.basis == analysis::Basis::fastest;
+    const bool is_total = change.basis == analysis::Basis::total;
     shows_fastest = shows_fastest || is_fastest;
+    shows_total = shows_total || is_total;
     const auto time = [&](const std::optional<analysis::Seconds>& value) {
-      return (value ? call_text(*value) : "-") + (is_fastest ? "†" : " ");
+      return (value ? call_text(*value) : "-") + (is_fastest ? "†" : is_total ? "‡" : " ");
     };
     table.rows.push_back(
         {change.ratio ? change_text(*change.ratio) : "",
@@ -96,6 +99,8 @@ void draw_times(Sheet& sheet, const Comparison& comparison, const ViewOptions& o
   if (table.rows.empty()) return;
   std::string note = shows_fastest ? "Times are of the mean call, or with † of the fastest."
                                    : "Times are of the mean call.";
+  if (shows_total)
+    note += " ‡ All calls of an execution, since there are now fewer and longer ones.";
   if (!comparison.is_shared_firm && std::abs(comparison.shared_ratio - 1) >= 0.005) {
     note += fmt::format(
         " The changes leave out {} that most had in common, which may be the machine's pace.",

@@ -27,7 +27,7 @@ Json describe_change(const Comparison::Change& change) {
           {"low", change.interval ? Json(change.interval->low) : Json()},
           {"high", change.interval ? Json(change.interval->high) : Json()},
           {"verdict", analysis::verdict_names[static_cast<std::size_t>(change.verdict)]},
-          {"basis", name_among(change.basis, "fastest", "mean")},
+          {"basis", name_among(change.basis, "fastest", "mean", "total")},
           {"base_s", change.base ? Json(change.base->count()) : Json()},
           {"new_s", change.next ? Json(change.next->count()) : Json()},
           {"share", change.share},

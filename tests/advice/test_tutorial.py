@@ -43,5 +43,6 @@ def test_the_advice_leads_from_the_slow_program_to_a_fast_one_with_the_same_answ
     best = [[each["code"] for each in Report(run)["advice"][:1]] for run in ("slow", "better")]
     assert best == [["launch-bound"], ["allocation-in-loop"]]
     assert "allocation-in-loop" not in [each["code"] for each in Report("fast")["advice"]]
-    assert Diff("slow", "fast").changes["step"]["ratio"] < 0.5
+    changes = Diff("slow", "fast").changes
+    assert changes["step"]["ratio"] < 0.5 and changes["diffuse"]["basis"] == "total"
     assert Path("fast.html").exists()

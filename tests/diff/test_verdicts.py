@@ -142,6 +142,48 @@ def test_unsteady_kernels_that_move_together_are_in_doubt_but_one_alone_is_slowe
     assert gate(base, unsteady({0: 1.1}, seed=1), status=1)["gate"]["too_slow"] == ["kernel 0"]
 
 
+def with_moods(factors, seed, least_mood):
+    """Kernels 0 to 5 feel a neighbour, each by its own amount, and the neighbour's mood varies."""
+    slowed = {f"kernel {n}": TWENTY[f"kernel {n}"] * factor for n, factor in factors.items()}
+    document = report_of(TWENTY | slowed, seed, noise=0.001)
+    for feeling, kernel in zip((1, 1.2, 0.9, 1.1, 0.8, 1), document["kernels"]):
+        for step, part in zip((0, 5, 2, 6, 1, 4, 3), kernel["executions"]):
+            factor = (least_mood + 0.05 * step) ** feeling
+            part.update({key: part[key] * factor for key in part if key != "calls"})
+    return document
+
+
+@pytest.mark.parametrize("least_mood", [1, 1.03, 0.98])
+def test_kernels_that_feel_the_same_neighbour_tell_its_part_from_the_codes(least_mood):
+    base = with_moods({}, seed=0, least_mood=1)
+    gate(base, with_moods({}, 1, least_mood), status=0)
+    result = gate(base, with_moods({1: 1.1}, 1, least_mood), status=1)
+    assert result["gate"]["too_slow"] == ["kernel 1"]
+    assert result.changes["kernel 1"]["ratio"] == pytest.approx(1.1, abs=0.01)
+
+
+@pytest.mark.parametrize("factor, blamed", [(0.4, []), (2.5, range(4))])
+def test_a_large_change_in_a_kernels_companions_is_their_own(factor, blamed):
+    new = with_moods(dict.fromkeys(range(4), factor), 1, least_mood=1)
+    result = gate(with_moods({}, 0, least_mood=1), new, status=1 if blamed else 0)
+    kernels = {name for name in result["gate"]["too_slow"] if name in TWENTY}
+    assert kernels == {f"kernel {number}" for number in blamed}
+
+
+@pytest.mark.parametrize("total, status", [(0.8, 0), (1.3, 1)])
+def test_a_kernel_with_fewer_and_longer_calls_is_judged_by_their_sum(total, status):
+    new = changed(1)
+    new["kernels"][3] = changed(10 * total, calls=10)["kernels"][3]
+    change = gate(BASE, new, status=status).changes["kernel 3"]
+    assert (change["basis"], change["ratio"]) == ("total", pytest.approx(total, abs=0.02))
+    assert change["base_s"] == pytest.approx(100 * 1.02 * TWENTY["kernel 3"], rel=0.02)
+    assert "‡ All calls of an execution" in " ".join(diff("base.json", "new.json").split())
+
+
+def test_fewer_steps_do_not_excuse_a_slower_kernel():
+    assert gate(BASE, changed(2, calls=50), status=1).changes["kernel 3"]["basis"] != "total"
+
+
 def test_strict_refuses_what_is_in_doubt():
     new = changed(1.03)
     assert "kernel 3" in gate(BASE, new, status=0)["gate"]["in_doubt"]

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <set>
 #include <tuple>
 
@@ -18,6 +19,7 @@ using Change = Comparison::Change;
 
 constexpr double as_good_as_same = 1.05;
 constexpr double resident_noise = 0.1;
+constexpr double fused_calls = 0.75;  // or fewer, of the base's
 
 // A process's start, and a kernel's first touch of its pages, vary by amounts and not by ratios.
 constexpr Seconds slack_of_a_start{0.01};
@@ -85,7 +87,7 @@ Verdict verdict_of(const Comparison::Interval& interval) {
 
 void judge_pair(Change& change, const TimedPair& pair, const std::optional<Ratios::One>& ratio) {
   const auto finite_exp = [](double power) { return std::exp(std::clamp(power, -50.0, 50.0)); };
-  change.basis = ratio ? ratio->basis : Basis::mean;
+  if (ratio && change.basis != Basis::total) change.basis = ratio->basis;
   change.base = call_time(*pair.base, change.basis);
   change.next = call_time(*pair.next, change.basis);
   if (ratio) {
@@ -95,6 +97,33 @@ void judge_pair(Change& change, const TimedPair& pair, const std::optional<Ratio
   } else if (*change.base > Seconds{}) {
     change.ratio = *change.next / *change.base;
   }
+}
+
+double calls_each(const Results::Timed& timed) {
+  return timed.sum().calls / static_cast<double>(std::max<std::size_t>(timed.samples.size(), 1));
+}
+
+// How much of the base's work the new side does, by the kernel or region that kept most of its
+// calls.
+double part_of_work(const std::vector<TimedPair>& pairs) {
+  double most = 0;
+  for (const TimedPair& pair : pairs) {
+    if (calls_each(*pair.base) >= few_calls)
+      most = std::max(most, calls_each(*pair.next) / calls_each(*pair.base));
+  }
+  return std::min(most, 1.0);
+}
+
+// Fused: it does the same work in fewer, longer calls, so their sum is what counts.
+bool is_fused(const TimedPair& pair, double part) {
+  return calls_each(*pair.next) <= fused_calls * part * calls_each(*pair.base) &&
+         call_time(*pair.next, Basis::mean) > call_time(*pair.base, Basis::mean) / fused_calls;
+}
+
+Results::Timed as_totals(Results::Timed timed, double part) {
+  for (Results::Sample& sample : timed.samples)
+    sample = {sample.calls > 0 ? part : 0, sample.total, {}, {}};
+  return timed;
 }
 
 template <typename Map>
@@ -135,6 +164,15 @@ void compare_times(const Results& base, const Results& next, const Filter& filte
       (old != nullptr ? change.base : change.next) = call_time(*either, Basis::mean);
       all.push_back(std::move(change));
     }
+  }
+
+  std::deque<Results::Timed> totals;
+  const double part = base.is_of_benchmarks ? 0 : part_of_work(pairs);
+  for (std::size_t index = 0; index < pairs.size(); ++index) {
+    if (!is_fused(pairs[index], part)) continue;
+    changes[index].basis = Basis::total;
+    pairs[index].base = &totals.emplace_back(as_totals(*pairs[index].base, 1));
+    pairs[index].next = &totals.emplace_back(as_totals(*pairs[index].next, part));
   }
 
   const Ratios ratios = estimate_ratios(pairs, comparison.interleaved);

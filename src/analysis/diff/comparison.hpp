@@ -33,7 +33,7 @@ struct Comparison {
     double high = 1;
   };
 
-  /// In the time of one call.
+  /// In the time of one call, unless its basis is the total.
   struct Change {
     model::Results::Kind kind{};
     std::string label;

@@ -6,64 +6,23 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/diff/companions.hpp"
+
 namespace quern::analysis {
 namespace {
 
-using Sample = model::Results::Sample;
+constexpr double false_alarms = 0.01;  // in a whole comparison
+constexpr double looks = 8;            // that an interleaved comparison takes at its data
 
-constexpr double false_alarms = 0.01;      // in a whole comparison
-constexpr double looks = 8;                // that an interleaved comparison takes at its data
-constexpr std::size_t least_controls = 8;  // leaves, to tell the machine's change from the code's
 // Of sides that take turns in random order, one has the ten best executions once in a thousand.
 constexpr std::size_t witnesses_in_turns = 10;
-constexpr double least_calls = 10;  // in an execution, for the fastest to mean something
 
 // What no number of executions can show, since it changes only between runs: the pace of the whole
-// machine, a kernel's own, and how much the machine's other users add to a mean.
+// machine, and how much the machine's other users add to a mean.
 constexpr double drift_of_all = 0.05;
-constexpr double drift_of_one = 0.03;
+
 constexpr double greatest_disturbance = 0.35;
 constexpr double resolution = 0.01;
-
-template <typename... Margins>
-double together(Margins... margins) {
-  return std::sqrt((... + (margins * margins)));
-}
-
-double log_of(model::Seconds time) { return std::log(std::max(time.count(), 1e-12)); }
-
-/// The logarithms of one figure, by execution.
-using Series = std::map<std::size_t, double>;
-using Figure = std::optional<model::Seconds> (*)(const Sample&);
-using Sides = std::array<Series, 2>;
-
-std::optional<model::Seconds> mean_call(const Sample& sample) {
-  return sample.total / sample.calls;
-}
-std::optional<model::Seconds> median_call(const Sample& sample) { return sample.median; }
-std::optional<model::Seconds> fastest_call(const Sample& sample) {
-  return sample.calls >= least_calls && sample.median ? sample.min : std::nullopt;
-}
-
-std::vector<double> values_of(const Series& series) {
-  std::vector<double> values;
-  values.reserve(series.size());
-  for (const auto& [execution, value] : series) values.push_back(value);
-  return values;
-}
-
-std::optional<Sides> series_of(const TimedPair& pair, Figure figure) {
-  Sides sides;
-  for (const std::size_t side : {0U, 1U}) {
-    const std::vector<Sample>& samples = (side == 0 ? pair.base : pair.next)->samples;
-    for (std::size_t index = 0; index < samples.size(); ++index) {
-      if (const auto time = samples[index].calls > 0 ? figure(samples[index]) : std::nullopt)
-        sides[side][index] = log_of(*time);
-    }
-    if (sides[side].size() < least_executions) return std::nullopt;
-  }
-  return sides;
-}
 
 /// One way to look at all pairs.
 struct Reading {
@@ -298,6 +257,14 @@ bool prefers_mean(const Estimate& mean, const std::optional<Estimate>& fastest) 
          std::abs(mean.value - fastest->value) > mean.margin + fastest->margin;
 }
 
+// Each counts by its precision. Their errors are not quite independent, and where the second moves
+// the first, one of them is wrong by more than it knows.
+Estimate blend(const Estimate& first, const Estimate& second) {
+  const double both = together(first.margin, second.margin);
+  const double shift = std::pow(first.margin / both, 2) * (second.value - first.value);
+  return {first.value + shift, together(1.2 * first.margin * second.margin / both, 3 * shift)};
+}
+
 void keep_narrower(std::optional<Estimate>& kept, const std::optional<Estimate>& other) {
   if (other && (!kept || other->margin < kept->margin)) kept = other;
 }
@@ -333,13 +300,18 @@ Ratios estimate_ratios(const std::vector<TimedPair>& pairs, bool interleaved) {
   const double left_out = ratios.shared.value - counted.value;
   const double in_doubt = std::abs(left_out) > drift_of_all ? left_out : 0;
   const double of_machine = reader.typical_change(means) - counted.value;
+  const auto beyond =
+      interleaved ? std::vector<std::optional<Estimate>>(pairs.size()) : beyond_companions(pairs);
   for (std::size_t index = 0; index < pairs.size(); ++index) {
     auto& ratio = ratios.each.emplace_back();
     const auto mean = whole(means, index);
     if (!mean) continue;
     const auto other = whole(fastest, index);
     const Basis basis = prefers_mean(*mean, other) ? Basis::mean : Basis::fastest;
-    const Estimate chosen = basis == Basis::mean ? *mean : *other;
+    Estimate chosen = basis == Basis::mean ? *mean : *other;
+    if (const std::optional<Estimate>& second = beyond[index])
+      chosen =
+          blend(chosen, {second->value + counted.value, together(second->margin, counted.margin)});
     const double margin = together(chosen.margin, pairs[index].slack);
     ratio = {basis, chosen.value, chosen.value - margin, chosen.value + margin};
     if (pairs[index].is_leaf) {

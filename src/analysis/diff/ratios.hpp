@@ -3,29 +3,17 @@
 // still. docs/regressions.md has the method, and benchmarks/gate.py measures its errors.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "analysis/diff/series.hpp"
 #include "analysis/statistics.hpp"
-#include "model/results/results.hpp"
 
 namespace quern::analysis {
 
-/// With fewer executions on a side, nothing is known of its noise.
-inline constexpr std::size_t least_executions = 3;
-
-struct TimedPair {
-  const model::Results::Timed* base;
-  const model::Results::Timed* next;
-  bool is_leaf;  ///< a kernel or a benchmark, as opposed to what holds them
-  bool matters;  ///< takes enough of the time to be judged, and to judge the machine by
-  double slack;  ///< a further allowance, as a fraction
-};
-
-/// What a ratio is of: the fastest calls, or the mean call.
-enum class Basis : std::uint8_t { fastest, mean };
+/// What a ratio is of: the fastest calls, the mean call, or all the calls of an execution.
+enum class Basis : std::uint8_t { fastest, mean, total };
 
 /// Estimates here are of the logarithm of new over base.
 struct Ratios {

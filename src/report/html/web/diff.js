@@ -48,7 +48,7 @@ function changeColumns({ changes, gate }) {
     title,
     roomy: true,
     order: (change) => seconds(change) || 0,
-    cell: (change) => timeText(seconds(change)) + (change.basis === "fastest" ? " †" : ""),
+    cell: (change) => timeText(seconds(change)) + (change.basis === "fastest" ? " †" : change.basis === "total" ? " ‡" : ""),
   });
   return [
     {
@@ -133,6 +133,7 @@ function showComparison(comparison) {
     ...table.parts,
     note(
       "Times are of the mean call, or with † of the fastest. ",
+      changes.some((change) => change.basis === "total") && "‡ All calls of an execution, since there are now fewer and longer ones. ",
       gate && "The dashed line is the gate's limit. ",
       !shared.firm &&
         Math.abs(shared.ratio - 1) >= 0.005 &&
