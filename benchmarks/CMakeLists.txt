@@ -9,7 +9,7 @@ add_executable(clone_ranks clone_ranks.cpp)
 target_link_libraries(clone_ranks PRIVATE quern_format)
 
 if(Kokkos_FOUND)
-  foreach(program kokkos_launches twenty_kernels)
+  foreach(program counted kokkos_launches twenty_kernels)
     add_executable(${program} ${program}.cpp)
     target_link_libraries(${program} PRIVATE Kokkos::kokkos)
     quern_allow_device_code(${program})

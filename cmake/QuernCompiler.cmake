@@ -46,6 +46,13 @@ if(QUERN_SANITIZE)
   add_compile_options(-fsanitize=${QUERN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${QUERN_SANITIZE})
   add_compile_definitions(QUERN_SANITIZED)
+  # The recorder is loaded into programs that have no sanitizer, so the runtime must come with it.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
+                    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+    cmake_path(GET runtime PARENT_PATH runtime_dir)
+    add_link_options(-shared-libsan "LINKER:-rpath,${runtime_dir}")
+  endif()
 endif()
 
 # quern_add_layer(NAME USES LIBRARY... SOURCES FILE...) makes quern_NAME from one folder of src/.
@@ -53,6 +60,7 @@ function(quern_add_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;SOURCES")
   add_library(quern_${name} STATIC ${layer_SOURCES})
   target_link_libraries(quern_${name} PUBLIC ${layer_USES})
+  target_compile_options(quern_${name} PRIVATE ${QUERN_COMMAND_FLAGS})
 endfunction()
 
 # For a target that links Kokkos. What nvcc hands to the host compiler cannot pass its strictest checks.

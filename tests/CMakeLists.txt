@@ -32,6 +32,7 @@ if(QUERN_BUILD_CLI)
   target_link_libraries(unit_tests PRIVATE quern_report GTest::gtest_main)
   target_compile_definitions(unit_tests PRIVATE QUERN_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
   add_test(NAME units COMMAND unit_tests --gtest_brief=1)
+  add_subdirectory(fuzz)
 else()
   # ThreadSanitizer would find nothing in the command, which has one thread, and slow it thirtyfold.
   set(QUERN_BORROWED_CLI "" CACHE FILEPATH "Another build's command, to test this recorder with")
@@ -118,4 +119,6 @@ foreach(suite IN LISTS suites)
                        "QUERN_BUILD=${PROJECT_BINARY_DIR};QUERN_BUILD_SANITIZE=${QUERN_SANITIZE};QUERN_MPIEXEC=${mpiexec};PYTHONDONTWRITEBYTECODE=1")
 endforeach()
 # These compare planted delays with what was found, and other tests would add delays of their own.
-set_tests_properties(advice.kokkos_twins advice.tutorial causal.experiments causal.what_if launch.jobs mpi.waits package.benchmark package.consumer PROPERTIES RUN_SERIAL TRUE)
+set_tests_properties(advice.kokkos_twins advice.tutorial causal.experiments causal.what_if launch.jobs mpi.waits package.benchmark PROPERTIES RUN_SERIAL TRUE)
+# The longest starts first.
+set_tests_properties(package.consumer PROPERTIES COST 1000 TIMEOUT 900)

@@ -55,8 +55,7 @@ def execute(*command, env=None, **options):
         env=environment(**(env or {})),
         capture_output=True,
         encoding="utf-8",
-        timeout=240,
-        **options,
+        **{"timeout": 240} | options,
     )
 
 

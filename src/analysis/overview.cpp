@@ -5,7 +5,6 @@
 #include <tuple>
 #include <utility>
 
-#include "model/profile_reader.hpp"
 #include "text/text.hpp"
 
 namespace quern::analysis {
@@ -146,7 +145,7 @@ Overview overview_of(const model::Run& run, const Summary& whole,
   OverviewSink sink(overview);
   Timeline timeline(whole, alignment, *run.symbols, sink);
   for (const std::size_t index : chosen) {
-    const model::Process process = model::read_profile(whole.processes[index].file, run.manifest);
+    const model::Process process = run.read(whole.processes[index].file);
     if (!process.trace) continue;
     timeline.add(process, whole.processes[index], [](double /*fraction*/) {});
     sink.add_critical_path(std::move(legs[index]));

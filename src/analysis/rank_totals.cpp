@@ -7,6 +7,7 @@
 
 #include "analysis/time_totals.hpp"
 #include "analysis/warnings.hpp"
+#include "format/run.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -15,7 +16,6 @@ namespace {
 constexpr std::size_t most_links = 4'000'000;
 
 // A damaged profile may claim any size.
-constexpr std::uint32_t most_ranks = 1U << 24U;
 
 bool starts_mpi(const model::Node& node) {
   return node.kind == Kind::mpi_call &&
@@ -107,7 +107,7 @@ void RankTotals::add(const model::Process& process) {
   if (const auto family = process.fact(format::fact::mpi_family))
     job.mpi_family = summary_.labels->keep(*family);
   const auto size = format::parse_number(process.fact(format::fact::ranks).value_or(""));
-  job_size_ = std::clamp(size.value_or(0), job_size_, most_ranks);
+  job_size_ = std::clamp(size.value_or(0), job_size_, format::max_ranks);
 
   for (const format::Peer& peer : process.peers) {
     rank.sent_messages += peer.sent_messages;

@@ -12,7 +12,8 @@
 namespace quern::cli {
 
 Flag RunChoice::path_argument() {
-  return {"RUN", "RUN", "A run's directory, or one profile in it; without it, the newest run here",
+  return {"RUN", "RUN",
+          "A run's directory, one profile in it, or a pack; without it, the newest run here",
           [this](const std::string& text) { path = text; }};
 }
 

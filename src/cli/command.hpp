@@ -30,6 +30,9 @@ struct Flag {
   std::string value;  ///< how --help shows the value; empty for a switch
   std::string help;
   std::function<void(const std::string&)> take;  ///< called for each use; may throw BadValue
+  std::string choices{};  ///< for completion, as in "a|b", where `value` does not list them
+
+  [[nodiscard]] bool is_positional() const { return names.front() != '-'; }
 };
 
 struct Command {
@@ -49,6 +52,7 @@ Command export_command();
 Command diff_command();
 Command causal_command();
 Command scaling_command();
+Command pack_command();
 Command top_command();
 Command doctor_command();
 

@@ -13,6 +13,7 @@
 #include "cli/progress.hpp"
 #include "format/run.hpp"
 #include "launch/child.hpp"
+#include "model/pack.hpp"
 #include "report/diff_view.hpp"
 #include "report/html/pages.hpp"
 #include "report/json.hpp"
@@ -67,8 +68,8 @@ model::Results stored_results(const std::filesystem::path& path) {
   std::error_code ignored;
   if (std::filesystem::is_regular_file(path, ignored) && is_program(path))
     throw std::runtime_error(path.string() + " is a program. Add --run to compare two commands.");
-  const bool is_run =
-      std::filesystem::is_directory(path, ignored) || path.extension() == format::profile_extension;
+  const bool is_run = std::filesystem::is_directory(path, ignored) ||
+                      path.extension() == format::profile_extension || model::is_pack(path);
   return is_run ? results_of_run(path) : model::read_results(path);
 }
 

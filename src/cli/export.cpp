@@ -3,35 +3,28 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iostream>
 #include <memory>
-#include <set>
 
 #include "analysis/causal/causal.hpp"
 #include "analysis/summarise.hpp"
 #include "cli/command.hpp"
-#include "cli/progress.hpp"
-#include "export/destination.hpp"
+#include "cli/export_file.hpp"
 #include "export/stacks.hpp"
 #include "export/tables.hpp"
 #include "format/run.hpp"
-#include "launch/child.hpp"
 #include "text/text.hpp"
-#include "text/units.hpp"
 
 namespace quern::cli {
 namespace {
 
-namespace fs = std::filesystem;
 using exports::Format;
 
 struct ExportArguments {
   RunChoice run;
   const Format* format = nullptr;
-  std::optional<fs::path> output;
+  ExportFile file;
   const exports::Table* table = nullptr;
   const exports::Metric* metric = nullptr;
-  bool quiet = false;
 };
 
 template <typename List>
@@ -52,7 +45,7 @@ const auto* find_named(const List& list, std::string_view name) {
 // Without --format, the longest suffix that the output's name ends in decides.
 const Format& choose_format(const ExportArguments& arguments) {
   const Format* chosen = arguments.format;
-  const std::string name = arguments.output.value_or("").string();
+  const std::string name = arguments.file.path.value_or("").string();
   for (const Format& format : exports::formats()) {
     const bool fits = format::ends_with(name, format.suffix) ||
                       format::ends_with(name, fmt::format(".{}", format.name));
@@ -63,11 +56,7 @@ const Format& choose_format(const ExportArguments& arguments) {
   if (chosen == nullptr)
     throw std::runtime_error(
         fmt::format("choose a format with --format {}.", names_of(exports::formats())));
-  if (chosen->write == nullptr) {
-    throw std::runtime_error(
-        fmt::format("this quern cannot write {}. Install {} and build quern again.", chosen->name,
-                    chosen->library));
-  }
+  check_can_write(*chosen);
   if (arguments.table != nullptr && chosen->name != "csv")
     throw std::runtime_error("--table is only for --format csv. An sqlite export has every table.");
   if (arguments.metric != nullptr && chosen->name != "folded")
@@ -90,65 +79,7 @@ void check_holds_enough(const analysis::Summary& summary, bool needs_trace) {
       summary.path.string(), command));
 }
 
-fs::path default_output(const model::Run& run, const Format& format, std::string_view choice) {
-  const fs::path path = fs::canonical(run.path);
-  const fs::path name = fs::is_directory(path) ? path.filename() : path.stem();
-  return fmt::format("{}{}{}{}", name.string(), choice.empty() ? "" : "-", choice, format.suffix);
-}
-
-void announce(const fs::path& file, const Format& format) {
-  const std::string word = (file.string().front() == '-' ? "./" : "") + shell_quoted(file.string());
-  const std::string size = format.shape != exports::Shape::archive
-                               ? fmt::format(" ({})", size_text(fs::file_size(file)))
-                               : "";
-  std::cerr << printable(fmt::format("Wrote {}{}. {}", file.string(), size,
-                                     replace_all(format.next_step, "{}", word))) +
-                   "\n";
-}
-
-// The summary's warnings that bear on whether an export is whole.
-void pass_on_warnings(const analysis::Summary& summary, bool uses_trace) {
-  for (const analysis::Warning& warning : summary.warnings) {
-    const bool is_of_trace = warning.code.find("trace") != std::string::npos;
-    if (is_of_trace ? uses_trace
-                    : warning.code == "damaged-profile" || warning.code == "unreadable-file" ||
-                          warning.code == "no-symbols" || warning.code == "incomplete" ||
-                          warning.code == "missing-ranks")
-      complain(warning.message);
-  }
-}
-
-void write(exports::Job job, const Format& format, const fs::path& output, bool quiet) {
-  Progress progress;
-  std::set<std::string> warned;
-  job.progress = [&](std::string_view pass, double fraction) {
-    progress.show(fmt::format("Exporting {}", pass), fraction);
-  };
-  job.warn = [&](const std::string& message) {
-    progress.clear();
-    if (warned.insert(message).second) complain(message);
-  };
-  const auto fail = [&](const std::string& reason) {
-    Progress::throw_if_interrupted();
-    throw std::runtime_error(
-        fmt::format("cannot write {}: {}. Name another place with -o.", output.string(), reason));
-  };
-  try {
-    const exports::Destination destination(output, format);
-    job.path = destination.path_to_write();
-    format.write(job);
-    Progress::throw_if_interrupted();
-    destination.commit();
-    progress.clear();
-    if (!quiet && !destination.is_stream()) announce(destination.name(), format);
-  } catch (const std::system_error& error) {
-    fail(error.code().message());
-  } catch (const exports::WriteError& error) {
-    fail(error.what());
-  }
-}
-
-int export_run(const ExportArguments& arguments) try {
+int export_run(const ExportArguments& arguments) {
   const Format& format = choose_format(arguments);
   const NamedRun named = arguments.run.open();
   const model::Run& run = *named;
@@ -175,11 +106,8 @@ int export_run(const ExportArguments& arguments) try {
   const std::string_view choice = format.name == "csv"      ? table.name
                                   : format.name == "folded" ? metric.name
                                                             : "";
-  write({run, summary, choice, {}, {}, {}}, format,
-        arguments.output.value_or(default_output(run, format, choice)), arguments.quiet);
+  arguments.file.write({run, summary, choice, {}, {}, {}}, format);
   return 0;
-} catch (const Interrupted& interrupted) {
-  launch::end_as({0, interrupted.signal});
 }
 
 }  // namespace
@@ -193,23 +121,19 @@ Command export_command() {
       {"-f,--format", "FORMAT",
        fmt::format("One of {}; without it, the output's extension decides",
                    replace_all(names_of(exports::formats()), "|", ", ")),
-       [&](Text name) { arguments.format = find_named(exports::formats(), name); }},
-      {"-o,--output", "FILE",
-       "Where it goes, or - for standard output; without it, a file here that is named after the "
-       "run",
-       [&](Text path) {
-         if (path.empty()) throw BadValue("the name of a file");
-         arguments.output = path;
-       }},
+       [&](Text name) { arguments.format = find_named(exports::formats(), name); },
+       names_of(exports::formats())},
+      arguments.file.output_flag(),
       {"--table", "TABLE",
        fmt::format("For csv, one of {} (default kernels)",
                    replace_all(names_of(exports::tables()), "|", ", ")),
-       [&](Text name) { arguments.table = find_named(exports::tables(), name); }},
+       [&](Text name) { arguments.table = find_named(exports::tables(), name); },
+       names_of(exports::tables())},
       {"--metric", names_of(exports::metrics),
        "For folded, what the values are (default time, or cpu if there are samples)",
        [&](Text name) { arguments.metric = find_named(exports::metrics, name); }},
       arguments.run.rank_flag(),
-      switch_for(arguments.quiet, "-q,--quiet", "Do not say what was written"),
+      arguments.file.quiet_flag(),
   };
   return {"export",
           "[RUN] --format FORMAT [-o FILE]",

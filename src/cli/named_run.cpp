@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cli/named_run.hpp"
 
+#include "format/run.hpp"
 #include "launch/run_directory.hpp"
 
 namespace quern::cli {
@@ -18,11 +19,12 @@ NamedRun::~NamedRun() {
   namespace fs = std::filesystem;
   try {
     const std::optional<std::string> text = run_.symbols->text_if_grown();
-    if (!text) return;
+    const model::File file = run_.file(format::symbols_name);
+    if (!text || file.pack) return;
     // Reading a run must not make it the newest.
-    const fs::path folder = fs::absolute(run_.symbols_path()).parent_path();
+    const fs::path folder = fs::absolute(file.path).parent_path();
     const fs::file_time_type written = fs::last_write_time(folder);
-    launch::replace_file(run_.symbols_path(), *text);
+    launch::replace_file(file.path, *text);
     fs::last_write_time(folder, written);
   } catch (const std::exception&) {
     // They are looked up again next time.

@@ -74,19 +74,18 @@ std::vector<std::string> whole_program(const Command& command, std::vector<std::
 
 }  // namespace
 
-int dispatch(std::vector<std::string> arguments, const std::vector<Command>& commands,
-             const std::vector<Query>& queries) {
+int dispatch(std::vector<std::string> arguments, const Interface& interface) {
   CLI::App app("Shows where a Kokkos program's time and memory go. Start with: quern run -- ./app",
                "quern");
   app.formatter(std::make_shared<Formatter>("quern SUBCOMMAND [OPTIONS]"));
   app.require_subcommand(0, 1);
   const Query* asked = nullptr;
-  for (const Query& query : queries)
+  for (const Query& query : interface.queries)
     app.add_flag_callback(
         query.flag, [&] { asked = &query; }, query.help);
 
   const Command* chosen = nullptr;
-  for (const Command& command : commands) {
+  for (const Command& command : interface.commands) {
     CLI::App* parser =
         app.add_subcommand(command.name, command.help)->prefix_command(command.takes_program);
     parser->formatter(
@@ -111,7 +110,7 @@ int dispatch(std::vector<std::string> arguments, const std::vector<Command>& com
                                          chosen != nullptr ? chosen->name + " " : ""));
   }
   if (asked != nullptr) {
-    std::cout << asked->answer() << '\n';
+    std::cout << asked->answer(interface) << '\n';
     return 0;
   }
   if (chosen == nullptr) {

@@ -9,14 +9,21 @@
 
 namespace quern::cli {
 
+struct Interface;
+
+/// A flag that prints something in place of a subcommand.
 struct Query {
   std::string flag;
   std::string help;
-  std::string (*answer)();
+  std::string (*answer)(const Interface&);
+};
+
+struct Interface {
+  std::vector<Command> commands;
+  std::vector<Query> queries;
 };
 
 /// Runs the command or answers the query that `arguments` ask for, and returns the exit status.
-int dispatch(std::vector<std::string> arguments, const std::vector<Command>& commands,
-             const std::vector<Query>& queries);
+int dispatch(std::vector<std::string> arguments, const Interface& interface);
 
 }  // namespace quern::cli

@@ -7,6 +7,7 @@
 
 #include "doctor/checks.hpp"
 #include "export/formats.hpp"
+#include "model/pack.hpp"
 #include "symbols/binary.hpp"
 
 namespace quern::doctor {
@@ -53,6 +54,9 @@ Findings examine_installation() {
           : Finding{Level::limit, "symbols", "Samples get addresses, but no names.",
                     "Build quern where elfutils' libdw and pkg-config are installed."});
   check_exports(findings);
+  if (!model::can_pack())
+    findings.push_back({Level::limit, "pack", "Packs can be neither written nor read.",
+                        "Build quern where zstd and pkg-config are installed."});
   return findings;
 }
 

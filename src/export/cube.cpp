@@ -13,6 +13,7 @@
 #include "export/formats.hpp"
 #include "export/output.hpp"
 #include "format/build.hpp"
+#include "format/tar.hpp"
 #include "text/text.hpp"
 
 namespace quern::exports {
@@ -143,25 +144,11 @@ class Tar {
   std::uint64_t add(std::string_view name, std::string_view start, std::uint64_t more_bytes = 0) {
     const std::uint64_t bytes = start.size() + more_bytes;
     if (bytes >> 33U != 0) throw WriteError("a table would pass Cube's limit of 8 GiB");
-    std::string header(block_bytes, '\0');
-    const auto put = [&](std::size_t at, std::string_view field) {
-      field.copy(&header[at], field.size());
-    };
-    put(0, name);
-    put(100, "0000644");
-    put(108, "0000000");
-    put(116, "0000000");
-    put(124, fmt::format("{:011o}", bytes));
-    put(136, "00000000000");
-    put(148, "        0");  // the checksum while it is summed, and the type of a plain file
-    put(257, "ustar");
-    put(263, "00");
-    put(148, fmt::format("{:06o}{}", std::accumulate(header.begin(), header.end(), 0), '\0'));
     output_.seek(end_);
-    output_.write(header);
+    output_.write(format::tar_header("", name, bytes).bytes());
     output_.write(start);
     const std::uint64_t rest_at = end_ + block_bytes + start.size();
-    end_ += block_bytes + (bytes + block_bytes - 1) / block_bytes * block_bytes;
+    end_ += block_bytes + bytes + format::tar_padding(bytes);
     return rest_at;
   }
 
@@ -171,7 +158,7 @@ class Tar {
   }
 
  private:
-  static constexpr std::size_t block_bytes = 512;
+  static constexpr std::size_t block_bytes = format::TarHeader::block_bytes;
 
   Output& output_;
   std::uint64_t end_ = 0;

@@ -19,6 +19,12 @@
 #define QUERN_WITH_SQLITE(write) nullptr
 #endif
 
+#ifdef QUERN_HAS_ZSTD
+#define QUERN_WITH_ZSTD(write) (write)
+#else
+#define QUERN_WITH_ZSTD(write) nullptr
+#endif
+
 namespace quern::exports {
 
 const std::vector<Format>& formats() {
@@ -44,6 +50,17 @@ const std::vector<Format>& formats() {
        "Open it in the viewer that coz plot starts."},
   };
   return all;
+}
+
+const Format& pack_format() {
+  static const Format pack{"pack",
+                           ".tar.zst",
+                           Shape::stream,
+                           false,
+                           "zstd",
+                           QUERN_WITH_ZSTD(write_pack),
+                           "Next: quern report {}"};
+  return pack;
 }
 
 }  // namespace quern::exports

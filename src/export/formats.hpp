@@ -28,6 +28,9 @@ struct Format {
 
 const std::vector<Format>& formats();
 
+/// Not a foreign format, but written as they are.
+const Format& pack_format();
+
 void write_chrome(const Job& job);
 void write_coz(const Job& job);
 void write_csv(const Job& job);
@@ -36,6 +39,7 @@ void write_folded(const Job& job);
 void write_hatchet(const Job& job);
 void write_kp(const Job& job);
 void write_otf2(const Job& job);
+void write_pack(const Job& job);
 void write_perfetto(const Job& job);
 void write_pprof(const Job& job);
 void write_sqlite(const Job& job);

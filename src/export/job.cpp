@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "analysis/breakdown.hpp"
-#include "model/profile_reader.hpp"
 
 namespace quern::exports {
 namespace {
@@ -22,7 +21,7 @@ void for_each_process(const Job& job, const VisitProcess& visit) {
                    [](const auto* a, const auto* b) { return a->rank < b->rank; });
   double done = 0;
   for (const analysis::Process* entry : entries) {
-    visit(model::read_profile(entry->file, job.run.manifest), *entry);
+    visit(job.run.read(entry->file), *entry);
     job.progress("profiles", fraction(++done, entries.size()));
   }
 }
@@ -36,8 +35,7 @@ void play_timeline(const Job& job, analysis::TimelineSink& sink) {
     const auto progress = [&](double part) {
       job.progress("events", fraction(done + part, entries.size()));
     };
-    if (const model::Process process = model::read_profile(entry.file, job.run.manifest);
-        process.trace) {
+    if (const model::Process process = job.run.read(entry.file); process.trace) {
       if (const auto damage = timeline.add(process, entry, progress))
         job.warn(*damage + ". The export holds the rest.");
     }

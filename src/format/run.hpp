@@ -27,6 +27,9 @@ inline constexpr std::string_view symbols_name = "symbols.qsym";
 /// While `quern causal` runs: see plan.hpp.
 inline constexpr std::string_view plan_name = "causal.qplan";
 
+/// Later ranks are recorded, but have no slot and are never counted as missing.
+inline constexpr std::uint32_t max_ranks = std::uint32_t{1} << 21U;
+
 enum class RankState : std::uint32_t { absent, running, ended };
 
 struct RankSlot {

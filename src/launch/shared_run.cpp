@@ -100,7 +100,9 @@ bool SharedRun::try_to_lead(const std::optional<fs::path>& path, bool replace,
 }
 
 void SharedRun::write_slot(const RankSlot& slot) const {
-  const int file = open((path_ / format::ranks_name).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  if (place_.rank >= format::max_ranks) return;
+  const int file = open((path_ / format::ranks_name).c_str(),
+                        O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
   const bool is_written =
       file >= 0 && pwrite(file, &slot, sizeof slot,
                           static_cast<off_t>(place_.rank * sizeof slot)) == sizeof slot;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "format/run.hpp"
+#include "model/error.hpp"
 
 namespace quern::model {
 namespace {
@@ -18,9 +19,11 @@ Chunks::Chunks(const Process& process)
   // Only a thread's chunk in the profile shows that the chunks' size is true.
   if (trace_.threads.empty()) return;
   buffer_.resize(trace_.extent.chunk_bytes + padding_bytes);
-  // Opening a pipe would wait for ever.
-  if (std::error_code ignored; std::filesystem::is_regular_file(path_, ignored))
-    file_.open(path_, std::ios::binary);
+  try {
+    file_ = File{path_, process.pack}.open();
+  } catch (const UnreadableFile&) {
+    // A short trace has none, and otherwise its chunks count as lost.
+  }
   for (; load(slot_count_, sizeof(format::Chunk)); ++slot_count_)
     slots_[head().thread.offset][head().sequence] = slot_count_;
 }
@@ -37,9 +40,7 @@ double Chunks::fraction_read() const {
 }
 
 bool Chunks::load(std::size_t slot, std::size_t bytes) {
-  file_.clear();
-  file_.seekg(static_cast<std::streamoff>(slot * trace_.extent.chunk_bytes));
-  return static_cast<bool>(file_.read(buffer_.data(), static_cast<std::streamsize>(bytes)));
+  return file_.read(slot * trace_.extent.chunk_bytes, buffer_.data(), bytes) == bytes;
 }
 
 format::Chunk Chunks::head() const {

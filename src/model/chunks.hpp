@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <fstream>
 #include <functional>
 #include <map>
 #include <string>
@@ -39,7 +38,7 @@ class Chunks {
 
   const Trace& trace_;
   std::filesystem::path path_;
-  std::ifstream file_;
+  Extent file_;
   std::string buffer_;
   std::map<std::uint32_t, std::map<std::uint64_t, std::size_t>> slots_;  ///< by thread and sequence
   std::size_t slot_count_ = 0;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "model/file.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <fstream>
 #include <system_error>
 
 #include "format/build.hpp"
@@ -14,22 +14,45 @@
 
 namespace quern::model {
 
-std::string read_file(const std::filesystem::path& path, std::size_t most_bytes) {
-  const auto unreadable = [&](const std::string& reason) {
-    return UnreadableFile(fmt::format("{} cannot be read: {}", path.string(), reason));
-  };
-  // Opening a pipe would wait for ever.
-  if (std::error_code error; !std::filesystem::is_regular_file(path, error)) {
-    throw unreadable(error ? error.message() : "it is not a regular file");
-  }
-  std::ifstream stream(path, std::ios::binary | std::ios::ate);
-  if (!stream) throw unreadable(std::generic_category().message(errno));
-  std::string contents(
-      std::min(static_cast<std::size_t>(std::max<std::streamoff>(stream.tellg(), 0)), most_bytes),
-      '\0');
-  stream.seekg(0).read(contents.data(), static_cast<std::streamsize>(contents.size()));
-  contents.resize(static_cast<std::size_t>(stream.gcount()));
+namespace {
+
+[[noreturn]] void throw_unreadable(const File& file, const std::string& reason) {
+  throw UnreadableFile(fmt::format("{} cannot be read: {}", file.path.string(), reason));
+}
+
+std::string start_of(const Extent& extent, std::size_t most_bytes) {
+  std::string contents(std::min<std::uint64_t>(extent.size(), most_bytes), '\0');
+  contents.resize(extent.read(0, contents.data(), contents.size()));
   return contents;
+}
+
+}  // namespace
+
+bool File::exists() const {
+  std::error_code ignored;
+  return pack ? pack->count(path.filename()) != 0 : std::filesystem::exists(path, ignored);
+}
+
+Extent File::open() const {
+  if (pack) {
+    if (!exists()) throw_unreadable(*this, "it is not in the pack");
+    return pack->at(path.filename());
+  }
+  // Opening a pipe would wait for ever.
+  if (std::error_code error; !is_regular_file(path, error))
+    throw_unreadable(*this, error ? error.message() : "it is not a regular file");
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) throw_unreadable(*this, std::generic_category().message(errno));
+  return Extent(descriptor);
+}
+
+std::string File::read(std::size_t most_bytes) const { return start_of(open(), most_bytes); }
+
+std::string File::read_whole(std::size_t most_bytes) const {
+  const Extent extent = open();
+  if (extent.size() > most_bytes)
+    throw_unreadable(*this, fmt::format("it is over the limit of {} MiB", most_bytes >> 20U));
+  return start_of(extent, most_bytes);
 }
 
 void refuse_newer_format(const std::filesystem::path& path, std::uint64_t version) {

@@ -54,7 +54,7 @@ void extend_to_its_end(Process& process, std::int64_t started_monotonic_ns,
     const auto written = last_write_time(process.file, error);
     process.written_ago = error ? Seconds::max() : decltype(written)::clock::now() - written;
   }
-  process.running = is_running_here(process);
+  process.running = !process.pack && is_running_here(process);
   std::optional<Seconds> end;
   if (manifest) end = end_seen_by_launcher(process, *manifest);
   if (process.running) end = std::chrono::steady_clock::now().time_since_epoch();

@@ -59,9 +59,9 @@ Execution whole_of(const std::vector<std::optional<Execution>>& ranks) {
   return whole;
 }
 
-void read_ranks(const std::filesystem::path& path, Manifest& manifest) {
-  if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return;
-  const std::string slots = read_file(path, most_manifest_bytes);
+void read_ranks(const File& file, Manifest& manifest) {
+  if (!file.exists()) return;
+  const std::string slots = file.read_whole(format::max_ranks * sizeof(format::RankSlot));
   for (std::size_t at = 0; at + sizeof(format::RankSlot) <= slots.size();
        at += sizeof(format::RankSlot)) {
     format::RankSlot slot{};
@@ -79,12 +79,12 @@ void read_ranks(const std::filesystem::path& path, Manifest& manifest) {
 
 }  // namespace
 
-Manifest read_manifest(const std::filesystem::path& path) try {
-  const auto json = nlohmann::json::parse(read_file(path, most_manifest_bytes));
+Manifest read_manifest(const File& file) try {
+  const auto json = nlohmann::json::parse(file.read_whole(most_manifest_bytes));
   const auto version = integer_in<std::uint64_t>(json, "format");
   if (!version)
-    throw UnreadableFile(fmt::format("{} is damaged: it names no format", path.string()));
-  refuse_newer_format(path, *version);
+    throw UnreadableFile(fmt::format("{} is damaged: it names no format", file.path.string()));
+  refuse_newer_format(file.path, *version);
 
   Manifest manifest;
   json.at("command").get_to(manifest.command);
@@ -92,12 +92,12 @@ Manifest read_manifest(const std::filesystem::path& path) try {
   manifest.processor = json.value("processor", "");
   for (const auto& entry : json.at("executions"))
     manifest.executions.push_back(execution_from(entry));
-  if (json.contains("job")) read_ranks(path.parent_path() / format::ranks_name, manifest);
+  if (json.contains("job")) read_ranks(file.beside(format::ranks_name), manifest);
   return manifest;
 } catch (const nlohmann::json::exception& error) {
   const std::string_view reason = error.what();
-  throw UnreadableFile(
-      fmt::format("{} is damaged: {}", path.string(), reason.substr(reason.find(' ') + 1, 200)));
+  throw UnreadableFile(fmt::format("{} is damaged: {}", file.path.string(),
+                                   reason.substr(reason.find(' ') + 1, 200)));
 }
 
 }  // namespace quern::model

@@ -3,11 +3,11 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "model/file.hpp"
 #include "model/process.hpp"
 
 namespace quern::model {
@@ -31,6 +31,6 @@ struct Manifest {
 };
 
 /// Throws UnreadableFile, or Error for a newer format.
-Manifest read_manifest(const std::filesystem::path& path);
+Manifest read_manifest(const File& file);
 
 }  // namespace quern::model

@@ -18,6 +18,7 @@
 #include "format/profile.hpp"
 #include "format/samples.hpp"
 #include "format/trace.hpp"
+#include "model/file.hpp"
 
 namespace quern::model {
 
@@ -213,6 +214,7 @@ struct Trace {
 
 struct Process {
   std::filesystem::path file;
+  std::shared_ptr<const Pack> pack;             ///< that holds the file, if one does
   std::shared_ptr<const std::string> contents;  ///< what every string_view here points into
 
   std::string_view host;

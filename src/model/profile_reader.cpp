@@ -467,20 +467,21 @@ std::vector<std::string_view> split_fields(std::string_view label) {
   return fields;
 }
 
-std::optional<std::int32_t> read_rank(const std::filesystem::path& path) try {
-  const format::Header header = checked_header(path, read_file(path, sizeof header));
+std::optional<std::int32_t> read_rank(const File& file) try {
+  const format::Header header = checked_header(file.path, file.read(sizeof header));
   return header.rank >= 0 ? std::optional(header.rank) : std::nullopt;
 } catch (const UnreadableFile&) {
   return std::nullopt;
 }
 
-Process read_profile(const std::filesystem::path& path, const std::optional<Manifest>& manifest,
+Process read_profile(const File& file, const std::optional<Manifest>& manifest,
                      std::optional<std::size_t> most_samples) {
   Process process;
-  process.file = path;
+  process.file = file.path;
+  process.pack = file.pack;
   process.contents = std::make_shared<std::string>(
-      read_file(path, format::max_profile_bytes + format::max_live_chunk_bytes));
-  const format::Header header = checked_header(path, *process.contents);
+      file.read(format::max_profile_bytes + format::max_live_chunk_bytes));
+  const format::Header header = checked_header(file.path, *process.contents);
   Reader reader(header, process, most_samples);
   reader.read_blocks(*process.contents);
   reader.finish(manifest);

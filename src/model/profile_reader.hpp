@@ -2,7 +2,6 @@
 // Reads one profile. It trusts no byte: the file may be cut short, damaged or still being written.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 
 #include "model/manifest.hpp"
@@ -13,11 +12,10 @@ namespace quern::model {
 /// The manifest may know when a killed process ended. With `most_samples`, a sketch has only so
 /// many of its samples, and no histogram. Throws UnreadableFile if nothing can be saved, or Error
 /// for a newer format.
-Process read_profile(const std::filesystem::path& path,
-                     const std::optional<Manifest>& manifest = {},
+Process read_profile(const File& file, const std::optional<Manifest>& manifest = {},
                      std::optional<std::size_t> most_samples = {});
 
 /// From the header alone. Nothing if it has none, or cannot be read.
-std::optional<std::int32_t> read_rank(const std::filesystem::path& path);
+std::optional<std::int32_t> read_rank(const File& file);
 
 }  // namespace quern::model

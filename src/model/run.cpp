@@ -11,6 +11,7 @@
 
 #include "format/run.hpp"
 #include "model/error.hpp"
+#include "model/pack.hpp"
 #include "model/profile_reader.hpp"
 
 namespace quern::model {
@@ -31,7 +32,7 @@ bool looks_like_a_run(const fs::path& folder) {
     ++names;
   }
   try {
-    return !read_manifest(folder / format::manifest_name).command.empty();
+    return !read_manifest({folder / format::manifest_name}).command.empty();
   } catch (const Error&) {
     return false;
   }
@@ -40,7 +41,7 @@ bool looks_like_a_run(const fs::path& folder) {
 std::vector<fs::path> profiles_by_rank(const Run& run) {
   std::multimap<std::int32_t, fs::path> ranked;
   for (const fs::path& path : run.profiles) {
-    if (const std::int32_t rank = read_rank(path).value_or(0); run.includes(rank))
+    if (const std::int32_t rank = read_rank({path, run.pack}).value_or(0); run.includes(rank))
       ranked.emplace(rank, path);
   }
   if (run.only_ranks && ranked.empty())
@@ -61,9 +62,29 @@ std::optional<std::size_t> samples_to_keep(std::size_t index, std::size_t count)
   return (enough + count - 1) / count;
 }
 
+void list_profiles(Run& run) {
+  std::error_code error;
+  if (is_pack(run.path)) {
+    run.pack = std::make_shared<Pack>(read_pack(run.path));
+    for (const auto& [name, extent] : *run.pack) {
+      if (is_profile(name)) run.profiles.push_back(run.path / name);
+    }
+    return;
+  }
+  for (fs::directory_iterator entry(run.path, error), end; entry != end; entry.increment(error)) {
+    if (is_profile(entry->path())) run.profiles.push_back(entry->path());
+  }
+  if (error) {
+    throw Error(
+        fmt::format("cannot open the run {}: {}. Name a directory that quern run made, or a file "
+                    "that quern pack made.",
+                    run.path.string(), error.message()));
+  }
+}
+
 void add_stored_symbols(Run& run) try {
-  if (std::error_code ignored; fs::exists(run.symbols_path(), ignored))
-    *run.symbols = Symbols::read(run.symbols_path());
+  if (const File file = run.file(format::symbols_name); file.exists())
+    *run.symbols = Symbols::read(file);
 } catch (const UnreadableFile& damage) {
   run.symbols_damage = damage.what();
 }
@@ -73,26 +94,19 @@ void add_stored_symbols(Run& run) try {
 Run open_run(const fs::path& path) {
   Run run;
   run.path = path;
-  std::error_code error;
-  if (is_profile(path) && fs::is_regular_file(path, error)) {
+  if (std::error_code ignored; is_profile(path) && fs::is_regular_file(path, ignored)) {
     run.profiles = {path};
     run.is_one_profile = true;
     add_stored_symbols(run);
     return run;
   }
-  for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
-    if (is_profile(entry->path())) run.profiles.push_back(entry->path());
-  }
-  if (error) {
-    throw Error(fmt::format("cannot open the run {}: {}. Name a directory that quern run made.",
-                            path.string(), error.message()));
-  }
+  list_profiles(run);
   std::sort(run.profiles.begin(), run.profiles.end());
   add_stored_symbols(run);
 
   try {
-    if (fs::exists(path / format::manifest_name, error))
-      run.manifest = read_manifest(path / format::manifest_name);
+    if (const File file = run.file(format::manifest_name); file.exists())
+      run.manifest = read_manifest(file);
   } catch (const UnreadableFile& damage) {
     run.manifest_damage = damage.what();
   }
@@ -122,8 +136,19 @@ fs::path newest_run(const fs::path& folder) {
   return newest->second.lexically_normal();
 }
 
-fs::path Run::symbols_path() const {
-  return (is_one_profile ? path.parent_path() : path) / format::symbols_name;
+std::string Run::name() const {
+  fs::path name = fs::canonical(path).filename();
+  if (pack || is_one_profile) name = name.stem();
+  if (pack && name.extension() == ".tar") name = name.stem();
+  return name.empty() || name == "." || name == ".." ? "run" : name;
+}
+
+File Run::file(const fs::path& name) const {
+  return {(is_one_profile ? path.parent_path() : path) / name, pack};
+}
+
+Process Run::read(const fs::path& profile, std::optional<std::size_t> most_samples) const {
+  return read_profile({profile, pack}, manifest, most_samples);
 }
 
 bool Run::includes(std::int32_t rank) const {
@@ -145,8 +170,7 @@ std::vector<std::string> for_each_process(const Run& run,
     for (; next < paths.size() && reading.size() <= readers; ++next) {
       reading.push_back(std::async(
           readers > 0 ? std::launch::async | std::launch::deferred : std::launch::deferred,
-          read_profile, std::cref(paths[next]), std::cref(run.manifest),
-          samples_to_keep(next, paths.size())));
+          &Run::read, &run, std::cref(paths[next]), samples_to_keep(next, paths.size())));
     }
     try {
       visit(reading.front().get());

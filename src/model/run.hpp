@@ -22,14 +22,23 @@ struct Run {
   std::vector<std::filesystem::path> profiles;
   std::optional<std::vector<format::Range<std::uint32_t>>> only_ranks;
   bool is_one_profile = false;
+  std::shared_ptr<const Pack> pack;
   std::shared_ptr<Symbols> symbols = std::make_shared<Symbols>();  ///< copies of the run share them
   std::optional<std::string> symbols_damage;
 
   [[nodiscard]] bool includes(std::int32_t rank) const;
-  [[nodiscard]] std::filesystem::path symbols_path() const;
+
+  /// With no folder and no extension, for what is made from it.
+  [[nodiscard]] std::string name() const;
+
+  [[nodiscard]] File file(const std::filesystem::path& name) const;
+
+  /// One of `profiles`, as `read_profile` reads it.
+  [[nodiscard]] Process read(const std::filesystem::path& profile,
+                             std::optional<std::size_t> most_samples = {}) const;
 };
 
-/// `path` is a run directory or one profile. Throws Error if it is neither.
+/// `path` is a run directory, one profile or a pack. Throws Error if it is none of them.
 Run open_run(const std::filesystem::path& path);
 
 /// The run in `folder` that was written last. Throws Error if there is none.

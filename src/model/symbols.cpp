@@ -13,7 +13,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::size_t most_bytes = std::size_t{256} << 20U;
+constexpr std::size_t most_symbols_bytes = std::size_t{256} << 20U;
 
 std::string key_of(const Module& module) {
   std::string key(module.build_id.empty() ? module.path : "");
@@ -24,8 +24,8 @@ std::string key_of(const Module& module) {
 
 }  // namespace
 
-Symbols Symbols::read(const std::filesystem::path& path) try {
-  const json stored = json::parse(read_file(path, most_bytes));
+Symbols Symbols::read(const File& file) try {
+  const json stored = json::parse(file.read_whole(most_symbols_bytes));
   const auto texts = stored.at("texts").get<std::vector<std::string>>();
   // Not get<>(), which would convert any floating-point number, in range or not.
   const auto number = [](const json& list, std::size_t index) {
@@ -43,9 +43,9 @@ Symbols Symbols::read(const std::filesystem::path& path) try {
   }
   return symbols;
 } catch (const json::exception&) {
-  throw UnreadableFile(fmt::format("{} is damaged", path.string()));
+  throw UnreadableFile(fmt::format("{} is damaged", file.path.string()));
 } catch (const std::out_of_range&) {
-  throw UnreadableFile(fmt::format("{} is damaged", path.string()));
+  throw UnreadableFile(fmt::format("{} is damaged", file.path.string()));
 }
 
 const SourceFrames* Symbols::find(const Module& module, std::uint64_t address) {

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <map>
 #include <optional>
@@ -34,7 +33,7 @@ class Symbols {
   using Resolve = std::function<std::optional<SourceFrames>(const Module&, std::uint64_t address)>;
 
   /// Throws UnreadableFile.
-  static Symbols read(const std::filesystem::path& path);
+  static Symbols read(const File& file);
 
   void resolve_others_with(Resolve resolve) { resolve_ = std::move(resolve); }
 

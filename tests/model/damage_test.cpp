@@ -32,7 +32,7 @@ class DamagedRun : public testing::Test {
   explicit DamagedRun(const char* fixture = "format-1") {
     fs::copy(fs::path(QUERN_FIXTURES) / fixture, run_);
     profile_ = model::open_run(run_).profiles.at(0);
-    whole_ = model::read_file(profile_, SIZE_MAX);
+    whole_ = model::File{profile_}.read(SIZE_MAX);
     format::Header header{};
     whole_.copy(reinterpret_cast<char*>(&header), sizeof header);
     whole_.resize(header.used_bytes);
@@ -124,7 +124,7 @@ TEST_F(DamagedExperiments, ExtremeValuesStillGiveAReport) { put_extreme_values(6
 
 TEST_F(DamagedExperiments, DamagedSymbolsLeaveTheSamples) {
   const fs::path file = run_ / "symbols.qsym";
-  const std::string symbols = model::read_file(file, SIZE_MAX);
+  const std::string symbols = model::File{file}.read(SIZE_MAX);
   const std::uint64_t count = summarise_with(file, symbols).value().samples->count;
   for (std::size_t at = 0; at < symbols.size(); at += 7 * stride) {
     for (const std::string& damaged :
@@ -135,7 +135,7 @@ TEST_F(DamagedExperiments, DamagedSymbolsLeaveTheSamples) {
 
 TEST_F(DamagedRun, AManifestCutOrChangedAtAnyByteLeavesTheKernels) {
   const fs::path file = run_ / "run.json";
-  const std::string manifest = model::read_file(file, SIZE_MAX);
+  const std::string manifest = model::File{file}.read(SIZE_MAX);
   for (std::size_t at = 0; at < manifest.size(); at += stride) {
     for (const std::string& damaged :
          {manifest.substr(0, at), std::string(manifest).replace(at, 1, "\xFF"),

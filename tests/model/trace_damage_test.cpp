@@ -6,7 +6,6 @@
 
 #include "analysis/summarise.hpp"
 #include "analysis/timeline.hpp"
-#include "model/profile_reader.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -59,7 +58,7 @@ class StrictSink : public TimelineSink {
 TEST(DamagedTrace, RandomBytesInTheLiveChunksGiveAWellFormedTimeline) {
   const model::Run run = model::open_run(QUERN_FIXTURES "/format-1-traced");
   const Summary summary = summarise(run, {}, Detail::nodes);
-  model::Process process = model::read_profile(run.profiles.at(0));
+  model::Process process = run.read(run.profiles.at(0));
   process.file = "without its file of chunks.qprof";
   const std::vector<model::Trace::Thread> threads = process.trace->threads;
 

@@ -51,7 +51,9 @@ class Project:
         return succeed("cmake", *words, cwd=self.source)
 
     def make(self, target="all"):
-        return succeed("cmake", "--build", self.build, "--target", target, env=ONE_THREAD).stdout
+        return succeed(
+            "cmake", "--build", self.build, "--target", target, env=ONE_THREAD, timeout=800
+        ).stdout
 
     def ctest(self, *flags, env=None):
         variables = ONE_THREAD | (env or {})

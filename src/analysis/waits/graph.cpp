@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "analysis/timeline.hpp"
-#include "model/profile_reader.hpp"
 
 namespace quern::analysis::waits {
 
@@ -134,7 +133,7 @@ Graph::Graph(const model::Run& run, const Summary& summary, Team& team, std::vec
 }
 
 model::Process Graph::read(ProcessId process) const {
-  return model::read_profile(summary_.processes[process].file, run_.manifest, 0);
+  return run_.read(summary_.processes[process].file, 0);
 }
 
 Time Graph::earliest_start() const {

@@ -5,7 +5,6 @@
 
 #include <cerrno>
 #include <fstream>
-#include <sstream>
 #include <system_error>
 
 #include "model/error.hpp"
@@ -52,15 +51,23 @@ Results parse_results(std::string json, const std::string& source) try {
 
 // It may be a pipe, as from <(git show main:baseline.json).
 Results read_results(const std::filesystem::path& file) {
-  const std::ifstream stream(file, std::ios::binary);
+  constexpr std::size_t most_bytes = std::size_t{256} << 20U;
+  std::ifstream stream(file, std::ios::binary);
   if (!stream) {
     throw Error(fmt::format(
         "cannot open {}: {}. Name a run, a saved quern report --json, or Google Benchmark's JSON.",
         file.string(), std::generic_category().message(errno)));
   }
-  std::ostringstream text;
-  text << stream.rdbuf();
-  return parse_results(text.str(), file.string());
+  std::string text;
+  for (std::string piece(std::size_t{1} << 16U, '\0');
+       stream.read(piece.data(), static_cast<std::streamsize>(piece.size())).gcount() > 0;) {
+    text.append(piece, 0, static_cast<std::size_t>(stream.gcount()));
+    if (text.size() > most_bytes)
+      throw Error(
+          fmt::format("{} is over the limit of {} MiB for a saved result. Name the run itself.",
+                      file.string(), most_bytes >> 20U));
+  }
+  return parse_results(std::move(text), file.string());
 }
 
 }  // namespace quern::model

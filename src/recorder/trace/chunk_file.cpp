@@ -57,7 +57,8 @@ TraceStop ChunkFile::store(format::Chunk& chunk, Ticks now) {
 TraceStop ChunkFile::write(const format::Chunk& chunk, std::size_t index, bool grows) {
   // Whoever deleted the run does not want it back.
   const bool creates = block_.file_chunks == 0 && access(profile_path_.c_str(), F_OK) == 0;
-  File file(path_, creates ? O_WRONLY | O_CREAT | O_TRUNC : O_WRONLY);
+  if (creates) unlink(path_.c_str());  // it may be a link to someone's file
+  File file(path_, creates ? O_WRONLY | O_CREAT | O_EXCL : O_WRONLY);
   // On a network, asking costs a message to each server.
   constexpr std::size_t chunks_between_checks = 16;
   if (grows && index % chunks_between_checks == 0 && is_nearly_full(file))

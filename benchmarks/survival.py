@@ -1,0 +1,201 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: Apache-2.0
+"""Kills recorded programs at random moments, and fills the disk under others.
+
+A killed run must open and hold the program's own count of kernels, or lack only what its loss window
+allows. A full disk must leave the program's output and status as they are without quern.
+"""
+import argparse
+import contextlib
+import csv
+import itertools
+import json
+import os
+import random
+import shutil
+import signal
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from overhead import Target, check, find_recorder
+
+RECORDINGS = {
+    "profile": {},
+    "trace": {"QUERN_TRACE": "1"},
+    "ring": {"QUERN_TRACE_LAST": "20ms"},
+    "threads": {"QUERN_TRACE_THREADS": "1"},
+    "samples": {"QUERN_SAMPLE": "1", "QUERN_COUNTERS": "1"},
+    "causal": {},
+}
+WINDOW_MS = 100
+
+
+@dataclass(frozen=True)
+class Mode:
+    recording: str
+    storage: str
+    launcher: str  # "spared" by the kill, "killed" with the program, or "absent"
+
+    @property
+    def is_exact(self) -> bool:
+        return self.storage == "mapped" or self.launcher == "spared"
+
+    def start(
+        self, build: Path, run: Path, spool: Path, *arguments: object
+    ) -> "subprocess.Popen[str]":
+        variables = os.environ | RECORDINGS[self.recording]
+        variables |= {
+            "QUERN_STORAGE": self.storage,
+            "QUERN_SNAPSHOT_MS": str(WINDOW_MS),
+            "TMPDIR": str(spool),
+        }
+        words = [build / "benchmarks/counted", *arguments]
+        if self.launcher == "absent":
+            variables |= {"KOKKOS_TOOLS_LIBS": find_recorder(build), "QUERN_OUTPUT": str(run)}
+        else:
+            how = ["causal", "--budget=200ms"] if self.recording == "causal" else ["run"]
+            words = [build / "bin/quern", *how, "-o", run, "--", *words]
+        return subprocess.Popen(
+            list(map(str, words)),
+            env=variables,
+            text=True,
+            start_new_session=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+
+
+MODES = [
+    Mode(*each)
+    for each in itertools.product(
+        RECORDINGS, ["mapped", "snapshot"], ["spared", "killed", "absent"]
+    )
+    if each[2] != "absent" or each[0] not in ("causal", "threads")
+]
+
+
+def kill(job: "subprocess.Popen[str]", mode: Mode) -> None:
+    if mode.launcher == "spared":
+        children = Path(f"/proc/{job.pid}/task/{job.pid}/children")
+        while not children.read_text():
+            time.sleep(0.0002)
+        os.kill(int(children.read_text().split()[0]), signal.SIGKILL)
+    else:
+        os.killpg(job.pid, signal.SIGKILL)
+    job.communicate(timeout=60)
+
+
+def ends_in(log: Path) -> tuple[int, ...]:
+    """The nanosecond at which each kernel had ended."""
+    if not log.exists() or log.stat().st_size == 0:
+        return ()
+    with log.open("rb") as file:
+        (count,) = struct.unpack("q", file.read(8))
+        return struct.unpack(f"{count}q", file.read(8 * count))
+
+
+def judge_kill(quern: Path, folder: Path, mode: Mode) -> tuple[str, float]:
+    """What is wrong with the run, if anything, and the milliseconds that it lacks."""
+    ends, run = ends_in(folder / "log"), folder / "run"
+    if not ends and not any(run.glob("*")):
+        return "", 0
+    result = subprocess.run([quern, "report", "--json", run], capture_output=True, text=True)
+    if result.returncode != 0:
+        return f"does not open: {result.stderr}", 0
+    report = json.loads(result.stdout)
+    calls = sum(kernel["calls"] for kernel in report["kernels"] if kernel["label"] == "work")
+    # The program counts a kernel just after quern has.
+    if report["complete"] or calls > len(ends) + 1 or (mode.is_exact and calls < len(ends)):
+        return f"has {calls} calls of {len(ends)}", 0
+    if mode.recording in ("trace", "threads") and calls > 0:
+        export = [quern, "export", run, "--format=csv", "--table=events", "-o", "-"]
+        rows = subprocess.run(
+            export, capture_output=True, text=True, check=True
+        ).stdout.splitlines()
+        events = sum(row["label"] == "work" for row in csv.DictReader(rows))
+        if events < calls or events > len(ends) + 1:
+            return f"traces {events} calls of {calls}", 0
+    return "", (ends[-1] - ends[calls]) / 1e6 if calls < len(ends) else 0
+
+
+def measure_kills(build: Path, count: int, chance: random.Random) -> list[Target]:
+    faults, most_lost_ms = 0, 0.0
+    for mode in itertools.islice(itertools.cycle(MODES), count):
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            job = mode.start(build, folder / "run", folder, folder / "log", 50_000_000, 0)
+            # A third die in their first 20 ms, while the run is being made.
+            time.sleep(chance.uniform(0, chance.choice([0.02, 0.25, 0.25])))
+            kill(job, mode)
+            fault, lost_ms = judge_kill(build / "bin/quern", folder, mode)
+        if fault:
+            print(f"{mode}: {fault}", flush=True)
+        faults += bool(fault)
+        most_lost_ms = max(most_lost_ms, lost_ms)
+    return [
+        (f"of {count} killed runs, those that do not open or lack calls", faults, 0),
+        ("the most that a snapshot lacked, over --snapshot-ms", most_lost_ms / WINDOW_MS, 1),
+    ]
+
+
+def measure_full_disks(build: Path, count: int, chance: random.Random) -> list[Target]:
+    harmed = 0
+    outcomes: Counter[str] = Counter()
+    modes = [mode for mode in MODES if mode.launcher != "killed"]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, steps = Path(scratch), "40000"
+        start = time.monotonic()
+        alone = subprocess.check_output(
+            [build / "benchmarks/counted", folder / "log", steps, "0"], text=True
+        )
+        seconds = time.monotonic() - start
+        for mode in itertools.islice(itertools.cycle(modes), count):
+            disk, status = folder / "disk", chance.choice([0, 7])
+            disk.mkdir()
+            subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk], check=True)
+            job = mode.start(
+                build, disk / "run", chance.choice([disk, folder]), folder / "log", steps, status
+            )
+            time.sleep(chance.uniform(0, seconds) * chance.choice([0.1, 1]))
+            with contextlib.suppress(OSError), (disk / "filler").open("wb", buffering=0) as filler:
+                while True:
+                    filler.write(bytes(1 << 20))
+            outcomes["in time" if job.poll() is None else "too late"] += 1
+            lines = set(job.communicate(timeout=60)[0].splitlines(True))  # causal repeats it
+            if (lines, job.returncode) != ({alone}, status):
+                print(f"{mode}: status {job.returncode} for {status}, output {lines}", flush=True)
+                harmed += 1
+            subprocess.run(["umount", disk], check=True)
+            shutil.rmtree(disk)
+    print(f"Disks that filled: {dict(outcomes)}")
+    return [(f"of {count} programs whose disk filled, those that changed", harmed, 0)]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
+    parser.add_argument("--kills", type=int, default=1000)
+    parser.add_argument("--disks", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--unshared", action="store_true", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.disks > 0 and not arguments.unshared:  # so that the mounts are its own
+        as_root = ["--map-root-user"] if os.getuid() != 0 else []
+        os.execvp(
+            "unshare", ["unshare", "--mount", *as_root, sys.executable, *sys.argv, "--unshared"]
+        )
+    build, chance = arguments.build.resolve(), random.Random(arguments.seed)
+    return check(
+        measure_kills(build, arguments.kills, chance)
+        + measure_full_disks(build, arguments.disks, chance)
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Copies the licences of what the portable archive holds from a conda prefix's packages."""
+import json
+import shutil
+import sys
+from pathlib import Path
+
+SHIPPED = "bzip2 cli11 elfutils fmt libgcc liblzma libsqlite libstdcxx libzlib nlohmann_json zstd"
+
+
+def gather(prefix: Path) -> None:
+    for record in (prefix / "conda-meta").glob("*.json"):
+        package = json.loads(record.read_text())
+        if package["name"] not in SHIPPED.split():
+            continue
+        folder = prefix / "licenses" / package["name"]
+        folder.mkdir(parents=True, exist_ok=True)
+        name = f"{package['name']} {package['version']}, build {package['build']} of conda-forge"
+        (folder / "ORIGIN").write_text(f"{name}\nLicence: {package['license']}\n")
+        if (texts := Path(package["extracted_package_dir"]) / "info/licenses").exists():
+            shutil.copytree(texts, folder, dirs_exist_ok=True)
+
+
+if __name__ == "__main__":
+    gather(Path(sys.argv[1]))

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Builds the checkout that holds this file. Spack itself has not run it."""
+from pathlib import Path
+
+from spack.package import CMakePackage, Executable, depends_on, license, variant, version, which
+
+
+class Quern(CMakePackage):
+    """Shows where a Kokkos program's time and memory go, what to change, and whether a commit made
+    it slower. One installation profiles programs of every compiler, Kokkos and MPI."""
+
+    git = Path(__file__).resolve().parents[4].as_uri()
+
+    license("Apache-2.0")
+
+    version("main", branch="main")
+
+    variant("cuda", default=False, description="Time kernels on NVIDIA GPUs without fences")
+    variant("exports", default=True, description="Export to Perfetto, pprof, OTF2 and SQLite")
+    variant("apps", default=False, description="Build quern-sedov and quern-fft-bench")
+    variant("mpi", default=False, when="+apps", description="Build quern-sedov with MPI")
+
+    depends_on("c", type="build")
+    depends_on("cxx", type="build")
+    depends_on("cmake@3.25:", type="build")
+    depends_on("pkgconfig", type="build")
+    depends_on("cli11@2.1:")
+    depends_on("nlohmann-json@3.10:")
+    depends_on("fmt@9:")
+    depends_on("elfutils@0.176:")
+    depends_on("zstd@1.4:")
+    depends_on("cuda@12:", when="+cuda")
+    depends_on("protozero", when="+exports")
+    depends_on("otf2@3:", when="+exports")
+    depends_on("sqlite", when="+exports")
+    depends_on("kokkos@3.7: ~cuda ~rocm ~sycl", when="+apps")
+    depends_on("benchmark@1.7:", when="+apps")
+    depends_on("fftw@3: precision=float,double", when="+apps")
+    depends_on("mpi", when="+mpi")
+
+    sanity_check_is_file = ["bin/quern", "lib/quern/libquern.so", "include/quern/annotate.h"]
+
+    def cmake_args(self) -> list[str]:
+        arguments = [
+            self.define("CMAKE_INSTALL_LIBDIR", "lib"),
+            self.define("QUERN_UNITY_BUILD", True),
+            self.define_from_variant("QUERN_WITH_CUDA", "cuda"),
+            self.define_from_variant("QUERN_BUILD_APPS", "apps"),
+            self.define("QUERN_SEDOV_MPI", self.spec.satisfies("+mpi")),
+        ]
+        if self.spec.satisfies("+cuda"):
+            arguments.append(self.define("CUDAToolkit_ROOT", self.spec["cuda"].prefix))
+        return arguments
+
+    def test_profile(self) -> None:
+        """Check the installation, and profile the solver if it was built"""
+        quern = Executable(self.prefix.bin.quern)
+        quern("doctor")
+        if solver := which("quern-sedov", path=self.prefix.bin):
+            quern("run", "--force", "-o", "sedov", "--", solver.path, "-s", "5", "-i", "5")
+            assert '"complete": true' in quern("report", "--json", "sedov", output=str)

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "cli/export_file.hpp"
+
+#include <fmt/core.h>
+
+#include <iostream>
+#include <set>
+
+#include "cli/progress.hpp"
+#include "export/destination.hpp"
+#include "launch/child.hpp"
+#include "text/text.hpp"
+#include "text/units.hpp"
+
+namespace quern::cli {
+namespace {
+
+void announce(const std::filesystem::path& file, const exports::Format& format) {
+  const std::string word = (file.string().front() == '-' ? "./" : "") + shell_quoted(file.string());
+  const std::string size = format.shape != exports::Shape::archive
+                               ? fmt::format(" ({})", size_text(file_size(file)))
+                               : "";
+  std::cerr << printable(fmt::format("Wrote {}{}. {}", file.string(), size,
+                                     replace_all(format.next_step, "{}", word))) +
+                   "\n";
+}
+
+}  // namespace
+
+Flag ExportFile::output_flag() {
+  return {"-o,--output", "FILE",
+          "Where it goes, or - for standard output; without it, a file here that is named after "
+          "the run",
+          [this](const std::string& text) {
+            if (text.empty()) throw BadValue("the name of a file");
+            path = text;
+          }};
+}
+
+Flag ExportFile::quiet_flag() {
+  return switch_for(quiet, "-q,--quiet", "Do not say what was written");
+}
+
+void ExportFile::write(exports::Job job, const exports::Format& format) const try {
+  const std::filesystem::path output = path.value_or(fmt::format(
+      "{}{}{}{}", job.run.name(), job.choice.empty() ? "" : "-", job.choice, format.suffix));
+  Progress progress;
+  std::set<std::string> warned;
+  job.progress = [&](std::string_view pass, double fraction) {
+    progress.show(fmt::format("Writing {}", pass), fraction);
+  };
+  job.warn = [&](const std::string& message) {
+    progress.clear();
+    if (warned.insert(message).second) complain(message);
+  };
+  const auto fail = [&](const std::string& reason) {
+    Progress::throw_if_interrupted();
+    throw std::runtime_error(
+        fmt::format("cannot write {}: {}. Name another place with -o.", output.string(), reason));
+  };
+  try {
+    const exports::Destination destination(output, format);
+    job.path = destination.path_to_write();
+    format.write(job);
+    Progress::throw_if_interrupted();
+    destination.commit();
+    progress.clear();
+    if (!quiet && !destination.is_stream()) announce(destination.name(), format);
+  } catch (const std::system_error& error) {
+    fail(error.code().message());
+  } catch (const exports::WriteError& error) {
+    fail(error.what());
+  }
+} catch (const Interrupted& interrupted) {
+  launch::end_as({0, interrupted.signal});
+}
+
+void check_can_write(const exports::Format& format) {
+  if (format.write != nullptr) return;
+  throw std::runtime_error(
+      fmt::format("this quern cannot write the {} format. Install {} and build quern again.",
+                  format.name, format.library));
+}
+
+void pass_on_warnings(const analysis::Summary& summary, bool uses_trace) {
+  for (const analysis::Warning& warning : summary.warnings) {
+    const bool is_of_trace = warning.code.find("trace") != std::string::npos;
+    if (is_of_trace ? uses_trace
+                    : warning.code == "damaged-profile" || warning.code == "unreadable-file" ||
+                          warning.code == "no-symbols" || warning.code == "incomplete" ||
+                          warning.code == "missing-ranks")
+      complain(warning.message);
+  }
+}
+
+}  // namespace quern::cli

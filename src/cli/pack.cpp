@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: Apache-2.0
+// quern pack: writes a run as one compressed file.
+#include <unistd.h>
+
+#include <memory>
+
+#include "analysis/summarise.hpp"
+#include "cli/command.hpp"
+#include "cli/export_file.hpp"
+
+namespace quern::cli {
+namespace {
+
+int pack(const RunChoice& choice, const ExportFile& file) {
+  const exports::Format& format = exports::pack_format();
+  check_can_write(format);
+  if (file.path == "-" && isatty(STDOUT_FILENO) != 0)
+    throw std::runtime_error("a pack is not for a terminal. Give -o a file, or pipe it on.");
+  const NamedRun named = choice.open();
+  // This also names the samples, so that the pack needs none of this machine's files.
+  const analysis::Summary summary = analysis::summarise(*named);
+  pass_on_warnings(summary, true);
+  file.write({*named, summary, "", {}, {}, {}}, format);
+  return 0;
+}
+
+}  // namespace
+
+Command pack_command() {
+  const auto choice = std::make_shared<RunChoice>();
+  const auto file = std::make_shared<ExportFile>();
+  return {
+      "pack",
+      "[RUN] [-o FILE]",
+      "Write a run as one compressed file, which every command reads",
+      {choice->path_argument(), file->output_flag(), file->quiet_flag()},
+      false,
+      [choice, file](const std::vector<std::string>& /*program*/) { return pack(*choice, *file); }};
+}
+
+}  // namespace quern::cli

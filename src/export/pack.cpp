@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: Apache-2.0
+// A run's own files as a tar archive, compressed with zstd. model/pack.hpp reads it.
+#include <fmt/core.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "export/formats.hpp"
+#include "export/output.hpp"
+#include "format/run.hpp"
+#include "format/tar.hpp"
+
+namespace quern::exports {
+namespace {
+
+class Compressor {
+ public:
+  explicit Compressor(const std::filesystem::path& path) : output_(path) {
+    ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
+    // Ranks' profiles are much alike.
+    ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_windowLog, 23);
+  }
+
+  void write(std::string_view bytes) {
+    for (ZSTD_inBuffer input{bytes.data(), bytes.size(), 0}; input.pos < input.size;)
+      step(input, ZSTD_e_continue);
+  }
+
+  void close() {
+    for (ZSTD_inBuffer none{}; step(none, ZSTD_e_end) != 0;) {
+    }
+    output_.close();
+  }
+
+ private:
+  std::size_t step(ZSTD_inBuffer& input, ZSTD_EndDirective directive) {
+    ZSTD_outBuffer room{buffer_.data(), buffer_.size(), 0};
+    const std::size_t left = ZSTD_compressStream2(context_.get(), &room, &input, directive);
+    if (ZSTD_isError(left) != 0) throw WriteError(ZSTD_getErrorName(left));
+    output_.write({buffer_.data(), room.pos});
+    return left;
+  }
+
+  std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context_{ZSTD_createCCtx(), ZSTD_freeCCtx};
+  Output output_;
+  std::string buffer_ = std::string(ZSTD_CStreamOutSize(), '\0');
+};
+
+// A profile comes before its trace, which may be ahead of it but must not be behind.
+std::vector<model::File> files_to_pack(const model::Run& run, bool has_own_symbols) {
+  std::vector<model::File> files;
+  if (!run.is_one_profile) files = {run.file(format::manifest_name), run.file(format::ranks_name)};
+  if (!has_own_symbols) files.push_back(run.file(format::symbols_name));
+  for (const std::filesystem::path& profile : run.profiles) {
+    files.push_back(run.file(profile.filename()));
+    files.push_back(run.file(profile.filename().replace_extension(format::trace_extension)));
+  }
+  files.erase(
+      std::remove_if(files.begin(), files.end(), [](const auto& file) { return !file.exists(); }),
+      files.end());
+  for (const model::File& file : files) {
+    // It could lead to any file of the user's, and a pack is made to be sent.
+    if (!file.pack && is_symlink(file.path))
+      throw std::runtime_error(fmt::format(
+          "{} is a link. If you trust it, pack a copy made with cp -rL.", file.path.string()));
+    if (file.path.filename().string().size() > format::TarHeader().name.size())
+      throw std::runtime_error(
+          fmt::format("the name of {} is over 100 bytes. Shorten it.", file.path.string()));
+  }
+  return files;
+}
+
+}  // namespace
+
+void write_pack(const Job& job) {
+  const std::optional<std::string> symbols = job.run.symbols->text_if_grown();
+  const std::vector<model::File> files = files_to_pack(job.run, symbols.has_value());
+  const std::string folder = job.run.name();
+  const auto now = static_cast<std::uint64_t>(std::time(nullptr));
+  Compressor pack(job.path);
+  const auto add = [&](std::string_view name, std::uint64_t bytes, const auto& write_contents) {
+    pack.write(format::tar_header(folder, name, bytes, now).bytes());
+    write_contents();
+    pack.write(std::string(format::tar_padding(bytes), '\0'));
+  };
+
+  if (symbols) add(format::symbols_name, symbols->size(), [&] { pack.write(*symbols); });
+  std::string piece(std::size_t{1} << 20U, '\0');
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    const model::Extent file = files[index].open();
+    add(files[index].path.filename().string(), file.size(), [&] {
+      for (std::uint64_t at = 0; at < file.size(); at += piece.size()) {
+        const std::size_t wanted = std::min<std::uint64_t>(piece.size(), file.size() - at);
+        if (file.read(at, piece.data(), wanted) < wanted)
+          throw std::runtime_error(
+              fmt::format("{} could not be read to its end. If its job is ending, pack it again.",
+                          files[index].path.string()));
+        pack.write({piece.data(), wanted});
+        job.progress("files", (static_cast<double>(index) +
+                               static_cast<double>(at) / static_cast<double>(file.size())) /
+                                  static_cast<double>(files.size()));
+      }
+    });
+  }
+  pack.write(std::string(2 * format::TarHeader::block_bytes, '\0'));
+  pack.close();
+}
+
+}  // namespace quern::exports

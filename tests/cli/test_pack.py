@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: Apache-2.0
+"""A run as one file."""
+import io
+import json
+import os
+import random
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from harness import QUERN, SAMPLED, SOURCE, STORED_RUN, Report, execute, output_of, quern, record
+from mpi import jobs
+
+FIXTURES = SOURCE / "tests/fixtures"
+
+
+def pack(run="run"):
+    result = quern("pack", run)
+    name = f"{Path(run).name}.tar.zst"
+    assert result.returncode == 0 and f"Next: quern report {name}" in result.stderr, result.stderr
+    return name
+
+
+def said(*arguments, about):
+    return output_of(*arguments, about).replace(str(about), "RUN")
+
+
+def refusal(*arguments, **options):
+    result = quern(*arguments, **options)
+    assert (result.returncode, result.stdout) == (2, "") and result.stderr.count("\n") == 1
+    return result.stderr
+
+
+def test_every_command_reads_a_pack_as_it_reads_the_run():
+    jobs.record("mpich", 1, "unequal", 3)
+    Path("run").rename("one")
+    jobs.record("mpich", 2, "unequal", 3, flags=["--trace"], form="inside")
+    commands = [
+        ["report", "--json"],
+        ["report", "--json", "--rank=1", "--what-if=long=50"],
+        ["export", "--format=chrome", "-o-"],
+        ["scaling", "--json", "one"],
+        ["diff", "--json", "one"],
+    ]
+    expected = [said(*command, about="./run") for command in commands]
+    packed = pack()
+    shutil.rmtree("run")
+    assert [said(*command, about=packed) for command in commands] == expected
+    assert json.loads(output_of("top", "--json", packed))["running"] == 0
+    output_of("export", "-q", "--format=kp", packed)
+    assert sorted(os.listdir()) == ["one", "run.dat", packed]
+    assert not list(Path(os.environ["TMPDIR"]).glob("quern*"))
+
+
+@pytest.mark.parametrize("fixture", ["format-1", "format-1-sampled", "format-1-traced"])
+def test_tar_gets_the_same_files_back_and_its_own_archive_is_read(fixture):
+    packed = pack(FIXTURES / fixture)
+    execute("tar", "-xf", packed, check=True)
+    execute("diff", "-r", FIXTURES / fixture, fixture, check=True)
+    Path(fixture, "notes.txt").write_text("not of the run")
+    execute("tar", "--zstd", "-cf", "any name", fixture, check=True)
+    events = ["export", "--format=sqlite", "-q", "-o"]
+    for number, run in enumerate((fixture, packed, "any name")):
+        output_of(*events, number, run)
+        assert Report(run)["tree"] == Report(fixture)["tree"]
+    assert Path("0").stat().st_size == Path("1").stat().st_size == Path("2").stat().st_size
+
+
+def test_a_pack_names_its_samples_where_the_program_is_not():
+    shutil.copy(SAMPLED, "app")
+    quern("run", "-q", "-o", "run", "--sample", "--", "./app", "split", "100", check=True)
+    Path("run/symbols.qsym").unlink(missing_ok=True)
+    packed = pack()
+    expected = Report("run")["functions"]
+    Path("app").unlink()
+    assert Report(packed)["functions"] == expected and "no-symbols" not in Report(packed).warnings
+
+
+def test_a_killed_run_can_be_packed_through_a_pipe_and_packed_again():
+    report = record("init; push r; for k; begin for last; raise 9", status=-9, stdout="")
+    execute("sh", "-c", '"$0" pack -o - | cat > first', QUERN, check=True)
+    assert "incomplete" in quern("pack", "first", "-o", "second").stderr
+    assert Report("second")["kernels"] == report["kernels"]
+
+
+def archive_of(*members):
+    """Each is a name, or a name and its header's other fields."""
+    manifest = (STORED_RUN / "run.json").read_bytes()
+    with tarfile.open("bad.tar", "w", format=tarfile.GNU_FORMAT) as tar:
+        for name, fields in ((each, {}) if isinstance(each, str) else each for each in members):
+            member = tarfile.TarInfo(name)
+            member.size = 0 if fields else len(manifest)
+            for key, value in fields.items():
+                setattr(member, key, value)
+            tar.addfile(member, None if fields else io.BytesIO(manifest))
+    execute("zstd", "--rm", "bad.tar", check=True)
+    return "bad.tar.zst"
+
+
+@pytest.mark.parametrize(
+    "members, complaint",
+    [
+        (["../escaped.qprof"], "lies outside its folder"),
+        (["run/../../run.json"], "lies outside its folder"),
+        (["/run.json"], "lies outside its folder"),
+        ([("run", {"type": tarfile.SYMTYPE, "linkname": ".."}), "run/run.json"], "not a plain"),
+        ([("run/a.qprof", {"type": tarfile.LNKTYPE, "linkname": "x"})], "not a plain file"),
+        ([("run/a.qprof", {"type": tarfile.FIFOTYPE})], "not a plain file"),
+        (["a/run.json", "b/run.json"], "holds run.json twice"),
+        ([("run/a.qprof", {"size": 1 << 60})], "Set TMPDIR to a folder with more room"),
+        (["notes.txt"], "holds no quern run"),
+    ],
+)
+def test_a_hostile_pack_is_refused_and_writes_nothing(members, complaint, tmp_path):
+    bad = archive_of(*members)
+    before = set(tmp_path.rglob("*"))
+    assert complaint in refusal("report", bad)
+    assert set(tmp_path.rglob("*")) == before
+
+
+def test_a_pack_that_is_cut_or_changed_never_passes_for_whole():
+    whole = Path(pack(STORED_RUN)).read_bytes()
+    chance = random.Random(1)
+    for at in [len(whole) - 1, *chance.sample(range(20, len(whole)), 8)]:
+        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 16]) + whole[at + 1 :]):
+            Path("damaged").write_bytes(damaged)
+            assert "cannot read the pack damaged: it" in refusal("report", "damaged")
+
+
+def test_a_link_in_a_run_is_not_packed():
+    shutil.copytree(STORED_RUN, "run")
+    Path("secret").write_text("key")
+    Path("run/ranks.qslots").symlink_to("../secret")
+    assert "ranks.qslots is a link" in refusal("pack", "run")
+    assert sorted(os.listdir()) == ["run", "secret"]

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: Apache-2.0
+# One program for each target, where the command is built for libFuzzer. Elsewhere they are only there
+# for the linter.
+set(targets executable labels manifest profile results settings trace unwind)
+if(TARGET PkgConfig::ZSTD)
+  list(APPEND targets pack)
+endif()
+
+add_library(fuzz_support OBJECT EXCLUDE_FROM_ALL target.cpp)
+target_link_libraries(fuzz_support PUBLIC quern_report)
+foreach(target IN LISTS targets)
+  add_executable(fuzz_${target} ${target}.cpp)
+  target_link_libraries(fuzz_${target} PRIVATE fuzz_support quern_report)
+  if(QUERN_COMMAND_FLAGS MATCHES "fuzzer-no-link")
+    target_compile_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+    target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    set_target_properties(fuzz_${target} PROPERTIES EXCLUDE_FROM_ALL TRUE)
+  endif()
+endforeach()
+target_sources(fuzz_unwind PRIVATE "${PROJECT_SOURCE_DIR}/src/recorder/sampler/unwind.cpp")
+if(TARGET fuzz_pack)
+  target_link_libraries(fuzz_pack PRIVATE PkgConfig::ZSTD)
+endif()
