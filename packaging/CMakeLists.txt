@@ -7,6 +7,7 @@ function(quern_path_between variable from to)
   cmake_path(ABSOLUTE_PATH from BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}")
   cmake_path(ABSOLUTE_PATH to BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}")
   file(RELATIVE_PATH path "${from}" "${to}")
+  string(REGEX REPLACE "/$" "" path "${path}")
   set(${variable} "${path}" PARENT_SCOPE)
 endfunction()
 

@@ -9,6 +9,7 @@
 
 #include "format/options.hpp"
 #include "format/run.hpp"
+#include "launch/ballast.hpp"
 #include "launch/run_directory.hpp"
 #include "launch/shared_run.hpp"
 #include "launch/spool.hpp"
@@ -66,6 +67,7 @@ class Launcher {
   Parent parent_;
   off_t input_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
   Environment environment_;
+  Ballast ballast_;
   std::unique_ptr<RunKeeper> directory_;
   std::optional<Spool> spool_;
   std::size_t earlier_executions_ = 0;
@@ -135,6 +137,7 @@ void Launcher::explain_spent_input() const {
 
 Fate Launcher::execute_once() {
   if (!executions_.empty() && input_start_ >= 0) lseek(STDIN_FILENO, input_start_, SEEK_SET);
+  if (!executions_.empty()) ballast_.shift();
   if (directory_)
     environment_[format::variable::execution] =
         std::to_string(earlier_executions_ + executions_.size() + 1);

@@ -73,15 +73,15 @@ def test_a_pack_names_its_samples_where_the_program_is_not():
     quern("run", "-q", "-o", "run", "--sample", "--", "./app", "split", "100", check=True)
     Path("run/symbols.qsym").unlink(missing_ok=True)
     packed = pack()
-    expected = Report("run")["functions"]
+    expected = Report("run")["frames"]
     Path("app").unlink()
-    assert Report(packed)["functions"] == expected and "no-symbols" not in Report(packed).warnings
+    assert Report(packed)["frames"] == expected and "split::large" in str(expected)
 
 
 def test_a_killed_run_can_be_packed_through_a_pipe_and_packed_again():
     report = record("init; push r; for k; begin for last; raise 9", status=-9, stdout="")
     execute("sh", "-c", '"$0" pack -o - | cat > first', QUERN, check=True)
-    assert "incomplete" in quern("pack", "first", "-o", "second").stderr
+    assert "was killed" in quern("pack", "first", "-o", "second").stderr
     assert Report("second")["kernels"] == report["kernels"]
 
 

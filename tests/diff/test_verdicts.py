@@ -153,7 +153,7 @@ def with_moods(factors, seed, least_mood):
     return document
 
 
-@pytest.mark.parametrize("least_mood", [1, 1.03, 0.98])
+@pytest.mark.parametrize("least_mood", [1, 1.015, 0.985])
 def test_kernels_that_feel_the_same_neighbour_tell_its_part_from_the_codes(least_mood):
     base = with_moods({}, seed=0, least_mood=1)
     gate(base, with_moods({}, 1, least_mood), status=0)

@@ -168,3 +168,9 @@ def test_a_program_built_with_address_sanitizer_starts(before):
 def test_a_script_killed_between_programs_leaves_an_incomplete_run():
     quern("run", "--", "sh", "-c", '"$@"; kill -9 $$', "sh", *script(ONE_KERNEL))
     assert Report()["processes"][0]["complete"] and not Report()["complete"]
+
+
+def test_what_repeats_hold_back_does_not_count_as_the_programs_memory():
+    processes = harness.record("init; for k; finalize", "--repeat=5")["processes"]
+    peaks = [process["peak_resident_bytes"] for process in processes]
+    assert max(peaks) < peaks[0] + (6 << 20)

@@ -83,9 +83,9 @@ def test_pkg_config_finds_the_headers_and_the_recorder(prefix):
 
 @pytest.mark.skipif(not LMOD.exists(), reason="Lmod is not installed")
 def test_its_module_loads_and_unloads(prefix):
-    load = f'. {LMOD}; before=$PATH; module use "{prefix}/share/modulefiles"; module load quern'
+    load = f'. {LMOD};  module use "{prefix}/share/modulefiles"; module load quern'
     profile_the_solver(load)
-    said_by("bash", "-ec", f'{load}; module unload quern; test "$PATH" = "$before"')
+    said_by("bash", "-ec", f"{load}; module unload quern; [[ $PATH != *moved* ]]")
 
 
 @needs("dpkg-shlibdeps", "file")

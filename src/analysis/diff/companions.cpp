@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t least_of_both_sides = 10;  // executions
 
 // A machine's noise has long tails, and the companions are picked for fitting well.
-constexpr double standard_errors = 7;
+constexpr double standard_errors = 6;
 
 /// A leaf's mean calls, as the change between the sides and the wobble within them.
 struct Motion {
@@ -81,7 +81,7 @@ std::vector<std::optional<Estimate>> beyond_companions(const std::vector<TimedPa
               [](const Estimate& a, const Estimate& b) { return a.value < b.value; });
     const double middle = candidates[1].value;
     const double discord = std::min(middle - candidates[0].value, candidates[2].value - middle);
-    estimates[own.pair] = {middle, together(margin, 2 * discord, drift_of_one)};
+    estimates[own.pair] = {middle, together(margin, discord, drift_of_one)};
   }
   return estimates;
 }

@@ -115,9 +115,10 @@ Reading Reader::by_best() const {
   std::transform(pairs_.begin(), pairs_.end(), bests.begin(), [&](const TimedPair& pair) {
     return best_of(pair, interleaved_ ? witnesses_in_turns : least_executions);
   });
-  const auto margin_of = [](const Best& best, const Best& usual) {
-    return together(std::max(best.to_witness[0] - usual.to_witness[0], 0.0),
-                    std::max(best.to_witness[1] - usual.to_witness[1], 0.0));
+  const auto margin_of = [](const Best& best, const Best& usual,
+                            std::array<double, 2> weights = {1, 1}) {
+    return together(weights[0] * std::max(best.to_witness[0] - usual.to_witness[0], 0.0),
+                    weights[1] * std::max(best.to_witness[1] - usual.to_witness[1], 0.0));
   };
 
   // What slowed even the steadiest leaves is the machine's pace, and cancels out.
@@ -145,8 +146,11 @@ Reading Reader::by_best() const {
   for (const std::optional<Best>& best : bests) {
     auto& own = reading.own.emplace_back();
     if (!best) continue;
+    // If the faster side has not reached its floor, the change is only larger.
+    std::array<double, 2> weights{1, 1};
+    if (!interleaved_) weights[best->change > usual.change ? 0 : 1] = 0.5;
     own = {best->change - usual.change,
-           together(margin_of(*best, usual), between_runs, drift_of(*best, bests, usual))};
+           together(margin_of(*best, usual, weights), between_runs, drift_of(*best, bests, usual))};
     // With nothing to tell the machine's pace by, a fastest call counts only if it is usual.
     if (!has_controls) {
       own->margin = together(2 * margin_of(*best, usual), between_runs,
@@ -235,7 +239,7 @@ void Reader::allow_for_disturbance(Reading& means) const {
   double disturbance = most;
   if (means.shared) {
     const auto distance = [](const Estimate& own) { return std::abs(own.value); };
-    disturbance = std::min(3 * quantile(of_controls(means.own, distance), 0.75), 2 * most);
+    disturbance = std::min(2 * quantile(of_controls(means.own, distance), 0.75), 2 * most);
     means.shared->margin = together(means.shared->margin, known.empty() ? 0 : most);
   }
   for (std::optional<Estimate>& own : means.own) {
