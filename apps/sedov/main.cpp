@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// quern-sedov: a blast wave in one octant of a cube of gas. docs/sedov.md describes it.
+// quern-sedov: a blast wave in one octant of a cube of gas. docs/reference/sedov.md describes it.
 #include <Kokkos_Core.hpp>
 #include <cstdio>
 #include <quern/annotate.hpp>

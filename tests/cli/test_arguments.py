@@ -38,6 +38,8 @@ from harness import QUERN, SOURCE, STORED_RUN, execute, output_of, quern
         (["report", STORED_RUN, "--rank=5"], "has no such rank"),
         (["scaling", STORED_RUN], "name two or more runs"),
         (["scaling", STORED_RUN, STORED_RUN], "Name runs of different sizes"),
+        (["pack", STORED_RUN, "-o", "absent/x"], "cannot write absent/x: No such"),
+        (["diff", "/dev/zero", STORED_RUN], "over the limit of 256 MiB"),
         (["./app"], "quern run -- ./app"),
         (["report"], "there is no run in this folder"),
         (["report", "absent\x1b"], r"absent\x1B: No such file"),
@@ -62,7 +64,3 @@ def test_output_that_cannot_be_written_is_an_error():
 def test_the_version_is_the_projects():
     version = re.search(r"^  VERSION (\S+)", (SOURCE / "CMakeLists.txt").read_text(), re.M)[1]
     assert output_of("--version") == f"quern {version}\n"
-
-
-def test_the_docs_list_the_options_that_exist():
-    assert output_of("--print-options") in (SOURCE / "docs/options.md").read_text()

@@ -239,7 +239,7 @@ def test_the_tables_are_the_reports_lists(export, recorded, name, tables):
 
 def test_the_docs_list_every_column_and_their_queries_give_rows(export, recorded):
     database = export("sqlite", run=recorded("gpu")[0])
-    manual = (SOURCE / "docs/exports.md").read_text()
+    manual = (SOURCE / "docs/reference/exports.md").read_text()
     for table in readers.query(database, "SELECT name FROM sqlite_schema"):
         (line,) = re.findall(rf"^\| `{table['name']}` \|.*", manual, re.MULTILINE)
         for column in readers.query(database, f"PRAGMA table_info({table['name']})"):

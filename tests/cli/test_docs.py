@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The manual speaks of what exists."""
+import re
+
+from harness import SOURCE, output_of
+
+PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").rglob("*.md"))]
+
+
+def test_the_reference_lists_the_options_that_exist():
+    assert output_of("--print-options") in (SOURCE / "docs/reference/options.md").read_text()
+
+
+def anchors_of(page):
+    titles = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def test_every_link_leads_somewhere():
+    links = [
+        (page, *link)
+        for page in PAGES
+        for link in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
+    ]
+    assert len(links) > 50
+    for page, path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists() and (not anchor or anchor in anchors_of(target)), (page, path)
+
+
+def test_every_command_in_the_manual_has_only_flags_that_exist():
+    known = dict(re.findall(r"(?s)## quern (\w+)(.*?)(?=\n## |$)", output_of("--print-options")))
+    pattern = re.compile(rf"\bquern ({'|'.join(known)}) (.*?)(?: -- |[`|&#;\n]|$)")
+    commands = [(page, *each) for page in PAGES for each in pattern.findall(page.read_text())]
+    assert len(commands) > 50
+    for page, name, words in commands:
+        flags = set(re.findall(r"--[\w-]+", words)) - {"--help"}
+        assert flags <= set(re.findall(r"--[\w-]+", known[name])), (page, name, words)
