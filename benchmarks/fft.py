@@ -3,8 +3,8 @@
 """Holds quern-fft-bench against its library called directly, and its first case against a repeat.
 
 The two take turns. A ratio is of their fastest calls in any round, since a shared machine changes
-its pace between one process and the next. Rounds go on until each side has come within 2% of its own
-fastest twice more. With --median it is the median ratio of their median calls.
+its pace between one process and the next. Rounds go on until each side has come within 2% of its
+own fastest twice more. With --median it is the median ratio of their median calls.
 """
 import argparse
 import json
@@ -88,7 +88,7 @@ def main() -> int:
                 statistics.median(a / b for a, b in times) if arguments.median else ours / theirs
             )
             print(
-                f"{case}: {ours:.2f} µs, directly {theirs:.2f}, ratio {ratio:.3f}, {len(times)} rounds",
+                f"{case}: {ours:.2f} µs, directly {theirs:.2f}, in {len(times)} rounds",
                 flush=True,
             )
             targets.append((f"{case}: percent from direct", 100 * abs(ratio - 1), 5))

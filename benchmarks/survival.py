@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """Kills recorded programs at random moments, and fills the disk under others.
 
-A killed run must open and hold the program's own count of kernels, or lack only what its loss window
-allows. A full disk must leave the program's output and status as they are without quern.
+A killed run must open and hold the program's own count of kernels, or lack only what its loss
+window allows. A full disk must leave the program's output and status as they are without quern.
 """
 import argparse
 import contextlib
@@ -25,7 +25,7 @@ from pathlib import Path
 
 from overhead import Target, check, find_recorder
 
-RECORDINGS = {
+RECORDINGS: dict[str, dict[str, str]] = {
     "profile": {},
     "trace": {"QUERN_TRACE": "1"},
     "ring": {"QUERN_TRACE_LAST": "20ms"},
@@ -114,7 +114,7 @@ def judge_kill(quern: Path, folder: Path, mode: Mode) -> tuple[str, float]:
     if report["complete"] or calls > len(ends) + 1 or (mode.is_exact and calls < len(ends)):
         return f"has {calls} calls of {len(ends)}", 0
     if mode.recording in ("trace", "threads") and calls > 0:
-        export = [quern, "export", run, "--format=csv", "--table=events", "-o", "-"]
+        export = [str(quern), "export", str(run), "--format=csv", "--table=events", "-o", "-"]
         rows = subprocess.run(
             export, capture_output=True, text=True, check=True
         ).stdout.splitlines()

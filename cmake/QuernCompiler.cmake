@@ -57,6 +57,13 @@ if(QUERN_SANITIZE)
   endif()
 endif()
 
+# For a folder whose code declares others' interfaces itself. Clang would compare the types' names.
+macro(quern_call_foreign_interfaces)
+  if(QUERN_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    add_compile_options(-fno-sanitize=function)
+  endif()
+endmacro()
+
 # quern_add_layer(NAME USES LIBRARY... SOURCES FILE...) makes quern_NAME from one folder of src/.
 function(quern_add_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;SOURCES")

@@ -8,6 +8,7 @@ endif()
 find_package(Threads REQUIRED)
 find_program(QUERN_PYTEST NAMES pytest-3 pytest REQUIRED)
 set(QUERN_READERS "${PROJECT_SOURCE_DIR}/build/readers" CACHE PATH "A Python environment with export/readers.txt")
+quern_call_foreign_interfaces()
 if(NOT Kokkos_ENABLE_CUDA)
   add_compile_options(-O0) # the tests' own code: it builds three times as fast
 endif()

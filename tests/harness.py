@@ -32,7 +32,7 @@ needs_fake_cuda = pytest.mark.skipif(
 )
 
 
-# For a test that compares planted delays with what was found, which a stall of the machine can spoil.
+# For a test that compares planted delays with what was found, which a stall can spoil.
 # Only a failed assertion earns another try: harm to the program never does.
 timed = pytest.mark.flaky(reruns=3, reruns_delay=2)
 

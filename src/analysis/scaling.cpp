@@ -23,11 +23,9 @@ Scaling::Run describe(const Summary& summary) {
   for (const Rank& rank : summary.job.ranks)
     run.time = std::max(run.time, rank.span / executions_of(summary));
   run.pop = summary.job.efficiency;
-  run.complete =
-      summary.complete && std::none_of(summary.executions.begin(), summary.executions.end(),
-                                       [](const Execution& execution) {
-                                         return execution.exit_status.value_or(0) != 0;
-                                       });
+  run.complete = summary.complete &&
+                 std::none_of(summary.executions.begin(), summary.executions.end(),
+                              [](const Execution& execution) { return execution.failed(); });
   if (!(run.time > Seconds{}))
     throw model::Error(fmt::format("{} holds no events. Leave it out.", run.path));
   return run;

@@ -352,6 +352,8 @@ struct Execution {
   Seconds wall{};
   std::optional<int> exit_status;
   std::optional<int> signal;
+
+  [[nodiscard]] bool failed() const { return signal || exit_status.value_or(0) != 0; }
 };
 
 /// Where the threads' time went. The six parts add up to `whole`.

@@ -30,10 +30,6 @@ constexpr std::array rivals{
     Rival{"libToolsInjection", "Nsight Systems"},
 };
 
-bool begins_with(std::string_view text, std::string_view start) {
-  return text.substr(0, start.size()) == start;
-}
-
 void check_kokkos(Findings& findings, const Executable& program) {
   if (!program.kokkos) return;
   const std::string place =
@@ -91,9 +87,9 @@ void check_rivals(Findings& findings, const Patient& patient,
     findings.push_back({level, "another-tool", std::move(message), std::move(fix)});
   };
   for (const std::string& word : patient.command) {
-    const bool sets_tool =
-        begins_with(word, "KOKKOS_TOOLS_LIBS=") && word.find("libquern") == std::string::npos;
-    if (sets_tool || begins_with(word, "--kokkos-tools-lib"))
+    const bool sets_tool = format::starts_with(word, "KOKKOS_TOOLS_LIBS=") &&
+                           word.find("libquern") == std::string::npos;
+    if (sets_tool || format::starts_with(word, "--kokkos-tools-lib"))
       add(Level::problem, fmt::format("{} makes Kokkos load that tool in place of quern.", word),
           "Leave the argument out.");
   }
@@ -112,7 +108,7 @@ void check_rivals(Findings& findings, const Patient& patient,
   const std::string preloads = launch::value_of(patient.environment, "LD_PRELOAD");
   for (const Rival& rival : rivals) {
     const auto is_rival = [&](const Library& library) {
-      return begins_with(library.name, rival.library);
+      return format::starts_with(library.name, rival.library);
     };
     const bool is_preloaded = preloads.find(rival.library) != std::string::npos;
     if (is_preloaded ||

@@ -59,8 +59,8 @@ inline bool has_unoptimised_kernels(int file) {
        done += block.size() - overlap_bytes) {
     const ssize_t count =
         pread(file, block.data(), block.size(), static_cast<off_t>(names->sh_offset + done));
-    const std::string_view text(block.data(),
-                                static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+    if (count <= 0) break;
+    const std::string_view text(block.data(), static_cast<std::size_t>(count));
     for (const std::string_view prefix : prefixes) {
       for (std::size_t at = text.find(prefix); at != std::string_view::npos;
            at = text.find(prefix, at + 1)) {

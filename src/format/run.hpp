@@ -50,6 +50,10 @@ inline constexpr std::string_view trace_extension = ".qtrace";
 /// Added to a file's name while it is written; a rename then puts it in place.
 inline constexpr std::string_view partial_extension = ".part";
 
+constexpr bool starts_with(std::string_view text, std::string_view start) {
+  return text.substr(0, start.size()) == start;
+}
+
 constexpr bool ends_with(std::string_view text, std::string_view end) {
   return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;
 }

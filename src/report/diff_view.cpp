@@ -62,6 +62,10 @@ std::string tally_of(const Comparison& comparison) {
   return parts.empty() ? "Nothing was timed." : fmt::format("In all: {}.", fmt::join(parts, ", "));
 }
 
+const char* mark_of(analysis::Basis basis) {
+  return basis == analysis::Basis::fastest ? "†" : basis == analysis::Basis::total ? "‡" : " ";
+}
+
 template <typename Sheet>
 void draw_times(Sheet& sheet, const Comparison& comparison, const ViewOptions& options) {
   Table table{{{"change", Column::Align::right, Ink::strong},
@@ -78,12 +82,10 @@ void draw_times(Sheet& sheet, const Comparison& comparison, const ViewOptions& o
         options.top ? *options.top == 0 || table.rows.size() < *options.top
                     : is_news(change) || (change.matters && table.rows.size() < usual_changes);
     if (!is_shown) continue;
-    const bool is_fastest = change.basis == analysis::Basis::fastest;
-    const bool is_total = change.basis == analysis::Basis::total;
-    shows_fastest = shows_fastest || is_fastest;
-    shows_total = shows_total || is_total;
+    shows_fastest |= change.basis == analysis::Basis::fastest;
+    shows_total |= change.basis == analysis::Basis::total;
     const auto time = [&](const std::optional<analysis::Seconds>& value) {
-      return (value ? call_text(*value) : "-") + (is_fastest ? "†" : is_total ? "‡" : " ");
+      return (value ? call_text(*value) : "-") + mark_of(change.basis);
     };
     table.rows.push_back(
         {change.ratio ? change_text(*change.ratio) : "",

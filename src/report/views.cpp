@@ -115,9 +115,7 @@ std::string command_text(const std::vector<std::string_view>& command) {
 std::string failure_text(const Summary& summary) {
   const auto failed =
       std::find_if(summary.executions.begin(), summary.executions.end(),
-                   [](const analysis::Execution& execution) {
-                     return execution.signal || execution.exit_status.value_or(0) != 0;
-                   });
+                   [](const analysis::Execution& execution) { return execution.failed(); });
   return failed != summary.executions.end() ? fmt::format("The command {}.", fate_text(*failed))
                                             : "";
 }

@@ -20,7 +20,7 @@ def test_every_link_leads_somewhere():
     links = [
         (page, *link)
         for page in PAGES
-        for link in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
+        for link in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text())
     ]
     assert len(links) > 50
     for page, path, anchor in links:

@@ -63,7 +63,7 @@ def trace():
     )
     yield taken()
     yield from on_a_gpu("--trace")
-    yield from (job(scenario, flags=["--trace"]) for scenario in ("messages", "groups"))
+    yield from (job(scenario, flags=["--trace"]) for scenario in ("messages", "collectives"))
     yield as_input(FIXTURES / "format-1-traced")
 
 
@@ -118,9 +118,13 @@ def settings():
 
 def compiled(*flags):
     Path("small.cpp").write_text(
-        """namespace Kokkos { template <class> struct RangePolicy { int begin() const { return 1; } }; }
-        int aligned(int n) { alignas(64) volatile char room[n]; alignas(64) volatile int a = 0; return room[a]; }
-        int first() { try { return Kokkos::RangePolicy<int>().begin() + aligned(2); } catch (...) { return 0; } }"""
+        """namespace Kokkos {
+          template <class> struct RangePolicy { int begin() const { return 1; } };
+        }
+        int aligned(int n) { volatile char room[n]; alignas(64) volatile int a{}; return room[a]; }
+        int first() try {
+          return Kokkos::RangePolicy<int>().begin() + aligned(2);
+        } catch (...) { return 0; }"""
     )
     execute("g++", "small.cpp", "-o", "small", *flags, check=True)
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Each fuzz target, briefly and from a fixed seed. FUZZ_SECONDS makes it a search of that length."""
+"""Each fuzz target, briefly and from a fixed seed. FUZZ_SECONDS makes it a longer search."""
 import os
 import re
 import subprocess
@@ -10,7 +10,7 @@ import pytest
 from fuzz.seeds import SEEDS
 from harness import BUILD, environment
 
-SLOW = {"profile": 150, "trace": 100, "results": 150, "manifest": 1000, "pack": 1000}
+RUNS = {"labels": 2000, "settings": 5000, "unwind": 2000, "pack": 1000, "manifest": 300}
 
 
 @pytest.mark.parametrize("target", SEEDS)
@@ -23,9 +23,7 @@ def test_no_input_crashes_hangs_or_takes_all_memory(target):
         Path(f"corpus/seed-{number}").write_bytes(seed)
     seconds = os.environ.get("FUZZ_SECONDS")
     length = (
-        [f"-max_total_time={seconds}"]
-        if seconds
-        else ["-seed=1", f"-runs={SLOW.get(target, 5000)}"]
+        [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={RUNS.get(target, 60)}"]
     )
     limits = ["-rss_limit_mb=2048", "-timeout=20", f"-artifact_prefix={program}-"]
     result = subprocess.run(

@@ -138,11 +138,11 @@ def test_scaling_names_the_kernel_that_stops():
 
 
 def test_scaling_marks_a_run_whose_command_failed():
-    for job, (size, ending) in enumerate(((1, ""), (2, "exit 3"))):
+    for job, (size, ending) in enumerate(((1, ""), (2, "exit 3"), (3, "abort"))):
         steps = script(f"init; for work 100; finalize; {ending}")
         finish(start(job, size, steps, "-o", f"on{size}"))
-    runs = json.loads(output_of("scaling", "on1", "on2", "--json"))["runs"]
-    assert [run["complete"] for run in runs] == [True, False]
+    runs = json.loads(output_of("scaling", "on1", "on2", "on3", "--json"))["runs"]
+    assert [run["complete"] for run in runs] == [True, False, False]
 
 
 @timed

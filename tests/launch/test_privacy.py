@@ -56,7 +56,7 @@ def test_a_run_holds_no_variable_but_the_tool_that_it_displaced(storage):
 
 
 def planting(link):
-    """A shell's steps, which link every name that its process's recorder and launcher could write."""
+    """A shell's steps, which link every name that its recorder and launcher could write."""
     own = f"{socket.gethostname()}.$$"
     names = [f"{own}.qprof", f"{own}-2.qprof.part", f"{own}-2.qtrace", "ranks.qslots"]
     names += ["run.json.part", "symbols.qsym.part", "symbols.qsym"]
@@ -82,7 +82,8 @@ def test_nothing_is_written_through_a_planted_link(storage, link, launcher):
 def test_a_link_that_takes_the_place_of_a_live_file_is_not_followed(storage, target):
     Path("victim").write_text("kept")
     swap = word(f"for file in run/*; do ln -sf $PWD/{target} $file; done")
-    steps = f"init; repeat 90000 {{; for k; }}; shell {swap}; repeat 90000 {{; for k; }}; repeat 999 {{; for new$i; }}; finalize"
+    work = "repeat 90000 {; for k; }"
+    steps = f"init; {work}; shell {swap}; {work}; repeat 999 {{; for new$i; }}; finalize"
     result = quern(
         "run",
         "-q",

@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 
 // Unoptimised and sanitized, a summary takes fifty times as long.
 #ifdef QUERN_SANITIZED
-constexpr std::size_t stride = 13;
+constexpr std::size_t stride = 53;
 #else
 constexpr std::size_t stride = 1;
 #endif

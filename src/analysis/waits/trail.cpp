@@ -9,16 +9,13 @@
 #include <utility>
 
 #include "analysis/breakdown.hpp"
+#include "format/run.hpp"
 #include "model/trace_reader.hpp"
 
 namespace quern::analysis::waits {
 namespace {
 
 using format::Record;
-
-bool starts_with(std::string_view text, std::string_view start) {
-  return text.substr(0, start.size()) == start;
-}
 
 template <typename List>
 std::uint32_t next_index(const List& list) {
@@ -88,13 +85,13 @@ class Reader : public model::TraceVisitor {
     fruitless_poll_.reset();
     if (node.kind == Kind::device_call) end_driver_call(node.label, call);
     if (node.kind != Kind::mpi_call) return;
-    if (starts_with(node.label, format::mpi_call::init)) started_at_ = at(call.end);
+    if (format::starts_with(node.label, format::mpi_call::init)) started_at_ = at(call.end);
     if (node.label == format::mpi_call::finalize) finalised_at_ = at(call.begin);
     if (trail_.calls.empty()) return;
     trail_.calls.back().end = at(call.end);
     trail_.calls.back().is_whole = trail_.calls.back().is_whole && call.cut == model::Cut::none;
     if (has_news_) return;
-    if (starts_with(node.label, "MPI_Test") || node.label == "MPI_Improbe" ||
+    if (format::starts_with(node.label, "MPI_Test") || node.label == "MPI_Improbe" ||
         node.label == "MPI_Iprobe")
       fruitless_poll_ = call.node;
   }

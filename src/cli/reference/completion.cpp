@@ -69,8 +69,8 @@ if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _quern "$@"; else compdef _
 
 std::string zsh_specification(const Flag& flag, const std::string& name) {
   std::string help = flag.help;
-  for (const std::string special : {"\\", "[", "]", ":"})
-    help = replace_all(help, special, "\\" + special);
+  for (const char* special : {"\\", "[", "]", ":"})
+    help = replace_all(help, special, fmt::format("\\{}", special));
   if (flag.value.empty()) return fmt::format("{}[{}]", name, help);
   const std::string choices = choices_of(flag);
   return fmt::format("*{}{}[{}]:{}:{}", name, name.size() > 2 ? "=" : "", help,
