@@ -84,6 +84,8 @@ def kill(job: "subprocess.Popen[str]", mode: Mode) -> None:
     if mode.launcher == "spared":
         children = Path(f"/proc/{job.pid}/task/{job.pid}/children")
         while not children.read_text():
+            if job.poll() is not None:
+                sys.exit(f"{mode}: the launcher ended with {job.returncode}. Is counted built?")
             time.sleep(0.0002)
         os.kill(int(children.read_text().split()[0]), signal.SIGKILL)
     else:
@@ -155,7 +157,9 @@ def measure_full_disks(build: Path, count: int, chance: random.Random) -> list[T
             [build / "benchmarks/counted", folder / "log", steps, "0"], text=True
         )
         seconds = time.monotonic() - start
-        for mode in itertools.islice(itertools.cycle(modes), count):
+        for mode in itertools.cycle(modes):
+            if outcomes["in time"] == count:
+                break
             disk, status = folder / "disk", chance.choice([0, 7])
             disk.mkdir()
             subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk], check=True)

@@ -173,7 +173,8 @@ Live Watcher::look(const model::Run& run) {
       live.command.push_back(labels_.keep(word));
   }
   for (auto& [key, place] : places) live.places.push_back(std::move(place));
-  live.is_over = live.running == 0 && (!run.manifest || has_ended(*run.manifest, live.places));
+  live.is_over =
+      live.running == 0 && (run.pack || !run.manifest || has_ended(*run.manifest, live.places));
   if (live.running == 0) live.quiet = {};
   std::stable_sort(live.places.begin(), live.places.end(),
                    [](const Live::Place& a, const Live::Place& b) {

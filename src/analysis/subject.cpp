@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "analysis/subject.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/kernel_names.hpp"
 #include "analysis/type_names.hpp"

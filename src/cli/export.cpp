@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // quern export: writes a run in another tool's format.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cli/export_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 #include <set>
 
 #include "cli/progress.hpp"
 #include "export/destination.hpp"
+#include "export/output.hpp"
 #include "launch/child.hpp"
+#include "model/pack.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
 
@@ -44,6 +46,12 @@ Flag ExportFile::quiet_flag() {
 void ExportFile::write(exports::Job job, const exports::Format& format) const try {
   const std::filesystem::path output = path.value_or(fmt::format(
       "{}{}{}{}", job.run.name(), job.choice.empty() ? "" : "-", job.choice, format.suffix));
+  // It may be the only copy of its run.
+  if (!replaces_packs && !exports::descriptor_named(output) && model::is_pack(output)) {
+    throw std::runtime_error(
+        fmt::format("{} already holds a packed run. Name another file with -o{}.", output.string(),
+                    &format == &exports::pack_format() ? ", or replace it with --force" : ""));
+  }
   Progress progress;
   std::set<std::string> warned;
   job.progress = [&](std::string_view pass, double fraction) {

@@ -13,6 +13,7 @@ namespace quern::cli {
 struct ExportFile {
   std::optional<std::filesystem::path> path;
   bool quiet = false;
+  bool replaces_packs = false;
 
   [[nodiscard]] Flag output_flag();
   [[nodiscard]] Flag quiet_flag();

@@ -33,7 +33,9 @@ Command pack_command() {
       "pack",
       "[RUN] [-o FILE]",
       "Write a run as one compressed file, which every command reads",
-      {choice->path_argument(), file->output_flag(), file->quiet_flag()},
+      {choice->path_argument(), file->output_flag(),
+       switch_for(file->replaces_packs, "--force", "Replace a pack of that name"),
+       file->quiet_flag()},
       false,
       [choice, file](const std::vector<std::string>& /*program*/) { return pack(*choice, *file); }};
 }

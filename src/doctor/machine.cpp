@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // What the host offers: a place for the run, perf events, and the tracing of GPUs.
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 

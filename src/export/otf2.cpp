@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // The Open Trace Format 2, through its own library. Each track of slices is a location.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <otf2/otf2.h>
 
 #include <cstdlib>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // A run's own files as a tar archive, compressed with zstd. model/pack.hpp reads it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zstd.h>
 
 #include <algorithm>

@@ -14,7 +14,7 @@ namespace quern::launch {
 
 class Ballast {
  public:
-  /// Between executions. It holds up to 36 MiB, and does nothing if that is not to be had.
+  /// Between executions. It holds up to 48 MiB, and does nothing if that is not to be had.
   void shift();
 
  private:

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // What to change, the best first.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

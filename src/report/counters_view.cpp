@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // What the processor and the system counted during each kernel.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

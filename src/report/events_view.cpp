@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // What a program sends besides regions: sections, marks, progress points and counters.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/views.hpp"
 #include "text/units.hpp"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // What ran, where, and on which Kokkos.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/views.hpp"
 #include "text/text.hpp"

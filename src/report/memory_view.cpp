@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Each memory space: its peak and the Views that made it, its course, and what was never freed.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // From samples: what the time outside Kokkos is made of, and the hot lines of each kernel.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // The call tree, merged over threads and processes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -129,6 +129,15 @@ def test_a_pack_that_is_cut_or_changed_never_passes_for_whole():
             assert "cannot read the pack damaged: it" in refusal("report", "damaged")
 
 
+def test_a_pack_is_replaced_only_by_force():
+    packed = pack(STORED_RUN)
+    assert "--force" in refusal("pack", FIXTURES / "format-1-traced", "-o", packed)
+    assert "already holds a packed run" in refusal("export", packed, "--format=csv", "-o", packed)
+    assert not Report(packed)["processes"][0]["traced"]
+    output_of("pack", "-q", "--force", FIXTURES / "format-1-traced", "-o", packed)
+    assert Report(packed)["processes"][0]["traced"]
+
+
 def test_a_link_in_a_run_is_not_packed():
     shutil.copytree(STORED_RUN, "run")
     Path("secret").write_text("key")

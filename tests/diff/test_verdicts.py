@@ -142,13 +142,13 @@ def test_unsteady_kernels_that_move_together_are_in_doubt_but_one_alone_is_slowe
     assert gate(base, unsteady({0: 1.1}, seed=1), status=1)["gate"]["too_slow"] == ["kernel 0"]
 
 
-def with_moods(factors, seed, least_mood):
+def with_moods(factors, seed, least_mood, swing=0.05):
     """Kernels 0 to 5 feel a neighbour, each by its own amount, and the neighbour's mood varies."""
     slowed = {f"kernel {n}": TWENTY[f"kernel {n}"] * factor for n, factor in factors.items()}
     document = report_of(TWENTY | slowed, seed, noise=0.001)
     for feeling, kernel in zip((1, 1.2, 0.9, 1.1, 0.8, 1), document["kernels"]):
         for step, part in zip((0, 5, 2, 6, 1, 4, 3), kernel["executions"]):
-            factor = (least_mood + 0.05 * step) ** feeling
+            factor = (least_mood + swing * step) ** feeling
             part.update({key: part[key] * factor for key in part if key != "calls"})
     return document
 
@@ -170,10 +170,20 @@ def test_a_large_change_in_a_kernels_companions_is_their_own(factor, blamed):
     assert kernels == {f"kernel {number}" for number in blamed}
 
 
-@pytest.mark.parametrize("total, status", [(0.8, 0), (1.3, 1)])
-def test_a_kernel_with_fewer_and_longer_calls_is_judged_by_their_sum(total, status):
+def test_companions_that_all_moved_far_beyond_their_wobble_do_not_excuse_each_other():
+    save(
+        with_moods({}, 0, 1, swing=0.01),
+        with_moods(dict.fromkeys(range(6), 1.15), 1, 1, swing=0.01),
+    )
+    assert Diff("base.json", "new.json").changes["kernel 0"]["ratio"] == pytest.approx(
+        1.15, abs=0.02
+    )
+
+
+@pytest.mark.parametrize("calls, total, status", [(10, 0.8, 0), (10, 1.3, 1), (80, 0.96, 0)])
+def test_a_kernel_with_fewer_and_longer_calls_is_judged_by_their_sum(calls, total, status):
     new = changed(1)
-    new["kernels"][3] = changed(10 * total, calls=10)["kernels"][3]
+    new["kernels"][3] = changed(100 / calls * total, calls=calls)["kernels"][3]
     change = gate(BASE, new, status=status).changes["kernel 3"]
     assert (change["basis"], change["ratio"]) == ("total", pytest.approx(total, abs=0.02))
     assert change["base_s"] == pytest.approx(100 * 1.02 * TWENTY["kernel 3"], rel=0.02)
@@ -181,7 +191,9 @@ def test_a_kernel_with_fewer_and_longer_calls_is_judged_by_their_sum(total, stat
 
 
 def test_fewer_steps_do_not_excuse_a_slower_kernel():
-    assert gate(BASE, changed(2, calls=50), status=1).changes["kernel 3"]["basis"] != "total"
+    new = changed(2, calls=50)
+    new["kernels"][19] = BASE["kernels"][19]  # as one that sets up would
+    assert gate(BASE, new, status=1).changes["kernel 3"]["basis"] != "total"
 
 
 def test_strict_refuses_what_is_in_doubt():

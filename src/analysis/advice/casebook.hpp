@@ -2,7 +2,7 @@
 // A summary, indexed for the questions that several rules ask, and the words that they share.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <map>

@@ -51,10 +51,11 @@ Estimate beyond(const Motion& own, const Motion& other) {
   const double residual = std::max(2 * (own.squares - slope * product), 0.0) / freedom;
   const double error =
       std::sqrt(residual * (own.weight + other.change * other.change / other.squares));
-  // A companion that moved further than it wobbles may itself have been changed.
+  // A companion that moved further than it wobbles may itself have been changed, and soon counts
+  // for nothing.
   const double unexplained = std::abs(other.change) - 3 * std::sqrt(other.squares / freedom);
   return {own.change - slope * other.change,
-          together(standard_errors * error, slope * std::max(unexplained, 0.0))};
+          together(standard_errors * error, 8 * slope * std::max(unexplained, 0.0))};
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "analysis/diff/comparison.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -19,7 +19,7 @@ using Change = Comparison::Change;
 
 constexpr double as_good_as_same = 1.05;
 constexpr double resident_noise = 0.1;
-constexpr double fused_calls = 0.75;  // or fewer, of the base's
+constexpr double fused_calls = 0.9;  // or fewer, of the base's
 
 // A process's start, and a kernel's first touch of its pages, vary by amounts and not by ratios.
 constexpr Seconds slack_of_a_start{0.01};
@@ -103,22 +103,33 @@ double calls_each(const Results::Timed& timed) {
   return timed.sum().calls / static_cast<double>(std::max<std::size_t>(timed.samples.size(), 1));
 }
 
-// How much of the base's work the new side does, by the kernel or region that kept most of its
-// calls.
-double part_of_work(const std::vector<TimedPair>& pairs) {
-  double most = 0;
-  for (const TimedPair& pair : pairs) {
-    if (calls_each(*pair.base) >= few_calls)
-      most = std::max(most, calls_each(*pair.next) / calls_each(*pair.base));
-  }
-  return std::min(most, 1.0);
+double part_of_calls(const TimedPair& pair) {
+  return calls_each(*pair.next) / calls_each(*pair.base);
 }
 
-// Fused: it does the same work in fewer, longer calls, so their sum is what counts.
-bool is_fused(const TimedPair& pair, double part) {
-  return calls_each(*pair.next) <= fused_calls * part * calls_each(*pair.base) &&
-         call_time(*pair.next, Basis::mean) > call_time(*pair.base, Basis::mean) / fused_calls;
-}
+/// Tells how much of the base's work the new side does, by the calls of whatever repeats.
+class Workload {
+ public:
+  explicit Workload(const std::vector<TimedPair>& pairs) {
+    for (const TimedPair& pair : pairs) {
+      if (calls_each(*pair.base) >= few_calls) parts_.push_back(part_of_calls(pair));
+    }
+    std::sort(parts_.begin(), parts_.end());
+  }
+
+  /// That part, if the pair does it in fewer and longer calls. The median is of the others.
+  [[nodiscard]] std::optional<double> if_fused(const TimedPair& pair) const {
+    if (parts_.size() < 2) return std::nullopt;
+    const double part = std::min(parts_[(parts_.size() + 1) / 2], 1.0);
+    const bool is_longer = call_time(*pair.next, Basis::mean) >
+                           (1 + drift_of_one) * call_time(*pair.base, Basis::mean);
+    return is_longer && part_of_calls(pair) <= fused_calls * part ? std::optional(part)
+                                                                  : std::nullopt;
+  }
+
+ private:
+  std::vector<double> parts_;
+};
 
 Results::Timed as_totals(Results::Timed timed, double part) {
   for (Results::Sample& sample : timed.samples)
@@ -167,12 +178,13 @@ void compare_times(const Results& base, const Results& next, const Filter& filte
   }
 
   std::deque<Results::Timed> totals;
-  const double part = base.is_of_benchmarks ? 0 : part_of_work(pairs);
+  const Workload workload(pairs);
   for (std::size_t index = 0; index < pairs.size(); ++index) {
-    if (!is_fused(pairs[index], part)) continue;
+    const std::optional<double> part = workload.if_fused(pairs[index]);
+    if (!part || base.is_of_benchmarks) continue;
     changes[index].basis = Basis::total;
     pairs[index].base = &totals.emplace_back(as_totals(*pairs[index].base, 1));
-    pairs[index].next = &totals.emplace_back(as_totals(*pairs[index].next, part));
+    pairs[index].next = &totals.emplace_back(as_totals(*pairs[index].next, *part));
   }
 
   const Ratios ratios = estimate_ratios(pairs, comparison.interleaved);

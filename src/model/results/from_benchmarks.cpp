@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Results from Google Benchmark's JSON, with what quern::benchmark adds to it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Results from what `quern report --json` printed, in this release or an earlier one.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

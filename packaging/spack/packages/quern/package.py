@@ -2,7 +2,7 @@
 """Builds the checkout that holds this file. Spack itself has not run it."""
 from pathlib import Path
 
-from spack.package import CMakePackage, Executable, depends_on, license, variant, version, which
+from spack.package import *
 
 
 class Quern(CMakePackage):
@@ -16,7 +16,6 @@ class Quern(CMakePackage):
     version("main", branch="main")
 
     variant("cuda", default=False, description="Time kernels on NVIDIA GPUs without fences")
-    variant("exports", default=True, description="Export to Perfetto, pprof, OTF2 and SQLite")
     variant("apps", default=False, description="Build quern-sedov and quern-fft-bench")
     variant("mpi", default=False, when="+apps", description="Build quern-sedov with MPI")
 
@@ -30,9 +29,9 @@ class Quern(CMakePackage):
     depends_on("elfutils@0.176:")
     depends_on("zstd@1.4:")
     depends_on("cuda@12:", when="+cuda")
-    depends_on("protozero", when="+exports")
-    depends_on("otf2@3:", when="+exports")
-    depends_on("sqlite", when="+exports")
+    depends_on("protozero")
+    depends_on("otf2@3:")
+    depends_on("sqlite")
     depends_on("kokkos@3.7: ~cuda ~rocm ~sycl", when="+apps")
     depends_on("benchmark@1.7:", when="+apps")
     depends_on("fftw@3: precision=float,double", when="+apps")
