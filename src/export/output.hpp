@@ -38,7 +38,11 @@ class Output {
 
   template <typename... Arguments>
   void print(fmt::format_string<Arguments...> pattern, Arguments&&... arguments) {
+#if FMT_VERSION >= 100000
+    print_erased(pattern.get(), fmt::make_format_args(arguments...));
+#else
     print_erased(pattern, fmt::make_format_args(arguments...));
+#endif
   }
 
   /// What is skipped reads as zeros.
