@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: Apache-2.0
 """Against the real Kokkos that the build found. programs/kokkos_app.cpp has the known figures."""
+import sys
+
 import pytest
 
 from harness import BUILD, KOKKOS_APP, Report, execute, library, quern
 
 VECTOR_BYTES = 8 * 100_000
+MODULE = BUILD / "tests/libkokkos_module.so"
 
 
 def record(scenario, **options):
@@ -129,6 +132,17 @@ def test_kokkos_own_variable_is_enough():
     result = execute(KOKKOS_APP, "counts", env={variable: library(), "QUERN_OUTPUT": "a/b"})
     assert (result.returncode, result.stderr) == (0, "")
     assert Report("a/b").paths() == launched.paths()
+
+
+@pytest.mark.skipif(not MODULE.exists(), reason="it takes a shared Kokkos, and no sanitizer")
+def test_a_kokkos_that_python_loads_is_recorded_like_a_program():
+    _, linked = record("counts")
+    steps = f"""import ctypes
+module = ctypes.CDLL({str(MODULE)!r}, ctypes.RTLD_LOCAL)
+module.main(2, (ctypes.c_char_p * 3)(b"module", b"counts", None))"""
+    result = quern("run", "-q", "-o", "loaded", "--", sys.executable, "-c", steps)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert Report("loaded")["complete"] and Report("loaded").paths() == linked.paths()
 
 
 @pytest.mark.skipif(
