@@ -67,6 +67,7 @@ add_library(
   sections.cpp
   settings.cpp
   sketching.cpp
+  warnings.cpp
   causal/actor.cpp
   causal/conductor.cpp
   causal/coz.cpp

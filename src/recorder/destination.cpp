@@ -13,6 +13,7 @@
 #include "format/host.hpp"
 #include "format/run.hpp"
 #include "recorder/io.hpp"
+#include "recorder/warnings.hpp"
 
 namespace quern::recorder {
 namespace {

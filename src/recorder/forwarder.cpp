@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include "recorder/io.hpp"
+#include "recorder/warnings.hpp"
 
 namespace quern::recorder {
 namespace {

@@ -7,9 +7,7 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
-#include <cstring>
 #include <utility>
 
 namespace quern::recorder {
@@ -22,15 +20,6 @@ sigset_t set_of(int signal) {
   sigemptyset(&set);
   sigaddset(&set, signal);
   return set;
-}
-
-int write_all(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return errno;
-    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
-  }
-  return 0;
 }
 
 }  // namespace
@@ -56,6 +45,15 @@ HarmlessIo::~HarmlessIo() {
   }
   pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
   pthread_setcancelstate(cancel_state_, nullptr);
+}
+
+int write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return errno;
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return 0;
 }
 
 // O_NONBLOCK does nothing to a plain file, and keeps a planted FIFO from hanging the program.
@@ -91,27 +89,6 @@ void* open_module(std::string_view file_name) {
   const std::string_view path = dladdr(&io_signals, &recorder) != 0 ? recorder.dli_fname : "";
   return dlopen(std::string(path.substr(0, path.rfind('/') + 1)).append(file_name).c_str(),
                 RTLD_NOW);
-}
-
-void warn(std::string_view message) {
-  const HarmlessIo harmless;
-  write_all(STDERR_FILENO, std::string("quern: ").append(message).append("\n"));
-}
-
-std::string cannot_write(std::string_view path, int error, std::string_view consequence) {
-  std::array<char, 128> buffer{};
-  return std::string("cannot write ")
-      .append(path)
-      .append(": ")
-      .append(strerror_r(error, buffer.data(), buffer.size()))
-      .append(". The program goes on; ")
-      .append(consequence)
-      .append(".");
-}
-
-void warn_cannot_write(std::string_view path, int error, std::string_view consequence) {
-  static std::atomic<bool> warned{false};
-  if (!warned.exchange(true)) warn(cannot_write(path, error, consequence));
 }
 
 }  // namespace quern::recorder

@@ -27,6 +27,9 @@ class HarmlessIo {
   int cancel_state_ = 0;
 };
 
+/// Returns an errno or zero. The caller holds a HarmlessIo.
+int write_all(int descriptor, std::string_view bytes);
+
 /// An open file. It is never opened through a symbolic link.
 class File {
  public:
@@ -53,14 +56,5 @@ std::string read_small_file(const std::string& path, std::size_t most_bytes = 65
 
 /// Opens a library that is installed beside the recorder. Returns null as dlopen does.
 void* open_module(std::string_view file_name);
-
-/// Prints one line on standard error.
-void warn(std::string_view message);
-
-/// Says that `path` cannot be written and what follows from that.
-std::string cannot_write(std::string_view path, int error, std::string_view consequence);
-
-/// Prints that, once in a process.
-void warn_cannot_write(std::string_view path, int error, std::string_view consequence);
 
 }  // namespace quern::recorder

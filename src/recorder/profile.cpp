@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "recorder/io.hpp"
+#include "recorder/warnings.hpp"
 
 namespace quern::recorder {
 

@@ -16,6 +16,7 @@
 #include "format/seal.hpp"
 #include "recorder/io.hpp"
 #include "recorder/own_thread.hpp"
+#include "recorder/warnings.hpp"
 
 namespace quern::recorder {
 

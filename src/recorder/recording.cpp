@@ -15,6 +15,7 @@
 #include "recorder/sampler/sampler.hpp"
 #include "recorder/threads/census.hpp"
 #include "recorder/threads/watch.hpp"
+#include "recorder/warnings.hpp"
 
 namespace quern::recorder {
 namespace {

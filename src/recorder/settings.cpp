@@ -6,7 +6,7 @@
 
 #include "format/options.hpp"
 #include "format/run.hpp"
-#include "recorder/io.hpp"
+#include "recorder/warnings.hpp"
 
 namespace quern::recorder {
 namespace {

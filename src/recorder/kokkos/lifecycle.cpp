@@ -2,11 +2,11 @@
 // Kokkos' callbacks for its start and its end.
 #include "recorder/device/tracing.hpp"
 #include "recorder/entry.hpp"
-#include "recorder/io.hpp"
 #include "recorder/kokkos/attach.hpp"
 #include "recorder/kokkos/circumstances.hpp"
 #include "recorder/kokkos/device_timing.hpp"
 #include "recorder/kokkos/interface.hpp"
+#include "recorder/warnings.hpp"
 
 namespace quern::recorder::kokkos {
 

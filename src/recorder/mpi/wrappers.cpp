@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "recorder/entry.hpp"
-#include "recorder/io.hpp"
 #include "recorder/mpi/session.hpp"
+#include "recorder/warnings.hpp"
 
 namespace quern::recorder::mpi {
 namespace {

@@ -5,12 +5,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdlib>
-#include <cstring>
 
 #include "recorder/io.hpp"
+#include "recorder/warnings.hpp"
 
 namespace quern::recorder::perf {
 namespace {
@@ -50,8 +49,7 @@ std::string explain_refusal(int error) {
              ", and an administrator would have to lower it to 2";
     return "a security policy, such as a container's, forbids perf_event_open";
   }
-  std::array<char, 128> buffer{};
-  return std::string("perf_event_open failed: ") + strerror_r(error, buffer.data(), buffer.size());
+  return "perf_event_open failed: " + describe_error(error);
 }
 
 }  // namespace quern::recorder::perf

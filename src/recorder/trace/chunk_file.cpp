@@ -11,6 +11,7 @@
 #include "format/run.hpp"
 #include "recorder/io.hpp"
 #include "recorder/profile.hpp"
+#include "recorder/warnings.hpp"
 
 namespace quern::recorder::trace {
 namespace {
