@@ -10,9 +10,8 @@
 
 #include <string_view>
 
+#include "recorder/export.hpp"
 #include "recorder/recording.hpp"
-
-#define QUERN_EXPORT extern "C" __attribute__((visibility("default")))
 
 namespace quern::recorder {
 

@@ -14,6 +14,7 @@
 #include "recorder/cuda/cupti.hpp"
 #include "recorder/cuda/empty_kernel.hpp"
 #include "recorder/cuda/records.hpp"
+#include "recorder/export.hpp"
 
 namespace quern::recorder::cuda {
 namespace {
@@ -198,8 +199,7 @@ void start() {
 
 }  // namespace
 
-extern "C" __attribute__((visibility("default"))) const char* quern_start_tracing(
-    const device::Core& core, device::Module& module) try {
+QUERN_EXPORT const char* quern_start_tracing(const device::Core& core, device::Module& module) try {
   tracer = new Tracer{core, load_cupti(core.tracer_path)};
   start();
   module = {tracer->description.c_str(), tracer->devices, flush, device_name, run_own_kernels, [] {
@@ -211,8 +211,7 @@ extern "C" __attribute__((visibility("default"))) const char* quern_start_tracin
 }
 
 /// For `quern doctor`, once the driver is loaded: the CUPTI that a program would get, or why none.
-extern "C" __attribute__((visibility("default"))) const char* quern_find_tracer(
-    const char* chosen_path, bool* is_found) try {
+QUERN_EXPORT const char* quern_find_tracer(const char* chosen_path, bool* is_found) try {
   const std::string description = describe(load_cupti(chosen_path));
   *is_found = true;
   return kept(description);

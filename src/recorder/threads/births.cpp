@@ -11,6 +11,7 @@
 #include <new>
 
 #include "format/code.hpp"
+#include "recorder/export.hpp"
 #include "recorder/threads/next.hpp"
 
 namespace quern::recorder::threads {
@@ -74,11 +75,11 @@ const Hooks* hooks_for(const void* caller) noexcept {
   return is_in_openmp(caller) ? nullptr : module.hooks.load(std::memory_order_acquire);
 }
 
-QUERN_WRAPPER Module* quern_threads() { return &module; }
+QUERN_EXPORT Module* quern_threads() { return &module; }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-QUERN_WRAPPER int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
-                                 void* (*routine)(void*), void* argument) noexcept {
+QUERN_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
+                                void* (*routine)(void*), void* argument) noexcept {
   const auto next = QUERN_NEXT(pthread_create);
   if (next == nullptr) return EAGAIN;
   void* parcel = std::malloc(sizeof(Start));

@@ -10,8 +10,6 @@
 #include <cstddef>
 #include <string_view>
 
-#define QUERN_WRAPPER extern "C" __attribute__((visibility("default")))
-
 /// In a wrapper of the given function. Null if there is none, and for a call from within the search
 /// itself, which may allocate.
 #define QUERN_NEXT(function) reinterpret_cast<decltype(&(function))>(next_at<index_of(#function)>())

@@ -13,6 +13,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "recorder/export.hpp"
 #include "recorder/threads/births.hpp"
 #include "recorder/threads/next.hpp"
 
@@ -74,34 +75,34 @@ int wait_for_programs_signal(const sigset_t* set, siginfo_t* info, const timespe
 // GCC takes the function to hide the structure of the same name.
 #pragma GCC diagnostic ignored "-Wshadow"
 
-QUERN_WRAPPER int sigaction(int number, const struct sigaction* action,
-                            struct sigaction* previous) noexcept {
+QUERN_EXPORT int sigaction(int number, const struct sigaction* action,
+                           struct sigaction* previous) noexcept {
   if (action != nullptr) prepare_for(number, action->sa_handler);
   return pass_on(QUERN_NEXT(sigaction), -1, number, action, previous);
 }
-QUERN_WRAPPER sighandler_t signal(int number, sighandler_t handler) noexcept {
+QUERN_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
   prepare_for(number, handler);
   return pass_on(QUERN_NEXT(signal), SIG_ERR, number, handler);
 }
 // This is `signal` in strict ISO C.
-QUERN_WRAPPER sighandler_t __sysv_signal(int number, sighandler_t handler) noexcept {
+QUERN_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler) noexcept {
   prepare_for(number, handler);
   return pass_on(QUERN_NEXT(__sysv_signal), SIG_ERR, number, handler);
 }
-QUERN_WRAPPER int signalfd(int descriptor, const sigset_t* set, int flags) noexcept {
+QUERN_EXPORT int signalfd(int descriptor, const sigset_t* set, int flags) noexcept {
   if (has_sample_signal(set)) claim_signal();
   return pass_on(QUERN_NEXT(signalfd), -1, descriptor, set, flags);
 }
 
-QUERN_WRAPPER int sigtimedwait(const sigset_t* set, siginfo_t* info, const timespec* timeout) {
+QUERN_EXPORT int sigtimedwait(const sigset_t* set, siginfo_t* info, const timespec* timeout) {
   return has_sample_signal(set) ? wait_for_programs_signal(set, info, timeout)
                                 : pass_on(QUERN_NEXT(sigtimedwait), -1, set, info, timeout);
 }
-QUERN_WRAPPER int sigwaitinfo(const sigset_t* set, siginfo_t* info) {
+QUERN_EXPORT int sigwaitinfo(const sigset_t* set, siginfo_t* info) {
   return has_sample_signal(set) ? wait_for_programs_signal(set, info, nullptr)
                                 : pass_on(QUERN_NEXT(sigwaitinfo), -1, set, info);
 }
-QUERN_WRAPPER int sigwait(const sigset_t* set, int* number) {
+QUERN_EXPORT int sigwait(const sigset_t* set, int* number) {
   if (!has_sample_signal(set)) return pass_on(QUERN_NEXT(sigwait), ENOSYS, set, number);
   int found = -1;
   while (found < 0) {
@@ -112,28 +113,27 @@ QUERN_WRAPPER int sigwait(const sigset_t* set, int* number) {
   return 0;
 }
 
-QUERN_WRAPPER int sigsuspend(const sigset_t* mask) {
+QUERN_EXPORT int sigsuspend(const sigset_t* mask) {
   return pass_on(QUERN_NEXT(sigsuspend), -1, WaitMask(mask).get());
 }
-QUERN_WRAPPER int pselect(int count, fd_set* reads, fd_set* writes, fd_set* errors,
-                          const timespec* timeout, const sigset_t* mask) {
+QUERN_EXPORT int pselect(int count, fd_set* reads, fd_set* writes, fd_set* errors,
+                         const timespec* timeout, const sigset_t* mask) {
   return pass_on(QUERN_NEXT(pselect), -1, count, reads, writes, errors, timeout,
                  WaitMask(mask).get());
 }
-QUERN_WRAPPER int ppoll(pollfd* files, nfds_t count, const timespec* timeout,
-                        const sigset_t* mask) {
+QUERN_EXPORT int ppoll(pollfd* files, nfds_t count, const timespec* timeout, const sigset_t* mask) {
   return pass_on(QUERN_NEXT(ppoll), -1, files, count, timeout, WaitMask(mask).get());
 }
-QUERN_WRAPPER int __ppoll_chk(pollfd* files, nfds_t count, const timespec* timeout,
-                              const sigset_t* mask, std::size_t bytes) {
+QUERN_EXPORT int __ppoll_chk(pollfd* files, nfds_t count, const timespec* timeout,
+                             const sigset_t* mask, std::size_t bytes) {
   return pass_on(QUERN_NEXT(__ppoll_chk), -1, files, count, timeout, WaitMask(mask).get(), bytes);
 }
-QUERN_WRAPPER int epoll_pwait(int poller, epoll_event* events, int count, int timeout,
-                              const sigset_t* mask) {
+QUERN_EXPORT int epoll_pwait(int poller, epoll_event* events, int count, int timeout,
+                             const sigset_t* mask) {
   return pass_on(QUERN_NEXT(epoll_pwait), -1, poller, events, count, timeout, WaitMask(mask).get());
 }
-QUERN_WRAPPER int epoll_pwait2(int poller, epoll_event* events, int count, const timespec* timeout,
-                               const sigset_t* mask) {
+QUERN_EXPORT int epoll_pwait2(int poller, epoll_event* events, int count, const timespec* timeout,
+                              const sigset_t* mask) {
   return pass_on(QUERN_NEXT(epoll_pwait2), -1, poller, events, count, timeout,
                  WaitMask(mask).get());
 }

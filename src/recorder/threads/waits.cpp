@@ -11,6 +11,7 @@
 #include <cstdarg>
 #include <type_traits>
 
+#include "recorder/export.hpp"
 #include "recorder/threads/births.hpp"
 #include "recorder/threads/next.hpp"
 
@@ -75,70 +76,70 @@ auto bind_next(void* next, Arguments... arguments) {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
-QUERN_WRAPPER int pthread_join(pthread_t thread, void** result) {
+QUERN_EXPORT int pthread_join(pthread_t thread, void** result) {
   QUERN_PASS_ON(thread, result);
   return wait(hooks, thread, call);
 }
 
-QUERN_WRAPPER int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
+QUERN_EXPORT int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
   QUERN_PASS_ON(mutex);
   return wait(hooks, object_of(mutex), call);
 }
-QUERN_WRAPPER int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
+QUERN_EXPORT int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
   QUERN_PASS_ON(mutex);
   return release(hooks, object_of(mutex), call);
 }
 
-QUERN_WRAPPER int pthread_rwlock_rdlock(pthread_rwlock_t* lock) noexcept {
+QUERN_EXPORT int pthread_rwlock_rdlock(pthread_rwlock_t* lock) noexcept {
   QUERN_PASS_ON(lock);
   return wait(hooks, 0, call);
 }
-QUERN_WRAPPER int pthread_rwlock_wrlock(pthread_rwlock_t* lock) noexcept {
+QUERN_EXPORT int pthread_rwlock_wrlock(pthread_rwlock_t* lock) noexcept {
   QUERN_PASS_ON(lock);
   return wait(hooks, 0, call);
 }
-QUERN_WRAPPER int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
+QUERN_EXPORT int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
   QUERN_PASS_ON(lock);
   return release(hooks, 0, call);
 }
 
-QUERN_WRAPPER int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
+QUERN_EXPORT int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
   QUERN_PASS_ON(condition, mutex);
   return wait_on_condition(hooks, mutex, call);
 }
-QUERN_WRAPPER int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
-                                         const timespec* until) {
+QUERN_EXPORT int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
+                                        const timespec* until) {
   QUERN_PASS_ON(condition, mutex, until);
   return wait_on_condition(hooks, mutex, call);
 }
-QUERN_WRAPPER int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
-                                         clockid_t clock, const timespec* until) {
+QUERN_EXPORT int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
+                                        clockid_t clock, const timespec* until) {
   QUERN_PASS_ON(condition, mutex, clock, until);
   return wait_on_condition(hooks, mutex, call);
 }
 
-QUERN_WRAPPER int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
+QUERN_EXPORT int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
   QUERN_PASS_ON(barrier);
   if (hooks != nullptr) hooks->releasing(object_at(barrier));
   return wait(hooks, object_at(barrier), call, [](int /*result*/) { return true; });
 }
 
-QUERN_WRAPPER int sem_wait(sem_t* semaphore) {
+QUERN_EXPORT int sem_wait(sem_t* semaphore) {
   QUERN_PASS_ON(semaphore);
   return wait(hooks, object_at(semaphore), call);
 }
-QUERN_WRAPPER int sem_timedwait(sem_t* semaphore, const timespec* until) {
+QUERN_EXPORT int sem_timedwait(sem_t* semaphore, const timespec* until) {
   QUERN_PASS_ON(semaphore, until);
   return wait(hooks, object_at(semaphore), call);
 }
-QUERN_WRAPPER int sem_post(sem_t* semaphore) noexcept {
+QUERN_EXPORT int sem_post(sem_t* semaphore) noexcept {
   QUERN_PASS_ON(semaphore);
   return release(hooks, object_at(semaphore), call);
 }
 
 // C++'s futures, latches, barriers and atomic waits reach the kernel this way. As the C library's
 // own does, it takes six arguments whatever the call has.
-QUERN_WRAPPER __attribute__((no_sanitize("address"))) long syscall(long number, ...) noexcept {
+QUERN_EXPORT __attribute__((no_sanitize("address"))) long syscall(long number, ...) noexcept {
   std::array<long, 6> words{};
   std::va_list list;
   va_start(list, number);
