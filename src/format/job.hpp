@@ -7,11 +7,11 @@
 
 #include <array>
 #include <cstdint>
-#include <cstdlib>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "format/run.hpp"
 #include "format/seal.hpp"
 #include "format/values.hpp"
 
@@ -44,14 +44,10 @@ inline constexpr std::array<JobLauncher, 7> job_launchers{{
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
 }};
 
-inline constexpr std::array job_names{job_variable,     "OMPI_MCA_orte_precondition_transports",
-                                      "PMIX_NAMESPACE", "PALS_APID",
-                                      "FLUX_JOB_ID",    "I_MPI_HYDRA_UUID"};
-
-inline std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
+inline constexpr std::array job_name_variables{
+    job_variable,     "OMPI_MCA_orte_precondition_transports",
+    "PMIX_NAMESPACE", "PALS_APID",
+    "FLUX_JOB_ID",    "I_MPI_HYDRA_UUID"};
 
 inline std::string start_of_proc_file(std::string_view pid, const char* name) {
   std::string text(4096, '\0');
@@ -85,11 +81,11 @@ inline std::string hydra_address() {
 
 inline std::string job_key() {
   std::string key;
-  for (const char* name : job_names) key += variable(name);
-  if (!variable("MPI_LOCALRANKID").empty()) key += hydra_address();
-  if (key.empty() && !variable("SLURM_STEP_ID").empty()) {
+  for (const char* name : job_name_variables) key += read_variable(name);
+  if (!read_variable("MPI_LOCALRANKID").empty()) key += hydra_address();
+  if (key.empty() && !read_variable("SLURM_STEP_ID").empty()) {
     for (const char* name : {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"})
-      key.append(variable(name)).push_back('.');
+      key.append(read_variable(name)).push_back('.');
   }
   return key;
 }
@@ -98,8 +94,8 @@ inline std::string job_key() {
 
 inline std::optional<JobPlace> find_job_place() {
   for (const detail::JobLauncher& launcher : detail::job_launchers) {
-    if (const auto rank = parse_number(detail::variable(launcher.rank)))
-      return JobPlace{*rank, parse_number(detail::variable(launcher.size)), detail::job_key()};
+    if (const auto rank = parse_number(read_variable(launcher.rank)))
+      return JobPlace{*rank, parse_number(read_variable(launcher.size)), detail::job_key()};
   }
   return std::nullopt;
 }

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <string_view>
 
 namespace quern::format {
@@ -63,6 +64,12 @@ constexpr bool belongs_to_run(std::string_view file_name) {
   return file_name == manifest_name || file_name == ranks_name || file_name == summary_token_name ||
          file_name == symbols_name || file_name == plan_name ||
          ends_with(file_name, profile_extension) || ends_with(file_name, trace_extension);
+}
+
+/// The value of an environment variable. Empty if it is not set.
+inline std::string_view read_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
 }
 
 /// Set by the launcher, for the recorder.

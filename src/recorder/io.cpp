@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdlib>
 #include <utility>
 
 namespace quern::recorder {
@@ -82,6 +83,12 @@ std::string read_small_file(const std::string& path, std::size_t most_bytes) {
     text.append(buffer.data(), static_cast<std::size_t>(count));
   }
   return text;
+}
+
+std::optional<std::uint64_t> number_after(const std::string& text, std::string_view key, int base) {
+  const std::size_t at = text.find(key);
+  if (at == std::string::npos) return std::nullopt;
+  return std::strtoull(&text[at + key.size()], nullptr, base);
 }
 
 void* open_module(std::string_view file_name) {

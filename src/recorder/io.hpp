@@ -7,6 +7,8 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -53,6 +55,10 @@ class File {
 
 /// The start of a file such as /proc has, or nothing.
 std::string read_small_file(const std::string& path, std::size_t most_bytes = 65536);
+
+/// The number that follows `key` in such a file's text, if the key is there.
+std::optional<std::uint64_t> number_after(const std::string& text, std::string_view key,
+                                          int base = 10);
 
 /// Opens a library that is installed beside the recorder. Returns null as dlopen does.
 void* open_module(std::string_view file_name);

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "format/run.hpp"
+
 namespace quern::recorder {
 
 using format::Oddity;
@@ -29,7 +31,7 @@ void release(Space& space, View& view, std::uint64_t bytes) {
 
 // Back ends allocate before Kokkos starts the tool, and may free that memory in its sight.
 bool may_predate_recording(std::string_view label) {
-  return label == "[unlabeled]" || label.substr(0, 8) == "Kokkos::";
+  return label == "[unlabeled]" || format::starts_with(label, "Kokkos::");
 }
 
 }  // namespace

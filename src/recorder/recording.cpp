@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <utility>
 
 #include "format/build.hpp"
@@ -28,10 +27,7 @@ std::string command_line() {
 
 // Not getrusage, whose figure includes whatever the process was before exec.
 std::uint64_t peak_resident_bytes() {
-  constexpr std::string_view key = "VmHWM:";
-  const std::string status = read_small_file("/proc/self/status");
-  const std::size_t at = status.find(key);
-  return at == std::string::npos ? 0 : 1024 * std::strtoull(&status[at + key.size()], nullptr, 10);
+  return 1024 * number_after(read_small_file("/proc/self/status"), "VmHWM:").value_or(0);
 }
 
 format::Header first_header(const Settings& settings, const Clock& clock, Moment origin) {

@@ -2,7 +2,6 @@
 #include "recorder/settings.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "format/options.hpp"
 #include "format/run.hpp"
@@ -11,13 +10,10 @@
 namespace quern::recorder {
 namespace {
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
+using format::read_variable;
 
 std::string_view value_of(const format::Option& option) {
-  const std::string_view value = variable(option.variable);
+  const std::string_view value = read_variable(option.variable);
   if (value.empty()) return option.fallback;
   if (format::accepts(option, value)) return value;
   warn(std::string(option.variable)
@@ -47,7 +43,7 @@ std::vector<std::string> lines_of(const format::Option& option) {
 
 bool is_on(const format::Option& toggle) {
   value_of(toggle);  // for its warning
-  return format::is_on(toggle, variable);
+  return format::is_on(toggle, read_variable);
 }
 
 std::optional<TraceSettings> read_trace_settings() {
@@ -72,22 +68,22 @@ std::optional<TraceSettings> read_trace_settings() {
 }  // namespace
 
 bool records_bystanders() {
-  return variable(format::option::sample_from.variable) == "start" &&
-         format::is_on(format::option::sample, variable);
+  return read_variable(format::option::sample_from.variable) == "start" &&
+         format::is_on(format::option::sample, read_variable);
 }
 
 Settings read_settings() {
   namespace option = format::option;
   Settings settings;
   settings.output = value_of(option::output);
-  settings.spool = variable(format::variable::spool);
+  settings.spool = read_variable(format::variable::spool);
   if (const std::string_view storage = value_of(option::storage); storage != "auto") {
     settings.storage = storage == "mapped" ? format::Storage::mapped : format::Storage::snapshot;
   }
   settings.snapshot_interval = std::chrono::milliseconds(number_of(option::snapshot_ms));
   settings.max_profile_bytes = std::size_t{number_of(option::max_profile_mib)} << 20U;
   settings.trace = read_trace_settings();
-  settings.is_causal = !variable(format::variable::causal).empty();
+  settings.is_causal = !read_variable(format::variable::causal).empty();
   settings.samples = is_on(option::sample) || settings.is_causal;
   settings.sample_hz = format::parse_number(value_of(option::sample_hz));
   value_of(option::sample_from);  // for its warning
@@ -100,7 +96,7 @@ Settings read_settings() {
   settings.trace_devices = gpu == "auto" && settings.forward_to.empty();
   settings.fence_devices = gpu == "fence" || settings.trace_devices;
   settings.cupti = value_of(option::cupti);
-  settings.execution = format::parse_number(variable(format::variable::execution));
+  settings.execution = format::parse_number(read_variable(format::variable::execution));
   settings.job = format::find_job_place();
   return settings;
 }

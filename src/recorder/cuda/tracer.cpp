@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "format/run.hpp"
 #include "recorder/cuda/buffers.hpp"
 #include "recorder/cuda/cupti.hpp"
 #include "recorder/cuda/empty_kernel.hpp"
@@ -156,7 +157,7 @@ void enable_callbacks(CUpti_SubscriberHandle subscriber) {
         name == nullptr)
       continue;
     const auto begins_name = [name](std::string_view prefix) {
-      return std::string_view(name).substr(0, prefix.size()) == prefix;
+      return format::starts_with(name, prefix);
     };
     tracer->launches[id] = std::any_of(launching_calls.begin(), launching_calls.end(), begins_name);
     if (tracer->launches[id] || std::any_of(slow_calls.begin(), slow_calls.end(), begins_name)) {

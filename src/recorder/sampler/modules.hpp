@@ -24,10 +24,11 @@ struct Module {
   std::vector<std::uint8_t> copy;  ///< of the tables, if it could be unloaded
 };
 
+/// Where a module lies in memory now.
 struct Placement {
   std::uint64_t begin;
   std::uint64_t end;
-  std::uint64_t bias;
+  std::uint64_t bias;  ///< what the loader added to the addresses in its file
   const Module* module;
 };
 
@@ -40,6 +41,9 @@ inline constexpr unsigned site_address_bits = 48;
 constexpr Site site_of(std::uint32_t module, std::uint64_t address) {
   return Site{std::uint64_t{module} << site_address_bits |
               (address & ((std::uint64_t{1} << site_address_bits) - 1))};
+}
+inline Site site_in(const Placement& place, std::uint64_t address_in_memory) {
+  return site_of(place.module->number, address_in_memory - place.bias);
 }
 constexpr std::uint32_t module_of(Site site) {
   return static_cast<std::uint32_t>(static_cast<std::uint64_t>(site) >> site_address_bits);

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "recorder/causal/actor.hpp"
+#include "recorder/io.hpp"
 #include "recorder/own_thread.hpp"
 #include "recorder/threads/census.hpp"
 #include "recorder/threads/watch.hpp"
@@ -29,10 +30,8 @@ nanoseconds period_for(const Settings& settings) {
 
 // A thread that waits for signals does not seem to block them, and would be handed this one.
 bool takes_the_signal(pid_t thread) {
-  const std::string status = threads::read_file_of(thread, "status");
-  const std::size_t at = status.find("SigBlk:");
-  return at != std::string::npos &&
-         (std::strtoull(&status[at + 7], nullptr, 16) >> (sample_signal - 1) & 1U) == 0 &&
+  const auto blocked = number_after(threads::read_file_of(thread, "status"), "SigBlk:", 16);
+  return blocked && (*blocked >> (sample_signal - 1) & 1U) == 0 &&
          std::strtol(threads::read_file_of(thread, "syscall").c_str(), nullptr, 10) !=
              SYS_rt_sigtimedwait;
 }
@@ -103,8 +102,7 @@ void Sampler::take_sample(Thread& thread, const ucontext_t& context, nanoseconds
     while (step == Unwinder::Step::moved && sample.depth < sample.sites.size()) {
       const Placement* place = modules.find(unwinder.address());
       sample.sites[sample.depth++] =
-          place != nullptr ? site_of(place->module->number, unwinder.address() - place->bias)
-                           : site_of(0, unwinder.address());
+          place != nullptr ? site_in(*place, unwinder.address()) : site_of(0, unwinder.address());
       step = place != nullptr ? unwinder.step(place->module->tables, place->bias)
                               : Unwinder::Step::lost;
     }
@@ -191,9 +189,9 @@ void Sampler::hand_signal_over() noexcept {
   if (getpid() != process_) return;
   const std::lock_guard lock(mutex_);
   if (!owns_signal_) return;
-  for (std::size_t index = 0; index < threads_.size() && threads_[index] != nullptr; ++index) {
-    if (threads_[index].load()->state != Thread::State::free) retire(*threads_[index]);
-  }
+  for_each_thread([this](Thread& thread) {
+    if (thread.state != Thread::State::free) retire(thread);
+  });
   // This also discards those that are pending.
   if (current_action().sa_sigaction == on_signal) std::signal(sample_signal, SIG_DFL);
   lose_signal();
@@ -284,8 +282,7 @@ void Sampler::tend_until_stopped() {
       const NoFork no_fork;
       modules_.refresh();
       if (causal::Conductor* conductor = recording_.conductor()) conductor->tend(modules_);
-      for (std::size_t index = 0; index < threads_.size() && threads_[index] != nullptr; ++index)
-        drain(*threads_[index], entry);
+      for_each_thread([&](Thread& thread) { drain(thread, entry); });
       lock.lock();
       take_census();
     } catch (const std::bad_alloc&) {
@@ -298,14 +295,13 @@ void Sampler::tend_until_stopped() {
 void Sampler::take_census() {
   if (owns_signal_ && current_action().sa_sigaction != on_signal) lose_signal();
   std::size_t alive = 0;
-  for (std::size_t index = 0; index < threads_.size() && threads_[index] != nullptr; ++index) {
-    Thread& thread = *threads_[index];
-    if (thread.state == Thread::State::free) continue;
+  for_each_thread([&](Thread& thread) {
+    if (thread.state == Thread::State::free) return;
     if (is_stopping_ || !owns_signal_ || !cpu_time_of(thread.id)) retire(thread);
     if (thread.state == Thread::State::paced) check_for_silence(thread);
     if (thread.state == Thread::State::unpaced) pace_if_willing(thread);
     alive += thread.state != Thread::State::ended ? 1U : 0U;
-  }
+  });
   if (is_stopping_ || !owns_signal_ || alive == threads::count()) return;
   for (const pid_t id : threads::list()) {
     Thread* thread = find_or_add(id);

@@ -62,6 +62,15 @@ class Sampler {
   void take_sample(Thread& thread, const ucontext_t& context, std::chrono::nanoseconds weight);
   NodeRef place_of_creator(Thread& thread);
 
+  /// Free ones too, which are there to be used again.
+  template <typename Visit>
+  void for_each_thread(Visit visit) {
+    for (Thread* thread : threads_) {
+      if (thread == nullptr) return;
+      visit(*thread);
+    }
+  }
+
   [[nodiscard]] Thread* find(pid_t id) const;
   Thread* find_or_add(pid_t id);
   void pace(Thread& thread);

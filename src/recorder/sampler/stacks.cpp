@@ -31,8 +31,7 @@ Ref<Frame> Stacks::frame_of(std::uint32_t caller, Site site) {
   if (module_of(site) == 0) {
     const Modules::Reading reading(modules_);
     const Placement* place = reading.find(address_of(site));
-    site =
-        place != nullptr ? site_of(place->module->number, address_of(site) - place->bias) : Site{};
+    site = place != nullptr ? site_in(*place, address_of(site)) : Site{};
   }
   if (const auto known = frames_.find({caller, site}); known != frames_.end()) return known->second;
 

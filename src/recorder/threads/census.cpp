@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <memory>
 
+#include "format/run.hpp"
 #include "format/values.hpp"
 #include "recorder/io.hpp"
 
@@ -40,7 +41,8 @@ std::string read_file_of(pid_t thread, std::string_view name) {
 // quern-sedov's threads have such a name too, but they take signals.
 bool is_recorders(pid_t thread) {
   const std::string status = read_file_of(thread, "status");
-  return status.rfind("Name:\tquern-", 0) == 0 && status.find("SigBlk:\tffff") != std::string::npos;
+  return format::starts_with(status, "Name:\tquern-") &&
+         status.find("SigBlk:\tffff") != std::string::npos;
 }
 
 bool has_main_ended() {
