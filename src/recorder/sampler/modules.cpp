@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "recorder/sampler/dwarf.hpp"
+
 namespace quern::recorder::sampler {
 
 /// A module in memory. It is valid while the loader's lock is held.
@@ -51,7 +53,7 @@ std::string real_path(const std::string& name) {
 
 // The segment holds all the constants too. The tables are at its end, and the index says where.
 UnwindTables without_constants(UnwindTables tables, std::string_view index_head) {
-  constexpr char relative_32_bits = 0x1b;
+  constexpr char relative_32_bits = DW_EH_PE_pcrel | DW_EH_PE_sdata4;
   std::int32_t distance = 0;
   if (index_head.size() < 8 || index_head[1] != relative_32_bits) return tables;
   std::memcpy(&distance, &index_head[4], sizeof distance);

@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "recorder/sampler/dwarf.hpp"
+
 namespace quern::recorder::sampler {
 
 using std::int64_t;
@@ -48,14 +50,14 @@ class Unwinder::Cursor {
 
   /// In one of the DW_EH_PE encodings.
   uint64_t pointer(uint64_t encoding) {
-    const uint64_t base = (encoding & 0x70U) == 0x10 ? address() : 0;
+    const uint64_t base = (encoding & 0x70U) == DW_EH_PE_pcrel ? address() : 0;
     switch (encoding & 0x0FU) {
-      case 0x1: return base + unsigned_leb();
-      case 0x2: return base + fixed<std::uint16_t>();
-      case 0x3: return base + fixed<std::uint32_t>();
-      case 0x9: return base + signed_leb();
-      case 0xA: return base + fixed<std::int16_t>();
-      case 0xB: return base + fixed<std::int32_t>();
+      case DW_EH_PE_uleb128: return base + unsigned_leb();
+      case DW_EH_PE_udata2: return base + fixed<std::uint16_t>();
+      case DW_EH_PE_udata4: return base + fixed<std::uint32_t>();
+      case DW_EH_PE_sleb128: return base + signed_leb();
+      case DW_EH_PE_sdata2: return base + fixed<std::int16_t>();
+      case DW_EH_PE_sdata4: return base + fixed<std::int32_t>();
       default: return base + fixed<uint64_t>();
     }
   }
@@ -116,7 +118,8 @@ class Unwinder::Rules {
   static uint64_t entry_before(const UnwindTables& tables, uint64_t address) {
     Cursor index(tables, tables.index_address);
     const uint64_t head = index.fixed<std::uint32_t>();
-    if ((head & 0xFF0000FFU) != 0x3B000001) return 0;
+    // Its bytes are a version, and the encodings of a pointer, of the count and of the offsets.
+    if ((head & 0xFFU) != 1 || head >> 24U != (DW_EH_PE_datarel | DW_EH_PE_sdata4)) return 0;
     index.pointer(head >> 8U);
     uint64_t count = index.pointer(head >> 16U);
     const auto field = [&, first = index.address()](uint64_t number) {
@@ -157,10 +160,10 @@ class Unwinder::Rules {
     while (code.has_more() && location_ <= address) {
       const uint64_t operation = code.fixed<uint8_t>();
       const uint64_t low_bits = operation & 0x3FU;
-      switch (operation >> 6U) {
-        case 1: location_ += low_bits * code_unit_; break;
-        case 2: set(low_bits, How::at_offset, code.unsigned_leb() * data_unit_); break;
-        case 3: restore(low_bits); break;
+      switch (operation - low_bits) {
+        case DW_CFA_advance_loc: location_ += low_bits * code_unit_; break;
+        case DW_CFA_offset: set(low_bits, How::at_offset, code.unsigned_leb() * data_unit_); break;
+        case DW_CFA_restore: restore(low_bits); break;
         default:
           if (!run_extended(operation, code)) return false;
       }
@@ -170,7 +173,12 @@ class Unwinder::Rules {
 
   bool run_extended(uint64_t operation, Cursor& code) {
     // A bit for each operation whose first operand is a register.
-    constexpr uint64_t names_register = 0x7733E0;
+    constexpr uint64_t names_register =
+        1U << DW_CFA_offset_extended | 1U << DW_CFA_restore_extended | 1U << DW_CFA_undefined |
+        1U << DW_CFA_same_value | 1U << DW_CFA_register | 1U << DW_CFA_def_cfa |
+        1U << DW_CFA_def_cfa_register | 1U << DW_CFA_expression | 1U << DW_CFA_offset_extended_sf |
+        1U << DW_CFA_def_cfa_sf | 1U << DW_CFA_val_offset | 1U << DW_CFA_val_offset_sf |
+        1U << DW_CFA_val_expression;
     const uint64_t named = (names_register >> operation & 1U) != 0 ? code.unsigned_leb() : 0;
     const auto expression = [&code] {
       const uint64_t start = code.address();
@@ -178,37 +186,41 @@ class Unwinder::Rules {
       return start;
     };
     switch (operation) {
-      case 0x00:         // nop
-      case 0x2D: break;  // AArch64's negate_ra_state
-      case 0x01: location_ = code.pointer(encoding_); break;
-      case 0x02: location_ += code.fixed<uint8_t>() * code_unit_; break;
-      case 0x03: location_ += code.fixed<std::uint16_t>() * code_unit_; break;
-      case 0x04: location_ += code.fixed<std::uint32_t>() * code_unit_; break;
-      case 0x05: set(named, How::at_offset, code.unsigned_leb() * data_unit_); break;
-      case 0x06: restore(named); break;
-      case 0x07: set(named, How::lost, 0); break;
-      case 0x08: set(named, How::same, 0); break;
-      case 0x09: set(named, How::copy, code.unsigned_leb()); break;
-      case 0x0A:
+      case DW_CFA_nop:
+      case DW_CFA_AARCH64_negate_ra_state: break;
+      case DW_CFA_set_loc: location_ = code.pointer(encoding_); break;
+      case DW_CFA_advance_loc1: location_ += code.fixed<uint8_t>() * code_unit_; break;
+      case DW_CFA_advance_loc2: location_ += code.fixed<std::uint16_t>() * code_unit_; break;
+      case DW_CFA_advance_loc4: location_ += code.fixed<std::uint32_t>() * code_unit_; break;
+      case DW_CFA_offset_extended:
+        set(named, How::at_offset, code.unsigned_leb() * data_unit_);
+        break;
+      case DW_CFA_restore_extended: restore(named); break;
+      case DW_CFA_undefined: set(named, How::lost, 0); break;
+      case DW_CFA_same_value: set(named, How::same, 0); break;
+      case DW_CFA_register: set(named, How::copy, code.unsigned_leb()); break;
+      case DW_CFA_remember_state:
         if (remembered_count_ == remembered_.size()) return false;
         remembered_[remembered_count_++] = row;
         break;
-      case 0x0B:
+      case DW_CFA_restore_state:
         if (remembered_count_ == 0) return false;
         row = remembered_[--remembered_count_];
         break;
-      case 0x0C: set_frame(named, code.unsigned_leb()); break;
-      case 0x0D: set_frame(named, row.frame_offset); break;
-      case 0x0E: row.frame_offset = code.unsigned_leb(); break;
-      case 0x0F: row.frame_expression = expression(); break;
-      case 0x10: set(named, How::at_expression, expression()); break;
-      case 0x11: set(named, How::at_offset, code.signed_leb() * data_unit_); break;
-      case 0x12: set_frame(named, code.signed_leb() * data_unit_); break;
-      case 0x13: row.frame_offset = code.signed_leb() * data_unit_; break;
-      case 0x14: set(named, How::offset, code.unsigned_leb() * data_unit_); break;
-      case 0x15: set(named, How::offset, code.signed_leb() * data_unit_); break;
-      case 0x16: set(named, How::expression, expression()); break;
-      case 0x2E: code.unsigned_leb(); break;  // GNU_args_size
+      case DW_CFA_def_cfa: set_frame(named, code.unsigned_leb()); break;
+      case DW_CFA_def_cfa_register: set_frame(named, row.frame_offset); break;
+      case DW_CFA_def_cfa_offset: row.frame_offset = code.unsigned_leb(); break;
+      case DW_CFA_def_cfa_expression: row.frame_expression = expression(); break;
+      case DW_CFA_expression: set(named, How::at_expression, expression()); break;
+      case DW_CFA_offset_extended_sf:
+        set(named, How::at_offset, code.signed_leb() * data_unit_);
+        break;
+      case DW_CFA_def_cfa_sf: set_frame(named, code.signed_leb() * data_unit_); break;
+      case DW_CFA_def_cfa_offset_sf: row.frame_offset = code.signed_leb() * data_unit_; break;
+      case DW_CFA_val_offset: set(named, How::offset, code.unsigned_leb() * data_unit_); break;
+      case DW_CFA_val_offset_sf: set(named, How::offset, code.signed_leb() * data_unit_); break;
+      case DW_CFA_val_expression: set(named, How::expression, expression()); break;
+      case DW_CFA_GNU_args_size: code.unsigned_leb(); break;
       default: return false;
     }
     return true;
@@ -275,23 +287,23 @@ std::optional<uint64_t> Unwinder::evaluate(Cursor expression, uint64_t first) {
   std::size_t top = 0;
   while (code.has_more() && top + 1 < stack.size()) {
     const uint64_t operation = code.fixed<uint8_t>();
-    if (operation - 0x30 < 32) {  // lit
-      stack[++top] = operation - 0x30;
-    } else if (operation - 0x70 < register_count) {  // breg
-      stack[++top] = registers_[operation - 0x70] + code.signed_leb();
-    } else if (operation == 0x23) {  // plus_uconst
+    if (operation - DW_OP_lit0 < 32) {
+      stack[++top] = operation - DW_OP_lit0;
+    } else if (operation - DW_OP_breg0 < register_count) {
+      stack[++top] = registers_[operation - DW_OP_breg0] + code.signed_leb();
+    } else if (operation == DW_OP_plus_uconst) {
       stack[top] += code.unsigned_leb();
-    } else if (operation == 0x06) {  // deref
+    } else if (operation == DW_OP_deref) {
       stack[top] = read(stack[top]).value_or(0);
     } else if (top-- == 0) {
       return std::nullopt;
     } else {
       switch (const uint64_t right = stack[top + 1]; operation) {
-        case 0x1A: stack[top] &= right; break;
-        case 0x1C: stack[top] -= right; break;
-        case 0x22: stack[top] += right; break;
-        case 0x24: stack[top] <<= right % 64; break;
-        case 0x2A: stack[top] = stack[top] >= right ? 1 : 0; break;
+        case DW_OP_and: stack[top] &= right; break;
+        case DW_OP_minus: stack[top] -= right; break;
+        case DW_OP_plus: stack[top] += right; break;
+        case DW_OP_shl: stack[top] <<= right % 64; break;
+        case DW_OP_ge: stack[top] = stack[top] >= right ? 1 : 0; break;
         default: return std::nullopt;
       }
     }
