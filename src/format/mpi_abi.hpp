@@ -24,7 +24,7 @@ struct MpiAbi {
   std::string_view family;
   std::size_t handle_bytes;
   std::size_t status_bytes;
-  std::size_t source_in_status;  ///< the tag follows it
+  std::size_t source_in_status;  ///< an offset in bytes; the tag follows it
   Word status_ignore;
   Word in_place;
   int any_source;
@@ -64,6 +64,44 @@ int call_mpi(void* function, Arguments... arguments) {
       word_of(arguments)...);
 }
 
+/// Its handles are the addresses of objects in `library`.
+inline MpiAbi open_mpi_abi(void* library) {
+  // A program that names one of these objects has the copy that counts.
+  const auto object = [library](const char* name) {
+    void* global = dlsym(RTLD_DEFAULT, name);
+    return word_of(global != nullptr ? global : dlsym(library, name));
+  };
+  MpiAbi abi{};
+  abi.family = "Open MPI";
+  abi.handle_bytes = sizeof(Word);
+  abi.status_bytes = 24;
+  abi.source_in_status = 0;
+  abi.status_ignore = 0;
+  abi.in_place = 1;
+  abi.any_source = -1;
+  abi.world = object("ompi_mpi_comm_world");
+  abi.null_communicator = object("ompi_mpi_comm_null");
+  abi.byte_type = object("ompi_mpi_byte");
+  abi.null_type = object("ompi_mpi_datatype_null");
+  return abi;
+}
+
+inline MpiAbi mpich_abi() {
+  MpiAbi abi{};
+  abi.family = "MPICH";
+  abi.handle_bytes = 4;
+  abi.status_bytes = 20;
+  abi.source_in_status = 8;
+  abi.status_ignore = 1;
+  abi.in_place = ~Word{0};
+  abi.any_source = -2;
+  abi.world = 0x44000000;
+  abi.null_communicator = 0x04000000;
+  abi.byte_type = 0x4C00010D;
+  abi.null_type = 0x0C000000;
+  return abi;
+}
+
 /// `library` is from dlopen, and defines PMPI_Init. Returns nothing for another kind of MPI.
 inline std::optional<MpiAbi> identify_mpi(void* library) {
   Dl_info origin{};
@@ -71,27 +109,8 @@ inline std::optional<MpiAbi> identify_mpi(void* library) {
   if (dladdr(dlsym(library, "PMPI_Init"), &origin) == 0 ||
       std::strstr(origin.dli_fname, "mpi_abi") != nullptr)
     return std::nullopt;
-  if (dlsym(library, "ompi_mpi_comm_world") != nullptr) {
-    // A program that names one of these objects has the copy that counts.
-    const auto object = [library](const char* name) {
-      void* global = dlsym(RTLD_DEFAULT, name);
-      return word_of(global != nullptr ? global : dlsym(library, name));
-    };
-    return MpiAbi{"Open MPI",
-                  sizeof(Word),
-                  24,
-                  0,
-                  0,
-                  1,
-                  -1,
-                  object("ompi_mpi_comm_world"),
-                  object("ompi_mpi_comm_null"),
-                  object("ompi_mpi_byte"),
-                  object("ompi_mpi_datatype_null")};
-  }
-  if (dlsym(library, "MPIR_Dup_fn") != nullptr)
-    return MpiAbi{"MPICH", 4,          20,         8,          1,         ~Word{0},
-                  -2,      0x44000000, 0x04000000, 0x4C00010D, 0x0C000000};
+  if (dlsym(library, "ompi_mpi_comm_world") != nullptr) return open_mpi_abi(library);
+  if (dlsym(library, "MPIR_Dup_fn") != nullptr) return mpich_abi();
   return std::nullopt;
 }
 

@@ -16,7 +16,8 @@ constexpr std::size_t most_bytes = 4096 * record_bytes;
 
 std::size_t Buffers::next_bytes() const {
   // Small buffers are dear. If more are out than any queue could fill, the work must be short.
-  if (lent_ > 512) return most_bytes;
+  constexpr int most_for_a_queue = 512;
+  if (lent_ > most_for_a_queue) return most_bytes;
   const format::Ticks longest = longest_recent_;
   if (longest == 0) return least_bytes;
   return std::max(std::min(time_in_a_buffer_ / longest, most_bytes / record_bytes) * record_bytes,

@@ -20,7 +20,7 @@ class Skew {
   using Ticks = format::Ticks;
 
   explicit Skew(std::uint64_t ticks_per_second)
-      : microsecond_(static_cast<std::int64_t>(ticks_per_second / 1'000'000)) {}
+      : ticks_per_us_(static_cast<std::int64_t>(ticks_per_second / 1'000'000)) {}
 
   /// Takes work in the order of its starts. It keeps its length, and never runs into earlier work.
   void correct(Ticks& start, Ticks& end, std::optional<Ticks> launched_at) {
@@ -32,29 +32,29 @@ class Skew {
   }
 
  private:
-  // In microseconds. From its launch, work that finds a device idle starts within the first two.
-  static constexpr std::int64_t least_latency = 2;
-  static constexpr std::int64_t usual_latency = 10;
-  static constexpr std::int64_t gap_in_a_queue = 5;
-  static constexpr std::int64_t greatest_skew = 250;  ///< anything more has another cause
+  // From its launch, work that finds a device idle starts within the first two.
+  static constexpr std::int64_t least_latency_us = 2;
+  static constexpr std::int64_t usual_latency_us = 10;
+  static constexpr std::int64_t gap_in_a_queue_us = 5;
+  static constexpr std::int64_t greatest_skew_us = 250;  ///< anything more has another cause
 
   // Early work proves the clock wrong at once. Late work may have waited for something, so only a
   // whole series of it counts.
   void observe(std::int64_t latency, std::int64_t idle) {
-    if (std::max(latency, -latency) > greatest_skew * microsecond_) return;
-    if (idle > gap_in_a_queue * microsecond_) {
+    if (std::max(latency, -latency) > greatest_skew_us * ticks_per_us_) return;
+    if (idle > gap_in_a_queue_us * ticks_per_us_) {
       recent_[count_++ % recent_.size()] = latency;
       if (count_ >= recent_.size()) {
         const std::int64_t least = *std::min_element(recent_.begin(), recent_.end());
         const std::int64_t likely =
-            std::clamp(least, least_latency * microsecond_, usual_latency * microsecond_);
+            std::clamp(least, least_latency_us * ticks_per_us_, usual_latency_us * ticks_per_us_);
         shift_ = std::max(likely - least, shift_ - idle);
       }
     }
-    shift_ = std::max(shift_, least_latency * microsecond_ - latency);
+    shift_ = std::max(shift_, least_latency_us * ticks_per_us_ - latency);
   }
 
-  std::int64_t microsecond_;
+  std::int64_t ticks_per_us_;
   std::int64_t shift_ = 0;
   Ticks busy_until_ = 0;
   std::array<std::int64_t, 16> recent_{};

@@ -112,7 +112,7 @@ int intercept(const Function& function, std::atomic<void*>& known_next, Forward 
               Word* words) {
   void* next = known_next.load(std::memory_order_relaxed);
   if (next == nullptr) known_next = next = find_or_complain(function.name);
-  constexpr int some_error = 16;
+  constexpr int some_error = 16;  // MPI_ERR_OTHER in Open MPI, MPI_ERR_INTERN in MPICH
   if (next == nullptr) return some_error;
   // MPI calls itself, and the program's callbacks.
   if (is_inside) return forward(next, words);

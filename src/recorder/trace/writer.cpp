@@ -13,6 +13,9 @@ using format::Record;
 // Regions that are never popped must not fill each chunk with a list of themselves.
 constexpr std::size_t most_resumed = 256;
 
+// More than any one event writes.
+constexpr std::uint32_t event_room_bytes = 256;
+
 std::uint64_t number_of(NodeRef node) { return format::block_number(node.offset); }
 
 }  // namespace
@@ -136,8 +139,8 @@ void Writer::start(Ticks at, NodeRef innermost) {
     return stop();
   }
   state_ = State::writing;
-  begin_limit_ = window_.chunk_bytes - 256;
-  end_limit_ = window_.chunk_bytes - 512;
+  begin_limit_ = window_.chunk_bytes - event_room_bytes;
+  end_limit_ = window_.chunk_bytes - 2 * event_room_bytes;
   begin_chunk(at, innermost);
 }
 
