@@ -90,7 +90,7 @@ void start_once() {
     try {
       if (process.hooks_installed)
         process.recording = Recording::start(process.origin, process.parent);
-      if (process.recording != nullptr) Entry::recording().start_sampling();
+      if (process.recording != nullptr) Entry::recording().attach_to_threads();
     } catch (const std::bad_alloc&) {
       // Stand down.
     }
@@ -105,7 +105,7 @@ void start_once() {
   if (records_bystanders()) record([](Recording& /*recording*/, Lane& /*lane*/) {});
 }
 
-[[gnu::destructor]] void on_exit() {
+[[gnu::destructor]] void on_process_exit() {
   Recording* recording = process.recording;
   if (recording == nullptr) return;
   if (this_thread.inside) {

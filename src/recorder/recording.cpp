@@ -100,7 +100,7 @@ Recording::Recording(Settings settings, Destination destination, Clock clock,
   if (settings_.samples) sampler_ = new sampler::Sampler(*this);
 }
 
-void Recording::start_sampling() {
+void Recording::attach_to_threads() {
   if (sampler_ != nullptr || trace_) threads::watch();
   if (sampler_ != nullptr) sampler_->start();
 }

@@ -72,8 +72,9 @@ class Recording {
   sampler::Sampler* sampler() { return sampler_; }
   causal::Conductor* conductor() { return conductor_; }
 
-  /// Once this is the process's running recording.
-  void start_sampling();
+  /// Listens to a thread module and starts the sampler, as the settings ask. Both look for the
+  /// process's running recording, so this must be it by now.
+  void attach_to_threads();
 
   /// In the child, for what it has inherited.
   void note_fork();

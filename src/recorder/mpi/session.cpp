@@ -38,16 +38,16 @@ Session::Session(Recording& recording, const Library& library)
 }
 
 // Handles are looked up now. By the time the call returns, another thread may have been given them.
-void Session::before(const Arguments& arguments, Scratch& scratch) {
+void Session::before(const Arguments& arguments, Scratch& call) {
   const Action action = arguments.function().action;
   std::size_t statuses = 1;
   if (action == Action::complete) {
     const auto guard = lock();
     statuses = request_count(arguments);
-    scratch.requests.resize(statuses);
+    call.requests.resize(statuses);
     for (std::size_t index = 0; index < statuses; ++index) {
       const Request* request = requests_.find(handle_at(arguments, 'Q', index));
-      scratch.requests[index] = request != nullptr ? *request : Request{};
+      call.requests[index] = request != nullptr ? *request : Request{};
     }
   } else if (action == Action::free_request && arguments.word('Q') != 0) {
     const auto guard = lock();
@@ -62,22 +62,22 @@ void Session::before(const Arguments& arguments, Scratch& scratch) {
     last_collective(communicators_.world());
   } else if (is_shared_) {
     const auto guard = lock();
-    measure(arguments, scratch);
+    measure(arguments, call);
   }
   if (arguments.has('S') && arguments.word('S') == library_.abi().status_ignore) {
-    if (scratch.statuses.size() <= statuses) scratch.statuses.resize(statuses + 1);
-    arguments.word('S') = format::word_of(scratch.statuses.data());
+    if (call.statuses.size() <= statuses) call.statuses.resize(statuses + 1);
+    arguments.word('S') = format::word_of(call.statuses.data());
   }
 }
 
 // Alone, a thread looks at its handles once MPI has accepted them, and no sooner than it must.
 // Where others call at once, they may have freed them by then.
-void Session::after(const Arguments& arguments, NodeRef node, Scratch& scratch) {
+void Session::after(const Arguments& arguments, NodeRef node, Scratch& call) {
   const auto guard = lock();
-  if (!is_shared_) measure(arguments, scratch);
-  follow(arguments, node, scratch);
-  if (arguments.has('C') && scratch.communicator != nullptr)
-    communicators_.release(*scratch.communicator);
+  if (!is_shared_) measure(arguments, call);
+  follow(arguments, node, call);
+  if (arguments.has('C') && call.communicator != nullptr)
+    communicators_.release(*call.communicator);
 }
 
 void Session::measure(const Arguments& arguments, Scratch& call) {
@@ -183,9 +183,9 @@ void Session::start(const Arguments& arguments, NodeRef node) {
   }
 }
 
-void Session::complete(const Arguments& arguments, const Scratch& scratch) {
+void Session::complete(const Arguments& arguments, const Scratch& call) {
   if (!has_happened(arguments)) return;
-  const std::vector<Request>& requests = scratch.requests;
+  const std::vector<Request>& requests = call.requests;
   const int* indices = nullptr;
   auto count = static_cast<int>(requests.size());
   if (arguments.has('i')) std::tie(indices, count) = std::pair(arguments.pointer<int>('i'), 1);

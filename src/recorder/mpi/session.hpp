@@ -18,10 +18,10 @@ class Session {
 
   [[nodiscard]] const Recording& recording() const { return recording_; }
 
-  void before(const Arguments& arguments, Scratch& scratch);
+  void before(const Arguments& arguments, Scratch& call);
 
   /// For a call that succeeded. `node` is its own.
-  void after(const Arguments& arguments, NodeRef node, Scratch& scratch);
+  void after(const Arguments& arguments, NodeRef node, Scratch& call);
 
  private:
   [[nodiscard]] std::unique_lock<std::mutex> lock() {
@@ -39,7 +39,7 @@ class Session {
   void arrive(NodeRef node, Communicator& communicator, const void* status, std::uint64_t serial);
   void prepare(const Arguments& arguments, Request::Kind kind, const Scratch& call);
   void start(const Arguments& arguments, NodeRef node);
-  void complete(const Arguments& arguments, const Scratch& scratch);
+  void complete(const Arguments& arguments, const Scratch& call);
   void complete_one(const Request& request, const void* status);
   void collective(const Arguments& arguments, NodeRef node, const Scratch& call);
   void last_collective(Communicator& communicator);

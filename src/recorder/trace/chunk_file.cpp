@@ -36,8 +36,8 @@ ChunkFile::ChunkFile(format::Trace& block, std::string profile_path, std::size_t
       most_chunks_(most_chunks),
       ring_(ring) {}
 
-TraceStop ChunkFile::store(format::Chunk& chunk, Ticks now) {
-  recorder::store(chunk.checksum, format::checksum_of_chunk(&chunk, chunk.block.bytes));
+TraceStop ChunkFile::save(format::Chunk& chunk, Ticks now) {
+  store(chunk.checksum, format::checksum_of_chunk(&chunk, chunk.block.bytes));
   const std::lock_guard lock(mutex_);
   TraceStop stop = TraceStop::size_limit;
   const bool has_stale_slot = !slots_.empty() && slots_.front().filled_at + *ring_ < now;
@@ -45,9 +45,9 @@ TraceStop ChunkFile::store(format::Chunk& chunk, Ticks now) {
     stop = write(chunk, block_.file_chunks, true);
   if (stop == TraceStop::none) {
     if (ring_) slots_.push_back({block_.file_chunks, now});
-    recorder::store(block_.file_chunks, block_.file_chunks + 1);
+    store(block_.file_chunks, block_.file_chunks + 1);
   } else if (stop != TraceStop::write_failed && !slots_.empty()) {
-    if (!has_stale_slot) recorder::store(block_.ring_is_short, 1);
+    if (!has_stale_slot) store(block_.ring_is_short, 1);
     slots_.push_back({slots_.front().index, now});
     slots_.pop_front();
     stop = write(chunk, slots_.back().index, false);

@@ -20,8 +20,8 @@ class ChunkFile {
   ChunkFile(format::Trace& block, std::string profile_path, std::size_t most_chunks,
             std::optional<Ticks> ring);
 
-  /// Returns why the chunk could not be stored, if so. Any thread may call it.
-  format::TraceStop store(format::Chunk& chunk, Ticks now);
+  /// Returns why the chunk could not be saved, if so. Any thread may call it.
+  format::TraceStop save(format::Chunk& chunk, Ticks now);
 
  private:
   struct Slot {

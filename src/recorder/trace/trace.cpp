@@ -47,13 +47,13 @@ Trace::Trace(const TraceSettings& settings, Profile& profile, const std::string&
       file_(block_, profile_path, settings.max_bytes / block_.chunk_bytes,
             settings.ring ? std::optional(ticks_of(*settings.ring, profile.header()))
                           : std::nullopt) {
-  if (!settings.instances.first) recorder::store(block_.from, earliest_);
+  if (!settings.instances.first) store(block_.from, earliest_);
 }
 
 bool Trace::count_instance(Ticks now) {
   const std::uint64_t instance = ++instances_;
-  if (instance == 1) recorder::store(block_.awaits_region, 0);
-  if (instance == settings_.instances.first) recorder::store(block_.from, std::max(now, earliest_));
+  if (instance == 1) store(block_.awaits_region, 0);
+  if (instance == settings_.instances.first) store(block_.from, std::max(now, earliest_));
   return instance == settings_.instances.last;
 }
 
@@ -64,16 +64,16 @@ void Trace::close_window(Ticks now) {
   }
 }
 
-bool Trace::store(format::Chunk& chunk, Ticks now) {
-  recorder::store(profile_.header().ticks_per_second, clock_.measure_ticks_per_second());
-  const format::TraceStop stop = file_.store(chunk, now);
+bool Trace::save(format::Chunk& chunk, Ticks now) {
+  store(profile_.header().ticks_per_second, clock_.measure_ticks_per_second());
+  const format::TraceStop stop = file_.save(chunk, now);
   if (stop == format::TraceStop::none) return true;
   if (stopped_.exchange(true)) return false;
   // Other threads went on meanwhile, so the count and the window's end are taken together.
   const std::uint64_t calls = profile_.count_calls();
   close_window(clock_.now());
-  recorder::store(block_.calls_at_stop, calls);
-  recorder::store(block_.stop, stop);
+  store(block_.calls_at_stop, calls);
+  store(block_.stop, stop);
   return false;
 }
 

@@ -31,12 +31,11 @@ class Trace {
   void close_window(Ticks now);
 
   void note_match() {
-    if (__atomic_load_n(&block_.awaits_match, __ATOMIC_RELAXED) != 0)
-      recorder::store(block_.awaits_match, 0);
+    if (__atomic_load_n(&block_.awaits_match, __ATOMIC_RELAXED) != 0) store(block_.awaits_match, 0);
   }
 
-  /// Returns whether the trace goes on.
-  bool store(format::Chunk& chunk, Ticks now);
+  /// Appends a full chunk to the file. Returns whether the trace goes on.
+  bool save(format::Chunk& chunk, Ticks now);
 
  private:
   const TraceSettings& settings_;

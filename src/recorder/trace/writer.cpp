@@ -112,7 +112,7 @@ bool Writer::prepare_aside(Ticks at) {
 void Writer::keep_room_aside(Ticks at) {
   latest_work_ = at;
   if (used_bytes_ < end_limit_) return;
-  if (trace_.store(*chunk_, trace_.clock().now())) return begin_chunk(at, root_);
+  if (trace_.save(*chunk_, trace_.clock().now())) return begin_chunk(at, root_);
   stop();
 }
 
@@ -218,7 +218,7 @@ void Writer::write(Record kind, Ticks now, std::initializer_list<std::uint64_t> 
 void Writer::keep_room(std::uint32_t limit) {
   if (used_bytes_ < limit) return;
   const Ticks paused_at = std::max(latest_, trace_.clock().now());
-  if (!trace_.store(*chunk_, paused_at)) return stop();
+  if (!trace_.save(*chunk_, paused_at)) return stop();
   begin_chunk(paused_at, tree_.current());
   if (window_.is_ring != 0) restate_levels(paused_at);
   const Ticks pause = advance_to(trace_.clock().now());

@@ -108,7 +108,7 @@ class Writer {
   std::uint32_t used_bytes_ = 0;
   std::uint32_t width_ = 0;
   // Below either limit there is room for any record. Ends meet theirs first, so that a chunk is
-  // seldom stored while a kernel's clock runs. Both are zero unless the thread is writing.
+  // seldom saved while a kernel's clock runs. Both are zero unless the thread is writing.
   std::uint32_t begin_limit_ = 0;
   std::uint32_t end_limit_ = 0;
   Ticks latest_ = 0;
