@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // The recording options. This table gives the flags of `quern run`, the variables that the
-// recorder reads and the list in docs/options.md.
+// recorder reads and the list in docs/reference/options.md.
 #pragma once
 
 #include <array>

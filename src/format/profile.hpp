@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // The layout of a profile, the file that one process writes: a header, then tagged blocks.
-// docs/run-format.md describes it; changing the meaning of a field needs a new format version.
+// docs/reference/run-format.md describes it. A field's new meaning needs a new format version.
 #pragma once
 
 #include <array>

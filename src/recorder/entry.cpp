@@ -99,7 +99,7 @@ void start_once() {
   pthread_mutex_unlock(&process.start_mutex);
 }
 
-// All that a bystander such as a shell ever runs of the recorder is this and the next function.
+// A bystander such as a shell runs this and the next function too, so they must do next to nothing.
 [[gnu::constructor]] void on_load() {
   if (process.origin.monotonic_ns == 0) process.origin = Moment::now();
   if (records_bystanders()) record([](Recording& /*recording*/, Lane& /*lane*/) {});

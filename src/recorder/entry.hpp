@@ -32,6 +32,8 @@ inline Lane* watched_lane() { return this_threads_watched_lane; }
 /// Kokkos and users may pass a null label.
 inline std::string_view text_of(const char* label) { return label != nullptr ? label : ""; }
 
+/// Marks the calling thread as inside the recorder while it lives, and keeps its errno. The
+/// outermost one decides, as it ends, which hot path the thread may take from then on.
 class Entry {
  public:
   Entry() noexcept;
@@ -59,8 +61,9 @@ void record(Write write) noexcept {
   }
 }
 
-// The hot path of a thread that keeps a trace or a journal, and so has one or both. It opens and
-// closes calls with the tree's `try_` functions, and then says so with one of the first two below.
+// The hot path of a watched lane, which has a trace, a journal or both. It opens and closes calls
+// with the tree's `try_` functions, and then calls `tell_of_begin` or `tell_of_end`. Those serve a
+// lone trace inline, and leave the rest to the `tell_all_` functions.
 
 void tell_all_of_begin(Lane& lane, device::Correlation launch) noexcept;
 void tell_all_of_end(Lane& lane, NodeRef node, Ticks now) noexcept;

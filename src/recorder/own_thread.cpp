@@ -64,7 +64,6 @@ NoFork::~NoFork() { --working; }
 bool is_in_static_program() {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const auto* headers = reinterpret_cast<const ElfW(Phdr)*>(getauxval(AT_PHDR));
-
   return std::none_of(headers, headers + getauxval(AT_PHNUM),
                       [](const auto& header) { return header.p_type == PT_INTERP; });
 }

@@ -38,9 +38,14 @@ class Actor {
   /// Takes the time of pauses out of the sample's.
   void sampled(sampler::Sample& sample);
 
+  /// At the start and at the end of the thread.
   void begin();
   void end();
+
+  /// Pauses for what it owes, before it does what another thread could notice.
   void catch_up();
+
+  /// Around a call that may block. A thread that another released owes nothing for the wait.
   void begin_wait();
   void end_wait(bool was_released);
 

@@ -38,7 +38,7 @@ class Conductor {
   /// For the sampler's thread. It takes up a new plan, and writes finished experiments.
   void tend(const sampler::Modules& modules);
 
-  /// Counts the end of a region's or a kernel's call, from the start of the process.
+  /// The count of a region's or a kernel's finished calls, which the actors add to atomically.
   std::uint64_t& ends_of(format::PointKind kind, format::Ref<format::Text> label);
 
   // The rest is safe in a signal handler.

@@ -84,6 +84,7 @@ class Savings {
     return {state.epoch, now, state.base + growth(state, now)};
   }
 
+  // `inside` wraps, so `most_inside` threads entering is one leaving.
   void change(Epoch epoch, std::uint32_t entering, Nanoseconds at_least) {
     for (std::uint64_t word = word_; unpack(word).epoch == epoch;) {
       State state = unpack(word);

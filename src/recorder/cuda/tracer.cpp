@@ -39,7 +39,7 @@ struct Tracer {
   Cupti cupti;
   std::string description{};
   std::string devices{};
-  std::array<bool, callback_id_limit> launches{};
+  std::array<bool, callback_id_limit> launches{};  ///< by id: whether that call launches work
   Buffers buffers{core.ticks_per_second};
   std::atomic<bool> runs_own_kernels{false};
   std::atomic<format::Ticks> empty_kernel{0};  ///< the least that one took
@@ -172,6 +172,7 @@ std::string describe(const Cupti& cupti) {
   return "CUPTI " + std::to_string(version) + " at " + cupti.path;
 }
 
+// A copy that outlives the call, for the other side of the seam. The next one overwrites it.
 const char* kept(std::string_view text) {
   static std::array<char, 1024> copy;
   copy[text.copy(copy.data(), copy.size() - 1)] = '\0';

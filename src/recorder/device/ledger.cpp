@@ -138,7 +138,6 @@ format::Stream* Ledger::count_in_stream(const Activity& work, Account& account) 
   }
   if (stream == nullptr) return nullptr;
   store(stream->total, stream->total + (work.end - work.start));
-
   store(stream->launches, stream->launches + 1);
   return stream;
 }

@@ -68,8 +68,8 @@ class Library {
  private:
   Library(void* library, const format::MpiAbi& abi);
 
-  // This lies between a message and its answer. The count's place is private to
-  // each family, so `learn_status` checks it.
+  // Asking MPI would delay the program's answer to the message. The count's place in a status is
+  // private to each family, so `learn_status` checks it.
   [[nodiscard]] std::uint64_t peek_at_bytes(const void* status) const {
     std::array<std::uint32_t, 2> halves{};
     const bool is_mpich = abi_.source_in_status != 0;

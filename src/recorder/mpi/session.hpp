@@ -32,7 +32,10 @@ class Session {
     return library_.abi().handle_at(arguments.pointer<void>(letter), index);
   }
 
+  /// Finds the communicator and the bytes, and holds the former until `after` releases it.
   void measure(const Arguments& arguments, Scratch& call);
+
+  /// Passes the call to the function below that is for its Action.
   void follow(const Arguments& arguments, NodeRef node, const Scratch& call);
   void send(const Arguments& arguments, NodeRef node, const Scratch& call);
   void receive(const Arguments& arguments, NodeRef node, Communicator& communicator);

@@ -80,7 +80,6 @@ Pacer::Pacer(pid_t thread, nanoseconds period) : thread_(thread), period_(period
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = sample_signal;
-
   event._sigev_un._tid = thread;
   if (syscall(SYS_timer_create, clock_of(thread, clock), &event, &timer_) != 0) {
     timer_error_ = errno;

@@ -51,7 +51,6 @@ class Sampler {
     const Thread* creator = nullptr;  ///< for the handler, which finds it
 
     // Under the mutex.
-
     std::optional<Pacer> pacer;
     std::chrono::nanoseconds checked_at_cpu{};
     bool is_reported = false;

@@ -21,6 +21,7 @@ std::vector<pid_t> list();
 /// One of a thread's files, or nothing.
 std::string read_file_of(pid_t thread, std::string_view name);
 
+/// Whether the recorder itself started it.
 bool is_recorders(pid_t thread);
 
 /// Whether the main thread has ended and left the others running.
