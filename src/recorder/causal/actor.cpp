@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "format/device.hpp"
 #include "recorder/threads/watch.hpp"

@@ -6,6 +6,7 @@
 // all that changes, so signal handlers can use it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>

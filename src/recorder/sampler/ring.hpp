@@ -2,6 +2,7 @@
 // Carries samples from one thread's signal handler to the sampler's own thread.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
