@@ -27,8 +27,8 @@
   [[maybe_unused]] static const ::quern::Sweep QUERN_DETAIL_SWEEP_NAME(__LINE__) = \
       ::quern::sweep<>(#function, function)
 
-/// Registers a function template for each combination of types, one from each quern::Types.
 // NOLINTBEGIN(bugprone-macro-parentheses): it names a template
+/// Registers a function template for each combination of types, one from each quern::Types.
 #define QUERN_BENCHMARK_FOR(function, ...)                                            \
   [[maybe_unused]] static const ::quern::Sweep QUERN_DETAIL_SWEEP_NAME(__LINE__) =    \
       ::quern::sweep<__VA_ARGS__>(#function, [](::quern::Case& bench, auto... tags) { \

@@ -96,8 +96,8 @@ class Case {
   void fail(const std::string& reason) {
     detail::settings.has_failed = true;
     is_over_ = true;
-    state_.SkipWithError(detail::as_plain_text(reason)
-                             .c_str());  // NOLINT(readability-redundant-string-cstr): 1.7 needs it
+    // NOLINTNEXTLINE(readability-redundant-string-cstr): Google Benchmark 1.7 needs it
+    state_.SkipWithError(detail::as_plain_text(reason).c_str());
   }
 
   /// Whether it has run or failed.

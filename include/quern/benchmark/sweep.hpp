@@ -44,8 +44,10 @@ class Sweep {
       throw std::invalid_argument(
           "quern: range() needs 1 <= least <= most, and a factor of 2 or more");
     std::vector<std::int64_t> list;
-    for (std::int64_t size = least; size<most; size = size> most / factor ? most : size * factor)
+    for (std::int64_t size = least; size < most;) {
       list.push_back(size);
+      size = size > most / factor ? most : size * factor;
+    }
     list.push_back(most);
     return sizes(list);
   }
@@ -60,6 +62,8 @@ class Sweep {
     return *this;
   }
 
+  /// For `sweep` below. The second takes each type of the next list in turn, and the first
+  /// registers the function once a type has been chosen from every list.
   template <typename Function, typename... Chosen>
   void add(const std::string& name, Function function, Types<Chosen...> /*chosen*/) {
     std::string types;
