@@ -101,7 +101,9 @@ bool attempt(Note note) try {
   attempt([&] {
     next = find_next(name);
     if (next == nullptr)
-      warn(std::string("the program called ").append(name).append(", but has loaded no MPI."));
+      warn(std::string("the program called ")
+               .append(name)
+               .append(", but has loaded no MPI. The call fails; link the program with its MPI."));
   });
   return next;
 }
