@@ -38,8 +38,8 @@ Time Streams::usual_latency() const {
   std::vector<Time> latencies{0};
   for (const Work& work : works_) {
     const Launch* launch = launch_of(work);
-    if (std::exchange(free_from[work.stream], work.end) <=
-        (launch != nullptr ? launch->call.begin : -1))
+    const Time was_free_from = std::exchange(free_from[work.stream], work.end);
+    if (launch != nullptr && was_free_from <= launch->call.begin)
       latencies.push_back(work.begin - launch->call.begin);
   }
   const auto middle = latencies.begin() + static_cast<std::ptrdiff_t>(latencies.size() / 2);
