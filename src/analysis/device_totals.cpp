@@ -4,13 +4,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "format/values.hpp"
-
 namespace quern::analysis {
 
 Seconds empty_kernel_of(const model::Process& process) {
-  const auto text = process.fact(format::fact::empty_kernel_ns).value_or("");
-  return model::Nanoseconds(format::parse_number(text).value_or(0));
+  return model::Nanoseconds(process.number_fact(format::fact::empty_kernel_ns).value_or(0));
 }
 
 void DeviceTotals::add_devices(const model::Process& process) {

@@ -15,8 +15,6 @@ namespace {
 // A dense matrix of 10,000 ranks would take 4 GB.
 constexpr std::size_t most_links = 4'000'000;
 
-// A damaged profile may claim any size.
-
 bool starts_mpi(const model::Node& node) {
   return node.kind == Kind::mpi_call &&
          node.label.substr(0, format::mpi_call::init.size()) == format::mpi_call::init;
@@ -106,8 +104,9 @@ void RankTotals::add(const model::Process& process) {
   rank.peak_resident_bytes = std::max(rank.peak_resident_bytes, process.peak_resident_bytes);
   if (const auto family = process.fact(format::fact::mpi_family))
     job.mpi_family = summary_.labels->keep(*family);
-  const auto size = format::parse_number(process.fact(format::fact::ranks).value_or(""));
-  job_size_ = std::clamp(size.value_or(0), job_size_, format::max_ranks);
+  // A damaged profile may claim any size.
+  job_size_ = std::clamp(process.number_fact(format::fact::ranks).value_or(0), job_size_,
+                         format::max_ranks);
 
   for (const format::Peer& peer : process.peers) {
     rank.sent_messages += peer.sent_messages;

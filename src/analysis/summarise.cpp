@@ -15,7 +15,7 @@
 #include "analysis/time_totals.hpp"
 #include "analysis/type_names.hpp"
 #include "analysis/warnings.hpp"
-#include "format/options.hpp"
+#include "format/values.hpp"
 #include "model/error.hpp"
 
 namespace quern::analysis {
@@ -32,14 +32,12 @@ bool is_complete(const model::Process& process) {
 }
 
 Resources resources_of(const model::Process& process, Labels& labels) {
-  const auto number = [&](const char* key) {
-    return format::parse_number(process.fact(key).value_or(""));
-  };
   Resources resources;
-  resources.threads = number(format::fact::openmp_threads).value_or(1);
-  if (const auto bound = number(format::fact::openmp_bound)) resources.are_bound = *bound != 0;
+  resources.threads = process.number_fact(format::fact::openmp_threads).value_or(1);
+  if (const auto bound = process.number_fact(format::fact::openmp_bound))
+    resources.are_bound = *bound != 0;
   resources.cpus = labels.keep(process.fact(format::fact::cpus).value_or(""));
-  resources.host_cpus = number(format::fact::host_cpus).value_or(0);
+  resources.host_cpus = process.number_fact(format::fact::host_cpus).value_or(0);
   if (const auto gpus = process.fact(format::fact::gpus)) {
     for (const std::string_view gpu : model::split_fields(*gpus))
       resources.gpus.push_back(labels.keep(gpu));

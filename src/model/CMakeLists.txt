@@ -8,6 +8,7 @@ quern_add_layer(
           lifetime.cpp
           manifest.cpp
           pack.cpp
+          process.cpp
           profile_reader.cpp
           results/from_benchmarks.cpp
           results/from_report.cpp

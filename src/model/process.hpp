@@ -2,6 +2,7 @@
 // What one process recorded, in seconds and bytes. Moments are counted from the process's start.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
@@ -260,6 +261,8 @@ struct Process {
     const auto found = facts.find(key);
     return found != facts.end() ? std::optional(found->second) : std::nullopt;
   }
+  /// Nothing if it is missing, or is no number.
+  [[nodiscard]] std::optional<std::uint32_t> number_fact(std::string_view key) const;
   [[nodiscard]] const Node& at(NodeIndex index) const {
     return nodes[static_cast<std::size_t>(index)];
   }

@@ -457,16 +457,6 @@ void Reader::finish(const std::optional<Manifest>& manifest) {
 
 }  // namespace
 
-std::vector<std::string_view> split_fields(std::string_view label) {
-  std::vector<std::string_view> fields;
-  for (std::size_t end = label.find('\0'); end != std::string_view::npos; end = label.find('\0')) {
-    fields.push_back(label.substr(0, end));
-    label.remove_prefix(end + 1);
-  }
-  fields.push_back(label);
-  return fields;
-}
-
 std::optional<std::int32_t> read_rank(const File& file) try {
   const format::Header header = checked_header(file.path, file.read(sizeof header));
   return header.rank >= 0 ? std::optional(header.rank) : std::nullopt;

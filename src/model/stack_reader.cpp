@@ -3,13 +3,6 @@
 
 namespace quern::model {
 
-std::optional<FrameIndex> Stacks::find(std::uint64_t offset) const {
-  const auto found = std::partition_point(
-      frames.begin(), frames.end(), [offset](const Frame& each) { return each.offset < offset; });
-  if (found == frames.end() || found->offset != offset) return std::nullopt;
-  return static_cast<FrameIndex>(found - frames.begin());
-}
-
 bool StackReader::read_module(std::uint32_t offset, std::string_view bytes) {
   const auto block = copy_of<format::Module>(bytes);
   const auto path = texts_.find(block.path);

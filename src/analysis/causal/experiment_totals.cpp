@@ -7,7 +7,6 @@
 #include "analysis/causal/planner.hpp"
 #include "analysis/time_totals.hpp"
 #include "analysis/warnings.hpp"
-#include "format/values.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -61,10 +60,7 @@ void ExperimentTotals::add_experiment(const model::Process& process,
   if (experiment.latency) gathered.latency = labels.keep(*experiment.latency);
   gathered.first_percent = block.first_percent;
   ++gathered.ranks;
-  if (is_in_step) {
-    gathered.expected_ranks =
-        format::parse_number(process.fact(format::fact::ranks).value_or("")).value_or(1);
-  }
+  if (is_in_step) gathered.expected_ranks = process.number_fact(format::fact::ranks).value_or(1);
 
   const format::Readings& readings = block.readings;
   Trial& sum = gathered.sum;
