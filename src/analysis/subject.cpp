@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/copy_ends.hpp"
 #include "analysis/kernel_names.hpp"
 #include "analysis/type_names.hpp"
 
@@ -10,14 +11,19 @@ namespace quern::analysis {
 namespace {
 
 std::string name_copy(std::string_view label, bool to_itself) {
-  const auto fields = fields_of(label, 4);
-  if (to_itself) return fmt::format("copy {} to itself", quote_view(fields[1]));
-  const auto is_scalar = [](std::string_view view) { return view == "Scalar" || view == "(none)"; };
+  const auto [from, to] = ends_of_copy(label);
+  if (to_itself) return fmt::format("copy {} to itself", quote_view(from.view));
   const std::string spaces =
-      fields[0] == fields[2] ? "" : fmt::format(" ({} to {})", fields[0], fields[2]);
-  if (is_scalar(fields[1])) return fmt::format("fill View {}", quote_view(fields[3]));
-  if (is_scalar(fields[3])) return fmt::format("read View {}{}", quote_view(fields[1]), spaces);
-  return fmt::format("copy {} to {}{}", quote_view(fields[1]), quote_view(fields[3]), spaces);
+      from.space == to.space ? "" : fmt::format(" ({} to {})", from.space, to.space);
+  if (from.is_scalar()) return fmt::format("fill View {}", quote_view(to.view));
+  if (to.is_scalar()) return fmt::format("read View {}{}", quote_view(from.view), spaces);
+  return fmt::format("copy {} to {}{}", quote_view(from.view), quote_view(to.view), spaces);
+}
+
+std::string name_allocation(std::string_view label) {
+  std::vector<std::string_view> space_and_view = model::split_fields(label);
+  space_and_view.resize(2);
+  return fmt::format("allocate {} in {}", quote_view(space_and_view[1]), space_and_view[0]);
 }
 
 std::string name_of(const model::Node& node) {
@@ -25,10 +31,7 @@ std::string name_of(const model::Node& node) {
   const std::string_view side = node.device_side ? "device" : "host";
   switch (node.kind) {
     case Kind::copy: return name_copy(node.label, node.to_itself);
-    case Kind::allocation: {
-      const auto fields = fields_of(node.label, 2);
-      return fmt::format("allocate {} in {}", quote_view(fields[1]), fields[0]);
-    }
+    case Kind::allocation: return name_allocation(node.label);
     case Kind::dual_view_sync:
       return fmt::format("sync DualView {} to the {}", quote_view(node.label), side);
     case Kind::dual_view_modify:
@@ -57,12 +60,6 @@ void describe(Subject& subject, const model::Node& node, Labels& labels) {
 }
 
 }  // namespace
-
-std::vector<std::string_view> fields_of(std::string_view label, std::size_t count) {
-  std::vector<std::string_view> fields = model::split_fields(label);
-  fields.resize(count);
-  return fields;
-}
 
 Subject& Subjects::of(const model::Node& node) {
   int variant = 0;

@@ -71,9 +71,6 @@ class Subjects {
   std::vector<Subject*> in_order_;
 };
 
-/// Exactly `count` fields of a label.
-std::vector<std::string_view> fields_of(std::string_view label, std::size_t count);
-
 inline bool is_dual_view(Kind kind) {
   return kind == Kind::dual_view_sync || kind == Kind::dual_view_modify;
 }

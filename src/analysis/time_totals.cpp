@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "analysis/copy_ends.hpp"
+
 namespace quern::analysis {
 namespace {
 
@@ -209,10 +211,11 @@ void TimeTotals::list(Subject& subject) {
                                 subject.device, subject.counts});
   } else if (subject.kind == Kind::copy) {
     split.copies += timing.charged;
-    const auto fields = subject.origin == Origin::folded ? std::vector(4, folded_label)
-                                                         : fields_of(subject.label, 4);
-    Copy copy{fields[1],         fields[0],     fields[3],         fields[2], subject.name,
-              subject.to_itself, subject.bytes, std::move(timing), {},        subject.device};
+    constexpr CopyEnd folded{folded_label, folded_label};
+    const auto [from, to] =
+        subject.origin == Origin::folded ? CopyEnds{folded, folded} : ends_of_copy(subject.label);
+    Copy copy{from.view,         from.space,    to.view,           to.space, subject.name,
+              subject.to_itself, subject.bytes, std::move(timing), {},       subject.device};
     for (const auto& [region, place] : subject.places) copy.places.push_back(place);
     summary_.copies.push_back(std::move(copy));
   } else if (subject.kind == Kind::fence) {

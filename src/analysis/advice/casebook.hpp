@@ -98,9 +98,6 @@ std::string named(std::string_view label);
 /// Whether Kokkos gave a View, kernel or fence this label for its own ends.
 bool is_kokkos_label(std::string_view label);
 
-/// Whether an end of a copy is a plain value.
-inline bool is_scalar(std::string_view label) { return label == "Scalar" || label == "(none)"; }
-
 /// The time in kernels that ran on the host.
 Seconds host_kernel_time(const Summary& summary);
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/advice/rules.hpp"
-#include "analysis/subject.hpp"
+#include "analysis/copy_ends.hpp"
 
 namespace quern::analysis::advice {
 namespace {
@@ -19,7 +19,7 @@ bool is_for_result(const Path& path) {
 // Those that the program asked for, and not Kokkos for an allocation or a copy.
 std::uint64_t waits_at(const Path& path) {
   if (path.kind == Kind::copy)
-    return path.device > Seconds{} && is_scalar(fields_of(path.fields, 4)[3]) ? path.calls : 0;
+    return path.device > Seconds{} && ends_of_copy(path.fields).to.is_scalar() ? path.calls : 0;
   const bool is_asked_for =
       !is_kokkos_label(path.label) || holds(path.label, "Unnamed") || is_for_result(path);
   return is_asked_for ? path.device_fences : 0;
@@ -46,6 +46,7 @@ Findings idle_fences(const Casebook& casebook) {
       if (casebook.each(path->calls) < 50) continue;
       const std::uint64_t its_waits = waits_at(*path);
       const bool launches_work = model::is_kernel(path->kind) && path->device > Seconds{};
+      // The worst place is that with the most waits, so each is given the same cost.
       if (its_waits > 0) places.add(*path, path->label, times(1s, its_waits));
       if (its_waits > 0 || launches_work) idle += casebook.idle_in(*path);
       waits += its_waits;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/advice/rules.hpp"
-#include "analysis/subject.hpp"
+#include "analysis/copy_ends.hpp"
 
 namespace quern::analysis::advice {
 
@@ -38,17 +38,16 @@ Findings round_trip(const Casebook& casebook) {
   std::map<std::pair<std::string_view, std::string_view>, Traffic> by_view;  // space, then label
   for (const Path& path : casebook.summary().tree) {
     if (path.kind != Kind::copy) continue;
-    const auto fields = fields_of(path.fields, 4);
+    const auto [from, to] = ends_of_copy(path.fields);
     const bool is_out =
-        format::is_device_space(fields[0]) && fields[0].find("Host") == std::string_view::npos;
-    const std::size_t near = is_out ? 0 : 2;
-    const std::size_t far = 2 - near;
-    if (fields[near] == fields[far] || fields[near + 1].empty() || is_scalar(fields[far + 1]))
-      continue;
-    Traffic& traffic = by_view[{fields[near], fields[near + 1]}];
-    (is_out ? traffic.out : traffic.back).add(path, fields[near + 1], casebook.cost_of_copy(path));
+        format::is_device_space(from.space) && from.space.find("Host") == std::string_view::npos;
+    const CopyEnd& home = is_out ? from : to;
+    const CopyEnd& away = is_out ? to : from;
+    if (home.space == away.space || home.view.empty() || away.is_scalar()) continue;
+    Traffic& traffic = by_view[{home.space, home.view}];
+    (is_out ? traffic.out : traffic.back).add(path, home.view, casebook.cost_of_copy(path));
     traffic.bytes += path.bytes;
-    traffic.other_space = fields[far];
+    traffic.other_space = away.space;
   }
 
   Findings findings;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/advice/rules.hpp"
-#include "analysis/subject.hpp"
+#include "analysis/copy_ends.hpp"
 
 namespace quern::analysis::advice {
 
@@ -19,8 +19,8 @@ Findings tiny_copies(const Casebook& casebook) {
       if (is_other_work && !is_kokkos_label(path->label)) rounds = std::max(rounds, path->calls);
       if (path->kind != Kind::copy || path->calls == 0 || path->bytes / path->calls > most_bytes)
         continue;
-      const auto fields = fields_of(path->fields, 4);
-      copies.add(*path, is_scalar(fields[1]) ? fields[3] : fields[1], casebook.cost_of_copy(*path));
+      const auto [from, to] = ends_of_copy(path->fields);
+      copies.add(*path, from.is_scalar() ? to.view : from.view, casebook.cost_of_copy(*path));
     }
     // One copy after each kernel has no other to be joined with.
     if (casebook.each(copies.calls) < 200 || copies.calls / 4 < rounds) continue;
