@@ -3,14 +3,17 @@
 
 #include <algorithm>
 
+#include "format/run.hpp"
+
 namespace quern::analysis {
 namespace {
 
-// Scratch memory, which Kokkos frees after the recording ends.
-bool is_kokkos_own(std::string_view label) {
-  return label.substr(0, 8) == "Kokkos::" && (label.find("scratch") != std::string_view::npos ||
-                                              label.find("Scratch") != std::string_view::npos ||
-                                              label.find("Internal") != std::string_view::npos);
+// Kokkos frees this after the recording ends.
+bool is_kokkos_scratch(std::string_view label) {
+  return format::starts_with(label, "Kokkos::") &&
+         (label.find("scratch") != std::string_view::npos ||
+          label.find("Scratch") != std::string_view::npos ||
+          label.find("Internal") != std::string_view::npos);
 }
 
 // The recorder extends the series only when memory changes.
@@ -57,7 +60,7 @@ void MemoryTotals::add(const model::Process& process) {
       sum.lived += view.lived;
       sum.most_live_bytes += view.most_live_bytes;
       if (is_largest) sum.at_largest_peak_bytes += view.at_peak_bytes;
-      if (process.finalised && !is_kokkos_own(label)) {
+      if (process.finalised && !is_kokkos_scratch(label)) {
         sum.never_freed_bytes += view.live_bytes;
         sum.never_freed_allocations += view.live_allocations;
       }

@@ -15,11 +15,6 @@ namespace {
 // A dense matrix of 10,000 ranks would take 4 GB.
 constexpr std::size_t most_links = 4'000'000;
 
-bool starts_mpi(const model::Node& node) {
-  return node.kind == Kind::mpi_call &&
-         node.label.substr(0, format::mpi_call::init.size()) == format::mpi_call::init;
-}
-
 std::optional<Efficiency> efficiency_of(const JobSummary& job) {
   Seconds useful{};
   Seconds most_useful{};
@@ -76,7 +71,7 @@ void RankTotals::add_times(const model::Process& process, Rank& rank) const {
     }
     scopes.push_back(scope);
     if (node.kind != Kind::mpi_call) continue;
-    if (starts_mpi(node)) {
+    if (is_mpi_init(node.label)) {
       from = node.calls > 0 ? node.last_end : process.duration;
     } else if (node.label == format::mpi_call::finalize) {
       until = (node.calls > 0 ? node.last_end : process.duration) - elapsed(node);

@@ -55,9 +55,7 @@ void add_parts(Parts& parts, const Summary& summary, std::size_t run, std::size_
     add("kernel", kernel.label, kernel.name,
         kernel.device ? kernel.device->charged : kernel.timing.charged);
   for (const MpiCall& call : summary.job.calls) {
-    if (call.label.rfind(format::mpi_call::init, 0) != 0 &&
-        call.label != format::mpi_call::finalize)
-      add("mpi", call.label, call.label, call.timing.charged);
+    if (!call.is_init_or_finalize()) add("mpi", call.label, call.label, call.timing.charged);
   }
   add("rest", "", "(outside kernels and MPI)", std::max(rest, Seconds{}));
 }

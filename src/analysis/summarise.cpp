@@ -15,6 +15,7 @@
 #include "analysis/time_totals.hpp"
 #include "analysis/type_names.hpp"
 #include "analysis/warnings.hpp"
+#include "format/run.hpp"
 #include "format/values.hpp"
 #include "model/error.hpp"
 
@@ -79,7 +80,7 @@ void add_facts(const model::Process& process, Summary& summary) {
     }
     summary.is_unoptimised = summary.is_unoptimised || key == format::fact::unoptimised;
     summary.has_counts = summary.has_counts || key == format::fact::counting;
-    if (key.substr(0, 6) == "quern." || summary.metadata.count(key) != 0) continue;
+    if (format::starts_with(key, "quern.") || summary.metadata.count(key) != 0) continue;
     summary.metadata[labels.keep(key)] = labels.keep(value);
     if (key == format::fact::kokkos_version) summary.kokkos_version = labels.keep(value);
     if (key == format::fact::default_device) {

@@ -14,6 +14,7 @@
 #include <string_view>
 #include <vector>
 
+#include "format/run.hpp"
 #include "model/process.hpp"
 
 namespace quern::analysis {
@@ -227,10 +228,19 @@ struct DeviceSummary {
   std::vector<Interval> calls;
 };
 
+/// MPI_Init or MPI_Init_thread.
+inline bool is_mpi_init(std::string_view call) {
+  return format::starts_with(call, format::mpi_call::init);
+}
+
 struct MpiCall {
   std::string_view label;
   std::uint64_t bytes = 0;
   Timing timing;
+
+  [[nodiscard]] bool is_init_or_finalize() const {
+    return is_mpi_init(label) || label == format::mpi_call::finalize;
+  }
 };
 
 /// What one rank sent to another, or read and wrote of its memory.

@@ -213,9 +213,8 @@ void warn_if_mpi_is_partly_seen(Summary& summary) {
     received += rank.received_messages;
   }
   const std::vector<MpiCall>& calls = summary.job.calls;
-  const bool was_started = std::any_of(calls.begin(), calls.end(), [](const MpiCall& call) {
-    return call.label.rfind(format::mpi_call::init, 0) == 0;
-  });
+  const bool was_started = std::any_of(calls.begin(), calls.end(),
+                                       [](const MpiCall& call) { return is_mpi_init(call.label); });
   if (calls.empty() || (was_started && sent == received)) return;
   add_warning(
       summary.warnings, "mpi-partly-seen", 1,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/advice/rules.hpp"
+#include "format/run.hpp"
 
 namespace quern::analysis::advice {
 namespace {
@@ -33,7 +34,7 @@ Seconds idle_for_allocations(const Casebook& casebook, const Scope& scope) {
   Seconds idle{};
   for (const Path* path : scope.children) {
     const bool is_memory_call =
-        path->kind == Kind::device_call && path->label.rfind("cuMem", 0) == 0;
+        path->kind == Kind::device_call && format::starts_with(path->label, "cuMem");
     const bool is_set_up = is_kokkos_label(path->label) &&
                            path->label.find("Unnamed") == std::string_view::npos &&
                            path->label.find("parallel_") == std::string_view::npos;

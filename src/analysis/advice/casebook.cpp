@@ -7,6 +7,7 @@
 
 #include "analysis/breakdown.hpp"
 #include "analysis/kernel_names.hpp"
+#include "format/run.hpp"
 #include "text/text.hpp"
 
 namespace quern::analysis::advice {
@@ -31,11 +32,9 @@ std::optional<PathIndex> heaviest(const Summary& summary, const Matches& matches
 Seconds own_time_outside_paths(const Summary& summary) {
   Seconds time = summary.split.outside_regions;
   for (const Process& process : summary.processes) time -= process.without_kokkos;
-  // These two are in that time, but were never in the first figure.
+  // MPI's start and end were part of the time without Kokkos, but never of `outside_regions`.
   for (const MpiCall& call : summary.job.calls) {
-    if (call.label.rfind(format::mpi_call::init, 0) == 0 ||
-        call.label == format::mpi_call::finalize)
-      time += call.timing.total;
+    if (call.is_init_or_finalize()) time += call.timing.total;
   }
   return std::clamp(time, Seconds{}, summary.split.outside_regions);
 }
@@ -167,8 +166,8 @@ std::string Casebook::in(std::optional<PathIndex> path) const {
 std::string named(std::string_view label) { return quote_view(elided(label, 60)); }
 
 bool is_kokkos_label(std::string_view label) {
-  return label.rfind("Kokkos::", 0) == 0 || label.rfind("HostSpace::", 0) == 0 ||
-         label.rfind("SharedAllocationRecord", 0) == 0;
+  return format::starts_with(label, "Kokkos::") || format::starts_with(label, "HostSpace::") ||
+         format::starts_with(label, "SharedAllocationRecord");
 }
 
 Seconds host_kernel_time(const Summary& summary) {

@@ -9,6 +9,7 @@
 #include <set>
 #include <tuple>
 
+#include "format/run.hpp"
 #include "model/error.hpp"
 
 namespace quern::analysis {
@@ -231,7 +232,7 @@ void warn_about_settings(const Results& base, const Results& next, std::vector<W
     if (after == next.setting.end() || before.empty() || after->second.empty() ||
         before == after->second)
       continue;
-    const bool is_of_software = what == "back end" || what.rfind("Kokkos", 0) == 0 ||
+    const bool is_of_software = what == "back end" || format::starts_with(what, "Kokkos") ||
                                 what == "number of threads" || what == "number of ranks";
     warnings.push_back(
         {is_of_software ? "backend-differs" : "machine-differs",

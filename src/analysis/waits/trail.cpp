@@ -85,7 +85,7 @@ class Reader : public model::TraceVisitor {
     fruitless_poll_.reset();
     if (node.kind == Kind::device_call) end_driver_call(node.label, call);
     if (node.kind != Kind::mpi_call) return;
-    if (format::starts_with(node.label, format::mpi_call::init)) started_at_ = at(call.end);
+    if (is_mpi_init(node.label)) started_at_ = at(call.end);
     if (node.label == format::mpi_call::finalize) finalised_at_ = at(call.begin);
     if (trail_.calls.empty()) return;
     trail_.calls.back().end = at(call.end);
