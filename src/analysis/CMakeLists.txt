@@ -38,9 +38,10 @@ quern_add_layer(
           overview.cpp
           rank_map.cpp
           rank_totals.cpp
-          samples/folder.cpp
           samples/hot_spots.cpp
           samples/sample_totals.cpp
+          samples/stack_folder.cpp
+          scaling.cpp
           selection.cpp
           statistics.cpp
           subject.cpp
@@ -49,7 +50,6 @@ quern_add_layer(
           time_totals.cpp
           timeline.cpp
           type_names.cpp
-          scaling.cpp
           waits/alignment.cpp
           waits/blame.cpp
           waits/clocks.cpp

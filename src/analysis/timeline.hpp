@@ -11,7 +11,7 @@
 #include <string_view>
 #include <tuple>
 
-#include "analysis/samples/folder.hpp"
+#include "analysis/samples/stack_folder.hpp"
 #include "analysis/summary.hpp"
 #include "analysis/waits/alignment.hpp"
 #include "model/trace_reader.hpp"

@@ -14,9 +14,7 @@ std::string hottest_function_text(const Summary& summary, std::optional<PathInde
   std::map<std::string_view, Seconds> times;
   for (const SampledStack& stack : summary.samples->stacks) {
     if (stack.path != path || stack.thread != SampledThread::calling) continue;
-    const auto own = std::find_if(stack.frames.rbegin(), stack.frames.rend(), [&](CodeIndex code) {
-      return summary.samples->at(code).is_programs;
-    });
+    const auto own = summary.samples->innermost_own(stack);
     if (own != stack.frames.rend()) times[summary.samples->at(*own).function] += stack.cpu;
   }
   const auto most = std::max_element(

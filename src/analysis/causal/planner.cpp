@@ -121,8 +121,7 @@ void add_code(const Summary& summary, std::vector<Candidate>& found) {
   for (const SampledStack& stack : samples.stacks) {
     if (stack.thread == SampledThread::worker) continue;
     whole += stack.cpu;
-    const auto own = std::find_if(stack.frames.rbegin(), stack.frames.rend(),
-                                  [&](CodeIndex each) { return samples.at(each).is_programs; });
+    const auto own = samples.innermost_own(stack);
     const Path* call = call_at(summary, stack.path);
     if (own == stack.frames.rend() || (call != nullptr && call->kind == Kind::mpi_call)) continue;
     for (auto [kind, label] :

@@ -106,9 +106,7 @@ std::vector<Scene> find_hot_spots(const Summary& summary) {
   const Samples& samples = *summary.samples;
   std::map<std::tuple<Scene::Type, Kind, std::string_view>, Draft> drafts;
   for (const SampledStack& stack : samples.stacks) {
-    const auto last_own =
-        std::find_if(stack.frames.rbegin(), stack.frames.rend(),
-                     [&](CodeIndex each) { return samples.at(each).is_programs; });
+    const auto last_own = samples.innermost_own(stack);
     const bool has_own = last_own != stack.frames.rend();
     const Code& code = samples.at(has_own ? *last_own : stack.frames.back());
     const std::string_view callee =

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "analysis/samples/folder.hpp"
+#include "analysis/samples/stack_folder.hpp"
 
 namespace quern::analysis {
 

@@ -2,6 +2,7 @@
 // A run's sampled call stacks, each under its Kokkos call, added up over threads and processes.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -65,6 +66,12 @@ struct Samples {
 
   [[nodiscard]] const Code& at(CodeIndex index) const {
     return code[static_cast<std::size_t>(index)];
+  }
+
+  /// The innermost frame that is the program's, or `stack.frames.rend()`.
+  [[nodiscard]] auto innermost_own(const SampledStack& stack) const {
+    return std::find_if(stack.frames.rbegin(), stack.frames.rend(),
+                        [this](CodeIndex each) { return at(each).is_programs; });
   }
 };
 

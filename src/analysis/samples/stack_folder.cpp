@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "analysis/samples/folder.hpp"
+#include "analysis/samples/stack_folder.hpp"
 
 #include <fmt/format.h>
 
