@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "analysis/waits/blame.hpp"
 
+#include <algorithm>
 #include <map>
 #include <tuple>
 

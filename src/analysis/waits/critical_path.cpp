@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "analysis/waits/sorting.hpp"
 #include "analysis/waits/sweep.hpp"
 
 namespace quern::analysis::waits {

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "analysis/waits/graph.hpp"
 
+#include <algorithm>
 #include <map>
 #include <tuple>
 
 #include "analysis/timeline.hpp"
+#include "analysis/waits/sorting.hpp"
 
 namespace quern::analysis::waits {
 
@@ -234,7 +236,7 @@ std::vector<Graph::Attendance> Graph::gather_collectives(
       precedences.push_back(
           {from.entry.process, to.entry.process, from.entry.at, to.exit, to.exit - to.entry.at});
   };
-  for_each_stretch(
+  for_each_group(
       attendances, [](const Attendance& each) { return each.meeting(); },
       [&](auto begin, auto end) {
         const auto root =
@@ -304,7 +306,7 @@ std::vector<Dependency> Graph::resolve_collectives(std::vector<Attendance> atten
                  cause->entry, cause->entry.at, each->communicator});
     }
   };
-  for_each_stretch(
+  for_each_group(
       attendances, [](const Attendance& each) { return each.meeting(); }, resolve);
   return mail.deliver();
 }
@@ -333,7 +335,7 @@ std::vector<Bond> Graph::list_bonds(const std::vector<Dependency>& messages,
         acquire(process, trails_[process].calls[each->call]);
     }
   };
-  for_each_stretch(
+  for_each_group(
       attendances, [](const Attendance& each) { return each.meeting(); }, add_meeting);
   return bonds;
 }
@@ -345,7 +347,7 @@ void Graph::find_holds(std::vector<Dependency> dependencies) {
   });
   std::optional<std::pair<ProcessId, std::uint32_t>> strand;
   Meetings meetings(0);
-  for_each_stretch(
+  for_each_group(
       dependencies, [](const Dependency& each) { return std::pair(each.process, each.call); },
       [&](auto begin, auto end) {
         const Trail& trail = trails_[begin->process];

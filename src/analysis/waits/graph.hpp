@@ -3,8 +3,8 @@
 // collectives gathered, and all times put on one clock.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "analysis/waits/clocks.hpp"
@@ -103,20 +103,5 @@ class Graph {
   std::vector<ClockFit> fits_;
   MessageCounts counts_;
 };
-
-/// Calls `visit(begin, end)` for each stretch of a sorted list whose entries have one key.
-template <typename List, typename Key, typename Visit>
-void for_each_stretch(List& list, Key key, Visit visit) {
-  for (auto begin = list.begin(), end = begin; begin != list.end(); begin = end) {
-    while (end != list.end() && key(*end) == key(*begin)) ++end;
-    visit(begin, end);
-  }
-}
-
-template <typename List, typename Key>
-void sort_by(List& list, Key key) {
-  std::stable_sort(list.begin(), list.end(),
-                   [&](const auto& a, const auto& b) { return key(a) < key(b); });
-}
 
 }  // namespace quern::analysis::waits

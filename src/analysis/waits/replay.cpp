@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analysis/waits/graph.hpp"
+#include "analysis/waits/sorting.hpp"
 
 namespace quern::analysis::waits {
 
@@ -67,7 +67,7 @@ std::vector<Time> Replay::play() {
   };
   sort_by(events_, key);
   std::vector<Time> answers(questions_);
-  for_each_stretch(events_, key, [&](auto begin, auto end) {
+  for_each_group(events_, key, [&](auto begin, auto end) {
     StrandState& strand = strands_[begin->strand];
     Moment ready;
     for (auto event = begin; event != end; ++event) {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "analysis/waits/graph.hpp"
+#include "analysis/waits/sorting.hpp"
 
 namespace quern::analysis::waits {
 namespace {

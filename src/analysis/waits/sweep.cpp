@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "analysis/waits/sweep.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "analysis/breakdown.hpp"
+#include "analysis/waits/sorting.hpp"
 #include "model/trace_reader.hpp"
 
 namespace quern::analysis::waits {

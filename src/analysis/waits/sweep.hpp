@@ -2,6 +2,7 @@
 // Adds up where one process was during given stretches of time, in one more pass over its trace.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "analysis/breakdown.hpp"
+#include "analysis/waits/sorting.hpp"
 #include "format/run.hpp"
 #include "model/trace_reader.hpp"
 
@@ -35,10 +36,10 @@ void number_messages(std::vector<Trail::Message>& messages,
     return channel(a) != channel(b) ? channel(a) < channel(b) : posted[a] < posted[b];
   });
   std::vector<std::uint64_t> numbers;
-  for (auto begin = order.begin(), end = begin; begin != order.end(); begin = end) {
+  for_each_group(order, channel, [&](auto begin, auto end) {
     numbers.clear();
-    for (; end != order.end() && channel(*end) == channel(*begin); ++end) {
-      if (!messages[*end].is_probe) numbers.push_back(messages[*end].number);
+    for (auto index = begin; index != end; ++index) {
+      if (!messages[*index].is_probe) numbers.push_back(messages[*index].number);
     }
     std::sort(numbers.begin(), numbers.end());
     std::size_t place = 0;
@@ -47,7 +48,7 @@ void number_messages(std::vector<Trail::Message>& messages,
       if (message.number == 0) message.number = place + 1;
       if (!message.is_probe && numbers[place++] != 0) message.number = numbers[place - 1];
     }
-  }
+  });
 }
 
 class Reader : public model::TraceVisitor {

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "analysis/waits/waits.hpp"
 
+#include <algorithm>
 #include <map>
 #include <tuple>
 
 #include "analysis/waits/blame.hpp"
 #include "analysis/waits/critical_path.hpp"
 #include "analysis/waits/graph.hpp"
+#include "analysis/waits/sorting.hpp"
 #include "analysis/warnings.hpp"
 
 namespace quern::analysis {

@@ -9,6 +9,7 @@
 #include "analysis/breakdown.hpp"
 #include "analysis/waits/graph.hpp"
 #include "analysis/waits/replay.hpp"
+#include "analysis/waits/sorting.hpp"
 #include "analysis/waits/streams.hpp"
 #include "analysis/warnings.hpp"
 #include "model/error.hpp"
