@@ -17,19 +17,19 @@ constexpr int most_rounds = 256;
 struct Case {
   ProcessId cause;
   ProcessId waiter;
-  CodeId code;
+  PathId path;
 
   bool operator<(const Case& other) const {
-    return std::tie(cause, waiter, code) < std::tie(other.cause, other.waiter, other.code);
+    return std::tie(cause, waiter, path) < std::tie(other.cause, other.waiter, other.path);
   }
 };
 
 /// A place of a process, and whether it was waiting there.
-using Place = std::pair<CodeId, bool>;
+using Place = std::pair<PathId, bool>;
 
 struct Difference {
   Case about;
-  CodeId code;
+  PathId path;
   bool is_waiting;
   Time time;  ///< more for the cause, less for the waiter
 };
@@ -80,7 +80,7 @@ class Blamer {
   }
 
  private:
-  using Spot = std::pair<ProcessId, CodeId>;
+  using Spot = std::pair<ProcessId, PathId>;
   struct Charge {
     Time waiting = 0;
     std::map<ProcessId, Time> direct;  ///< by waiter
@@ -95,8 +95,8 @@ class Blamer {
     Mail<Query> queries(graph_.team());
     for (const ProcessId process : graph_.own_processes()) {
       for (const Hold& hold : graph_.holds(process)) {
-        const Case about{hold.cause.process, process, hold.code};
-        waits_[{process, hold.code}][about.cause] += hold.length();
+        const Case about{hold.cause.process, process, hold.path};
+        waits_[{process, hold.path}][about.cause] += hold.length();
         by_process[process].push_back(
             {about, {hold.thread, hold.own_since, hold.begin, as_waiter}});
         queries.post(graph_.owner_of(about.cause),
@@ -108,7 +108,7 @@ class Blamer {
     Mail<Difference> differences(graph_.team());
     for (const auto& [process, list] : by_process) answer(process, list, differences);
     for (const Difference& each : differences.deliver())
-      excess_[each.about][{each.code, each.is_waiting}] += each.time;
+      excess_[each.about][{each.path, each.is_waiting}] += each.time;
   }
 
   // A query names its side in place of an account.
@@ -128,7 +128,7 @@ class Blamer {
     for (const Spent& spent : sweep(graph_, process, stretches)) {
       const auto& [about, side] = subjects[spent.account];
       differences.post(graph_.owner_of(about.cause),
-                       {about, spent.code, spent.how == Spent::How::waiting,
+                       {about, spent.path, spent.how == Spent::How::waiting,
                         side == as_cause ? spent.time : -spent.time});
     }
   }

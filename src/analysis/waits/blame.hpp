@@ -14,7 +14,7 @@ namespace quern::analysis::waits {
 
 struct Blame {
   ProcessId process;
-  CodeId code;
+  PathId path;
   Time waiting;
   Time delay;
 };

@@ -57,7 +57,7 @@ class Walker {
     for (const auto& [key, time] : on_gpu_) parts.push_back({key.first, key.second, true, time});
     for (const auto& [process, stretches] : stretches_) {
       for (const Spent& spent : sweep(graph_, process, stretches))
-        parts.push_back({process, spent.code, spent.how == Spent::How::on_gpu, spent.time});
+        parts.push_back({process, spent.path, spent.how == Spent::How::on_gpu, spent.time});
     }
     return {std::move(parts), std::move(legs_)};
   }
@@ -73,7 +73,7 @@ class Walker {
     Time reached = wait.until;
     const Trail::Work& first = follow_queue(graph_.trail(process), wait,
                                             [&](const Trail::Work& work, Time from, Time until) {
-                                              on_gpu_[{process, work.code}] += until - from;
+                                              on_gpu_[{process, work.path}] += until - from;
                                               reached = from;
                                               return true;
                                             });
@@ -86,7 +86,7 @@ class Walker {
   std::vector<Waits::Leg> legs_;
   std::map<ProcessId, std::vector<Release>> releases_;
   std::map<ProcessId, std::vector<Stretch>> stretches_;
-  std::map<std::pair<ProcessId, CodeId>, Time> on_gpu_;
+  std::map<std::pair<ProcessId, PathId>, Time> on_gpu_;
 };
 
 std::vector<Point> ends_of_jobs(const Graph& graph) {

@@ -11,7 +11,7 @@ namespace quern::analysis::waits {
 
 struct OnPath {
   ProcessId process;
-  CodeId code;
+  PathId path;
   bool on_gpu;
   Time time;
 };

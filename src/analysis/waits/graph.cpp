@@ -367,7 +367,7 @@ void Graph::find_holds(std::vector<Dependency> dependencies) {
         }
         if (last != nullptr) {
           const auto [own, theirs] = meetings.latest_before(*last);
-          holds_[last->process].push_back({call.thread, call.code, last->kind, call.begin,
+          holds_[last->process].push_back({call.thread, call.path, last->kind, call.begin,
                                            last->cause, std::min(own, call.begin),
                                            std::min(theirs, last->cause.at)});
         }

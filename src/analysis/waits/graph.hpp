@@ -37,7 +37,7 @@ struct Dependency {
 /// A call that did wait, and for what in the end.
 struct Hold {
   std::uint32_t thread;
-  CodeId code;
+  PathId path;
   WaitKind kind;
   Time begin;
   Point cause;  ///< its moment is the end of the wait

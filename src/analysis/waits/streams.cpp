@@ -8,11 +8,8 @@
 namespace quern::analysis::waits {
 namespace {
 
-/// The host's clock and the device's agree only so well.
-constexpr Time sync_slack = 5000;
-
 /// What is held up for longer than this has waited for something.
-constexpr Time long_delay = 50'000;
+constexpr Time long_delay_ns = 50'000;
 
 }  // namespace
 
@@ -44,13 +41,13 @@ Time Streams::usual_latency() const {
   }
   const auto middle = latencies.begin() + static_cast<std::ptrdiff_t>(latencies.size() / 2);
   std::nth_element(latencies.begin(), middle, latencies.end());
-  return std::clamp<Time>(*middle, 0, long_delay);
+  return std::clamp<Time>(*middle, 0, long_delay_ns);
 }
 
 std::optional<std::size_t> Streams::last_to_end(Time after, Time by) const {
   const auto later = std::partition_point(works_.begin(), works_.end(),
                                           [by](const Work& work) { return work.end <= by; });
-  if (later == works_.begin() || later[-1].end <= std::max(after, by - long_delay))
+  if (later == works_.begin() || later[-1].end <= std::max(after, by - long_delay_ns))
     return std::nullopt;
   return later - 1 - works_.begin();
 }
@@ -59,7 +56,7 @@ std::optional<std::size_t> Streams::last_to_end(Time after, Time by) const {
 void Streams::hold_slow_launches(const std::vector<Replay::Object>& ends) {
   for (const auto& [correlation, launch] : launches_) {
     const Call& call = launch.call;
-    if (call.end - call.begin < long_delay) continue;
+    if (call.end - call.begin < long_delay_ns) continue;
     if (const auto cause = last_to_end(call.begin, call.end))
       replay_.acquire(call.strand, call.begin, call.end, ends[*cause]);
   }
@@ -89,12 +86,12 @@ void Streams::finish() {
       ready_at = std::max(ready_at, at);
     }
     // Events are not traced, but work that starts late, just as other work ends, has waited for it.
-    if (const auto cause = last_to_end(ready_at + long_delay, work.begin);
+    if (const auto cause = last_to_end(ready_at + long_delay_ns, work.begin);
         cause && *cause < ends.size())
       replay_.acquire(stream, free_from, work.begin, ends[*cause]);
 
     replay_.shorten(stream, work.begin, work.end, work.saved_part);
-    const Time early = std::min(sync_slack, work.end - work.begin);
+    const Time early = std::min(device_clock_slack_ns, work.end - work.begin);
     replay_.release(stream, work.end, ends.emplace_back(replay_.add_object()), 0, early);
     replay_.release(stream, work.end, all_work, 0, early);
     // A copy that was over before its call was may be one that blocks.

@@ -31,12 +31,12 @@ class Sweep : public model::TraceVisitor {
     }
     for (const Hold& hold : graph.holds(id))
       mark(hold.thread, hold.begin, hold.cause.at, Mark::divert, Mark::restore,
-           place_of(hold.code, How::waiting));
+           place_of(hold.path, How::waiting));
     const Trail& trail = graph.trail(id);
     for (const Trail::GpuWait& wait : trail.gpu_waits) {
       follow_queue(trail, wait, [&](const Trail::Work& work, Time from, Time until) {
         mark(wait.thread, std::max(from, wait.begin), until, Mark::divert, Mark::restore,
-             place_of(work.code, How::on_gpu));
+             place_of(work.path, How::on_gpu));
         return from > wait.begin;
       });
     }
@@ -53,7 +53,7 @@ class Sweep : public model::TraceVisitor {
   void begin(const model::Call& call) override {
     advance(fit_(start_ + call.begin.count()));
     std::uint32_t& place = places_of_nodes_[static_cast<std::size_t>(call.node)];
-    if (place == none) place = place_of(code_of(entry_, call.node), How::on_host);
+    if (place == none) place = place_of(path_id_of(entry_, call.node), How::on_host);
     stack_.push_back(place);
   }
 
@@ -89,8 +89,8 @@ class Sweep : public model::TraceVisitor {
     marks_[thread].push_back({until, second, subject});
   }
 
-  std::uint32_t place_of(CodeId code, How how) {
-    const std::uint32_t place = places_.try_emplace({code, how}, places_.size()).first->second;
+  std::uint32_t place_of(PathId path, How how) {
+    const std::uint32_t place = places_.try_emplace({path, how}, places_.size()).first->second;
     totals_.resize(places_.size());
     return place;
   }
@@ -128,7 +128,7 @@ class Sweep : public model::TraceVisitor {
   ClockFit fit_;
   Time start_;
   std::vector<std::uint32_t> thread_numbers_;
-  std::map<std::pair<CodeId, How>, std::uint32_t> places_;
+  std::map<std::pair<PathId, How>, std::uint32_t> places_;
   std::vector<std::uint32_t> places_of_nodes_;
   std::map<std::uint32_t, std::vector<Mark>> marks_;  ///< by thread
   std::vector<std::vector<Time>> accounts_;           ///< each by place

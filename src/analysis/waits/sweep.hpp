@@ -21,7 +21,7 @@ struct Spent {
   enum class How : std::uint8_t { on_host, on_gpu, waiting };
 
   std::uint32_t account;
-  CodeId code;
+  PathId path;
   How how;
   Time time;
 };

@@ -76,7 +76,7 @@ class Reader : public model::TraceVisitor {
     if (node.kind != Kind::mpi_call) return;
     if (!polls_again)
       trail_.calls.push_back(
-          {at(call.begin), 0, thread_, code_of(entry_, call.node), !call.began_earlier});
+          {at(call.begin), 0, thread_, path_id_of(entry_, call.node), !call.began_earlier});
     has_news_ = false;
   }
 
@@ -160,9 +160,9 @@ class Reader : public model::TraceVisitor {
   // A program that works between its polls is not waiting. One that has spun for a while may still
   // have been interrupted.
   [[nodiscard]] bool follows_closely(Time poll) const {
-    constexpr Time brief = 20'000;
+    constexpr Time brief_ns = 20'000;
     const Trail::Call& polls = trail_.calls.back();
-    return poll - polls.end <= std::max(brief, polls.end - polls.begin);
+    return poll - polls.end <= std::max(brief_ns, polls.end - polls.begin);
   }
 
   void end_driver_call(std::string_view name, const model::Call& call) {
@@ -217,16 +217,14 @@ class Reader : public model::TraceVisitor {
           latest_in_stream.try_emplace({work.device, work.stream}, none).first->second;
       const bool was_held_up = latest != none && trail_.works[latest].end > from.at;
       trail_.works.push_back({std::min(from.at, at(work.end)), at(work.end), from.thread,
-                              was_held_up ? latest : none, code_of(entry_, work.node)});
+                              was_held_up ? latest : none, path_id_of(entry_, work.node)});
       by_correlation[work.correlation] = latest = next_index(trail_.works) - 1;
     }
 
-    // The two clocks agree only so well.
-    constexpr Time slack = 5000;
     for (const DriverWait& wait : driver_waits_) {
       const auto after = std::partition_point(
           trail_.works.begin(), trail_.works.end(),
-          [&](const Trail::Work& work) { return work.end <= wait.end + slack; });
+          [&](const Trail::Work& work) { return work.end <= wait.end + device_clock_slack_ns; });
       const auto ended_in_time = static_cast<std::uint32_t>(after - trail_.works.begin());
       const auto own = by_correlation.find(wait.copy);
       const std::uint32_t index = wait.copy == 0                ? ended_in_time - 1
@@ -260,10 +258,10 @@ class Reader : public model::TraceVisitor {
 
 }  // namespace
 
-CodeId code_of(const Process& entry, model::NodeIndex node) {
+PathId path_id_of(const Process& entry, model::NodeIndex node) {
   const auto index = static_cast<std::size_t>(node);
   return index < entry.paths.size() && entry.paths[index]
-             ? static_cast<CodeId>(*entry.paths[index]) + 1
+             ? static_cast<PathId>(*entry.paths[index]) + 1
              : 0;
 }
 

@@ -16,11 +16,15 @@ namespace quern::analysis::waits {
 using Time = std::int64_t;
 
 /// A path of the summary's tree, counted from 1. Zero is outside them all.
-using CodeId = std::uint32_t;
+using PathId = std::uint32_t;
 
+/// In place of an index.
 inline constexpr std::uint32_t none = UINT32_MAX;
 
-CodeId code_of(const Process& entry, model::NodeIndex node);
+/// The host's clock and a device's agree only so well.
+inline constexpr Time device_clock_slack_ns = 5000;
+
+PathId path_id_of(const Process& entry, model::NodeIndex node);
 
 struct Trail {
   /// An MPI call, or a run of polls.
@@ -28,7 +32,7 @@ struct Trail {
     Time begin;
     Time end;
     std::uint32_t thread;
-    CodeId code;
+    PathId path;
     bool is_whole;  ///< or else one of its times is not its own
   };
 
@@ -59,7 +63,7 @@ struct Trail {
     Time end;
     std::uint32_t launcher;       ///< a thread
     std::uint32_t queued_behind;  ///< other work, if that held it up
-    CodeId code;
+    PathId path;
   };
 
   /// A thread waited for a piece of work.

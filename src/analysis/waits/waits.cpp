@@ -18,11 +18,11 @@ using namespace waits;
 
 Seconds seconds(Time time) { return model::Nanoseconds(time); }
 
-/// One member's part of a row of the result.
+/// One member's part of a row of the result. Only a cause has a second time, its delay.
 struct Part {
   ProcessId process;
-  CodeId code;
-  std::uint8_t variant;
+  PathId path;
+  std::uint8_t variant;  ///< the kind of a wait, or whether a step is on a GPU
   Time first;
   Time second;
 };
@@ -34,12 +34,12 @@ struct Row {
   Seconds second;
 };
 
-Site site_of(const Summary& summary, std::int32_t rank, CodeId code) {
-  if (code == 0) return {rank, std::nullopt, {}, {}, {}};
-  const Path& path = summary.tree[code - 1];
-  Site site{rank, path.kind, std::string(path.label), std::string(path.name), {}};
+Site site_of(const Summary& summary, std::int32_t rank, PathId path) {
+  if (path == 0) return {rank, std::nullopt, {}, {}, {}};
+  const Path& own = summary.tree[path - 1];
+  Site site{rank, own.kind, std::string(own.label), std::string(own.name), {}};
   constexpr std::size_t most_ancestors = 32;
-  for (auto above = path.parent; above && site.within.size() < most_ancestors;
+  for (auto above = own.parent; above && site.within.size() < most_ancestors;
        above = summary.at(*above).parent)
     site.within.emplace(site.within.begin(), summary.at(*above).name);
   return site;
@@ -49,19 +49,19 @@ Site site_of(const Summary& summary, std::int32_t rank, CodeId code) {
 std::vector<Row> gather_rows(const Graph& graph, const std::vector<Part>& parts) {
   Mail<Part> mail(graph.team());
   for (const Part& part : parts) mail.post(0, part);
-  std::map<std::tuple<std::int32_t, CodeId, std::uint8_t>, std::pair<Time, Time>> sums;
+  std::map<std::tuple<std::int32_t, PathId, std::uint8_t>, std::pair<Time, Time>> sums;
   for (const Part& part : mail.deliver()) {
     auto& [first, second] =
-        sums[{graph.summary().processes[part.process].rank.value_or(0), part.code, part.variant}];
+        sums[{graph.summary().processes[part.process].rank.value_or(0), part.path, part.variant}];
     first += part.first;
     second += part.second;
   }
   std::vector<Row> rows;
   for (const auto& [key, sum] : sums) {
-    const auto [rank, code, variant] = key;
+    const auto [rank, path, variant] = key;
     if (sum.first > 0)
       rows.push_back(
-          {site_of(graph.summary(), rank, code), variant, seconds(sum.first), seconds(sum.second)});
+          {site_of(graph.summary(), rank, path), variant, seconds(sum.first), seconds(sum.second)});
   }
   sort_by(rows, [](const Row& row) { return -row.first; });
   return rows;
@@ -70,8 +70,8 @@ std::vector<Row> gather_rows(const Graph& graph, const std::vector<Part>& parts)
 std::vector<Part> parts_of_waits(const Graph& graph) {
   std::vector<Part> parts;
   for (const ProcessId process : graph.own_processes()) {
-    std::map<std::pair<CodeId, WaitKind>, Time> sums;
-    for (const Hold& hold : graph.holds(process)) sums[{hold.code, hold.kind}] += hold.length();
+    std::map<std::pair<PathId, WaitKind>, Time> sums;
+    for (const Hold& hold : graph.holds(process)) sums[{hold.path, hold.kind}] += hold.length();
     for (const auto& [key, time] : sums)
       parts.push_back({process, key.first, static_cast<std::uint8_t>(key.second), time, 0});
   }
@@ -106,7 +106,7 @@ Waits analyse_waits(const model::Run& run, const Summary& summary, Team& team) {
 
   std::vector<Part> parts;
   for (const Blame& blame : assign_blame(graph))
-    parts.push_back({blame.process, blame.code, 0, blame.waiting, blame.delay});
+    parts.push_back({blame.process, blame.path, 0, blame.waiting, blame.delay});
   for (Row& row : gather_rows(graph, parts))
     result.causes.push_back({std::move(row.site), row.first, row.second});
 
@@ -115,7 +115,7 @@ Waits analyse_waits(const model::Run& run, const Summary& summary, Team& team) {
   result.legs = std::move(critical.legs);
   for (const OnPath& step : critical.parts)
     parts.push_back(
-        {step.process, step.code, static_cast<std::uint8_t>(step.on_gpu), step.time, 0});
+        {step.process, step.path, static_cast<std::uint8_t>(step.on_gpu), step.time, 0});
   for (Row& row : gather_rows(graph, parts)) {
     result.critical_path.push_back({std::move(row.site), row.variant != 0, row.first});
     result.critical_length += row.first;

@@ -41,10 +41,10 @@ std::vector<Pace> paces_of(const model::Process& process, const Process& entry,
     const auto index = static_cast<model::NodeIndex>(paces.size());
     Pace pace = node.parent ? paces[static_cast<std::size_t>(*node.parent)] : Pace{};
     if (node.kind == Kind::mpi_call || node.kind == Kind::device_call) pace.of_host = 1;
-    const CodeId code = code_of(entry, index);
-    const bool has_own_path = node.parent && code != 0 && code != code_of(entry, *node.parent);
+    const PathId path = path_id_of(entry, index);
+    const bool has_own_path = node.parent && path != 0 && path != path_id_of(entry, *node.parent);
     for (const Supposition& each : suppositions) {
-      if (!has_own_path || !is_named(summary.tree[code - 1], each.name)) continue;
+      if (!has_own_path || !is_named(summary.tree[path - 1], each.name)) continue;
       pace.of_device *= 1 - each.part;
       if (!node.traced) pace.of_host *= 1 - each.part;
     }
