@@ -77,6 +77,9 @@ struct StepCounter {
   Seconds period{};             ///< at most
   Seconds time{};               ///< inside its calls, over all processes
   bool is_on_all_ranks = true;  ///< and about as often on each
+
+  /// As opposed to one of the program's own progress points.
+  [[nodiscard]] bool is_region_or_kernel() const { return kind >= PointKind::region; }
 };
 
 struct Causal {

@@ -104,8 +104,8 @@ void ExperimentTotals::add(const model::Process& process) {
 // The ranks of a running job are not read at one moment.
 void ExperimentTotals::list_counters() {
   for (const auto& [execution, seen] : by_execution_) {
-    for (const auto& [point, visits] : seen.second) {
-      if (visits.ranks < seen.first || visits.most - visits.least > 1 + visits.most / 16)
+    for (const auto& [point, visits] : seen.by_point) {
+      if (visits.ranks < seen.ranks || visits.most - visits.least > 1 + visits.most / 16)
         counters_.at(point).is_on_all_ranks = false;
     }
   }

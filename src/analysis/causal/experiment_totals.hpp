@@ -40,6 +40,11 @@ class ExperimentTotals {
     std::uint32_t ranks = 0;
   };
 
+  struct ExecutionVisits {
+    std::uint32_t ranks = 0;
+    std::map<Point, Visits> by_point;
+  };
+
   void add_counters(const model::Process& process);
   void add_experiment(const model::Process& process, const model::Experiment& experiment);
   void note_modules(const model::Process& process);
@@ -52,7 +57,7 @@ class ExperimentTotals {
   std::string changed_module_;
   std::map<Point, std::uint64_t> progress_;
   std::map<Point, StepCounter> counters_;
-  std::map<std::uint32_t, std::pair<std::uint32_t, std::map<Point, Visits>>> by_execution_;
+  std::map<std::uint32_t, ExecutionVisits> by_execution_;
   std::map<std::tuple<Series, std::uint32_t, std::uint64_t>, Gathered> gathered_;
 };
 

@@ -38,7 +38,7 @@ bool can_count_steps(const StepCounter& counter) {
 const StepCounter* choose_counter(const Summary& summary, const Wishes& wishes) {
   const auto merit = [&](const StepCounter& counter) {
     constexpr std::uint64_t often = 20;
-    const bool is_own = counter.kind < PointKind::region;
+    const bool is_own = !counter.is_region_or_kernel();
     const bool is_major = is_own || counter.time >= 0.2 * summary.split.whole;
     return std::tuple(is_own, is_major && counter.visits >= often, is_major,
                       -static_cast<int>(counter.kind), counter.time, counter.visits);
@@ -67,7 +67,7 @@ std::string explain_no_counter(const Summary& summary, const Wishes& wishes) {
                        usable.empty() ? "" : " These repeat: ", fmt::join(usable, ", "));
   }
   if (nearest == nullptr ||
-      (nearest->visits < 2 && nearest->kind >= PointKind::region && !wishes.progress)) {
+      (nearest->visits < 2 && nearest->is_region_or_kernel() && !wishes.progress)) {
     return "There is no progress point, and no region or kernel repeats. Put "
            "QUERN_PROGRESS_NAMED(\"step\") at the end of the program's main loop.";
   }
@@ -79,8 +79,7 @@ std::string explain_no_counter(const Summary& summary, const Wishes& wishes) {
   constexpr double enough_visits = 30;
   return fmt::format(
       "There is too little data: an execution reaches \"{}\" {} time{}. Give the program {} steps "
-      "or "
-      "more, which would take about {:.2g} s.",
+      "or more, which would take about {:.2g} s.",
       nearest->label, nearest->visits, nearest->visits == 1 ? "" : "s", enough_visits,
       enough_visits * nearest->period.count());
 }
@@ -96,7 +95,7 @@ struct Candidate {
 // Kernels are never inside their namesakes, and what is called once is no part of a step.
 void add_calls(const Summary& summary, const StepCounter& point, std::vector<Candidate>& found) {
   for (const StepCounter& counter : summary.causal->counters) {
-    if (counter.kind < PointKind::region) continue;
+    if (!counter.is_region_or_kernel()) continue;
     const bool is_kernel = counter.kind == PointKind::kernel;
     const bool is_whole_step = !is_kernel && counter.label == point.label;
     found.push_back(
@@ -116,7 +115,11 @@ void add_calls(const Summary& summary, const StepCounter& point, std::vector<Can
 
 void add_code(const Summary& summary, std::vector<Candidate>& found) {
   const Samples& samples = *summary.samples;
-  std::map<std::pair<TargetKind, std::string>, std::pair<Seconds, Seconds>> times;  // and outside
+  struct Cpu {
+    Seconds all{};
+    Seconds outside_kokkos{};
+  };
+  std::map<std::pair<TargetKind, std::string>, Cpu> times;
   Seconds whole{};
   for (const SampledStack& stack : samples.stacks) {
     if (stack.thread == SampledThread::worker) continue;
@@ -128,14 +131,15 @@ void add_code(const Summary& summary, std::vector<Candidate>& found) {
          {std::pair(TargetKind::function, std::string(samples.at(*own).function)),
           std::pair(TargetKind::line, place_of(samples.at(*own)))}) {
       if (label.empty()) continue;
-      auto& [all, outside] = times[{kind, std::move(label)}];
-      all += stack.cpu;
-      outside += call == nullptr ? stack.cpu : Seconds{};
+      Cpu& time = times[{kind, std::move(label)}];
+      time.all += stack.cpu;
+      time.outside_kokkos += call == nullptr ? stack.cpu : Seconds{};
     }
   }
   for (const auto& [target, time] : times) {
-    const bool is_usual = target.first == TargetKind::function && time.second >= 0.03 * whole;
-    found.push_back({target.first, target.second, target.second, time.first / whole, is_usual});
+    const bool is_usual =
+        target.first == TargetKind::function && time.outside_kokkos >= 0.03 * whole;
+    found.push_back({target.first, target.second, target.second, time.all / whole, is_usual});
   }
 }
 
@@ -205,7 +209,7 @@ bool is_absent(const Prediction& prediction, const Causal& causal) {
     for (const Effect::Observation& seen : effect.observations) steps += seen.steps;
   }
   const auto is_awaited = [&](const StepCounter& counter) {
-    return counter.kind >= PointKind::region && counter.label == prediction.label &&
+    return counter.is_region_or_kernel() && counter.label == prediction.label &&
            steps * causal.step < 3 * counter.period;
   };
   return experiments >= 4 &&
