@@ -15,6 +15,11 @@ constexpr std::size_t most_processes = 64;
 constexpr std::size_t most_lanes_of_a_process = 24;
 constexpr std::size_t most_rows_of_a_lane = 16;
 
+// The critical path's subjects come before those of the activities.
+constexpr std::uint32_t critical_host_subject = 0;
+constexpr std::uint32_t critical_gpu_subject = 1;
+constexpr std::uint32_t first_activity_subject = 2;
+
 class OverviewSink : public TimelineSink {
  public:
   explicit OverviewSink(Overview& overview) : overview_(overview) {
@@ -64,7 +69,8 @@ class OverviewSink : public TimelineSink {
     Overview::Row& row = overview_.processes.back()
                              .lanes.emplace_front(Overview::Lane{"critical path", {{}}, true})
                              .rows.front();
-    for (const Waits::Leg& leg : legs) add_call(row, leg.from, leg.until, leg.on_gpu ? 1 : 0);
+    for (const Waits::Leg& leg : legs)
+      add_call(row, leg.from, leg.until, leg.on_gpu ? critical_gpu_subject : critical_host_subject);
   }
 
  private:
@@ -77,7 +83,8 @@ class OverviewSink : public TimelineSink {
     const auto [lane, depth] = places_[slice.track->number];
     if (lane == nullptr || depth >= most_rows_of_a_lane) return;
     if (depth >= lane->rows.size()) lane->rows.resize(depth + 1);
-    add_call(lane->rows[depth], slice.begin, slice.end, slice.activity->number + 2);
+    add_call(lane->rows[depth], slice.begin, slice.end,
+             first_activity_subject + slice.activity->number);
   }
 
   void add_call(Overview::Row& row, Nanoseconds begin, Nanoseconds end, std::uint32_t subject) {

@@ -25,8 +25,9 @@ void Tally::add(const model::Node& node, std::size_t process, std::uint32_t exec
   (is_first ? first_calls_ : later_calls).add(node.first);
   later_calls.add_later_calls(node);
 
-  if (node.total > longest_node_ &&
-      (!node.sketch.histogram.empty() || node.sketch.samples.empty())) {
+  // Samples with no histogram may have been thinned, and are then out of order and show no trend.
+  const bool may_be_thinned = node.sketch.histogram.empty() && !node.sketch.samples.empty();
+  if (node.total > longest_node_ && !may_be_thinned) {
     longest_node_ = node.total;
     timing_.drift = drift_of(node);
     timing_.early = start_of_steady_rise(node);

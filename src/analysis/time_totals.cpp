@@ -117,12 +117,15 @@ Context TimeTotals::add_below(Context context, const model::Node& node, Seconds 
   context.selected =
       context.selected || (node.kind == Kind::region && node.label == summary_.only_region);
   Subject& subject = subjects_.of(node);
-  if (context.selected) context.own = &subject;
-  if (context.selected) add_node(node, self, subject, context, execution);
-  if (context.selected && node.kind != Kind::section) thread.time += self;
-  const bool has_fields = node.kind == Kind::copy;
-  if (node.open_for)
-    thread.open.push_back({has_fields ? subject.name : subject.label, subject.name, node.kind});
+  if (context.selected) {
+    context.own = &subject;
+    add_node(node, self, subject, context, execution);
+    if (node.kind != Kind::section) thread.time += self;
+  }
+  if (node.open_for) {
+    const std::string_view label = node.kind == Kind::copy ? subject.name : subject.label;
+    thread.open.push_back({label, subject.name, node.kind});
+  }
   // Workers that only push regions inside a kernel would count the kernel's time again.
   thread.counts = thread.counts || is_work(node.kind) || summary_.only_region;
   return context;

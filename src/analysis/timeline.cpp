@@ -257,12 +257,12 @@ class Timeline::Translator : public model::TraceVisitor {
     const std::optional<PathIndex> path =
         at < entry_.paths.size() ? entry_.paths[at] : std::nullopt;
     const Path* named = path ? &timeline_.summary_.at(*path) : nullptr;
-    const bool is_work = format::is_on_device(node.kind);
-    if (named != nullptr && (is_work || named->kind == node.kind)) blank.path = path;
+    const bool is_on_device = format::is_on_device(node.kind);
+    if (named != nullptr && (is_on_device || named->kind == node.kind)) blank.path = path;
     blank.activity = &timeline_.activity(
         node.kind, format::name_of(node.kind),
         or_unnamed(blank.path && node.kind != Kind::device_call ? named->name : own_name),
-        is_work ? own_name : "");
+        is_on_device ? own_name : "");
     return blank;
   }
 

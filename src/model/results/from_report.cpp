@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "format/build.hpp"
-#include "model/error.hpp"
 #include "model/results/readers.hpp"
 
 namespace quern::model {
@@ -27,7 +26,8 @@ Results::Sample sample_of(const Field& entry, bool on_device) {
 }
 
 // Entries that share a key, such as one region under two parents, are added together.
-void add_samples(const Field& entry, Results::Timed& timed, std::size_t& executions) {
+void add_samples(const Field& entry, bool on_device, Results::Timed& timed,
+                 std::size_t& executions) {
   const auto listed = entry.find("executions");
   const std::vector<Field> parts = listed ? listed->items() : std::vector{entry};
   if (executions == 0) executions = parts.size();
@@ -36,7 +36,7 @@ void add_samples(const Field& entry, Results::Timed& timed, std::size_t& executi
   timed.samples.resize(executions);
   for (std::size_t index = 0; index < executions; ++index) {
     Results::Sample& sum = timed.samples[index];
-    const Results::Sample part = sample_of(parts[index], timed.on_device);
+    const Results::Sample part = sample_of(parts[index], on_device);
     if (part.calls == 0) continue;
     sum = sum.calls == 0 ? part
                          : Results::Sample{sum.calls + part.calls, sum.total + part.total, {}, {}};
@@ -56,19 +56,18 @@ void add_times(const Field& report, Results& results) {
     // A lambda's type changes with any edit above it.
     const std::string key = kernel.text_of("origin") == "unlabelled" ? name : label;
     const bool on_device = kernel.find("device_s").has_value();
-    const auto [entry, is_new] = results.times.try_emplace(
-        {Results::Kind::kernel, key}, Results::Timed{label, name, on_device, {}});
-    Results::Timed& timed = entry->second;
-    const bool had_device = std::exchange(timed.on_device, on_device);
-    add_samples(kernel, timed, results.executions);
-    timed.on_device = on_device || had_device;
+    const Results::Timed blank{label, name, false, {}};
+    Results::Timed& timed =
+        results.times.try_emplace({Results::Kind::kernel, key}, blank).first->second;
+    timed.on_device = timed.on_device || on_device;
+    add_samples(kernel, on_device, timed, results.executions);
     results.counts[{Measure::calls, name}] += kernel.at("calls").amount();
   }
   for (const Field& region : report.items_of("regions")) {
     const std::string name = region.at("name").text();
     Results::Timed& timed = results.times[{Results::Kind::region, name}];
     timed.label = timed.name = name;
-    add_samples(region, timed, results.executions);
+    add_samples(region, /*on_device=*/false, timed, results.executions);
     results.counts[{Measure::calls, "region " + name}] += region.at("calls").amount();
   }
 }
