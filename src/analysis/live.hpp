@@ -62,8 +62,8 @@ struct Live {
   std::size_t running = 0;
   Seconds quiet{};            ///< since the last event of any running process
   std::vector<Place> places;  ///< the longest stay first
-  std::vector<std::pair<Call, Rate>>
-      rates;  ///< of kernels, copies, fences and MPI calls; busiest first
+  /// Of kernels, copies, fences and MPI calls, the busiest first.
+  std::vector<std::pair<Call, Rate>> rates;
   std::map<std::string_view, Memory> memory;  ///< by space
 };
 

@@ -13,8 +13,8 @@ namespace quern::analysis {
 struct RankRow {
   Kind kind;
   std::string_view name;
-  std::vector<Seconds>
-      times;  ///< in the order of JobSummary::ranks; on the device, if it is traced
+  /// In the order of JobSummary::ranks. On the device, if that is traced.
+  std::vector<Seconds> times;
 };
 
 /// Reads the run again, unless it has only one rank. The summary needs Detail::nodes.

@@ -33,10 +33,11 @@ double weight(const Timing& timing, const std::optional<DeviceTime>& device, Sor
 void sort_lists(Summary& summary, SortKey key);
 
 struct Filter {
-  std::vector<std::string>
-      include;  ///< a label or name must contain one of these, if any are given
-  std::vector<std::string> exclude;  ///< and none of these; case does not matter
-  double min_share = 0;              ///< of the run's time, from 0 to 1
+  /// A label or name must contain one of `include`, if any are given, and none of `exclude`. Case
+  /// does not matter.
+  std::vector<std::string> include;
+  std::vector<std::string> exclude;
+  double min_share = 0;  ///< of the run's time, from 0 to 1
 
   /// By `include` and `exclude` alone.
   [[nodiscard]] bool passes(std::string_view label, std::string_view name) const;

@@ -58,8 +58,8 @@ class Subjects {
   void tell_namesakes_apart();
 
  private:
-  using Key =
-      std::tuple<Kind, int, bool, std::string_view>;  ///< with a variant, and whether folded
+  /// The kind, a variant of it such as the back end, whether it is folded, and the label.
+  using Key = std::tuple<Kind, int, bool, std::string_view>;
   struct Hash {
     std::size_t operator()(const Key& key) const {
       return std::hash<std::string_view>()(std::get<3>(key));

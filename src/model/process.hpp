@@ -104,8 +104,8 @@ struct Space {
   std::uint64_t peak_bytes;
   Seconds peak_at;
   Seconds period;
-  std::vector<std::uint64_t>
-      series_bytes;  ///< the most alive in each period, up to the last change
+  /// The most alive in each period, up to the last change.
+  std::vector<std::uint64_t> series_bytes;
   std::vector<View> views;
 };
 

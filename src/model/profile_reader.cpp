@@ -99,8 +99,8 @@ class Reader {
   ByOffset<std::string_view> texts_;
   ByOffset<NodeIndex> nodes_;
   StackReader stacks_{texts_, nodes_};
-  std::unordered_map<std::uint32_t, std::pair<std::size_t, std::uint64_t>>
-      spaces_;  ///< index, serial
+  /// By offset, the index of each space and the serial number of its peak.
+  std::unordered_map<std::uint32_t, std::pair<std::size_t, std::uint64_t>> spaces_;
   std::unordered_map<std::uint32_t, std::size_t> devices_;
   std::vector<Stamps> stamps_;  ///< for each node
   std::vector<format::Section> running_sections_;

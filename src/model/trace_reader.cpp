@@ -115,6 +115,7 @@ bool Player::play(const format::Chunk& chunk, std::string_view records) {
   ticks_ = latest_work_ = chunk.started_at;
   needs_pick_up_ = !follows_on_ && chunk.sequence > 1;
 
+  // format/trace.hpp has the layout of a record.
   const char* at = records.data();
   const char* const end = at + records.size();
   while (at < end) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <tuple>
 
 #include "symbols/unit.hpp"
 
@@ -61,7 +62,8 @@ ElfBinary::ElfBinary(Session session, Dwfl_Module* module) : session_(std::move(
   if (Dwarf* dwarf = dwfl_module_getdwarf(module, &bias)) list_units(dwarf);
 }
 
-// Of the names at one address, that with the fewest underscores in front is the one people know.
+// Of the names at one address, that with the fewest underscores in front is the one people know. It
+// is sorted last, since that is the one that a look-up finds.
 void ElfBinary::list_symbols(Dwfl_Module* module) {
   for (int index = 0, count = dwfl_module_getsymtab(module); index < count; ++index) {
     GElf_Sym symbol{};

@@ -8,10 +8,13 @@
 namespace quern::analysis {
 namespace {
 
-// Beyond the limit. On a shared machine a few kernels are always in doubt, which is said but does
-// not close the gate. Doubt closes it where it covers most of the time, or a glaring change.
+// On a shared machine a few kernels are always in doubt, which is said but does not close the gate.
+// Doubt closes it where it is wide and covers most of the time, or covers a glaring change. Both
+// are fractions beyond the limit.
 constexpr double wide_doubt = 0.15;
 constexpr double glaring_change = 0.45;
+
+// A kernel that is seldom called is waited for only with more than this share of the time.
 constexpr double large_share = 0.1;
 
 // An estimate that only grazes the limit is as likely to be under it.

@@ -17,12 +17,11 @@ constexpr double looks = 8;            // that an interleaved comparison takes a
 // Of sides that take turns in random order, one has the ten best executions once in a thousand.
 constexpr std::size_t witnesses_in_turns = 10;
 
-// What no number of executions can show, since it changes only between runs: the pace of the whole
-// machine, and how much the machine's other users add to a mean.
-constexpr double drift_of_all = 0.05;
-
-constexpr double greatest_disturbance = 0.35;
-constexpr double resolution = 0.01;
+// These three are differences of logarithms, and so nearly fractions. No number of executions can
+// show the first two, since they change only between runs.
+constexpr double drift_of_all = 0.05;          // in the pace of the whole machine
+constexpr double greatest_disturbance = 0.35;  // that the machine's other users add to a mean
+constexpr double resolution = 0.01;            // the least change that is told from none
 
 /// One way to look at all pairs.
 struct Reading {

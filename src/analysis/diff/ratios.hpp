@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // How much longer a call takes on one side than on the other, on a machine that will not hold
-// still. docs/regressions.md has the method, and benchmarks/gate.py measures its errors.
+// still. docs/reference/regressions.md has the method, and benchmarks/gate.py measures its errors.
 #pragma once
 
 #include <cstdint>
