@@ -9,6 +9,7 @@ add_executable(
   experimenter.cpp
   export.cpp
   export_file.cpp
+  flags.cpp
   html_file.cpp
   interleave.cpp
   launching.cpp

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "cli/experimenter.hpp"
+#include "cli/flags.hpp"
 #include "cli/launching.hpp"
 #include "format/run.hpp"
 
@@ -100,7 +101,7 @@ Command causal_command() {
                  "Add to the run that -o names, or else to the newest here"),
       {"--budget", "TIME",
        "Experiment for no longer than this (default 60s); an execution is never cut short",
-       [&](Text text) { arguments.budget = budget_from(text); }},
+       [&](Text text) { arguments.budget = duration_from(text); }},
       {"--tolerance", "POINTS",
        "Stop sooner, once each interval is within this many points either way (default 1)",
        [&](Text text) { wishes.margin = fraction_from_percent(text); }},

@@ -1,87 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cli/command.hpp"
 
-#include <fmt/format.h>
-
-#include <cstdlib>
 #include <iostream>
 
-#include "format/options.hpp"
 #include "text/text.hpp"
 
 namespace quern::cli {
-
-Flag RunChoice::path_argument() {
-  return {"RUN", "RUN",
-          "A run's directory, one profile in it, or a pack; without it, the newest run here",
-          [this](const std::string& text) { path = text; }};
-}
-
-Flag RunChoice::rank_flag() {
-  return {"--rank", "RANKS", "Only these ranks, as in 3 or 0..7,12",
-          [this](const std::string& text) {
-            for (const std::string& item : items_of(text)) {
-              const auto one = format::parse_number(item);
-              const auto range = one ? format::Range<std::uint32_t>{one, one}
-                                     : format::parse_range(item, format::parse_number);
-              if (!range) throw BadValue("ranks such as 3 or 0..7,12");
-              ranks.push_back(*range);
-            }
-          }};
-}
-
-model::Run RunChoice::find() const {
-  model::Run run = model::open_run(path ? std::filesystem::path(*path) : model::newest_run("."));
-  if (!ranks.empty()) run.only_ranks = ranks;
-  return run;
-}
-
-Flag include_flag(analysis::Filter& filter) {
-  return {"--filter", "TEXT", "Keep only names that contain TEXT, in any case; may be repeated",
-          [&filter](const std::string& text) { filter.include.push_back(text); }};
-}
-
-Flag exclude_flag(analysis::Filter& filter) {
-  return {"--exclude", "TEXT", "Leave out names that contain TEXT; may be repeated",
-          [&filter](const std::string& text) { filter.exclude.push_back(text); }};
-}
-
-Flag switch_for(bool& target, std::string names, std::string help) {
-  return {std::move(names), "", std::move(help), [&target](const std::string&) { target = true; }};
-}
-
-std::uint32_t whole_number(const std::string& text, std::uint32_t least) {
-  const auto number = format::parse_number(text);
-  if (!number || *number < least) throw BadValue(fmt::format("a whole number from {} up", least));
-  return *number;
-}
-
-double fraction_from_percent(const std::string& text, int most) {
-  char* end = nullptr;
-  const double percent = std::strtod(text.c_str(), &end);
-  const std::string_view rest = end;
-  const bool is_in_range = percent >= 0 && percent <= most;  // NaN is not
-  if (rest.size() == text.size() || !(rest.empty() || rest == "%") || !is_in_range)
-    throw BadValue(fmt::format("a percentage from 0 to {}", most));
-  return percent / 100;
-}
-
-std::chrono::nanoseconds budget_from(const std::string& text) {
-  const auto budget = format::parse_time(text);
-  if (!budget || budget->count() == 0 || *budget > std::chrono::hours(1'000'000))
-    throw BadValue("a time such as 60s or 5m");
-  return *budget;
-}
-
-std::vector<std::string> items_of(std::string_view list) {
-  std::vector<std::string> items;
-  for (std::size_t from = 0; from <= list.size();
-       from = std::min(list.find(',', from), list.size()) + 1) {
-    const std::string_view item = list.substr(from, list.find(',', from) - from);
-    items.emplace_back(item.substr(std::min(item.find_first_not_of(' '), item.size())));
-  }
-  return items;
-}
 
 void complain(std::string_view message) { std::cerr << "quern: " + printable(message) + "\n"; }
 

@@ -2,17 +2,11 @@
 // A subcommand as data. The parser, --help and the reference in the docs are all made from this.
 #pragma once
 
-#include <chrono>
-#include <cstdint>
 #include <functional>
-#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "analysis/selection.hpp"
-#include "cli/named_run.hpp"
 
 namespace quern::cli {
 
@@ -25,8 +19,8 @@ struct BadValue : std::runtime_error {
 };
 
 struct Flag {
-  std::string
-      names;  ///< "-o,--output", or capitals for a positional argument, and "..." if it may repeat
+  /// "-o,--output", or capitals for a positional argument, with "..." if it may repeat.
+  std::string names;
   std::string value;  ///< how --help shows the value; empty for a switch
   std::string help;
   std::function<void(const std::string&)> take;  ///< called for each use; may throw BadValue
@@ -55,32 +49,6 @@ Command scaling_command();
 Command pack_command();
 Command top_command();
 Command doctor_command();
-
-/// Which run to read, and which of its ranks.
-struct RunChoice {
-  std::optional<std::string> path;
-  std::vector<format::Range<std::uint32_t>> ranks;
-
-  [[nodiscard]] Flag path_argument();
-  [[nodiscard]] Flag rank_flag();
-  [[nodiscard]] model::Run find() const;
-  [[nodiscard]] NamedRun open() const { return NamedRun(find()); }
-};
-
-/// --filter and --exclude.
-Flag include_flag(analysis::Filter& filter);
-Flag exclude_flag(analysis::Filter& filter);
-
-/// A switch that sets `target`.
-Flag switch_for(bool& target, std::string names, std::string help);
-
-/// These three throw BadValue.
-std::uint32_t whole_number(const std::string& text, std::uint32_t least);
-double fraction_from_percent(const std::string& text, int most = 100);
-std::chrono::nanoseconds budget_from(const std::string& text);
-
-/// What is between the commas, without spaces before it.
-std::vector<std::string> items_of(std::string_view list);
 
 /// One line on standard error. The message may hold any bytes.
 void complain(std::string_view message);

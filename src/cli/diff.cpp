@@ -7,7 +7,7 @@
 #include <iostream>
 #include <memory>
 
-#include "cli/command.hpp"
+#include "cli/flags.hpp"
 #include "cli/html_file.hpp"
 #include "cli/interleave.hpp"
 #include "cli/progress.hpp"
@@ -125,7 +125,7 @@ Command diff_command() {
       switch_for(arguments.runs_commands, "--run",
                  "BASE and NEW are shell commands: run them in turns until the verdict is firm"),
       {"--budget", "TIME", "Stop --run after this long (default 60s), but not before three pairs",
-       [&](Text text) { arguments.budget = budget_from(text); }},
+       [&](Text text) { arguments.budget = duration_from(text); }},
       {"--fail-over", "PERCENT",
        "Exit with 1 if anything is this much slower or has vanished, and with 3 on too little data",
        [&](Text text) {
@@ -139,9 +139,8 @@ Command diff_command() {
       exclude_flag(arguments.filter),
       {"--top", "N", "Rows of times; 0 for all",
        [&](Text text) { arguments.options.top = whole_number(text, 0); }},
-      switch_for(arguments.options.full_names, "--full-names",
-                 "Show labels whole, as Kokkos gave them"),
-      switch_for(arguments.json, "--json", "Everything, as one JSON object"),
+      full_names_flag(arguments.options.full_names),
+      json_flag(arguments.json),
       switch_for(arguments.markdown, "--markdown", "For a pull request"),
       arguments.html.flag("Also write the comparison as a web page, in one file"),
   };

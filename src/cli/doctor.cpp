@@ -5,7 +5,7 @@
 #include <iostream>
 #include <memory>
 
-#include "cli/command.hpp"
+#include "cli/flags.hpp"
 #include "doctor/doctor.hpp"
 #include "format/options.hpp"
 
@@ -25,7 +25,7 @@ Command doctor_command() {
   std::vector<Flag> flags{
       setting(format::option::output, "Where the run would go, if not in this folder"),
       setting(format::option::cupti, "The libcupti.so that the run would be given"),
-      switch_for(shared->json, "--json", "Everything, as one JSON object"),
+      json_flag(shared->json),
   };
   return {"doctor",
           "[OPTIONS] [-- COMMAND...]",

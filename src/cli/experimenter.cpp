@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <iostream>
 
 #include "analysis/summarise.hpp"
 #include "cli/command.hpp"
+#include "cli/named_run.hpp"
 #include "cli/target_code.hpp"
 #include "format/run.hpp"
 #include "launch/run_directory.hpp"

@@ -7,8 +7,8 @@
 
 #include "analysis/causal/causal.hpp"
 #include "analysis/summarise.hpp"
-#include "cli/command.hpp"
 #include "cli/export_file.hpp"
+#include "cli/flags.hpp"
 #include "export/stacks.hpp"
 #include "export/tables.hpp"
 #include "format/run.hpp"

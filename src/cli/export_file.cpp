@@ -6,6 +6,7 @@
 #include <iostream>
 #include <set>
 
+#include "cli/flags.hpp"
 #include "cli/progress.hpp"
 #include "export/destination.hpp"
 #include "export/output.hpp"

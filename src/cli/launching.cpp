@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "analysis/summarise.hpp"
+#include "cli/flags.hpp"
 #include "report/views.hpp"
 
 namespace quern::cli {

@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "analysis/summarise.hpp"
-#include "cli/command.hpp"
 #include "cli/export_file.hpp"
+#include "cli/flags.hpp"
 
 namespace quern::cli {
 namespace {

@@ -10,7 +10,7 @@
 #include "analysis/summarise.hpp"
 #include "analysis/waits/waits.hpp"
 #include "analysis/waits/what_if.hpp"
-#include "cli/command.hpp"
+#include "cli/flags.hpp"
 #include "cli/html_file.hpp"
 #include "cli/mpi_team.hpp"
 #include "report/html/pages.hpp"
@@ -174,7 +174,7 @@ Command report_command() {
           {std::string(report::what_if_view.flag), "LABEL=PERCENT",
            std::string(report::what_if_view.help),
            [&](Text text) { add_supposition(text, arguments.suppositions); }},
-          switch_for(arguments.json, "--json", "Everything, as one JSON object"),
+          json_flag(arguments.json),
           arguments.html.flag("Write a web page with every view, in one file that works offline"),
           include_flag(arguments.filter),
           exclude_flag(arguments.filter),
@@ -189,8 +189,7 @@ Command report_command() {
            [&](Text text) { arguments.options.top = whole_number(text, 0); }},
           {"--depth", "N", "Levels of the tree to show",
            [&](Text text) { arguments.options.depth = whole_number(text, 1); }},
-          switch_for(arguments.options.full_names, "--full-names",
-                     "Show labels whole, as Kokkos gave them"),
+          full_names_flag(arguments.options.full_names),
           switch_for(arguments.alone, "--alone",
                      "Do not share the analysis of a trace with the other ranks of the job that "
                      "this runs in"),

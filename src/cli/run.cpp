@@ -4,7 +4,7 @@
 #include <memory>
 #include <thread>
 
-#include "cli/command.hpp"
+#include "cli/flags.hpp"
 #include "cli/launching.hpp"
 #include "launch/launch.hpp"
 

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "analysis/summarise.hpp"
-#include "cli/command.hpp"
+#include "cli/flags.hpp"
 #include "cli/html_file.hpp"
 #include "report/html/pages.hpp"
 #include "report/json.hpp"
@@ -62,7 +62,7 @@ Command scaling_command() {
        [&](Text name) { arguments.region = name; }},
       {"--top", "N", "Rows of kernels and calls; 0 for all",
        [&](Text text) { arguments.options.top = whole_number(text, 0); }},
-      switch_for(arguments.json, "--json", "Everything, as one JSON object"),
+      json_flag(arguments.json),
       arguments.html.flag("Also write the comparison as a web page, in one file"),
   };
   return {"scaling",

@@ -8,7 +8,7 @@
 #include <memory>
 #include <thread>
 
-#include "cli/command.hpp"
+#include "cli/flags.hpp"
 #include "cli/screen.hpp"
 #include "report/live_view.hpp"
 #include "text/text.hpp"
@@ -104,7 +104,7 @@ Command top_command() {
   std::vector<Flag> flags{
       arguments.run.path_argument(),
       {"--interval", "TIME", "Between two looks, over which rates are taken (default 1s)",
-       [&](Text text) { arguments.interval = budget_from(text); }},
+       [&](Text text) { arguments.interval = duration_from(text); }},
       arguments.run.rank_flag(),
       {"--top", "N", "Rows in each list; 0 for all",
        [&](Text text) { arguments.rows = whole_number(text, 0); }},

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <fmt/format.h>
 
+#include "cli/flags.hpp"
 #include "cli/reference/reference.hpp"
 #include "text/text.hpp"
 
