@@ -11,7 +11,7 @@
 #include "cli/named_run.hpp"
 #include "cli/target_code.hpp"
 #include "format/run.hpp"
-#include "launch/run_directory.hpp"
+#include "launch/whole_file.hpp"
 #include "text/units.hpp"
 
 namespace quern::cli {

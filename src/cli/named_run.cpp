@@ -2,7 +2,7 @@
 #include "cli/named_run.hpp"
 
 #include "format/run.hpp"
-#include "launch/run_directory.hpp"
+#include "launch/whole_file.hpp"
 
 namespace quern::cli {
 

@@ -6,13 +6,14 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <stdexcept>
 
 #include "format/host.hpp"
 #include "format/profile.hpp"
 #include "format/run.hpp"
+#include "launch/whole_file.hpp"
 
 namespace quern::launch {
 namespace {
@@ -23,18 +24,8 @@ namespace fs = std::filesystem;
   throw std::system_error(error, std::generic_category());
 }
 
-// Returns an errno or zero. It fails if the file exists, even as a link.
-int create_file(const fs::path& path, std::string_view contents) {
-  std::FILE* file = std::fopen(path.c_str(), "wxe");
-  if (file == nullptr) return errno;
-  const bool written = std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
-  if (std::fclose(file) == 0 && written) return 0;
-  const int error = errno;
-  unlink(path.c_str());
-  return error;
-}
-
-std::string text_with(nlohmann::ordered_json manifest, const std::vector<Execution>& executions) {
+std::string text_with_executions(nlohmann::ordered_json manifest,
+                                 const std::vector<Execution>& executions) {
   for (const Execution& execution : executions) {
     auto& entry = manifest["executions"].emplace_back();
     entry["pid"] = execution.pid;
@@ -68,7 +59,7 @@ std::string manifest_text(const std::vector<std::string>& command,
                                   {"processor", processor},
                                   {"executions", nlohmann::ordered_json::array()}};
   if (!job.empty()) manifest["job"] = job;
-  return text_with(std::move(manifest), executions);
+  return text_with_executions(std::move(manifest), executions);
 }
 
 // Other programs write files of this name too. An empty one is what a full disk leaves.
@@ -88,13 +79,6 @@ std::string job_of_run(const fs::path& run) {
   return json.contains("job") && json["job"].is_string() ? json["job"].get<std::string>() : "";
 }
 
-void replace_file(const fs::path& path, std::string_view contents) {
-  const fs::path partial = path.string().append(format::partial_extension);
-  unlink(partial.c_str());
-  if (const int error = create_file(partial, contents)) throw_errno(error);
-  fs::rename(partial, path);
-}
-
 RunDirectory::RunDirectory(const std::optional<fs::path>& path, bool replace,
                            std::vector<std::string> command, const std::string& job)
     : path_(path.value_or("")), command_(std::move(command)) {
@@ -102,7 +86,7 @@ RunDirectory::RunDirectory(const std::optional<fs::path>& path, bool replace,
   // Of two launchers that were given one name, only the first can make this file.
   const int error = create_file(path_ / format::manifest_name, manifest_text(command_, {}, job));
   if (error == EEXIST)
-    throw RunExists(
+    throw std::runtime_error(
         fmt::format("another quern run has just taken {}. Give each its own directory with -o.",
                     path_.string()));
   if (error != 0) {
@@ -123,7 +107,7 @@ void RunDirectory::claim_default() {
 void RunDirectory::claim_named(bool replace) {
   made_directory_ = fs::create_directories(path_);
   if (is_foreign_manifest(path_ / format::manifest_name)) {
-    throw RunExists(
+    throw std::runtime_error(
         fmt::format("{} holds a {} that is not quern's. Name another directory with -o.",
                     path_.string(), format::manifest_name));
   }
@@ -132,7 +116,7 @@ void RunDirectory::claim_named(bool replace) {
     if (format::belongs_to_run(entry.path().filename().string())) files.push_back(entry.path());
   }
   if (!files.empty() && !replace) {
-    throw RunExists(fmt::format(
+    throw std::runtime_error(fmt::format(
         "{} already holds a run. Name another directory with -o, or replace it with --force.",
         path_.string()));
   }
@@ -168,7 +152,7 @@ EarlierRun::EarlierRun(fs::path path, const std::vector<std::string>& command)
 
 void EarlierRun::save(const std::vector<Execution>& executions) const {
   replace_file(path_ / format::manifest_name,
-               text_with(nlohmann::ordered_json::parse(manifest_), executions));
+               text_with_executions(nlohmann::ordered_json::parse(manifest_), executions));
 }
 
 }  // namespace quern::launch

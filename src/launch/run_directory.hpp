@@ -7,18 +7,12 @@
 #include <chrono>
 #include <filesystem>
 #include <optional>
-#include <stdexcept>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "launch/child.hpp"
 
 namespace quern::launch {
-
-struct RunExists : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 struct Execution {
   pid_t pid = 0;
@@ -46,8 +40,8 @@ class RunKeeper {
 
 class RunDirectory : public RunKeeper {
  public:
-  /// Without `path`, a new directory with the default name. If `path` holds a run, this throws
-  /// RunExists, or with `replace` deletes that run's files and no others.
+  /// Without `path`, a new directory with the default name. If `path` holds a run, this throws,
+  /// or with `replace` deletes that run's files and no others.
   RunDirectory(const std::optional<std::filesystem::path>& path, bool replace,
                std::vector<std::string> command, const std::string& job = {});
 
@@ -86,8 +80,5 @@ class EarlierRun : public RunKeeper {
 
 /// The job that a run was made for. Empty if none, or if there is no such run.
 std::string job_of_run(const std::filesystem::path& run);
-
-/// Gives a file new contents, or leaves it as it was.
-void replace_file(const std::filesystem::path& path, std::string_view contents);
 
 }  // namespace quern::launch

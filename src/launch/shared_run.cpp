@@ -10,6 +10,8 @@
 #include <fstream>
 #include <thread>
 
+#include "launch/whole_file.hpp"
+
 namespace quern::launch {
 namespace {
 

@@ -14,7 +14,7 @@
 #include "format/options.hpp"
 #include "format/profile.hpp"
 #include "format/run.hpp"
-#include "launch/run_directory.hpp"
+#include "launch/whole_file.hpp"
 
 namespace quern::launch {
 namespace {

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "launch/whole_file.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "format/run.hpp"
+
+namespace quern::launch {
+
+int create_file(const std::filesystem::path& path, std::string_view contents) {
+  std::FILE* file = std::fopen(path.c_str(), "wxe");
+  if (file == nullptr) return errno;
+  const bool written = std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
+  if (std::fclose(file) == 0 && written) return 0;
+  const int error = errno;
+  unlink(path.c_str());
+  return error;
+}
+
+void replace_file(const std::filesystem::path& path, std::string_view contents) {
+  const std::filesystem::path partial = path.string().append(format::partial_extension);
+  unlink(partial.c_str());
+  if (const int error = create_file(partial, contents))
+    throw std::system_error(error, std::generic_category());
+  std::filesystem::rename(partial, path);
+}
+
+}  // namespace quern::launch
