@@ -12,6 +12,7 @@
 #include "export/stacks.hpp"
 #include "export/tables.hpp"
 #include "format/run.hpp"
+#include "report/phrases.hpp"
 #include "text/text.hpp"
 
 namespace quern::cli {
@@ -72,11 +73,9 @@ void check_holds_enough(const analysis::Summary& summary, bool needs_trace) {
                     summary.path.string()));
   }
   if (!needs_trace || summary.has_trace()) return;
-  std::string command;
-  for (const std::string_view word : summary.command) command += " " + shell_quoted(word);
   throw std::runtime_error(fmt::format(
-      "{} has no trace, which a timeline needs. Record one with: quern run --trace --{}",
-      summary.path.string(), command));
+      "{} has no trace, which a timeline needs. Record one with: quern run --trace -- {}",
+      summary.path.string(), report::command_text(summary.command)));
 }
 
 int export_run(const ExportArguments& arguments) {

@@ -12,6 +12,7 @@
 #include "export/output.hpp"
 #include "launch/child.hpp"
 #include "model/pack.hpp"
+#include "report/phrases.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
 
@@ -19,7 +20,7 @@ namespace quern::cli {
 namespace {
 
 void announce(const std::filesystem::path& file, const exports::Format& format) {
-  const std::string word = (file.string().front() == '-' ? "./" : "") + shell_quoted(file.string());
+  const std::string word = report::path_word(file);
   const std::string size = format.shape != exports::Shape::archive
                                ? fmt::format(" ({})", size_text(file_size(file)))
                                : "";

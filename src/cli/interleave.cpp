@@ -19,7 +19,7 @@
 #include "format/options.hpp"
 #include "launch/launch.hpp"
 #include "report/json.hpp"
-#include "report/views.hpp"
+#include "report/phrases.hpp"
 #include "text/text.hpp"
 
 namespace quern::cli {

@@ -11,7 +11,7 @@
 #include "cli/flags.hpp"
 #include "cli/screen.hpp"
 #include "report/live_view.hpp"
-#include "text/text.hpp"
+#include "report/phrases.hpp"
 
 namespace quern::cli {
 namespace {
@@ -90,7 +90,7 @@ int watch(const TopArguments& arguments) {
   } else {
     std::cout << text_of(
         lookout.live(), arguments.rows.value_or(10),
-        lookout.live().is_over ? "Next: quern report " + shell_quoted(lookout.path()) : "");
+        lookout.live().is_over ? "Next: quern report " + report::path_word(lookout.path()) : "");
   }
   return 0;
 }

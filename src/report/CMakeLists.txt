@@ -23,6 +23,7 @@ quern_add_layer(
           markdown.cpp
           memory_view.cpp
           page.cpp
+          phrases.cpp
           ranks_view.cpp
           samples_view.cpp
           scaling_view.cpp

@@ -261,10 +261,7 @@ std::string_view next_views(const Summary& summary) {
 }
 
 void draw_next_step(Page& page, const Summary& summary, bool just_recorded) {
-  std::string run = summary.path.string();
-  if (run.substr(0, 1) == "-") run.insert(0, "./");
-  run = shell_quoted(run);
-
+  const std::string run = path_word(summary.path);
   page.gap();
   if (summary.processes.empty()) return;
   if (just_recorded && summary.has_trace() && !has_ranks(summary))

@@ -12,6 +12,7 @@
 #include "analysis/selection.hpp"
 #include "analysis/summary.hpp"
 #include "report/page.hpp"
+#include "report/phrases.hpp"
 
 namespace quern::report {
 
@@ -101,14 +102,16 @@ void draw_first_screen(Page& page, const Summary& summary, const ViewOptions& op
 void draw_views(Page& page, const Summary& summary, const ViewOptions& options,
                 const std::vector<const View*>& chosen);
 
-// For the views' own use.
+// What one view, or the web page, borrows from another.
 
 void draw_title(Page& page, const Summary& summary);
 void draw_warnings(Page& page, const Summary& summary);
 void draw_best_advice(Page& page, const Summary& summary);
 void draw_efficiency(Page& page, const Summary& summary);
-void draw_answers(Page& page, const Summary& summary, const ViewOptions& options);
 void draw_resident_memory(Page& page, const Summary& summary);
+
+/// What the experiments of `quern causal` found, in sentences.
+void draw_answers(Page& page, const Summary& summary, const ViewOptions& options);
 
 /// Draws the first rows of a table, as many as `options.top` or else `usual_rows`, and says how
 /// many it left out.
@@ -137,16 +140,7 @@ inline bool is_nested(const analysis::Timing& timing) {
   return timing.charged < timing.total * 0.98;
 }
 
-std::string shown_name(std::string_view label);
-std::string_view view_name(std::string_view label);
+/// The short name, or with --full-names the label.
 std::string shown_name(std::string_view label, std::string_view name, const ViewOptions& options);
-
-/// As in "Kokkos 4.6.1 OpenMP, 16 threads, 8 ranks".
-std::string platform_text(const Summary& summary);
-std::string command_text(const std::vector<std::string_view>& command);
-std::string fate_text(const analysis::Execution& execution);
-
-/// A sentence on the first execution that failed, or nothing.
-std::string failure_text(const Summary& summary);
 
 }  // namespace quern::report

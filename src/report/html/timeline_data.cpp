@@ -4,7 +4,7 @@
 #include <map>
 
 #include "report/html/parts.hpp"
-#include "report/views.hpp"
+#include "report/phrases.hpp"
 
 namespace quern::report {
 namespace {
