@@ -10,6 +10,7 @@
 
 #include "cli/flags.hpp"
 #include "cli/screen.hpp"
+#include "report/json.hpp"
 #include "report/live_view.hpp"
 #include "report/phrases.hpp"
 

@@ -18,7 +18,9 @@ quern_add_layer(
           info_view.cpp
           json.cpp
           json_diff.cpp
+          json_live.cpp
           json_samples_and_predictions.cpp
+          json_scaling.cpp
           live_view.cpp
           markdown.cpp
           memory_view.cpp

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+// A summary as the JSON object that docs/reference/report.md describes.
 #include "report/json.hpp"
 
 #include "analysis/waits/waits.hpp"
@@ -363,33 +364,6 @@ Json describe_warning(const Warning& warning) {
   std::string message = warning.message;
   for (const std::string& detail : warning.details) message.append("\n- ").append(detail);
   return {{"code", warning.code}, {"count", warning.count}, {"message", as_utf8(message)}};
-}
-
-void write_json(std::ostream& stream, const Scaling& scaling) {
-  ObjectWriter writer(stream);
-  writer.member("schema", schema);
-  writer.member("scaling", scaling.is_weak ? "weak" : "strong");
-  writer.list("runs", scaling.runs, [](const Scaling::Run& run) {
-    return Json{{"run", as_utf8(run.path)},
-                {"ranks", run.ranks},
-                {"threads", run.threads},
-                {"time_s", run.time.count()},
-                {"speedup", run.speedup},
-                {"efficiency", run.efficiency},
-                {"pop", describe_efficiency(run.pop)},
-                {"complete", run.complete}};
-  });
-  writer.list("parts", scaling.parts, [&](const Scaling::Part& part) {
-    return Json{
-        {"kind", part.kind},
-        {"label", as_utf8(part.label)},
-        {"name", as_utf8(part.name)},
-        {"times_s", array_of(part.times, [](Seconds time) { return time.count(); })},
-        {"efficiencies", array_of(part.efficiencies, or_null<double>)},
-        {"lost_s", part.lost.count()},
-        {"stops_at", part.stops_at ? Json(scaling.runs[*part.stops_at].workers()) : Json()}};
-  });
-  writer.end();
 }
 
 void write_json(std::ostream& stream, const Summary& summary) {

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-// A summary as the JSON object that docs/report.md describes. Its keys are a public interface.
+// What --json prints for report, scaling, top and diff. The keys are a public interface, which
+// docs/reference/ describes.
 #pragma once
 
 #include <iosfwd>
 
 #include "analysis/diff/gate.hpp"
+#include "analysis/live.hpp"
 #include "analysis/scaling.hpp"
 #include "analysis/summary.hpp"
 
@@ -14,6 +16,8 @@ namespace quern::report {
 void write_json(std::ostream& stream, const analysis::Summary& summary);
 
 void write_json(std::ostream& stream, const analysis::Scaling& scaling);
+
+void write_json(std::ostream& stream, const analysis::Live& live);
 
 void write_json(std::ostream& stream, const analysis::Comparison& comparison,
                 const std::optional<analysis::Gate>& gate);

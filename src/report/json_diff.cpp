@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// A comparison as the JSON object that docs/regressions.md describes.
+// A comparison as the JSON object that docs/reference/regressions.md describes.
 #include "report/json.hpp"
 #include "report/json_writer.hpp"
 #include "text/text.hpp"

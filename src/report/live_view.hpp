@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-// One look at a running job, as text or as JSON.
+// One look at a running job, as `quern top` shows it.
 #pragma once
 
-#include <ostream>
+#include <cstddef>
 
 #include "analysis/live.hpp"
 #include "report/page.hpp"
@@ -11,7 +11,5 @@ namespace quern::report {
 
 /// `rows` is for each list, or zero for all.
 void draw_live(Page& page, const analysis::Live& live, std::size_t rows);
-
-void write_json(std::ostream& stream, const analysis::Live& live);
 
 }  // namespace quern::report
