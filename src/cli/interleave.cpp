@@ -118,7 +118,7 @@ BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::
     const std::size_t first = coin() % 2;
     for (const std::size_t side : {first, 1 - first}) {
       progress.show(
-          fmt::format("Pair {}; of the budget", pairs),
+          fmt::format("Pair {}, budget spent:", pairs),
           std::min(1.0, model::Seconds(std::chrono::steady_clock::now() - start) / budget));
       results[side].source = commands[side];
       results[side].append(execute(commands[side], scratch, progress, warn));

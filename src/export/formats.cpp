@@ -39,7 +39,7 @@ const std::vector<Format>& formats() {
       {"pprof", ".pprof", Shape::stream, false, "protozero", QUERN_WITH_PROTOZERO(write_pprof),
        "Next: pprof -top {}"},
       {"folded", ".folded", Shape::stream, false, "", write_folded,
-       "Next: flamegraph.pl  {} > flames.svg"},
+       "Next: flamegraph.pl {} > flames.svg"},
       {"hatchet", ".hatchet.json", Shape::stream, false, "", write_hatchet,
        "Read it with hatchet.GraphFrame.from_caliper."},
       {"csv", ".csv", Shape::stream, false, "", write_csv, "--table chooses another table."},

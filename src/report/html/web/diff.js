@@ -105,8 +105,12 @@ function countsTable(counts) {
 function showComparison(comparison) {
   const { changes, counts, gate, shared, sentences, warnings } = comparison;
   addCaveats(warnings.map((warning) => warning.message));
+  // As in the terminal, what has come or gone counts however small it is.
+  const tallied = changes.filter(
+    ({ judged, verdict }) => judged || verdict === "added" || verdict === "removed",
+  );
   const tally = ["slower", "faster", "same", "unsure", "added", "removed"].map((verdict) => {
-    const count = changes.filter((change) => change.judged && change.verdict === verdict).length;
+    const count = tallied.filter((change) => change.verdict === verdict).length;
     return (
       (count > 0 || verdict === "slower") &&
       /** @type {[string, string]} */ ([verdict, countText(count)])

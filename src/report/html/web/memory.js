@@ -97,7 +97,7 @@ function showMemory(run) {
     if (space.processes > 1)
       card.append(
         note(
-          `The curve and the peak are of the greatest of ${countText(space.processes, "process")}. The rest is summed over all.`,
+          `The curve and the peak are of the greatest of ${countText(space.processes, "process|processes")}. The rest is summed over all.`,
         ),
       );
     if (space.view_count > space.views.length)

@@ -199,8 +199,9 @@ function showTimeline(timeline) {
         resolution_s > 0 &&
           `Of the ${countText(calls, "call")}, neighbours within ${timeText(resolution_s)} share a block. `,
         processes_left_out > 0 &&
-          `${countText(processes_left_out, "process")} with less of the critical path did not fit; --rank chooses others. `,
-        lanes_left_out > 0 && `${countText(lanes_left_out, "thread or stream")} did not fit. `,
+          `${countText(processes_left_out, "process|processes")} with less of the critical path did not fit; --rank chooses others. `,
+        lanes_left_out > 0 &&
+          `${countText(lanes_left_out, "thread or stream|threads or streams")} did not fit. `,
         "For every event: ",
         html("code", {}, "quern export --format perfetto"),
       ),

@@ -46,11 +46,11 @@ const counting = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
 
 /**
  * @param {number} count
- * @param {string} noun in the singular
+ * @param {string} noun in the singular; a plural that is not the noun and "s" follows after a bar
  */
 function countText(count, noun = "") {
-  const plural = count === 1 ? "" : noun.endsWith("s") ? "es" : "s";
-  return counting.format(count) + (noun && ` ${noun}${plural}`);
+  const [one, several = `${one}s`] = noun.split("|");
+  return counting.format(count) + (noun && ` ${count === 1 ? one : several}`);
 }
 
 /** @param {number} fraction */
