@@ -21,16 +21,18 @@ constexpr std::size_t index_of(std::string_view name) {
 /// A count, or so many of it for each `per` of another.
 struct Figure {
   std::string_view title;
-  std::size_t above;
-  std::optional<std::size_t> below{};
+  std::size_t numerator;
+  std::optional<std::size_t> denominator{};
   double per = 1;
 
   [[nodiscard]] std::optional<std::string> text(const Counts& counts) const {
-    if (!counts[above] || (below && counts[*below].value_or(0) == 0)) return std::nullopt;
-    const auto count = static_cast<double>(*counts[above]);
-    if (below) return fmt::format("{:.2f}", per * count / static_cast<double>(*counts[*below]));
-    return above == index_of("cpu_ns") ? time_text(analysis::Seconds(count / 1e9))
-                                       : count_text(*counts[above]);
+    if (!counts[numerator] || (denominator && counts[*denominator].value_or(0) == 0))
+      return std::nullopt;
+    const auto count = static_cast<double>(*counts[numerator]);
+    if (denominator)
+      return fmt::format("{:.2f}", per * count / static_cast<double>(*counts[*denominator]));
+    return numerator == index_of("cpu_ns") ? time_text(analysis::Seconds(count / 1e9))
+                                           : count_text(*counts[numerator]);
   }
 };
 
@@ -68,7 +70,8 @@ void draw_counters(Page& page, const Summary& summary, const ViewOptions& option
     row.push_back(shown_name(kernel.label, kernel.name, options));
   }
   draw_top(page, std::move(table), options);
-  if (std::any_of(shown.begin(), shown.end(), [](const Figure* figure) { return figure->below; }))
+  if (std::any_of(shown.begin(), shown.end(),
+                  [](const Figure* figure) { return figure->denominator; }))
     page.paragraph(
         "IPC is instructions for each cycle, and MPKI is misses for each thousand instructions.",
         Ink::faint);

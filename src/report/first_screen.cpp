@@ -18,6 +18,7 @@ using analysis::Seconds;
 constexpr std::size_t first_screen_rows = 10;
 constexpr std::size_t bar_columns = 12;
 constexpr std::size_t longest_name_in_a_line = 32;
+constexpr double least_share_to_list = 0.005;
 
 void draw_split(Page& page, const Summary& summary) {
   const analysis::Split& split = summary.split;
@@ -64,12 +65,12 @@ struct Cost {
   [[nodiscard]] Seconds charged() const { return device ? device->charged : timing->charged; }
 };
 
-// Kernels, with the copies and fences that cost as much.
+// Every kernel, and the copies, fences and MPI calls whose share is worth a row.
 std::vector<Cost> host_costs(const Summary& summary, const ViewOptions& options) {
   std::vector<Cost> costs;
   const auto add = [&](std::string name, const analysis::Timing& timing, bool is_kernel) {
-    const bool counts =
-        is_kernel ? timing.charged > Seconds{} : fraction_of_run(summary, timing.charged) >= 0.005;
+    const bool counts = is_kernel ? timing.charged > Seconds{}
+                                  : fraction_of_run(summary, timing.charged) >= least_share_to_list;
     if (timing.unfinished > 0) name += " (unfinished)";
     if (is_nested(timing)) name += " (its time in no other row)";
     if (counts) costs.push_back({std::move(name), is_kernel, &timing, std::nullopt});
@@ -178,7 +179,7 @@ void draw_gpu_lines(Page& page, const Summary& summary) {
                          [&](Seconds time) { return share_text(fraction_of_gpus(summary, time)); });
   std::vector<std::pair<std::string_view, Seconds>> on_host;
   for (const analysis::Kernel& kernel : summary.kernels) {
-    if (!kernel.device && fraction_of_run(summary, kernel.timing.charged) >= 0.005)
+    if (!kernel.device && fraction_of_run(summary, kernel.timing.charged) >= least_share_to_list)
       on_host.emplace_back(kernel.name, kernel.timing.charged);
   }
   if (on_host.empty()) return;

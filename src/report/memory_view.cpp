@@ -13,6 +13,8 @@ namespace {
 
 using analysis::Space;
 
+constexpr std::size_t usual_view_rows = 20;
+
 double fraction(std::uint64_t part, std::uint64_t whole) {
   return whole > 0 ? std::min(static_cast<double>(part) / static_cast<double>(whole), 1.0) : 0;
 }
@@ -48,7 +50,7 @@ void draw_views_of(Page& page, const Space& space, const ViewOptions& options) {
                {"copied into"},
                {"View"}},
               {}};
-  const std::size_t most = options.top.value_or(20);
+  const std::size_t most = options.top.value_or(usual_view_rows);
   std::uint64_t unlisted_bytes = space.largest_peak_bytes;
   for (const analysis::View& view : space.views) {
     if (most != 0 && table.rows.size() == most) break;
@@ -86,7 +88,7 @@ void draw_never_freed(Page& page, const Space& space, const ViewOptions& options
                           std::string(view_name(view.label))});
   }
   page.gap();
-  draw_top(page, std::move(table), options, 20);
+  draw_top(page, std::move(table), options, usual_view_rows);
 }
 
 }  // namespace

@@ -25,6 +25,18 @@ std::string_view variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+// A figure stays with its unit, and in a list that wide gaps divide, an item stays whole.
+std::size_t tidy_break(std::string_view text, std::size_t latest) {
+  constexpr std::array<std::string_view, 8> units{"ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB"};
+  const std::size_t gap = text.rfind("   ", latest);
+  if (gap != std::string_view::npos && gap > latest / 2) return text.find_last_not_of(' ', gap) + 1;
+  std::string_view next = text.substr(latest + 1);
+  next = next.substr(0, next.find_first_of(" ,.:)"));
+  const std::size_t earlier = latest > 0 ? text.rfind(' ', latest - 1) : 0;
+  const bool is_unit = std::find(units.begin(), units.end(), next) != units.end();
+  return is_unit && earlier != std::string_view::npos && earlier > latest / 2 ? earlier : latest;
+}
+
 }  // namespace
 
 Terminal Terminal::behind(int descriptor) {
@@ -41,7 +53,7 @@ std::size_t Page::width() const {
 }
 
 std::string Page::inked(std::string_view text, Ink ink) const {
-  constexpr std::array codes{0, 1, 2, 36, 33};
+  constexpr std::array codes{0, 1, 2, 36, 33};  // by Ink: none, bold, dim, cyan, yellow
   if (!terminal_.colour || ink == Ink::plain || text.empty()) return std::string(text);
   return fmt::format("\x1B[{}m{}\x1B[0m", codes[static_cast<std::size_t>(ink)], text);
 }
@@ -57,22 +69,6 @@ void Page::heading(std::string_view text) {
   gap();
   line(text, Ink::strong);
 }
-
-namespace {
-
-// A figure stays with its unit, and in a list that wide gaps divide, an item stays whole.
-std::size_t tidy_break(std::string_view text, std::size_t latest) {
-  constexpr std::array<std::string_view, 8> units{"ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB"};
-  const std::size_t gap = text.rfind("   ", latest);
-  if (gap != std::string_view::npos && gap > latest / 2) return text.find_last_not_of(' ', gap) + 1;
-  std::string_view next = text.substr(latest + 1);
-  next = next.substr(0, next.find_first_of(" ,.:)"));
-  const std::size_t earlier = latest > 0 ? text.rfind(' ', latest - 1) : 0;
-  const bool is_unit = std::find(units.begin(), units.end(), next) != units.end();
-  return is_unit && earlier != std::string_view::npos && earlier > latest / 2 ? earlier : latest;
-}
-
-}  // namespace
 
 void Page::paragraph(std::string_view text, Ink ink, std::size_t hang) {
   std::string margin(indent);

@@ -23,7 +23,7 @@ enum class Ink : std::uint8_t { plain, strong, faint, bar, warning };
 
 struct Column {
   enum class Align : std::uint8_t { right, left };
-  std::string_view title;
+  std::string_view title;  ///< if it and all its cells are empty, the column takes no room
   Align align = Align::right;
   Ink ink = Ink::plain;
 };

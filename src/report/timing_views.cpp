@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "report/views.hpp"
 #include "text/units.hpp"
@@ -80,17 +79,9 @@ void draw_traced_kernels(Page& page, const Summary& summary,
       Ink::faint);
 }
 
-}  // namespace
-
-void draw_kernels(Page& page, const Summary& summary, const ViewOptions& options) {
-  std::vector<analysis::Kernel> on_gpu;
-  std::vector<analysis::Kernel> others;
-  for (const analysis::Kernel& kernel : summary.kernels)
-    (kernel.device ? on_gpu : others).push_back(kernel);
-  if (!on_gpu.empty()) draw_traced_kernels(page, summary, on_gpu, options);
-  if (!on_gpu.empty() && others.empty()) return;
-  page.heading(on_gpu.empty() ? "Kernels" : "Other kernels");
-  const auto& kernels = others;
+void draw_host_timed_kernels(Page& page, const Summary& summary,
+                             const std::vector<analysis::Kernel>& kernels,
+                             const ViewOptions& options) {
   const bool one_backend = std::all_of(
       kernels.begin(), kernels.end(),
       [&](const analysis::Kernel& kernel) { return kernel.backend == kernels.front().backend; });
@@ -120,6 +111,19 @@ void draw_kernels(Page& page, const Summary& summary, const ViewOptions& options
         "Unlabelled kernels are named after their function or functor; see --full-names.",
         Ink::faint);
   }
+}
+
+}  // namespace
+
+void draw_kernels(Page& page, const Summary& summary, const ViewOptions& options) {
+  std::vector<analysis::Kernel> on_gpu;
+  std::vector<analysis::Kernel> others;
+  for (const analysis::Kernel& kernel : summary.kernels)
+    (kernel.device ? on_gpu : others).push_back(kernel);
+  if (!on_gpu.empty()) draw_traced_kernels(page, summary, on_gpu, options);
+  if (!on_gpu.empty() && others.empty()) return;
+  page.heading(on_gpu.empty() ? "Kernels" : "Other kernels");
+  draw_host_timed_kernels(page, summary, others, options);
 }
 
 void draw_fences(Page& page, const Summary& summary, const ViewOptions& options) {

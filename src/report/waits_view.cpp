@@ -25,10 +25,8 @@ std::string text_of(const Site& site, const ViewOptions& options) {
   return site.within.empty() ? text : fmt::format("{}, in {}", text, fmt::join(site.within, "/"));
 }
 
-bool has_waits(Page& page, const Summary& summary) {
-  if (!summary.waits)
-    page.paragraph("This needs a trace. Record one with: quern run --trace -- ./app");
-  return summary.waits != nullptr;
+void ask_for_trace(Page& page) {
+  page.paragraph("This needs a trace. Record one with: quern run --trace -- ./app");
 }
 
 /// Adds up the rows that differ only in their rank.
@@ -77,7 +75,7 @@ void draw_quality(Page& page, const Waits& waits) {
 
 void draw_waits(Page& page, const Summary& summary, const ViewOptions& options) {
   page.heading("What the ranks waited for");
-  if (!has_waits(page, summary)) return;
+  if (!summary.waits) return ask_for_trace(page);
   const Waits& waits = *summary.waits;
   Table causes{{{"waiting"}, {"share"}, {"delay"}, {"rank"}, {"cause"}}, {}};
   for (const Waits::Cause& cause : waits.causes) {
@@ -112,7 +110,7 @@ void draw_critical_path(Page& page, const Summary& summary, const ViewOptions& o
   page.heading(summary.waits
                    ? fmt::format("Critical path, {}", time_text(summary.waits->critical_length))
                    : "Critical path");
-  if (!has_waits(page, summary)) return;
+  if (!summary.waits) return ask_for_trace(page);
   Merged merged;
   for (const Waits::Step& step : summary.waits->critical_path)
     merged.add(step.on_gpu ? "GPU" : "", text_of(step.site, options), step.site.rank, step.time);

@@ -2,7 +2,6 @@
 // The call tree with the sampled functions beneath it, cut down to its widest frames.
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "analysis/breakdown.hpp"
 #include "analysis/samples/samples.hpp"

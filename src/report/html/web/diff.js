@@ -7,6 +7,11 @@ function toneOf(verdict) {
   return ["faster", "passed"].includes(verdict) ? "good" : "faint";
 }
 
+/** @param {string} basis which calls a time is of; the note beneath the table explains the marks */
+function markOf(basis) {
+  return basis === "fastest" ? " †" : basis === "total" ? " ‡" : "";
+}
+
 /**
  * A change and its interval on a scale that all rows share.
  * @param {Change} change
@@ -48,7 +53,7 @@ function changeColumns({ changes, gate }) {
     title,
     roomy: true,
     order: (change) => seconds(change) || 0,
-    cell: (change) => timeText(seconds(change)) + (change.basis === "fastest" ? " †" : change.basis === "total" ? " ‡" : ""),
+    cell: (change) => timeText(seconds(change)) + markOf(change.basis),
   });
   return [
     {
@@ -137,7 +142,8 @@ function showComparison(comparison) {
     ...table.parts,
     note(
       "Times are of the mean call, or with † of the fastest. ",
-      changes.some((change) => change.basis === "total") && "‡ All calls of an execution, since there are now fewer and longer ones. ",
+      changes.some((change) => change.basis === "total") &&
+        "‡ All calls of an execution, since there are now fewer and longer ones. ",
       gate && "The dashed line is the gate's limit. ",
       !shared.firm &&
         Math.abs(shared.ratio - 1) >= 0.005 &&

@@ -91,14 +91,18 @@ class FlameGraph {
       ArrowLeft: () => this.choose(beside(-1)),
       ArrowRight: () => this.choose(beside(1)),
       Enter: () => this.zoom(this.chosen),
-      Escape: () => this.zoom(this.named("")),
+      Escape: () => this.zoom(this.root),
     });
     this.graph.addEventListener("pointerleave", () => this.describe(this.chosen));
   }
 
+  get root() {
+    return /** @type {Frame} */ (this.frames.get(0));
+  }
+
   /** @param {string} key of a frame's id in the address; failing that, the root */
   named(key) {
-    return this.frames.get(Number(setting(key))) || /** @type {Frame} */ (this.frames.get(0));
+    return this.frames.get(Number(setting(key))) || this.root;
   }
 
   get chosen() {
@@ -130,7 +134,7 @@ class FlameGraph {
   describe(frame) {
     const facts = [
       timeText(frame.seconds),
-      shareText(frame.seconds / this.named("").seconds),
+      shareText(frame.seconds / this.root.seconds),
       frame.calls > 0 && countText(frame.calls, "call"),
     ];
     this.words.replaceChildren(
@@ -193,7 +197,7 @@ function showFlame(run) {
       { class: "tools" },
       searchBox("frames", "Highlight", () => flame.draw()),
       ...choiceButtons("measure", measures, () => flame.remeasure()),
-      button("Zoom out", () => flame.zoom(flame.named(""))),
+      button("Zoom out", () => flame.zoom(flame.root)),
     ),
     flame.words,
     flame.graph,

@@ -6,7 +6,7 @@ class TimelineView extends TimelineCanvas {
   constructor(timeline) {
     super(timeline);
     this.words = readout();
-    this.saving = 0;
+    this.saveTimer = 0;
     this.scroller.addEventListener("scroll", () => this.paint());
     onKeys(this.scroller, {
       "+": () => this.zoom(0.5),
@@ -62,9 +62,9 @@ class TimelineView extends TimelineCanvas {
     this.to = this.from + span;
     this.paint();
     // Browsers refuse a new address at every frame.
-    clearTimeout(this.saving);
+    clearTimeout(this.saveTimer);
     const isWhole = span === this.length;
-    this.saving = setTimeout(
+    this.saveTimer = setTimeout(
       () =>
         remember({
           from: isWhole ? "" : this.from.toFixed(9),

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Figures as text, in the same form as in the terminal.
+// Figures as text, in the same form as in the terminal, and round values for an axis.
 
 /**
  * @param {number} value
