@@ -88,7 +88,7 @@ void Experimenter::look() {
 }
 
 bool Experimenter::wants_execution(const std::filesystem::path& run) {
-  const Clock::duration latest = Clock::now() - execution_began_;
+  const Clock::duration last_took = Clock::now() - execution_began_;
   const bool is_first = executions_++ == 0;
   if (is_first) {
     run_ = run;
@@ -103,7 +103,7 @@ bool Experimenter::wants_execution(const std::filesystem::path& run) {
   }
   revise_plan();
   if (!is_first) {
-    if (!obstacle_.empty() || plan_->targets.empty() || Clock::now() + latest > began_ + budget_)
+    if (!obstacle_.empty() || plan_->targets.empty() || Clock::now() + last_took > began_ + budget_)
       return false;
     if (experiments_before_ == experiments_) {
       obstacle_ = fmt::format(

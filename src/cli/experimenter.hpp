@@ -44,15 +44,15 @@ class Experimenter : public launch::Supervisor {
   std::shared_ptr<symbols::Binaries> binaries_ = std::make_shared<symbols::Binaries>();
 
   Moment began_;
-  Moment execution_began_;
-  Moment next_look_;
-  Moment shown_at_;
+  Moment execution_began_;  ///< zero before the first
+  Moment next_look_;        ///< the maximum once the budget is spent or no target needs more
+  Moment shown_at_;         ///< of the latest line of progress
   std::uint32_t executions_ = 0;
 
   std::string obstacle_;
   std::optional<format::Plan> plan_;
   std::uint64_t experiments_ = 0;
-  std::optional<std::uint64_t> experiments_before_;  ///< if this execution began with a plan
+  std::optional<std::uint64_t> experiments_before_;  ///< this execution, if it began with a plan
 };
 
 }  // namespace quern::cli

@@ -93,12 +93,11 @@ void check_can_write(const exports::Format& format) {
 }
 
 void pass_on_warnings(const analysis::Summary& summary, bool uses_trace) {
+  const std::set<std::string_view> of_missing_data{"damaged-profile", "incomplete", "missing-ranks",
+                                                   "no-symbols", "unreadable-file"};
   for (const analysis::Warning& warning : summary.warnings) {
     const bool is_of_trace = warning.code.find("trace") != std::string::npos;
-    if (is_of_trace ? uses_trace
-                    : warning.code == "damaged-profile" || warning.code == "unreadable-file" ||
-                          warning.code == "no-symbols" || warning.code == "incomplete" ||
-                          warning.code == "missing-ranks")
+    if (is_of_trace ? uses_trace : of_missing_data.count(warning.code) != 0)
       complain(warning.message);
   }
 }

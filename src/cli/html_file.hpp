@@ -24,8 +24,6 @@ class HtmlFile {
   void save(const std::string& page) const;
 
  private:
-  void write(const std::string* page) const;
-
   std::optional<std::filesystem::path> path_;
 };
 

@@ -57,6 +57,9 @@ class Scratch {
   std::filesystem::path path_;
 };
 
+// One of the times is that of the whole run.
+bool ran_no_kokkos(const model::Results& results) { return results.times.size() <= 1; }
+
 void show_last_lines(const std::filesystem::path& file) {
   std::deque<std::string> lines;
   std::ifstream stream(file);
@@ -87,8 +90,8 @@ model::Results execute(const std::string& command, const Scratch& scratch, Progr
   progress.clear();
   show_last_lines(scratch.output());
   analysis::Execution execution;
-  (fate.signal != 0 ? execution.signal : execution.exit_status) =
-      fate.signal != 0 ? fate.signal : fate.exit_status;
+  execution.exit_status = fate.exit_status;
+  if (fate.signal != 0) execution.signal = fate.signal;
   throw std::runtime_error(fmt::format("{} {}{}, so there is no comparison.", shell_quoted(command),
                                        report::fate_text(execution),
                                        outcome.run ? "" : " and was not recorded"));
@@ -123,12 +126,12 @@ BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::
       results[side].source = commands[side];
       results[side].append(execute(commands[side], scratch, progress, warn));
     }
-    if (results[0].times.size() <= 1 && results[1].times.size() <= 1) {
+    if (ran_no_kokkos(results[0]) && ran_no_kokkos(results[1])) {
       throw std::runtime_error(
           "neither command ran a Kokkos kernel or region, so there is no comparison. quern run -- "
           "COMMAND says why.");
     }
-    if (results[0].times.size() <= 1 || results[1].times.size() <= 1) return results;
+    if (ran_no_kokkos(results[0]) || ran_no_kokkos(results[1])) return results;
     if (pairs >= analysis::least_executions && std::chrono::steady_clock::now() - start >= budget)
       return results;
     // Each look is a chance to be wrong, so they grow rarer.

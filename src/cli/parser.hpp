@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Parses the command line. Only this file sees CLI11, which is slow to compile.
+// Parses the command line. Only parser.cpp sees CLI11, which is slow to compile.
 #pragma once
 
 #include <string>

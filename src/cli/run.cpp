@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
 // quern run: records a command, prints the first screen, and ends as the command ended.
-
 #include <memory>
 #include <thread>
 
@@ -50,6 +49,7 @@ bool is_sampled(const launch::Request& request) {
   if (const auto place = format::find_job_place(); format::has_company(place))
     arguments.request.job = place;
   const launch::Outcome outcome = launch_with_one_voice(arguments.request);
+  // Even a quiet run names its samples now, while the program's files are still as they were.
   if (outcome.run && (!arguments.quiet || is_sampled(arguments.request)))
     conclude(*outcome.run, arguments.quiet);
   launch::end_as(outcome.fate);

@@ -25,6 +25,7 @@ struct TopArguments {
   bool json = false;
 };
 
+/// Reads one run again and again, and keeps the latest look.
 class Lookout {
  public:
   explicit Lookout(const TopArguments& arguments)
@@ -78,7 +79,7 @@ void follow(Lookout& lookout, std::optional<std::size_t> rows) {
 }
 
 int watch(const TopArguments& arguments) {
-  setpriority(PRIO_PROCESS, 0, 19);
+  setpriority(PRIO_PROCESS, 0, 19);  // the job may share these cores
   Lookout lookout(arguments);
   if (!lookout.live().is_over && !arguments.once && !arguments.json && Screen::is_possible()) {
     follow(lookout, arguments.rows);

@@ -2,8 +2,8 @@
 #include "doctor/doctor.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 
 #include "doctor/checks.hpp"
@@ -27,7 +27,7 @@ std::optional<Executable> find_kokkos_program(const Patient& patient) {
       throw std::runtime_error(fmt::format(
           "{} is not a program that can be run. Check its path and its permissions.", word));
     if (!path) path = find_program("./" + word, patient.environment);  // mpirun looks here too
-    // quern holds the texts by which it knows Kokkos.
+    // quern would pass for a Kokkos program, since it holds the texts that it searches for.
     if (!path || path->filename() == "quern") continue;
     Executable executable = inspect(*path);
     const auto is_missing = [](const Library& library) { return !library.path; };

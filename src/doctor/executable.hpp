@@ -13,8 +13,8 @@ namespace quern::doctor {
 
 struct Library {
   std::string name;
-  std::optional<std::filesystem::path>
-      path;  ///< without links; nothing if the loader cannot find it
+  /// Without links. Nothing if the loader cannot find it.
+  std::optional<std::filesystem::path> path;
 };
 
 struct KokkosCore {
@@ -32,7 +32,7 @@ struct Executable {
   std::optional<KokkosCore> kokkos{};
 };
 
-/// As a shell would.
+/// Looks a command's word up as a shell would.
 std::optional<std::filesystem::path> find_program(const std::string& word,
                                                   const launch::Environment& environment);
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Why a command would give no data, or data that misleads.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 

@@ -39,8 +39,9 @@ struct Request {
   bool add_to_run = false;
   std::optional<format::JobPlace> job;  ///< if each rank of a job has a launcher of its own
   std::uint32_t executions = 1;         ///< at most: a failed one is the last
-  Supervisor* supervisor =
-      nullptr;  ///< decides in place of that; without a run, nothing is executed
+
+  /// Decides in place of `executions`. It needs the run, so one that cannot be written is an error.
+  Supervisor* supervisor = nullptr;
 };
 
 struct Outcome {

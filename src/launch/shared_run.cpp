@@ -21,6 +21,7 @@ using format::RankSlot;
 using format::RankState;
 
 constexpr const char* not_made_yet = "(being made)";
+constexpr auto patience_for_leader = 20s;
 
 /// Asks less and less often, since thousands may be asking. Returns the last answer.
 template <typename Condition>
@@ -69,9 +70,10 @@ SharedRun::SharedRun(const format::JobPlace& place, const std::optional<fs::path
   };
   // A signpost that stays useless is of a leader that died, or of the job's command before this
   // one.
-  if (!wait_until(20s, has_joined)) {
+  if (!wait_until(patience_for_leader, has_joined)) {
     fs::remove(signpost_);
-    if (!wait_until(20s, has_joined)) throw std::system_error(ETIMEDOUT, std::generic_category());
+    if (!wait_until(patience_for_leader, has_joined))
+      throw std::system_error(ETIMEDOUT, std::generic_category());
   }
   write_slot({RankState::running, 0, 0, 0, 0, 0});
   if (place_.size && !any_is(RankState::absent)) unlink(signpost_.c_str());
@@ -140,7 +142,8 @@ void SharedRun::save(const std::vector<Execution>& executions) const {
 void SharedRun::abandon() const {
   unlink(signpost_.c_str());
   try {
-    write_slot({RankState::ended, 0, 127, 0, 0, 0});
+    constexpr int not_found_status = 127;  // a shell's
+    write_slot({RankState::ended, 0, not_found_status, 0, 0, 0});
   } catch (const std::system_error&) {
     // The rank then reads as one that was never seen to end.
   }
