@@ -27,11 +27,12 @@ void write_experiment(Output& output, const Causal& causal, const std::string& t
                seen.steps);
   if (!seen.latency || duration <= Seconds{}) return;
   // The viewer finds the latency by Little's law, from a number in flight that must be whole.
-  const double thousandths = 1000 * seen.departures;
+  // Each request counts as a thousand, so that rounding loses little.
+  const double requests = 1000 * seen.departures;
   output.print(
       "latency-point\tname={0}\tarrivals={1:.0f}\tdepartures={1:.0f}\tdifference={2:.0f}\n",
-      field_text(*causal.latency_point) + " (latency)", thousandths,
-      *seen.latency.*side * thousandths / duration);
+      field_text(*causal.latency_point) + " (latency)", requests,
+      *seen.latency.*side * requests / duration);
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include <array>
 #include <cstring>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "analysis/breakdown.hpp"
@@ -178,10 +177,10 @@ std::string index_of(std::size_t rows) {
 }
 
 /// Processes come one at a time, but the file has all of them in each row. So this gathers
-/// neighbouring columns, as many as a few MiB hold, and writes them row by row.
-class Tables {
+/// neighbouring columns, about 32 MiB of them, and writes them row by row.
+class MetricTables {
  public:
-  Tables(Output& output, Tar& tar, std::size_t rows, std::size_t columns)
+  MetricTables(Output& output, Tar& tar, std::size_t rows, std::size_t columns)
       : output_(output), rows_(rows), columns_(columns) {
     for (std::size_t id = 0; id < cube_metrics.size(); ++id) {
       tar.add(fmt::format("{}.index", id), index_of(rows));
@@ -257,7 +256,7 @@ void write_cube(const Job& job) {
           "<doc><mirrors></mirrors></doc>\n" +
               describe_metrics() + describe_program(summary, rows) +
               describe_system(summary, system, groups) + "</cube>\n");
-  Tables tables(output, tar, rows.size() + 1, columns);
+  MetricTables tables(output, tar, rows.size() + 1, columns);
   for_each_process(job, [&](const model::Process& process, const Process& entry) {
     const Group& group = groups[&entry];
     for (const Cost& cost : break_down(process, entry)) {

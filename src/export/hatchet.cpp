@@ -45,7 +45,7 @@ void write_head(Output& output, const Summary& summary, bool has_ranks) {
 }
 
 /// The rows of one rank, summed over its threads and executions.
-class Rank {
+class RankRows {
  public:
   void add(const Cost& cost) {
     Row& row = rows_[node_of(cost.path)];
@@ -94,7 +94,7 @@ void write_hatchet(const Job& job) {
   Output output(job.path);
   write_head(output, job.summary, has_ranks);
 
-  Rank rows;
+  RankRows rows;
   std::int32_t rank = 0;
   const char* separator = "\n";
   const auto write_rank = [&] {

@@ -24,7 +24,7 @@ void write_entry(Output& output, std::string_view label, EntryKind kind, Share s
   if (share.calls == 0) return;
   const std::string name = printable(or_unnamed(label));
   const double total = share.total.count();
-  constexpr std::size_t other_bytes = 32;
+  constexpr std::size_t other_bytes = 32;  // of the fields that follow, but for the name
   output.write_binary(static_cast<std::uint32_t>(other_bytes + name.size()));
   output.write_binary(static_cast<std::uint32_t>(name.size()));
   output.write(name);

@@ -6,6 +6,7 @@
 
 namespace quern::exports::otf2 {
 
+/// From now on the library prints none, and `check` finds them.
 void catch_errors();
 
 /// Throws for this code, or for an earlier error that the library did not return.

@@ -77,8 +77,10 @@ enum : std::uint32_t { user_mode = 2 };
 
 constexpr std::uint32_t sequence = 1;
 
-// Processes and sampled threads take the odd ones.
+// Tracks take the even uuids, and processes and sampled threads the odd ones.
 std::uint64_t uuid_of(const Track& track) { return 2 * (std::uint64_t{track.number} + 1); }
+std::uint64_t uuid_of_id(std::uint32_t id) { return 2 * std::uint64_t{id} - 1; }
+
 std::uint64_t iid_of(const Activity& activity) { return std::uint64_t{activity.number} + 1; }
 
 void annotate(Message& event, const char* name, std::string_view text) {
@@ -132,7 +134,7 @@ class PerfettoWriter : public TimelineSink {
     stacks_.clear();
     write_packet([&](Message& body) {
       Message descriptor(body, packet::track);
-      descriptor.add_uint64(track::uuid, process_uuid());
+      descriptor.add_uint64(track::uuid, uuid_of_id(pid_));
       Message details(descriptor, track::process);
       details.add_uint32(track::pid, pid_);
       details.add_string(track::process_name, as_utf8(name));
@@ -151,7 +153,7 @@ class PerfettoWriter : public TimelineSink {
         details.add_uint32(track::tid, added.is_main_thread ? pid_ : ++latest_id_);
         return details.add_string(track::thread_name, added.name);
       }
-      descriptor.add_uint64(track::parent_uuid, process_uuid());
+      descriptor.add_uint64(track::parent_uuid, uuid_of_id(pid_));
       descriptor.add_string(track::name, as_utf8(added.name));
       if (added.type == Track::Type::counter) descriptor.add_message(track::counter, std::string());
       if (added.type == Track::Type::memory)
@@ -228,8 +230,6 @@ class PerfettoWriter : public TimelineSink {
     return scratch_;
   }
 
-  [[nodiscard]] std::uint64_t process_uuid() const { return 2 * std::uint64_t{pid_} - 1; }
-
   template <typename Fill>
   void write_packet(Fill fill) {
     std::string bytes;
@@ -290,7 +290,7 @@ class PerfettoWriter : public TimelineSink {
     if (!is_new) return place->second;
     write_packet([&](Message& body) {
       Message descriptor(body, packet::track);
-      descriptor.add_uint64(track::uuid, 2 * std::uint64_t{++latest_id_} - 1);
+      descriptor.add_uint64(track::uuid, uuid_of_id(++latest_id_));
       Message details(descriptor, track::thread);
       details.add_uint32(track::pid, pid_);
       details.add_uint32(track::tid, latest_id_);
@@ -307,6 +307,7 @@ class PerfettoWriter : public TimelineSink {
 
     const auto time = static_cast<std::uint64_t>(at.count());
     const auto time_bytes = static_cast<std::size_t>(protozero::length_of_varint(time));
+    // The packet's tag and length, then the timestamp. A tag is its field's number and a wire type.
     std::array<char, 24> head{};
     char* end = head.data();
     *end++ = packet::in_trace << 3U | 2U;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The run as tables, for CSV and SQLite alike. docs/exports.md describes their columns.
+// The run as tables, for CSV and SQLite alike. docs/reference/exports.md describes their columns.
 #pragma once
 
 #include <cstdint>
