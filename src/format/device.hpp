@@ -58,12 +58,9 @@ constexpr std::uint16_t fence_detail_of(std::uint32_t device_id) {
   return detail_of(device_id & 0xFF000000U);
 }
 
-/// This release put the back end where the others put the device number.
-inline constexpr std::string_view kokkos_with_shifted_ids = "3.6.0";
-
-/// `shifted_ids` says whether the ids came from that release.
-constexpr Backend backend_of(std::uint16_t detail, bool shifted_ids) {
-  return static_cast<Backend>(shifted_ids ? detail : detail >> 7U);
+/// Kokkos 3.6.0 put the back end where the others put the device number, of which Serial has none.
+constexpr Backend backend_of(std::uint16_t detail) {
+  return static_cast<Backend>(detail >> 7U != 0 ? detail >> 7U : detail);
 }
 
 }  // namespace quern::format

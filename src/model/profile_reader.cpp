@@ -94,7 +94,6 @@ class Reader {
   const format::Header& header_;
   Process& process_;
   std::optional<std::size_t> most_samples_;
-  bool has_shifted_ids_ = false;
   std::uint32_t offset_ = 0;  ///< of the block being read
   ByOffset<std::string_view> texts_;
   ByOffset<NodeIndex> nodes_;
@@ -165,7 +164,6 @@ bool Reader::read_text(format::Tag tag, std::string_view bytes) {
   const std::size_t end_of_key = contents.find('\0');
   if (end_of_key == std::string_view::npos) return false;
   process_.facts[contents.substr(0, end_of_key)] = contents.substr(end_of_key + 1);
-  has_shifted_ids_ = process_.fact(format::fact::kokkos_version) == format::kokkos_with_shifted_ids;
   return true;
 }
 
@@ -188,7 +186,7 @@ bool Reader::read_node(const format::Node& block) {
   node.fenced = (block.flags & format::node_flag::fenced) != 0;
   node.traced = (block.flags & format::node_flag::traced) != 0;
   node.main_thread = (block.flags & format::node_flag::main_thread) != 0;
-  node.backend = format::backend_of(block.detail, has_shifted_ids_);
+  node.backend = format::backend_of(block.detail);
   node.calls = block.calls;
   node.bytes = block.bytes;
   if (block.calls > 0) {

@@ -6,12 +6,19 @@
 #include <array>
 #include <cstring>
 
+#include "format/device.hpp"
 #include "format/trace.hpp"
 
 namespace quern::format {
 namespace {
 
 using namespace std::chrono_literals;
+
+TEST(DeviceId, NamesItsBackEndInEveryReleaseOfKokkos) {
+  EXPECT_EQ(backend_of(detail_of(1)), Backend::serial);
+  EXPECT_EQ(backend_of(detail_of(2U << 24U | 3U << 17U | 5U)), Backend::cuda);
+  EXPECT_EQ(backend_of(detail_of(1U << 17U | 1U)), Backend::openmp);  // 3.6.0
+}
 
 TEST(Time, HasAUnitOrIsInSeconds) {
   EXPECT_EQ(parse_time("2"), 2s);

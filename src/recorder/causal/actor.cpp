@@ -29,7 +29,7 @@ bool is_within(const Profile& profile, NodeRef place, Predicate wanted) {
 }
 
 bool is_kernel_on(Backend backend, const format::Node& node) {
-  return format::is_kernel(node.kind) && format::backend_of(node.detail, false) == backend;
+  return format::is_kernel(node.kind) && format::backend_of(node.detail) == backend;
 }
 
 }  // namespace

@@ -10,15 +10,13 @@ namespace quern::recorder::kokkos {
 namespace {
 
 std::atomic<FenceFunction> fence_function{nullptr};
-std::atomic<bool> shifted_ids{false};
 
 std::uint8_t timing_on(format::Backend backend, Recording& recording, Lane& lane) {
   if (format::is_synchronous(backend)) return 0;
   if (device::is_traced(backend, recording, lane)) return format::node_flag::traced;
   // The fence is global. Inside a host kernel it would wait for that kernel's own lock.
   const auto is_host_kernel = [](const format::Node& node) {
-    return format::is_kernel(node.kind) &&
-           format::is_synchronous(format::backend_of(node.detail, shifted_ids));
+    return format::is_kernel(node.kind) && format::is_synchronous(format::backend_of(node.detail));
   };
   const bool may_fence = recording.settings().fence_devices && fence_function != nullptr &&
                          lane.tree.innermost(is_host_kernel) == nullptr;
@@ -29,12 +27,8 @@ std::uint8_t timing_on(format::Backend backend, Recording& recording, Lane& lane
 
 void set_fence_function(FenceFunction fence) { fence_function = fence; }
 
-void set_kokkos_version(std::string_view version) {
-  shifted_ids = version == format::kokkos_with_shifted_ids;
-}
-
 std::uint8_t timing_of_kernel(std::uint16_t detail, Recording& recording, Lane& lane) {
-  return timing_on(format::backend_of(detail, shifted_ids), recording, lane);
+  return timing_on(format::backend_of(detail), recording, lane);
 }
 
 std::uint8_t timing_of_copy(std::string_view from_space, std::string_view to_space,

@@ -12,7 +12,6 @@
 namespace quern::recorder::kokkos {
 
 void set_fence_function(FenceFunction fence);
-void set_kokkos_version(std::string_view version);
 
 // For work that this thread starts now, these give node_flag::traced, node_flag::fenced, or zero
 // if the host's clock is to time it as it is.

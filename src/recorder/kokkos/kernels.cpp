@@ -17,8 +17,7 @@ constexpr std::uint64_t unrecorded_id = 2;
 // The key of a call's node, on the guess that a CUDA kernel is timed on the device. A wrong guess
 // finds no node.
 Step watched_step(Kind kind, std::uint16_t detail) {
-  const bool is_traced =
-      kind != Kind::fence && format::backend_of(detail, false) == format::Backend::cuda;
+  const bool is_traced = kind != Kind::fence && format::backend_of(detail) == format::Backend::cuda;
   return {kind, detail, is_traced ? format::node_flag::traced : std::uint8_t{0}};
 }
 
@@ -41,7 +40,7 @@ Step watched_step(Kind kind, std::uint16_t detail) {
       if (fenced) fence_devices();  // earlier work is not this kernel's
       *id = node.offset | (fenced ? fenced_bit : 0);
       if (lane.meter && kind != Kind::fence && step.flags == 0)
-        lane.meter->begin(node, format::backend_of(detail, false) != format::Backend::serial);
+        lane.meter->begin(node, format::backend_of(detail) != format::Backend::serial);
       lane.tree.open(node, recording.now());
     }
   });

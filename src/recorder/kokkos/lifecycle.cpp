@@ -32,7 +32,6 @@ QUERN_EXPORT void kokkosp_provide_tool_programming_interface(std::uint32_t /*cou
 QUERN_EXPORT void kokkosp_declare_metadata(const char* key_text, const char* value_text) {
   const std::string_view key = text_of(key_text);
   const std::string_view value = text_of(value_text);
-  if (key == format::fact::kokkos_version) set_kokkos_version(value);
   record([&](Recording& recording, Lane& lane) {
     recording.profile().declare_fact(key, value);
     if (key != format::fact::default_device) return;
