@@ -14,6 +14,7 @@ namespace {
 using nlohmann::json;
 
 constexpr std::size_t most_symbols_bytes = std::size_t{256} << 20U;
+constexpr std::size_t most_names_bytes = std::size_t{4} << 30U;  // once each frame has its own
 
 std::string key_of(const Module& module) {
   std::string key(module.build_id.empty() ? module.path : "");
@@ -22,22 +23,41 @@ std::string key_of(const Module& module) {
   return key;
 }
 
+// Not get<>(), which would convert any floating-point number, in range or not.
+std::uint64_t number_in(const json& list, std::size_t index) {
+  return list.at(index).get_ref<const json::number_unsigned_t&>();
+}
+
+// An entry is an address, then a function, a file and a line for each frame.
+std::size_t names_bytes_of(const json::object_t& modules, const std::vector<std::string>& texts) {
+  std::size_t bytes = 0;
+  for (const auto& [key, entries] : modules) {
+    for (const json& entry : entries) {
+      for (std::size_t at = 1; at < entry.size(); at += 3)
+        bytes += texts.at(number_in(entry, at)).size() + texts.at(number_in(entry, at + 1)).size();
+    }
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Symbols Symbols::read(const File& file) try {
   const json stored = json::parse(file.read_whole(most_symbols_bytes));
   const auto texts = stored.at("texts").get<std::vector<std::string>>();
-  // Not get<>(), which would convert any floating-point number, in range or not.
-  const auto number = [](const json& list, std::size_t index) {
-    return list.at(index).get_ref<const json::number_unsigned_t&>();
-  };
+
+  const auto& modules = stored.at("modules").get_ref<const json::object_t&>();
+  if (names_bytes_of(modules, texts) > most_names_bytes) {
+    throw UnreadableFile(fmt::format("{} is over the limit of {} GiB of names", file.path.string(),
+                                     most_names_bytes >> 30U));
+  }
   Symbols symbols;
-  for (const auto& [key, entries] : stored.at("modules").get_ref<const json::object_t&>()) {
+  for (const auto& [key, entries] : modules) {
     for (const json& entry : entries) {
-      SourceFrames& frames = symbols.by_module_[key][number(entry, 0)];
+      SourceFrames& frames = symbols.by_module_[key][number_in(entry, 0)];
       for (std::size_t at = 1; at < entry.size(); at += 3) {
-        frames.push_back({texts.at(number(entry, at)), texts.at(number(entry, at + 1)),
-                          static_cast<std::uint32_t>(number(entry, at + 2))});
+        frames.push_back({texts.at(number_in(entry, at)), texts.at(number_in(entry, at + 1)),
+                          static_cast<std::uint32_t>(number_in(entry, at + 2))});
       }
     }
   }

@@ -12,6 +12,7 @@
 #include "analysis/summarise.hpp"
 #include "model/error.hpp"
 #include "model/file.hpp"
+#include "model/symbols.hpp"
 #include "report/json.hpp"
 #include "report/views.hpp"
 
@@ -131,6 +132,15 @@ TEST_F(DamagedExperiments, DamagedSymbolsLeaveTheSamples) {
          {symbols.substr(0, at), std::string(symbols).replace(at, 1, "99")})
       ASSERT_EQ(summarise_with(file, damaged).value().samples->count, count) << at;
   }
+}
+
+TEST_F(DamagedExperiments, SymbolsThatWouldFillMemoryAreRefused) {
+  std::string symbols =
+      R"({"texts": [")" + std::string(1U << 20U, 'f') + R"("], "modules": {"m": [[1)";
+  for (int frame = 0; frame < 50'000; ++frame) symbols += ",0,0,1";
+  const fs::path file = run_ / "symbols.qsym";
+  ASSERT_TRUE(summarise_with(file, symbols + "]]}}").value().samples);
+  EXPECT_THROW(model::Symbols::read(model::File{file}), model::UnreadableFile);
 }
 
 TEST_F(DamagedRun, AManifestCutOrChangedAtAnyByteLeavesTheKernels) {
