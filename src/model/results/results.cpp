@@ -29,6 +29,7 @@ void Results::append(const Results& later) {
     samples.insert(samples.end(), timed.samples.begin(), timed.samples.end());
   }
   executions += later.executions;
+  for (auto& [key, timed] : times) timed.samples.resize(executions);
   for (const auto& [key, count] : later.counts) counts[key] += count;
   setting.insert(later.setting.begin(), later.setting.end());
   if (flaws.empty()) flaws = later.flaws;
