@@ -79,26 +79,34 @@ bool wants_waits(const ReportArguments& arguments) {
 }
 
 // Dependencies are found among all ranks and regions, whichever are to be shown.
-model::Run whole_of(model::Run run) {
-  run.only_ranks.reset();
-  return run;
-}
+class Whole {
+ public:
+  explicit Whole(model::Run run) : run_(std::move(run)) { run_.only_ranks.reset(); }
 
-void add_what_if(analysis::Summary& summary, const model::Run& run,
+  [[nodiscard]] const model::Run& run() const { return run_; }
+
+  const analysis::Summary& summary() {
+    if (!summary_) summary_ = analysis::summarise(run_, {}, analysis::Detail::nodes);
+    return *summary_;
+  }
+
+ private:
+  model::Run run_;
+  std::optional<analysis::Summary> summary_;
+};
+
+void add_what_if(analysis::Summary& summary, Whole& whole,
                  const std::vector<analysis::Supposition>& suppositions) {
-  const model::Run whole = whole_of(run);
-  summary.what_if = std::make_shared<analysis::WhatIf>(analysis::suppose(
-      whole, analysis::summarise(whole, {}, analysis::Detail::nodes), suppositions));
+  summary.what_if = std::make_shared<analysis::WhatIf>(
+      analysis::suppose(whole.run(), whole.summary(), suppositions));
   const std::vector<analysis::Warning>& warnings = summary.what_if->warnings;
   summary.warnings.insert(summary.warnings.end(), warnings.begin(), warnings.end());
 }
 
 // Returns whether this member of the team is the one to show them.
-bool add_waits(analysis::Summary& summary, const model::Run& run, bool alone) {
-  const model::Run whole = whole_of(run);
+bool add_waits(analysis::Summary& summary, const model::Run& run, Whole& whole, bool alone) {
   const auto team = alone ? std::make_unique<analysis::Team>() : join_team(summary);
-  analysis::Waits waits = analysis::analyse_waits(
-      whole, analysis::summarise(whole, {}, analysis::Detail::nodes), *team);
+  analysis::Waits waits = analysis::analyse_waits(whole.run(), whole.summary(), *team);
   analysis::keep_only(waits, run, summary.only_region);
   analysis::warn_about_waits(waits, summary.warnings);
   summary.waits = std::make_shared<analysis::Waits>(std::move(waits));
@@ -106,13 +114,9 @@ bool add_waits(analysis::Summary& summary, const model::Run& run, bool alone) {
 }
 
 // `summary` needs Detail::nodes.
-std::string page_of(const analysis::Summary& summary, const model::Run& run) {
+std::string page_of(const analysis::Summary& summary, const model::Run& run, Whole& whole) {
   std::optional<analysis::Overview> overview;
-  if (summary.waits) {
-    const model::Run whole = whole_of(run);
-    overview = analysis::overview_of(run, analysis::summarise(whole, {}, analysis::Detail::nodes),
-                                     summary.waits->legs);
-  }
+  if (summary.waits) overview = analysis::overview_of(run, whole.summary(), summary.waits->legs);
   return report::html_page(summary, analysis::map_ranks(run, summary), overview);
 }
 
@@ -122,14 +126,15 @@ int show(const ReportArguments& arguments) {
   const model::Run& run = *named;
   analysis::Summary summary = analysis::summarise(
       run, arguments.region, arguments.html ? analysis::Detail::nodes : analysis::Detail::totals);
+  Whole whole(run);
   if (wants_waits(arguments) && summary.has_trace() &&
-      !add_waits(summary, run, arguments.alone || arguments.html))
+      !add_waits(summary, run, whole, arguments.alone || arguments.html))
     return 0;
-  if (!arguments.suppositions.empty()) add_what_if(summary, run, arguments.suppositions);
+  if (!arguments.suppositions.empty()) add_what_if(summary, whole, arguments.suppositions);
   analysis::filter_lists(summary, arguments.filter);
   analysis::sort_lists(summary, arguments.options.sort);
   if (arguments.html) {
-    arguments.html.save(page_of(summary, run));
+    arguments.html.save(page_of(summary, run, whole));
     if (arguments.html.is_standard_output() || !(arguments.json || wants_text(arguments))) return 0;
   }
   if (arguments.json) {
