@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "format/run.hpp"
+#include "format/affixes.hpp"
 
 namespace quern::analysis {
 namespace {

@@ -67,7 +67,7 @@ class OverviewSink : public TimelineSink {
     std::sort(legs.begin(), legs.end(),
               [](const auto& a, const auto& b) { return a.from < b.from; });
     Overview::Row& row = overview_.processes.back()
-                             .lanes.emplace_front(Overview::Lane{"critical path", {{}}, true})
+                             .lanes.emplace_front(Overview::Lane{"critical path", {{}}})
                              .rows.front();
     for (const Waits::Leg& leg : legs)
       add_call(row, leg.from, leg.until, leg.on_gpu ? critical_gpu_subject : critical_host_subject);

@@ -33,7 +33,6 @@ struct Overview {
   struct Lane {
     std::string name;
     std::vector<Row> rows;  ///< by depth
-    bool is_critical_path = false;
   };
 
   struct Group {

@@ -15,7 +15,7 @@
 #include "analysis/time_totals.hpp"
 #include "analysis/type_names.hpp"
 #include "analysis/warnings.hpp"
-#include "format/run.hpp"
+#include "format/affixes.hpp"
 #include "format/values.hpp"
 #include "model/error.hpp"
 

@@ -14,7 +14,7 @@
 #include <string_view>
 #include <vector>
 
-#include "format/run.hpp"
+#include "format/affixes.hpp"
 #include "model/process.hpp"
 
 namespace quern::analysis {

@@ -9,6 +9,7 @@
 #include "cli/experimenter.hpp"
 #include "cli/flags.hpp"
 #include "cli/launching.hpp"
+#include "format/affixes.hpp"
 #include "format/run.hpp"
 
 namespace quern::cli {

@@ -11,7 +11,8 @@
 #include "cli/flags.hpp"
 #include "export/stacks.hpp"
 #include "export/tables.hpp"
-#include "format/run.hpp"
+#include "format/affixes.hpp"
+
 #include "report/phrases.hpp"
 #include "text/text.hpp"
 

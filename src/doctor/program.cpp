@@ -7,6 +7,7 @@
 #include <map>
 
 #include "doctor/checks.hpp"
+#include "format/affixes.hpp"
 #include "format/code.hpp"
 #include "format/run.hpp"
 

@@ -13,7 +13,7 @@
 #include <string>
 #include <string_view>
 
-#include "format/run.hpp"
+#include "format/affixes.hpp"
 
 namespace quern::format {
 

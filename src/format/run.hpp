@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "format/affixes.hpp"
+
 namespace quern::format {
 
 /// A run that the user did not name is called this, with "-2" and so on added if that is taken.
@@ -50,14 +52,6 @@ inline constexpr std::string_view trace_extension = ".qtrace";
 
 /// Added to a file's name while it is written; a rename then puts it in place.
 inline constexpr std::string_view partial_extension = ".part";
-
-constexpr bool starts_with(std::string_view text, std::string_view start) {
-  return text.substr(0, start.size()) == start;
-}
-
-constexpr bool ends_with(std::string_view text, std::string_view end) {
-  return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;
-}
 
 constexpr bool belongs_to_run(std::string_view file_name) {
   if (ends_with(file_name, partial_extension)) file_name.remove_suffix(partial_extension.size());

@@ -68,7 +68,7 @@ std::string place_text(const Live::Place& place, std::size_t room) {
   for (auto first = names.begin();; ++first) {
     std::string text = fmt::format("{}{}{}", state, first != names.begin() ? "… > " : "",
                                    fmt::join(first, names.end(), " > "));
-    if (text.size() <= room || first + 1 == names.end()) return text;
+    if (width_of(text) <= room || first + 1 == names.end()) return text;
   }
 }
 

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "format/run.hpp"
 #include "text/text.hpp"
 
 namespace quern::report {
@@ -19,11 +20,6 @@ constexpr std::string_view indent = "  ";
 constexpr std::size_t widest_paragraph = 100;
 constexpr std::size_t narrowest_name = 24;
 constexpr std::size_t widest_name_in_a_file = 160;
-
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 // A figure stays with its unit, and in a list that wide gaps divide, an item stays whole.
 std::size_t tidy_break(std::string_view text, std::size_t latest) {
@@ -44,7 +40,7 @@ Terminal Terminal::behind(int descriptor) {
   winsize size{};
   ioctl(descriptor, TIOCGWINSZ, &size);
   return {size.ws_col > 0 ? size.ws_col : 80,
-          variable("NO_COLOR").empty() && variable("TERM") != "dumb"};
+          format::read_variable("NO_COLOR").empty() && format::read_variable("TERM") != "dumb"};
 }
 
 std::size_t Page::width() const {

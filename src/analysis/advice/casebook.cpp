@@ -7,7 +7,7 @@
 
 #include "analysis/breakdown.hpp"
 #include "analysis/kernel_names.hpp"
-#include "format/run.hpp"
+#include "format/affixes.hpp"
 #include "text/text.hpp"
 
 namespace quern::analysis::advice {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/advice/rules.hpp"
-#include "format/run.hpp"
+#include "format/affixes.hpp"
 
 namespace quern::analysis::advice {
 namespace {

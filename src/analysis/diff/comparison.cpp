@@ -9,7 +9,7 @@
 #include <set>
 #include <tuple>
 
-#include "format/run.hpp"
+#include "format/affixes.hpp"
 #include "model/error.hpp"
 
 namespace quern::analysis {

@@ -10,7 +10,7 @@
 
 #include "analysis/breakdown.hpp"
 #include "analysis/waits/sorting.hpp"
-#include "format/run.hpp"
+#include "format/affixes.hpp"
 #include "model/trace_reader.hpp"
 
 namespace quern::analysis::waits {

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <utility>
 
-#include "format/run.hpp"
+#include "format/affixes.hpp"
 #include "recorder/cuda/buffers.hpp"
 #include "recorder/cuda/cupti.hpp"
 #include "recorder/cuda/empty_kernel.hpp"

@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <memory>
 
-#include "format/run.hpp"
+#include "format/affixes.hpp"
 #include "format/values.hpp"
 #include "recorder/io.hpp"
 

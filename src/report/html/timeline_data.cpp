@@ -63,7 +63,7 @@ Json timeline_data(const Overview& overview, const Waits& waits) {
   SubjectList subjects(overview);
   const auto lane_data = [&](const Overview::Lane& lane) {
     return Json{{"name", page_text(lane.name)},
-                {"critical", lane.is_critical_path},
+
                 {"rows", array_of(lane.rows, [&](const Overview::Row& row) {
                    return row_data(row, subjects);
                  })}};

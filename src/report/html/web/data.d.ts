@@ -115,7 +115,7 @@ interface Timeline {
   subjects: [name: string, kind: string][];
   /** A row has five numbers for each block: the gap before it and its length in nanoseconds, its
    * subject, its calls, and the percentage that they fill. */
-  processes: { name: string; lanes: { name: string; critical: boolean; rows: number[][] }[] }[];
+  processes: { name: string; lanes: { name: string; rows: number[][] }[] }[];
   calls: number;
   resolution_s: number;
   processes_left_out: number;
