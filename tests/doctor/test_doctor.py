@@ -120,11 +120,11 @@ def test_a_place_that_cannot_hold_a_run():
 
 
 def test_a_file_system_that_is_not_safe_to_map():
-    mount = 'mkdir odd && mount -t hugetlbfs none odd && exec "$@"'
-    if execute("unshare", "--mount", "sh", "-c", mount + " true; rmdir odd").returncode != 0:
+    Path("odd").mkdir()
+    mounted = ["unshare", "--mount", "sh", "-c", 'mount -t hugetlbfs none odd && exec "$@"', "sh"]
+    if execute(*mounted, "true").returncode != 0:
         pytest.skip("no file system can be mounted here")
-    shutil.rmtree("odd", ignore_errors=True)
-    result = execute("unshare", "--mount", "sh", "-c", mount, "-", QUERN, "doctor", "-o", "odd/run")
+    result = execute(*mounted, QUERN, "doctor", "-o", "odd/run")
     assert "snapshots" in result.stdout
 
 

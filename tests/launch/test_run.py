@@ -171,6 +171,6 @@ def test_a_script_killed_between_programs_leaves_an_incomplete_run():
 
 
 def test_what_repeats_hold_back_does_not_count_as_the_programs_memory():
-    processes = record("init; for k; finalize", "--repeat=5")["processes"]
+    processes = record(ONE_KERNEL, "--repeat=5", stdout="done\n" * 5)["processes"]
     peaks = [process["peak_resident_bytes"] for process in processes]
     assert max(peaks) < peaks[0] + (6 << 20)
