@@ -145,7 +145,7 @@ def test_a_fence_after_each_kernel_idles_the_gpu(fences):
 
 @needs_fake_cuda
 @pytest.mark.parametrize("second_device, fires", [(0, True), (1, False)])
-def test_ranks_that_share_a_gpu_while_another_idles(second_device, fires):
+def test_ranks_get_advice_only_if_they_share_a_gpu_while_another_idles(second_device, fires):
     ranks = []
     for rank, device in enumerate((0, second_device)):
         steps = (

@@ -94,7 +94,7 @@ def test_two_names_of_one_openmp_runtime_are_no_problem():
     assert doctor("--", program)[0] == {}
 
 
-def test_other_tools_in_the_command_and_the_environment():
+def test_another_tool_is_a_problem_unless_the_launcher_can_displace_it():
     program = compiled(WITH_LIBDL)
     assert list(doctor("--", program, "--kokkos-tools-libs=timer.so")[0]) == ["another-tool"]
     assert list(doctor("--", "env", "KOKKOS_TOOLS_LIBS=timer.so", program)[0]) == ["another-tool"]
@@ -114,12 +114,12 @@ def test_a_script_cannot_be_judged_and_a_typo_is_an_error():
     assert quern("doctor", "--", compiled(WITH_LIBDL)[2:]).returncode == 2
 
 
-def test_a_place_that_cannot_hold_a_run():
+def test_a_place_that_cannot_hold_a_run_is_a_problem():
     Path("file").touch()
     assert list(doctor("-o", "file/run")[0]) == ["storage"]
 
 
-def test_a_file_system_that_is_not_safe_to_map():
+def test_a_file_system_that_is_not_safe_to_map_is_said_to_get_snapshots():
     Path("odd").mkdir()
     mounted = ["unshare", "--mount", "sh", "-c", 'mount -t hugetlbfs none odd && exec "$@"', "sh"]
     if execute(*mounted, "true").returncode != 0:
@@ -128,7 +128,7 @@ def test_a_file_system_that_is_not_safe_to_map():
     assert "snapshots" in result.stdout
 
 
-def test_a_missing_recorder():
+def test_a_missing_recorder_is_a_problem():
     os.mkdir("bin")
     assert "recorder" in doctor(program=shutil.copy(QUERN, "bin"))[0]
 
@@ -138,7 +138,7 @@ def test_a_missing_recorder():
     "cupti, words",
     [("absent.so", "check --cupti"), ("./old.so", "name a newer one"), (FAKE_CUDA, None)],
 )
-def test_cupti_that_is_missing_too_old_or_fit(cupti, words):
+def test_cupti_is_a_problem_only_if_it_is_missing_or_too_old(cupti, words):
     library("old.so")
     problems, findings = doctor("--cupti", cupti, LD_LIBRARY_PATH=str(FAKE_CUDA.parent))
     assert list(problems) == (["gpu"] if words else [])

@@ -69,6 +69,6 @@ def test_cozs_viewer_plots_the_reports_gains(export):
     "flags, cure",
     [(["--format=coz"], "quern causal"), (["--format=folded", "--metric=cpu"], "--sample")],
 )
-def test_a_run_that_lacks_them_says_how_to_get_them(flags, cure):
+def test_a_run_without_samples_or_experiments_says_how_to_get_them(flags, cure):
     result = quern("export", STORED_RUN, *flags)
     assert result.returncode == 2 and cure in result.stderr

@@ -45,7 +45,7 @@ def test_each_transform_gives_the_known_result_and_counts_its_bytes():
         assert moved == pytest.approx((bytes_in / 1e6, bytes_out / 1e6))
 
 
-def test_plans_that_were_tried_give_it_too():
+def test_a_plan_that_fftw_chose_by_trial_gives_the_known_result():
     status, cases = measure("^real_1d<float,LayoutLeft>/4096/", "--fft_try_plans")
     assert (status, len(cases)) == (0, 1)
 

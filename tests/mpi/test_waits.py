@@ -63,7 +63,7 @@ def delayed():
     return record("openmpi", 3, "delay", "collective", flags=["--trace"])
 
 
-def test_efficiency_imbalance_and_one_ranks_view(delayed):
+def test_efficiency_and_imbalance_follow_from_the_planted_delay(delayed):
     useful = [rank["useful_s"] for rank in delayed["ranks"]]
     assert useful == pytest.approx([0.2, 0.8, 0.2], abs=0.1)
     balance = sum(useful) / 3 / max(useful)
@@ -80,6 +80,8 @@ def test_efficiency_imbalance_and_one_ranks_view(delayed):
     assert "Most uneven: relax" in delayed.screen and "Parallel efficiency" in delayed.screen
     assert "1  relax, in delay/step" in output_of("report", "--waits")
 
+
+def test_a_report_on_chosen_ranks_holds_nothing_of_the_others(delayed):
     alone = Report("run", "--rank=2")
     assert alone["complete"] and alone.calls("kernels") == {"relax": 4, "update": 4}
     assert {entry["rank"] for key in ("processes", "ranks", "waits") for entry in alone[key]} == {2}

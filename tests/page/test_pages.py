@@ -143,7 +143,7 @@ def test_memory_lists_the_views_at_the_peak(browser):
     assert shows(field["at the peak"], 3_000_000) and shows(buffer["allocated in all"], 2_000_000)
 
 
-def test_ranks_their_messages_and_the_critical_path(browser):
+def test_ranks_messages_and_the_critical_path_have_the_figures_of_the_json(browser):
     report = jobs.record("mpich", 3, "messages", flags=["--trace"])
     browser.open("report", settings="view=ranks&link=1.2").press(Keys.RIGHT, on=".heat")
     assert shows(browser.figures()["Load balance"], report["efficiency"]["load_balance"])

@@ -51,7 +51,7 @@ def test_regions_meant_to_overlap_follow_the_stack(record):
     assert report.paths() == {"A": 1, "A/one": 1, "A/B": 1, "A/two": 1}
 
 
-def test_ten_thousand_nested_regions(record):
+def test_ten_thousand_nested_regions_are_all_kept_and_fit_the_screen(record):
     report = record(
         "init; repeat 10000 {; push r; }; for k; repeat 10000 {; pop; }; for top; finalize"
     )
@@ -82,7 +82,7 @@ def test_unknown_memory_spaces_are_kept_by_name(record):
     }
 
 
-def test_a_free_with_no_allocation_and_a_reused_address(record):
+def test_a_free_with_no_allocation_and_a_reused_address_leave_the_bytes_right(record):
     report = record(
         "init; deallocate Host ghost 7 99; allocate Host a 7 10; allocate Host b 7 20;"
         "deallocate Host b 7 20; deallocate Host b 7 20; finalize"
@@ -93,7 +93,7 @@ def test_a_free_with_no_allocation_and_a_reused_address(record):
     assert '"ghost"' in report.message("unmatched-free")
 
 
-def test_misused_sections(record):
+def test_misuse_of_a_section_is_counted_and_adds_no_call(record):
     report = record(
         "init; create s; stop s; start s; start s; stop s; start unknown; destroy s;"
         "start s; finalize"

@@ -54,7 +54,7 @@ def test_a_disk_that_fills_up_keeps_what_fitted(storage):
 
 
 @pytest.mark.parametrize("launcher", [True, False])
-def test_a_disk_that_is_full_from_the_start(storage, launcher):
+def test_a_disk_that_is_full_from_the_start_gives_one_warning(storage, launcher):
     start = [QUERN, "run", "--"] if launcher else ["env", f"KOKKOS_TOOLS_LIBS={library()}"]
     command = shlex.join(map(str, [*start, *script("init;" + GROWTH)]))
     result = on_a_small_disk(

@@ -211,7 +211,7 @@ def test_a_ring_keeps_all_that_is_young_enough():
         ("step:8..", range(7, 9), "began before the trace"),
     ],
 )
-def test_a_window_of_region_instances(window, kernels, cut):
+def test_a_window_of_region_instances_keeps_only_their_calls(window, kernels, cut):
     report = harness.record(STEPS, "--trace-region", window)
     rows = events()
     assert [row["name"] for row in rows if row["kind"] == "for"] == [f"k{k}" for k in kernels]
