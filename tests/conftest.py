@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
+"""What every suite gets: an empty folder, and fixtures for the two storage modes."""
 import pytest
 
 pytest.register_assert_rewrite("harness", "diff.reports", "mpi.jobs")

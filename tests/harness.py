@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import urllib.parse
@@ -20,10 +21,16 @@ SEDOV = BUILD / "bin/quern-sedov"
 SCRIPTED = BUILD / "tests/scripted"
 KOKKOS_APP = BUILD / "tests/kokkos_app"
 SAMPLED = BUILD / "tests/sampled"
-STORED_RUN = SOURCE / "tests/fixtures/format-1"
+FIXTURES = SOURCE / "tests/fixtures"
+STORED_RUN = FIXTURES / "format-1"
+TRACED_RUN = FIXTURES / "format-1-traced"
+SAMPLED_RUN = FIXTURES / "format-1-sampled"
+H100_TRANSCRIPT = FIXTURES / "h100-kinds.script"
 
+# Kokkos' device ids, which have the back end in their top byte.
 CUDA, HIP, OPENMP, SYCL = (backend << 24 for backend in (2, 3, 1, 7))
 
+# A script on the stand-in GPU begins with FAKE_START, and is recorded with FAKE_FLAGS.
 FAKE_CUDA = BUILD / "tests/fake/libcuda.so.1"
 FAKE_FLAGS = ["--clock=monotonic", "--cupti", FAKE_CUDA]
 FAKE_START = f"load {FAKE_CUDA}; init; metadata Default%20Device Cuda;"
@@ -38,6 +45,7 @@ timed = pytest.mark.flaky(reruns=3, reruns_delay=2)
 
 
 def environment(**added):
+    """This process's variables, less those that steer quern, Kokkos or a job's launcher."""
     kept = {
         name: value
         for name, value in os.environ.items()
@@ -63,8 +71,8 @@ def quern(*arguments, **options):
     return execute(QUERN, *arguments, **options)
 
 
-# Open MPI needs leave to run as root, and on more ranks than cores.
-MPI_LEAVE = [
+# Starts a job's command. Open MPI must be allowed to run as root, and on more ranks than cores.
+WITH_MPI_VARIABLES = [
     "env",
     "OMPI_ALLOW_RUN_AS_ROOT=1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
@@ -79,23 +87,25 @@ def on_ranks(count):
     """The start of a command, for the build's MPI."""
     if not MPIEXEC:
         pytest.skip("the build found no MPI")
-    return [*MPI_LEAVE, MPIEXEC, "-n", count]
+    return [*WITH_MPI_VARIABLES, MPIEXEC, "-n", count]
 
 
 def on_mpi(family, count):
     """The same, by the name of one of Debian's two, for the programs in tests/mpi."""
     if not (BUILD / f"tests/mpi/app_{family}").exists() or not shutil.which(f"mpiexec.{family}"):
         pytest.skip(f"{family} is not installed")
-    return [*MPI_LEAVE, f"mpiexec.{family}", "-n", count]
+    return [*WITH_MPI_VARIABLES, f"mpiexec.{family}", "-n", count]
 
 
 def output_of(*arguments):
+    """Of a quern command that must succeed with no complaint."""
     result = quern(*arguments)
     assert (result.returncode, result.stderr) == (0, "")
     return result.stdout
 
 
 def library():
+    """The path of the recorder."""
     return output_of("--print-library").rstrip("\n")
 
 
@@ -105,9 +115,13 @@ def word(label):
 
 
 def script(steps, name="script"):
-    """A command that takes these steps, which semicolons may separate."""
+    """A command that takes these steps, which semicolons may separate: see scripted.cpp."""
     Path(name).write_text(steps.replace(";", "\n"))
     return [SCRIPTED, Path(name).resolve()]
+
+
+def shell_line(*words):
+    return shlex.join(map(str, words))
 
 
 class Report(dict):
@@ -117,10 +131,12 @@ class Report(dict):
         super().__init__(json.loads(output_of("report", "--json", *arguments)))
 
     def one(self, key, **fields):
+        """The only entry of a list that has these fields."""
         (entry,) = [entry for entry in self[key] if fields.items() <= entry.items()]
         return entry
 
     def calls(self, key):
+        """The calls of a list's entries, added up by their label."""
         name = "name" if key == "regions" else "label"
         totals = {}
         for entry in self[key]:
@@ -157,7 +173,7 @@ def table(name, run="run"):
 
 
 def launch(label, correlation, start_ms, end_ms, stream=7):
-    """Steps that launch a kernel on the stand-in GPU."""
+    """Steps that launch a kernel called "body" on the stand-in GPU: see fake_cuda.cpp."""
     return (
         f"begin for {label} {CUDA}; fake call cuLaunchKernel {correlation};"
         f"fake kernel {correlation} {stream} {start_ms * 1000} {end_ms * 1000} "
@@ -166,7 +182,10 @@ def launch(label, correlation, start_ms, end_ms, stream=7):
 
 
 def record(steps, *flags, status=0, stdout="done\n"):
-    """Records a script or a list of words into "run", and checks that it came to no harm."""
+    """Records a script or a list of words into "run", and checks that it came to no harm.
+
+    The report's `screen` is what was printed on standard error.
+    """
     program = script(steps) if isinstance(steps, str) else steps
     result = quern("run", "-o", "run", *flags, "--", *program)
     if (result.returncode, result.stdout) != (status, stdout) or "Sanitizer" in result.stderr:

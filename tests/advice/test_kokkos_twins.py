@@ -6,7 +6,7 @@ import os
 import pytest
 
 from estimates import TWINS, backend_of
-from harness import BUILD, MPI_LEAVE, SEDOV, Report, on_ranks, quern, timed
+from harness import BUILD, SEDOV, WITH_MPI_VARIABLES, Report, on_ranks, quern, timed
 
 pytestmark = [
     timed,
@@ -28,13 +28,13 @@ def test_a_rule_fires_on_the_fault_and_not_on_its_mended_twin(twins):
     if backend() not in twins.backends:
         pytest.skip(f"it needs {' or '.join(twins.backends)}")
     if "mpiexec" in twins.before_both:
-        on_ranks(2)
+        on_ranks(2)  # skips the test if there is no MPI
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("it needs two cores")
     faulty, mended = (
         [
             each
-            for each in advice_for(*MPI_LEAVE, *twins.command(BUILD, is_mended))
+            for each in advice_for(*WITH_MPI_VARIABLES, *twins.command(BUILD, is_mended))
             if each["code"] == twins.code
         ]
         for is_mended in (False, True)

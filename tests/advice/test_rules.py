@@ -15,6 +15,7 @@ from harness import (
     output_of,
     record,
     script,
+    shell_line,
     timed,
 )
 
@@ -151,7 +152,7 @@ def test_ranks_get_advice_only_if_they_share_a_gpu_while_another_idles(second_de
         steps = (
             FAKE_START + launch("work", 1, 1, 100, 1000 * device + 7) + "fake at 101000; finalize"
         )
-        program = " ".join(map(str, script(steps, f"rank-{rank}")))
+        program = shell_line(*script(steps, f"rank-{rank}"))
         ranks.append(f"PMI_RANK={rank} PMI_SIZE=2 FAKE_GPUS=ab {program}")
     report = record(["sh", "-c", ";".join(ranks)], *FAKE_FLAGS, stdout="done\ndone\n")
     shared = [advice for advice in report["advice"] if advice["code"] == "shared-gpu"]
@@ -162,7 +163,7 @@ def test_ranks_get_advice_only_if_they_share_a_gpu_while_another_idles(second_de
 
 
 def test_ranks_that_share_one_core_are_oversubscribed():
-    program = " ".join(map(str, script("init; for work 50000; finalize")))
+    program = shell_line(*script("init; for work 50000; finalize"))
     job = ";".join(f"PMI_RANK={rank} PMI_SIZE=2 {program}" for rank in range(2))
     one_core = ["taskset", "-c", min(os.sched_getaffinity(0))]
     report = record([*one_core, "sh", "-c", job], stdout="done\ndone\n")

@@ -10,10 +10,19 @@ from pathlib import Path
 
 import pytest
 
-from harness import QUERN, SAMPLED, SOURCE, STORED_RUN, Report, execute, output_of, quern, record
+from harness import (
+    FIXTURES,
+    QUERN,
+    SAMPLED,
+    STORED_RUN,
+    TRACED_RUN,
+    Report,
+    execute,
+    output_of,
+    quern,
+    record,
+)
 from mpi import jobs
-
-FIXTURES = SOURCE / "tests/fixtures"
 
 
 def pack(run="run"):
@@ -131,10 +140,10 @@ def test_a_pack_that_is_cut_or_changed_never_passes_for_whole():
 
 def test_a_pack_is_replaced_only_by_force():
     packed = pack(STORED_RUN)
-    assert "--force" in refusal("pack", FIXTURES / "format-1-traced", "-o", packed)
+    assert "--force" in refusal("pack", TRACED_RUN, "-o", packed)
     assert "already holds a packed run" in refusal("export", packed, "--format=csv", "-o", packed)
     assert not Report(packed)["processes"][0]["traced"]
-    output_of("pack", "-q", "--force", FIXTURES / "format-1-traced", "-o", packed)
+    output_of("pack", "-q", "--force", TRACED_RUN, "-o", packed)
     assert Report(packed)["processes"][0]["traced"]
 
 

@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
 """quern diff on programs that really run."""
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 
 from diff.reports import Diff, diff
-from harness import quern, script, timed
+from harness import quern, script, shell_line, timed
 
 ALLOCATION = "allocate Host scratch 2 8; deallocate Host scratch 2 8;"
 COPY = "copy Host a Host b 8;"
@@ -19,7 +18,7 @@ def program(name, extra="", microseconds=100):
 
 
 def command(*arguments):
-    return shlex.join(map(str, program(*arguments)))
+    return shell_line(*program(*arguments))
 
 
 def counts_of(result):

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
+"""The fixture that the tests of exports share."""
 from pathlib import Path
 
 import pytest

@@ -12,9 +12,8 @@ from pathlib import Path
 import pytest
 
 from export import readers
-from harness import QUERN, SOURCE, STORED_RUN, execute, quern, record
+from harness import QUERN, STORED_RUN, TRACED_RUN, execute, quern, record
 
-TRACED_RUN = SOURCE / "tests/fixtures/format-1-traced"
 FORMATS = "perfetto chrome cube otf2 pprof folded hatchet csv sqlite kp".split()
 
 

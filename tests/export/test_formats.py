@@ -39,7 +39,7 @@ def solver():
 
 
 def gpu():
-    transcript = (SOURCE / "tests/fixtures/h100-kinds.script").read_text()
+    transcript = harness.H100_TRANSCRIPT.read_text()
     steps = f"{FAKE_START} metadata quern.empty_kernel_ns 860; {transcript} finalize"
     record(steps, "--trace", *FAKE_FLAGS)
 

@@ -6,9 +6,7 @@ import pytest
 
 import harness
 from export import readers
-from harness import STORED_RUN, Report, quern
-
-SAMPLED_RUN = STORED_RUN.with_name("format-1-sampled")
+from harness import SAMPLED_RUN, STORED_RUN, Report, quern
 
 
 def stacks_in(report, figure):

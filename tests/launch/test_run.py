@@ -8,7 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from harness import QUERN, SANITIZE, Report, environment, execute, library, quern, record, script
+from harness import (
+    QUERN,
+    SANITIZE,
+    Report,
+    environment,
+    execute,
+    library,
+    quern,
+    record,
+    script,
+    shell_line,
+)
 
 ONE_KERNEL = "init; for k; finalize"
 
@@ -64,17 +75,15 @@ def test_a_program_with_no_kokkos_event_gets_the_likely_causes():
 
 
 def test_a_script_that_starts_several_programs_gives_one_run():
-    first, second = (
-        shlex.join(map(str, script(f"init; for {name}; finalize", name))) for name in "ab"
-    )
+    first, second = (shell_line(*script(f"init; for {name}; finalize", name)) for name in "ab")
     quern("run", "--", "sh", "-c", f"{first} & cd /; {second}; {second}; wait")
     report = Report()
     assert report.calls("kernels") == {"a": 1, "b": 2} and len(report["processes"]) == 3
 
 
 def test_an_open_region_is_blamed_on_its_rank():
-    tidy = shlex.join(map(str, script("init; push r; pop; finalize", "tidy")))
-    sloppy = shlex.join(map(str, script("init; push r; finalize", "sloppy")))
+    tidy = shell_line(*script("init; push r; pop; finalize", "tidy"))
+    sloppy = shell_line(*script("init; push r; finalize", "sloppy"))
     quern("run", "--", "sh", "-c", f"PMI_RANK=0 {tidy} & PMI_RANK=1 {sloppy}; wait")
     report = Report()
     assert [(p["rank"], p["open"]) for p in report["processes"]] == [(0, []), (1, ["r"])]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import STORED_RUN, Report, quern, record
+from harness import SAMPLED_RUN, STORED_RUN, Report, quern, record
 
 MIB = 1 << 20
 
@@ -40,7 +40,7 @@ def test_format_1_holds_what_its_script_sent():
 
 
 def test_format_1_holds_samples_counters_and_experiments():
-    report = Report(STORED_RUN.with_name("format-1-sampled"))
+    report = Report(SAMPLED_RUN)
     assert report["complete"] and report.calls("kernels") == {"serve": 400, "tidy": 400}
     serve = report.one("hot_spots", label="serve")
     assert serve["cpu_s"] == pytest.approx(0.6, rel=0.1)

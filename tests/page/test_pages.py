@@ -11,7 +11,8 @@ from diff.reports import TWENTY, Diff, report_of, save
 from harness import (
     FAKE_FLAGS,
     FAKE_START,
-    SOURCE,
+    FIXTURES,
+    SAMPLED_RUN,
     STORED_RUN,
     Report,
     launch,
@@ -125,9 +126,8 @@ def test_the_flame_graph_is_to_scale_and_zooms(browser):
 
 
 def test_samples_hang_in_the_flame_graph(browser):
-    run = SOURCE / "tests/fixtures/format-1-sampled"
-    report = Report(run)
-    browser.open("report", run, settings="view=flame")
+    report = Report(SAMPLED_RUN)
+    browser.open("report", SAMPLED_RUN, settings="view=flame")
     assert shows(
         browser.texts(".readout")[0].split("\n")[1].split(" · ")[0], report["sampling"]["cpu_s"]
     )
@@ -257,9 +257,7 @@ def test_every_view_fits_a_phone_whatever_the_address_says(browser, run):
     if run is None:
         record(["true"], stdout="")
     nonsense = "sort=x&open=99&frame=x&chosen=-1&from=9&to=-1&cell=x.99&theme=x&kind=x&measure=x"
-    browser.open(
-        "report", SOURCE / "tests/fixtures" / run if run else "run", settings=nonsense, width=380
-    )
+    browser.open("report", FIXTURES / run if run else "run", settings=nonsense, width=380)
     for key, view in enumerate(VIEWS, 1):
         browser.press(str(key))
         assert f"view={view}" in browser.driver.current_url and browser.texts("h2")

@@ -3,7 +3,7 @@
 import pytest
 
 import harness
-from harness import CUDA, SOURCE, Report, launch, output_of, quern, script
+from harness import CUDA, Report, launch, output_of, quern, script
 
 FAKE, FLAGS, START = harness.FAKE_CUDA, harness.FAKE_FLAGS, harness.FAKE_START
 MS = 1e-3
@@ -173,7 +173,7 @@ def test_a_host_program_never_loads_the_module():
 @pytest.mark.parametrize("delay_us", [0, 60000])
 def test_activity_recorded_on_an_h100_goes_to_what_launched_it(delay_us):
     """The transcript is of gpu_app's "kinds", whose source has these counts."""
-    transcript = (SOURCE / "tests/fixtures/h100-kinds.script").read_text()
+    transcript = harness.H100_TRANSCRIPT.read_text()
     slow_start = START.replace("init;", f"sleep {delay_us}; init;")
     report = harness.record(f"{slow_start} {transcript} finalize", *FLAGS)
     work = [

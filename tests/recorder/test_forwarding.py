@@ -2,15 +2,17 @@
 """Labels reach another profiler as balanced ranges."""
 import pytest
 
-from harness import BUILD, HIP, record
+from harness import BUILD, FAKE_CUDA, HIP, record
 
-NVTX = BUILD / "tests/fake/libcuda.so.1"
-SINKS = {"roctx": f"LD_LIBRARY_PATH={BUILD / 'tests'}", "nvtx": f"NVTX_INJECTION64_PATH={NVTX}"}
+SINKS = {
+    "roctx": f"LD_LIBRARY_PATH={BUILD / 'tests'}",
+    "nvtx": f"NVTX_INJECTION64_PATH={FAKE_CUDA}",
+}
 
 
 @pytest.mark.parametrize("sink", SINKS)
 def test_regions_kernels_copies_and_marks_are_passed_on_with_no_fence(sink):
-    if sink == "nvtx" and not NVTX.exists():
+    if sink == "nvtx" and not FAKE_CUDA.exists():
         pytest.skip("the build found no CUDA headers")
     expected = [
         "push r",

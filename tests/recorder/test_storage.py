@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 """When the run cannot be written, the program goes on."""
 import os
-import shlex
 from pathlib import Path
 
 import pytest
 
-from harness import QUERN, Report, execute, library, quern, record_alone, script, word
+from harness import QUERN, Report, execute, library, quern, record_alone, script, shell_line, word
 
 GROWTH = "repeat 3000 {; for new$i; for old; }; finalize"
 
@@ -26,21 +25,8 @@ def on_a_small_disk(commands, size="128k"):
 
 
 def test_a_disk_that_fills_up_keeps_what_fitted(storage):
-    command = shlex.join(
-        map(
-            str,
-            [
-                QUERN,
-                "run",
-                "-o",
-                "disk/run",
-                "--storage",
-                storage,
-                "--",
-                *script("init; for old;" + GROWTH),
-            ],
-        )
-    )
+    program = script("init; for old;" + GROWTH)
+    command = shell_line(QUERN, "run", "-o", "disk/run", "--storage", storage, "--", *program)
     result = on_a_small_disk(f"{command} && cp -r disk/run run")
     assert_unharmed(result)
     assert result.stderr.count("The program goes on") == 1 and "No space left" in result.stderr
@@ -56,7 +42,7 @@ def test_a_disk_that_fills_up_keeps_what_fitted(storage):
 @pytest.mark.parametrize("launcher", [True, False])
 def test_a_disk_that_is_full_from_the_start_gives_one_warning(storage, launcher):
     start = [QUERN, "run", "--"] if launcher else ["env", f"KOKKOS_TOOLS_LIBS={library()}"]
-    command = shlex.join(map(str, [*start, *script("init;" + GROWTH)]))
+    command = shell_line(*start, *script("init;" + GROWTH))
     result = on_a_small_disk(
         "{ cat /dev/zero > disk/filler 2> /dev/null; "
         f"QUERN_STORAGE={storage} QUERN_OUTPUT=disk/run {command}; }}"
@@ -123,7 +109,7 @@ def test_a_bad_variable_gives_a_warning_and_the_default():
 
 
 def test_a_trace_leaves_the_end_of_a_disk_to_the_program():
-    command = shlex.join(map(str, script("init; repeat 200000 {; for k; }; finalize")))
+    command = shell_line(*script("init; repeat 200000 {; for k; }; finalize"))
     result = on_a_small_disk(
         "{ cat /dev/zero > disk/filler 2> /dev/null; truncate -s -300K disk/filler; "
         f"{QUERN} run -q --trace -o disk/run -- {command} && cp -r disk/run . ; }}",

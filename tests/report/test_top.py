@@ -12,7 +12,18 @@ from pathlib import Path
 
 import pytest
 
-from harness import QUERN, environment, on_mpi, output_of, quern, record, script, word, timed
+from harness import (
+    QUERN,
+    environment,
+    on_mpi,
+    output_of,
+    quern,
+    record,
+    script,
+    shell_line,
+    timed,
+    word,
+)
 from mpi.jobs import PROGRAMS, command_for, each_mpi
 
 
@@ -112,7 +123,7 @@ def test_a_job_that_was_killed_shows_where_it_was_last_seen():
 
 
 def test_a_script_goes_on_after_a_crash_and_is_over_when_all_was_killed():
-    crash = " ".join(map(str, script("init; for work 100; _exit 0")))
+    crash = shell_line(*script("init; for work 100; _exit 0"))
     with running([QUERN, "run", "-o", "run", "--", "sh", "-c", f"{crash}; exec sleep 60"]) as job:
         live = look_until(lambda live: [each["state"] for each in live["places"]] == ["lost"])
         assert not live["over"]
