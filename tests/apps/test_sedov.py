@@ -133,12 +133,11 @@ def test_its_profile_has_phases_labels_and_a_progress_point():
 
 def test_the_memory_that_it_asks_for_is_what_it_takes():
     quern("run", "--", WITHOUT_MPI, "-s", 40, "-i", 0)
-    taken = max(space["peak_bytes"] for space in Report()["memory"]) / 41**3
-    asked = (
-        float(re.search(r"needs (\S+) GiB", execute(WITHOUT_MPI, "-s", 9999).stderr)[1])
-        * 2**30
-        / 1e12
-    )
+    taken = (
+        max(space["peak_bytes"] for space in Report()["memory"]) / 41**3
+    )  # bytes for each node
+    refusal = execute(WITHOUT_MPI, "-s", 9999).stderr
+    asked = float(re.search(r"needs (\S+) GiB", refusal)[1]) * 2**30 / 10_000**3
     assert taken <= asked <= 1.2 * taken
 
 

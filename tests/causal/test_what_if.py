@@ -58,22 +58,17 @@ def test_a_ranks_gain_reaches_those_that_wait_for_it(family, way):
 def test_a_rank_that_waits_anyway_gains_nothing(family):
     jobs.record(family, 2, "unequal", 25, flags=["--trace"])
     events = harness.table("events")
-    steps = list(
-        zip(
-            *(
-                [e["duration_ns"] / 1e6 for e in events if e["label"] == label]
-                for label in ("long", "middle", "short")
-            )
-        )
+    durations_ms = (
+        [event["duration_ns"] / 1e6 for event in events if event["label"] == label]
+        for label in ("long", "middle", "short")
     )
+    steps = list(zip(*durations_ms))
 
     def took(of_long, of_middle):
         return sum(max(of_long * long, of_middle * middle + short) for long, middle, short in steps)
 
-    expected = [
-        took(1, 1) - took(0.5, 1),
-        took(1, 1) - took(1, 0.5),
-    ]  # 0 and 50, on a quiet machine
+    # On a quiet machine these are 0 and 50.
+    expected = [took(1, 1) - took(0.5, 1), took(1, 1) - took(1, 0.5)]
     assert len(steps) == 25 and [saved_ms("long=50"), saved_ms("middle=50")] == about(expected)
 
 

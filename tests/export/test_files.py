@@ -143,10 +143,8 @@ def test_a_ring_without_its_file_gives_a_warning():
 def test_a_stored_trace_holds_what_its_script_sent(export):
     timeline = readers.perfetto(export("perfetto", run=TRACED_RUN))
     names = [each.name for each in timeline.slices]
-    assert [names.count(name) for name in ("brief", "step", "halo", "output", "saved")] == [
-        14000,
-        *[3] * 4,
-    ]
+    assert names.count("brief") == 14000
+    assert [names.count(name) for name in ("step", "halo", "output", "saved")] == [3] * 4
     on_gpu = [each.end_ns - each.start_ns for each in timeline.slices if "GPU" in each.track]
     assert on_gpu == [500_000] * 3
     assert timeline.levels == {"Host memory": [4096, 0], "residual": [0, 0.1, 0.2]}

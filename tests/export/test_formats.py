@@ -2,6 +2,7 @@
 """Each format's own reader finds the report's counts and totals."""
 import re
 from collections import Counter, defaultdict
+from types import SimpleNamespace
 
 import pytest
 
@@ -265,17 +266,19 @@ LABELS = [
 
 @pytest.fixture
 def hostile():
+    """Records LABELS, and gives them in both forms."""
     steps = "".join(
         f"push {word(label)}; for k 20; counter {word(label)} 1; pop;" for label, *_ in LABELS
     )
     record(f"init; {steps} finalize", "--trace")
-    return [quoted for _, quoted, _ in LABELS], [printable for *_, printable in LABELS]
+    _, quoted, printable = map(list, zip(*LABELS))
+    return SimpleNamespace(quoted=quoted, printable=printable)
 
 
 @pytest.mark.parametrize("format", TIMELINES)
 def test_labels_stay_text_in_a_timeline(export, hostile, format):
     timeline = TIMELINES[format](export(format))
-    expected = hostile[format == "otf2"]
+    expected = hostile.printable if format == "otf2" else hostile.quoted
     assert [each.name for each in timeline.slices if each.name != "k"] == expected
     assert list(timeline.levels) == expected
 
@@ -283,19 +286,19 @@ def test_labels_stay_text_in_a_timeline(export, hostile, format):
 @pytest.mark.parametrize("format", ["cube", "hatchet", "pprof"])
 def test_labels_stay_text_in_a_profile(export, hostile, format):
     paths = PROFILES[format](export(format))
-    assert {path[0] for path in paths if path} == set(hostile[format != "hatchet"])
+    expected = hostile.quoted if format == "hatchet" else hostile.printable
+    assert {path[0] for path in paths if path} == set(expected)
 
 
 def test_labels_stay_text_in_the_kernel_timers_file(export, hostile):
-    assert readers.kp(export("kp"))[1].keys() == {"k", *hostile[1]}
+    assert readers.kp(export("kp"))[1].keys() == {"k", *hostile.printable}
 
 
 def test_labels_stay_text_in_a_flame_graph(export, hostile):
     boxes = readers.flames(export("folded"))
-    expected = {name.replace(";", r"\x3B").replace("p 3", "p␣3") for name in hostile[1]}
-    expected = {
-        name.translate(str.maketrans("<>", "()")) for name in expected
-    }  # the reader's doing
+    expected = {name.replace(";", r"\x3B").replace("p 3", "p␣3") for name in hostile.printable}
+    # flamegraph.pl changes angle brackets itself.
+    expected = {name.translate(str.maketrans("<>", "()")) for name in expected}
     assert {name for name, _ in boxes} == {"all", "scripted", "k", *expected}
     assert dict(boxes)["all"] == pytest.approx(Report("run")["time"]["total_s"] * 1e9, abs=20)
 

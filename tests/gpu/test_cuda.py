@@ -53,9 +53,8 @@ def test_the_solver_keeps_its_answer_and_each_launch_its_label():
 def test_each_of_many_short_launches_keeps_its_label():
     _, report = record(GPU_APP, "launches", 200_000, 2000)
     assert_all_is_labelled(report)
-    assert [launches_of(report, label) for label in ("first", "second", "third", "fourth")] == [
-        50_000
-    ] * 4
+    for label in "first", "second", "third", "fourth":
+        assert launches_of(report, label) == 50_000
     assert report["device_idle"] and report["gpus"][0]["busy_s"] < report["wall_s"]
 
 

@@ -156,9 +156,7 @@ def test_many_ranks_keep_exact_totals_and_name_the_odd_one():
     report = Report("run")
     kernel, odd = (report.one("kernels", label=label) for label in ("k", "odd"))
     assert kernel["calls"] == 64 * 40 and kernel["min_s"] <= kernel["median_s"] <= kernel["max_s"]
-    assert odd["ranks"]["slowest_rank"] == 37 and odd["ranks"]["mean_s"] == pytest.approx(
-        odd["total_s"] / 64
-    )
-    assert [
-        rank["rank"] for rank in report["ranks"] if rank["peak_bytes"] == {"Host": 1_500_000}
-    ] == [37]
+    assert odd["ranks"]["slowest_rank"] == 37
+    assert odd["ranks"]["mean_s"] == pytest.approx(odd["total_s"] / 64)
+    largest = [rank for rank in report["ranks"] if rank["peak_bytes"] == {"Host": 1_500_000}]
+    assert [rank["rank"] for rank in largest] == [37]

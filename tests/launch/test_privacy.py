@@ -84,18 +84,8 @@ def test_a_link_that_takes_the_place_of_a_live_file_is_not_followed(storage, tar
     swap = word(f"for file in run/*; do ln -sf $PWD/{target} $file; done")
     work = "repeat 90000 {; for k; }"
     steps = f"init; {work}; shell {swap}; {work}; repeat 999 {{; for new$i; }}; finalize"
-    result = quern(
-        "run",
-        "-q",
-        "-o",
-        "run",
-        "--trace",
-        "--storage",
-        storage,
-        "--",
-        *script(steps),
-        env=ONE_OF_TWO,
-    )
+    flags = ["-q", "-o", "run", "--trace", "--storage", storage]
+    result = quern("run", *flags, "--", *script(steps), env=ONE_OF_TWO)
     assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
     assert Path("victim").read_text() == "kept" and not os.path.exists("absent")
 

@@ -10,7 +10,7 @@ import pytest
 
 from harness import QUERN, environment, execute, quern
 
-# Exits with the number of signals that reached it.
+# Exits with the count of how often the signal in its argument reached it.
 COUNTER = [
     sys.executable,
     "-c",
@@ -41,9 +41,10 @@ def test_a_signal_to_the_launcher_reaches_the_command(number):
 
 
 def test_the_terminals_interrupt_arrives_once():
+    command = ["quern", "run", "-q", "--", *COUNTER, str(signal.SIGINT.value)]
     pid, terminal = pty.fork()
     if pid == 0:
-        os.execve(QUERN, ["quern", "run", "-q", "--", *COUNTER, "2"], environment(**NO_LEAK_CHECK))
+        os.execve(QUERN, command, environment(**NO_LEAK_CHECK))
     assert b"ready" in os.read(terminal, 100)
     os.write(terminal, b"\x03")
     assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 1

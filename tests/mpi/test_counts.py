@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """Messages and bytes are exact under both families of MPI. app.c has the known figures."""
+import functools
 import re
 from pathlib import Path
 
@@ -108,6 +109,7 @@ def test_an_unknown_mpi_is_timed_and_left_alone():
     )
 
 
+@functools.cache
 def run_with_open_mpis_own_count(ranks, *program):
     """Gives the program's output, and what Open MPI's monitor saw it send."""
     monitor = {"enable": "2", "enable_output": "3", "filename": "seen"}
@@ -126,20 +128,14 @@ def answers(output):
 
 @each_form
 @each_mpi
-def test_the_solver_on_eight_ranks_keeps_its_answer_and_has_exact_traffic(family, form, request):
+def test_the_solver_on_eight_ranks_keeps_its_answer_and_has_exact_traffic(family, form):
     flags = ["-s", 3, "-i", 3]
-    if not hasattr(request.module, "solver_alone"):
-        request.module.solver_alone = run_with_open_mpis_own_count(
-            8, PROGRAMS / "sedov_openmpi", *flags
-        )
-    output, matrix = request.module.solver_alone
+    output, matrix = run_with_open_mpis_own_count(8, PROGRAMS / "sedov_openmpi", *flags)
     report = record(family, 8, *flags, form=form, program="sedov")
     assert answers(report.stdout) == answers(output) != []
     assert matrix_of(report) == matrix and len(matrix) == 8 * 7
-    assert {messages for messages, _ in matrix.values()} == {
-        1 + 3,
-        1 + 2 * 3,
-    }  # faces have gradients too
+    # Masses go once and forces in each step. Across a face, each step's gradients go too.
+    assert {messages for messages, _ in matrix.values()} == {1 + 3, 1 + 2 * 3}
     assert [process["rank"] for process in report["processes"]] == list(range(8))
     assert report["complete"] and report.warnings == {} and "8 ranks" in report.screen
     assert report.paths()["step/nodes/exchange corner forces/MPI_Isend"] == 3 * 8 * 7

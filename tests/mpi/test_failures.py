@@ -29,9 +29,8 @@ def test_each_rank_is_named_with_its_place(family, form, way):
     report = Report("run")
     assert not report["complete"] and report.calls("kernels") == {"first": 3}
     doomed = ["end", "doomed"] + ["MPI_Abort"] * (way == "abort")
-    assert [p["open"] for p in report["processes"]] == [["end", "waiting", "MPI_Recv"]] * 2 + [
-        doomed
-    ]
+    waiting = ["end", "waiting", "MPI_Recv"]
+    assert [process["open"] for process in report["processes"]] == [waiting, waiting, doomed]
     odd_one, others = report.message("incomplete").splitlines()[1:]
     assert odd_one.startswith("- rank 2: inside ") and 'region "doomed"' in odd_one
     assert others.startswith('- ranks 0..1: inside MPI_Recv, region "waiting"')

@@ -42,9 +42,7 @@ def assert_blames_rank_one(report, waiters):
 def test_a_delay_is_traced_to_its_rank_and_kernel(family, way, ranks, reason, call):
     report = record(family, ranks, "delay", way, flags=["--trace"])
     assert_blames_rank_one(report, waiters=ranks - 1)
-    assert {"reason": reason, "label": call}.items() in [
-        {key: wait[key] for key in ("reason", "label")}.items() for wait in report["waits"][:3]
-    ]
+    assert (reason, call) in [(wait["reason"], wait["label"]) for wait in report["waits"][:3]]
     total = sum(wait["total_s"] for wait in report["waits"])
     assert sum(cause["waiting_s"] for cause in report["wait_causes"]) == pytest.approx(total)
     longest = max(rank["span_s"] for rank in report["ranks"])
@@ -116,11 +114,11 @@ def assert_no_message_arrives_early(count):
 def mistune(profile, seconds, rate=1):
     """Makes a profile that of a host whose calendar is off, and whose clock drifts."""
     contents = bytearray(profile.read_bytes())
-    per_second, started_at, unix_ns = struct.unpack_from("QQq", contents, 32)
-    struct.pack_into(
-        "QQq", contents, 32, round(per_second / rate), started_at, unix_ns + seconds * 10**9
-    )
-    struct.pack_into("Q", contents, 16, 0)  # no seal
+    seal_offset, clock_offset = 16, 32  # in the Header of src/format/profile.hpp
+    per_second, started_at, unix_ns = struct.unpack_from("QQq", contents, clock_offset)
+    clock = round(per_second / rate), started_at, unix_ns + seconds * 10**9
+    struct.pack_into("QQq", contents, clock_offset, *clock)
+    struct.pack_into("Q", contents, seal_offset, 0)
     profile.write_bytes(contents)
 
 

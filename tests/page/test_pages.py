@@ -193,16 +193,13 @@ def test_a_long_trace_keeps_its_long_call_among_merged_ones(browser):
     browser.open("report", settings="view=timeline")
     assert Path("page.html").stat().st_size < 3e6
     assert "Of the 200,001 calls, neighbours within" in browser.texts("main")[0]
-    timeline = json.loads(browser.run("return document.getElementById('data').textContent"))[
-        "timeline"
-    ]
+    data = json.loads(browser.run("return document.getElementById('data').textContent"))
+    timeline = data["timeline"]
     (row,) = timeline["processes"][0]["lanes"][-1]["rows"]
-    assert 200_001 <= sum(row[3::5]) < 200_100  # with the recorder's own writes
-    assert [
-        calls
-        for subject, calls in zip(row[2::5], row[3::5])
-        if timeline["subjects"][subject][0] == "outlier"
-    ] == [1]
+    names = [timeline["subjects"][subject][0] for subject in row[2::5]]  # a slice is five numbers
+    calls = row[3::5]
+    assert 200_001 <= sum(calls) < 200_100  # with the recorder's own writes
+    assert [count for name, count in zip(names, calls) if name == "outlier"] == [1]
 
 
 def test_causal_curves_have_the_predictions(browser):

@@ -23,22 +23,15 @@ def test_work_goes_to_the_region_that_launched_it_and_the_other_waits(record):
         stdout="0 fences\ndone\n",
     )
     kernel = report.one("kernels", label="k")
-    assert (
-        not kernel["fenced"]
-        and kernel["device_s"] == pytest.approx(50 * MS)
-        and report.warnings == {}
-    )
+    assert not kernel["fenced"] and kernel["device_s"] == pytest.approx(50 * MS)
+    assert report.warnings == {}
     assert [report.one("regions", name=name)["device_s"] for name in "AB"] == pytest.approx(
         [50 * MS, 0]
     )
     assert report.calls("device_calls") == {"cuLaunchKernel": 1, "cuCtxSynchronize_v2": 1}
     (work,) = report["device_work"]
-    assert [work[key] for key in ("grid", "block", "registers", "shared_bytes")] == [
-        [80, 1, 1],
-        [128, 1, 1],
-        32,
-        1024,
-    ]
+    assert (work["grid"], work["block"]) == ([80, 1, 1], [128, 1, 1])
+    assert (work["registers"], work["shared_bytes"]) == (32, 1024)
     time = report["time"]
     assert sum(
         time[f"{part}_s"] for part in ("kernels", "copies", "fences", "device_calls", "outside")
@@ -158,7 +151,10 @@ def test_without_a_tracer_kernels_are_fenced_and_the_report_says_why(load, flags
     report = harness.record(f"{load} init; launch k 5000 {CUDA}; finalize", *flags)
     kernel = report.one("kernels", label="k")
     assert kernel["fenced"] and kernel["total_s"] >= 0.00499 and kernel["device_s"] is None
-    assert reason in report.message("device-fallback") if reason else report.warnings == {}
+    if reason:
+        assert reason in report.message("device-fallback")
+    else:
+        assert report.warnings == {}
 
 
 def test_a_host_program_never_loads_the_module():

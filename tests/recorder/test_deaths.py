@@ -20,7 +20,7 @@ DEATHS = {
 }
 
 
-def check(report):
+def assert_holds_the_work(report):
     assert report.calls("kernels") == {"done": 500, "last": 0}
     assert not report["complete"] and not report["processes"][0]["complete"]
     assert report["processes"][0]["open"] == ["step", "solve", "last"]
@@ -33,7 +33,7 @@ def check(report):
 def test_under_the_launcher_nothing_is_lost(record, death):
     step, status = DEATHS[death]
     report = record(WORK + step, "--snapshot-ms=3600000", status=status, stdout="")
-    check(report)
+    assert_holds_the_work(report)
     assert "This run is incomplete" in report.screen
 
 
@@ -41,7 +41,7 @@ def test_under_the_launcher_nothing_is_lost(record, death):
 def test_a_mapped_profile_needs_no_launcher(death):
     step, status = DEATHS[death]
     assert record_alone(WORK + step, QUERN_STORAGE="mapped").returncode == status
-    check(Report("run"))
+    assert_holds_the_work(Report("run"))
 
 
 def test_with_no_launcher_a_killed_process_leaves_its_last_snapshot():
@@ -50,7 +50,7 @@ def test_with_no_launcher_a_killed_process_leaves_its_last_snapshot():
         f"{WORK} shell {published}; raise 9", QUERN_STORAGE="snapshot", QUERN_SNAPSHOT_MS="5"
     )
     report = Report("run")
-    check(report)
+    assert_holds_the_work(report)
     assert "up to its last snapshot" in report.message("incomplete")
 
 

@@ -59,7 +59,7 @@ def test_nested_time_is_counted_once(record):
 
 def test_the_first_call_and_the_tail_stand_apart_from_the_median():
     report = record_once(
-        "init; for k 60000; repeat 10 {; repeat 30 {; for k 100; }; for k 5000; };" "finalize"
+        "init; for k 60000; repeat 10 {; repeat 30 {; for k 100; }; for k 5000; }; finalize"
     )
     kernel = report.one("kernels", label="k")
     assert kernel["first_s"] >= 0.0599 and kernel["p99_s"] >= 0.004

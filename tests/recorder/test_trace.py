@@ -46,13 +46,12 @@ def assert_agrees_with_the_profile(report):
 
 
 def test_without_the_flag_there_is_no_trace():
-    assert not harness.record(STEPS)["processes"][0]["traced"]
-    assert not harness.record(STEPS, "--force", "-e", "QUERN_TRACE=0", "-e", "QUERN_TRACE_MIB=1")[
-        "processes"
-    ][0]["traced"]
-    assert harness.record(STEPS, "--force", "-e", "QUERN_TRACE=0", "--trace-mib=1")["processes"][0][
-        "traced"
-    ]
+    def is_traced(*flags):
+        return harness.record(STEPS, "--force", *flags)["processes"][0]["traced"]
+
+    assert not is_traced()
+    assert not is_traced("-e", "QUERN_TRACE=0", "-e", "QUERN_TRACE_MIB=1")
+    assert is_traced("-e", "QUERN_TRACE=0", "--trace-mib=1")
 
 
 @pytest.mark.parametrize("clock", ["auto", "monotonic"])

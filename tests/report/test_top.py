@@ -159,9 +159,10 @@ def test_the_terminal_is_left_as_it_was(ending):
             seen = b""
             while seen.count(b"q quits") < 2:
                 seen += os.read(ours, 4096)
-            {"key": lambda: os.write(ours, b"q"), "signal": top.terminate, "job": job.terminate}[
-                ending
-            ]()
+            if ending == "key":
+                os.write(ours, b"q")
+            else:
+                (top if ending == "signal" else job).terminate()
             while b"\x1b[?1049l" not in seen:
                 seen += os.read(ours, 4096)
     assert top.returncode == (-signal.SIGTERM if ending == "signal" else 0)
