@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // A Kokkos tool that writes down what Kokkos and CUPTI said in a real run, as a script that
-// `scripted` and fake_cuda can play back. It shares no code with the recorder. This made the
-// fixture:
+// `scripted` and fake_cuda can play back. It shares no code with the recorder. To make
+// fixtures/h100-kinds.script, which it writes as "transcript":
 //
 //   LD_PRELOAD=libcupti.so.13 KOKKOS_TOOLS_LIBS=./libtranscriber.so ./gpu_app kinds
 #include <cupti.h>
@@ -24,9 +24,9 @@ std::uint64_t now() {
 }
 
 std::uint64_t origin = 0;
-// Never destroyed, since the driver is called while the process ends.
-auto& steps = *new std::vector<std::pair<std::string, std::uint32_t>>;  ///< with the correlation of
-                                                                        ///< a driver call
+// Steps, and finished work, by the correlation id of their driver call. They are never destroyed,
+// since the driver is called while the process ends.
+auto& steps = *new std::vector<std::pair<std::string, std::uint32_t>>;
 auto& work = *new std::multimap<std::uint32_t, std::string>;
 std::vector<std::string> labels;
 

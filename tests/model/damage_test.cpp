@@ -116,6 +116,31 @@ TEST_F(DamagedRun, ChangedAtAnyByteItNeverPassesForWhole) {
 
 TEST_F(DamagedRun, ExtremeValuesInAnUnsealedProfileStillGiveAReport) { put_extreme_values(1500); }
 
+TEST_F(DamagedRun, AManifestCutOrChangedAtAnyByteLeavesTheKernels) {
+  const fs::path file = run_ / "run.json";
+  const std::string manifest = model::File{file}.read(SIZE_MAX);
+  for (std::size_t at = 0; at < manifest.size(); at += stride) {
+    for (const std::string& damaged :
+         {manifest.substr(0, at), std::string(manifest).replace(at, 1, "\xFF"),
+          std::string(manifest).replace(at, 1, "0")}) {
+      const auto summary = summarise_with(file, damaged);
+      if (!summary) continue;  // "format": 10
+      EXPECT_EQ(summary->kernels.size(), 4U) << at;
+    }
+  }
+}
+
+TEST_F(DamagedRun, BlocksFromALaterReleaseAreSkipped) {
+  format::Header header{};
+  whole_.copy(reinterpret_cast<char*>(&header), sizeof header);
+  header.seal = 0;
+  header.used_bytes += 256;
+  const format::BlockHeader novel{static_cast<format::Tag>(999), 256};
+  whole_.replace(0, sizeof header, reinterpret_cast<const char*>(&header), sizeof header);
+  whole_.append(reinterpret_cast<const char*>(&novel), sizeof novel).resize(header.used_bytes, '?');
+  EXPECT_TRUE(summarise_with(profile_, whole_).value().complete);
+}
+
 class DamagedExperiments : public DamagedRun {
  protected:
   DamagedExperiments() : DamagedRun("format-1-sampled") {}
@@ -141,31 +166,6 @@ TEST_F(DamagedExperiments, SymbolsThatWouldFillMemoryAreRefused) {
   const fs::path file = run_ / "symbols.qsym";
   ASSERT_TRUE(summarise_with(file, symbols + "]]}}").value().samples);
   EXPECT_THROW(model::Symbols::read(model::File{file}), model::UnreadableFile);
-}
-
-TEST_F(DamagedRun, AManifestCutOrChangedAtAnyByteLeavesTheKernels) {
-  const fs::path file = run_ / "run.json";
-  const std::string manifest = model::File{file}.read(SIZE_MAX);
-  for (std::size_t at = 0; at < manifest.size(); at += stride) {
-    for (const std::string& damaged :
-         {manifest.substr(0, at), std::string(manifest).replace(at, 1, "\xFF"),
-          std::string(manifest).replace(at, 1, "0")}) {
-      const auto summary = summarise_with(file, damaged);
-      if (!summary) continue;  // "format": 10
-      EXPECT_EQ(summary->kernels.size(), 4U) << at;
-    }
-  }
-}
-
-TEST_F(DamagedRun, BlocksFromALaterReleaseAreSkipped) {
-  format::Header header{};
-  whole_.copy(reinterpret_cast<char*>(&header), sizeof header);
-  header.seal = 0;
-  header.used_bytes += 256;
-  const format::BlockHeader novel{static_cast<format::Tag>(999), 256};
-  whole_.replace(0, sizeof header, reinterpret_cast<const char*>(&header), sizeof header);
-  whole_.append(reinterpret_cast<const char*>(&novel), sizeof novel).resize(header.used_bytes, '?');
-  EXPECT_TRUE(summarise_with(profile_, whole_).value().complete);
 }
 
 }  // namespace

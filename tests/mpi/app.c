@@ -22,6 +22,7 @@ static MPI_Status* volatile no_statuses = MPI_STATUSES_IGNORE;
 static int rank, size, next, previous;
 static int data[1 << 16], other[1 << 16];
 
+/* Calls the recorder, if it is there: a begin if there is a label, or else with `number` alone. */
 static void call_tool(const char* name, const void* label, uint64_t number, uint64_t* id) {
   void* symbol = dlsym(RTLD_DEFAULT, name);
   void (*with_label)(const void*, uint32_t, uint64_t*) = NULL;

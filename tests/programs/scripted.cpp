@@ -2,6 +2,9 @@
 // Stands in for Kokkos: loads the tool as Kokkos does, and sends it the events of a script. Tests
 // use it for what real Kokkos cannot be made to send. A script has one step on each line, with
 // words in percent-encoding; a step that ends in "{" takes the steps up to "}" as its body.
+//
+// Interpreter lists the steps and their words. Times are in microseconds. "%" is an empty word, and
+// the label "(null)" is a null pointer.
 #include <dlfcn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -100,7 +103,7 @@ class Interpreter {
   void run(const std::vector<Step>& steps) {
     for (const Step& step : steps) {
       step_ = &step;
-      if (!send_call() && !send_other() && !annotate() && !control_flow() && !act()) {
+      if (!send_timed_event() && !send_other_event() && !annotate() && !control_flow() && !act()) {
         std::fprintf(stderr, "unknown step %s\n", step.words[0].c_str());
         std::_Exit(99);
       }
@@ -110,7 +113,7 @@ class Interpreter {
  private:
   [[nodiscard]] bool is(const char* name) const { return step_->words[0] == name; }
 
-  // "$i" is the count of the innermost "repeat".
+  // "$i" is the round of the innermost "repeat", or the number of a thread of "threads".
   [[nodiscard]] std::string word(std::size_t index, const char* fallback = "") const {
     std::string text = index < step_->words.size() ? step_->words[index] : fallback;
     if (const std::size_t at = text.find("$i"); at != std::string::npos)
@@ -139,7 +142,7 @@ class Interpreter {
     return reinterpret_cast<const void*>(number(index));  // NOLINT(performance-no-int-to-ptr)
   }
 
-  bool send_call() {
+  bool send_timed_event() {
     const auto event = [](const std::string& kind) {
       return kind == "fence" ? kind : "parallel_" + kind;
     };
@@ -176,7 +179,7 @@ class Interpreter {
     return true;
   }
 
-  bool send_other() {
+  bool send_other_event() {
     if (is("init")) {  // [VERSION]
       std::array<bool, 256> settings{true};
       send("init_library", 0, std::uint64_t{20240906}, 0U, static_cast<void*>(nullptr));
