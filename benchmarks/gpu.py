@@ -5,25 +5,16 @@
 Each figure is the median of interleaved rounds, and each target a ratio within this one run.
 """
 import argparse
-import re
 import statistics
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
+
+from overhead import Target, check
+from running import figures_of
 
 SHORT = "a launch of a 2 µs kernel, µs"
 LONG = "a launch of a 20 µs kernel, µs"
 SEDOV = "quern-sedov -s 90, s"
-
-
-def figures_of(command: list[str]) -> list[float]:
-    with tempfile.TemporaryDirectory() as folder:
-        result = subprocess.run(command, cwd=folder, text=True, capture_output=True)
-    found = re.search(r"^(?:result|Elapsed time\s*=)((?: +[\d.]+)+)", result.stdout, re.MULTILINE)
-    if found is None:
-        sys.exit(f"{' '.join(command)} gave no result:\n{result.stderr}")
-    return [float(word) for word in found[1].split()]
 
 
 def main() -> int:
@@ -69,7 +60,7 @@ def main() -> int:
         return median[SHORT, name] - median[SHORT, "alone"]
 
     _, early_kib, late_kib = figures_of([*tools["quern"], *launches, "10000000", "1000"])
-    targets = [
+    targets: list[Target] = [
         (f"{what}: over alone", median[what, "quern"] / median[what, "alone"], 1.02)
         for what in (LONG, SEDOV)
     ]
@@ -82,9 +73,7 @@ def main() -> int:
         targets.append(
             ("added to a launch, µs more than nsys", added("quern") - added("nsys"), 0.5)
         )
-    for name, figure, most in targets:
-        print(f"{name}: {figure:.3f}, at most {most:g}: {'met' if figure <= most else 'MISSED'}")
-    return 0 if all(figure <= most for _, figure, most in targets) else 1
+    return check(targets)
 
 
 if __name__ == "__main__":

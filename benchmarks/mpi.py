@@ -8,7 +8,6 @@ run takes about 7 GiB in $TMPDIR.
 """
 import argparse
 import os
-import re
 import statistics
 import subprocess
 import sys
@@ -17,32 +16,20 @@ import time
 from pathlib import Path
 
 from overhead import Target, check, find_recorder
-
-AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-
-
-def figure_of(command: list[str]) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        environment = {"OMP_NUM_THREADS": "1", **AS_ROOT, **os.environ}
-        result = subprocess.run(
-            command, cwd=folder, env=environment, text=True, capture_output=True
-        )
-    found = re.search(r"^(?:result|Elapsed time\s*=) +([\d.]+)", result.stdout, re.MULTILINE)
-    if found is None:
-        sys.exit(f"{' '.join(command)} gave no result:\n{result.stderr}")
-    return float(found[1])
+from running import AS_ROOT, ONE_THREAD, figures_of, in_turns, interval_of_median
 
 
 def alone_and_recorded(
     build: Path, family: str, program: list[str], rounds: int
 ) -> list[list[float]]:
-    """Both figures for each round. The two take turns to go first."""
+    """Both figures for each round."""
     mpiexec = [f"mpiexec.{family}", "-n", "2", "--bind-to", "core"]
     prefixes: list[list[str]] = [[], [str(build / "bin/quern"), "run", "--quiet", "--"]]
-    orders = [(-1) ** number for number in range(rounds)]
+    commands = [mpiexec + prefix + program for prefix in prefixes]
+    environment = {**ONE_THREAD, **AS_ROOT, **os.environ}
     return [
-        [figure_of(mpiexec + each + program) for each in prefixes[::order]][::order]
-        for order in orders
+        in_turns(lambda command: figures_of(command, environment)[0], commands, turn)
+        for turn in range(rounds)
     ]
 
 
@@ -59,9 +46,8 @@ def recording(build: Path, rounds: int) -> list[Target]:
         targets.append((f"added to a call under {family}, ns", (recorded - alone) / 2, 50))
     program = [str(build / "tests/mpi/sedov_openmpi"), "--edge", "30", "-i", "20"]
     pairs = alone_and_recorded(build, "openmpi", program, 30 * rounds)
-    ratios = sorted(recorded / alone for alone, recorded in pairs)
-    spread = round(len(ratios) ** 0.5)  # of the median's place, at 95%
-    low, high = (ratios[len(ratios) // 2 + side * spread] for side in (-1, 1))
+    ratios = [recorded / alone for alone, recorded in pairs]
+    low, high = interval_of_median(ratios)
     print(f"The steps of quern-sedov on 2 ranks, recorded over alone: {low:.4f} to {high:.4f}")
     return [*targets, ("quern-sedov, over alone", statistics.median(ratios), 1.01)]
 

@@ -8,35 +8,24 @@ is the best of its rounds, so a busy spell of the machine harms no tool more tha
 import argparse
 import math
 import os
-import subprocess
 import sys
-import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from running import UNBOUND, figures_of
 
 
 @dataclass
 class Measurement:
+    """A command that prints a figure, and the least that it has printed so far."""
+
     command: list[str]
     variables: dict[str, str] = field(default_factory=dict)
     best: float = math.inf
 
     def repeat(self) -> None:
-        # Tools write into the current folder.
-        with tempfile.TemporaryDirectory() as folder:
-            environment = {"OMP_PROC_BIND": "false", **os.environ, **self.variables}
-            result = subprocess.run(
-                self.command,
-                cwd=folder,
-                env=environment,
-                text=True,
-                capture_output=True,
-                errors="replace",
-            )
-        figures = [line[7:] for line in result.stdout.splitlines() if line.startswith("result ")]
-        if not figures:
-            sys.exit(f"{' '.join(self.command)} gave no result:\n{result.stderr}")
-        self.best = min(self.best, float(figures[0]))
+        environment = {**UNBOUND, **os.environ, **self.variables}
+        self.best = min(self.best, figures_of(self.command, environment)[0])
 
 
 Target = tuple[str, float, float]  # its name, its figure and the most that it may be

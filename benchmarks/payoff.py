@@ -11,7 +11,6 @@ import os
 import re
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 from collections import defaultdict
@@ -21,13 +20,8 @@ from pathlib import Path
 from typing import Any
 
 from overhead import Target, check
+from running import figures_in, in_turns, output_of
 
-VARIABLES = {
-    "OMP_NUM_THREADS": "1",
-    "OMP_PROC_BIND": "false",
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-}
 PIECES = ["long", "middle"]
 REAL, BY_LABEL, BY_FUNCTION, WHAT_IF, COZ = COLUMNS = (
     "Really",
@@ -37,18 +31,6 @@ REAL, BY_LABEL, BY_FUNCTION, WHAT_IF, COZ = COLUMNS = (
     "Coz",
 )
 Row = dict[str, list[float]]  # the gains of all rounds, by column
-
-
-def output_of(*command: object) -> str:
-    words = [str(word) for word in command]
-    result = subprocess.run(words, env={**VARIABLES, **os.environ}, text=True, capture_output=True)
-    if result.returncode != 0:
-        sys.exit(f"{' '.join(words)} failed:\n{result.stderr}")
-    return result.stdout
-
-
-def number_after(pattern: str, text: str) -> float:
-    return float(re.findall(rf"^{pattern} +(-?[\d.]+)", text, re.MULTILINE)[0])
 
 
 @dataclass
@@ -104,7 +86,7 @@ def arrangement(build: Path, case: str, rounds: int) -> dict[str, Row]:
         for piece, gain in zip(PIECES, predictor.by_replay(PIECES)):
             rows[piece][WHAT_IF].append(gain)
         for piece, row in rows.items():
-            row[REAL].append(number_after("result", output_of(*command, piece, 50)))
+            row[REAL].append(figures_in(output_of(*command, piece, 50))[0])
             if case != "gpu":
                 gains = predictor.by_experiment([piece, f"churn_{piece}"])
                 row[BY_LABEL].append(gains[0])
@@ -125,9 +107,7 @@ def solver(build: Path, rounds: int) -> dict[str, Row]:
     )
 
     def ratio_of(figure: Callable[[Predictor], float], turn: int) -> float:
-        """The two take turns to go first."""
-        order = (-1) ** turn
-        old, new = [figure(each) for each in [before, after][::order]][::order]
+        old, new = in_turns(figure, [before, after], turn)
         return new / old
 
     def time_of_kernel(version: Predictor) -> float:
@@ -138,7 +118,7 @@ def solver(build: Path, rounds: int) -> dict[str, Row]:
         return float(times.pop(kernel) / sum(times.values()))
 
     def time_of_steps(version: Predictor) -> float:
-        return number_after(r"Elapsed time\s*=", output_of(*version.command))
+        return figures_in(output_of(*version.command))[0]
 
     left = statistics.median(ratio_of(time_of_kernel, turn) for turn in range(7))
     before.percent = round(100 * (1 - left))

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from overhead import Target, check
-from payoff import number_after, output_of
+from running import figures_in, in_turns, interval_of_median, output_of
 
 AN_HOUR_OF_SAMPLES = 3600 * 250
 
@@ -45,14 +45,13 @@ def cost(build: Path, pairs: int) -> list[Target]:
         [],
         [build / "bin/quern", "run", "--force", "-q", "-o", "run", "--sample", "--"],
     ]
-    ratios = []
-    for order in ((-1) ** number for number in range(pairs)):
-        outputs = [output_of(*prefix, *program) for prefix in prefixes[::order]][::order]
-        alone, with_samples = (number_after(r"Elapsed time\s*=", output) for output in outputs)
-        ratios.append(with_samples / alone)
-    ratios.sort()
-    spread = round(pairs**0.5)  # of the median's place, at 95%
-    low, high = (ratios[pairs // 2 + side * spread] for side in (-1, 1))
+
+    def seconds_under(prefix: list[object]) -> float:
+        return figures_in(output_of(*prefix, *program))[0]
+
+    times = (in_turns(seconds_under, prefixes, turn) for turn in range(pairs))
+    ratios = [with_samples / alone for alone, with_samples in times]
+    low, high = interval_of_median(ratios)
     print(f"The steps of quern-sedov, sampled over alone: {low:.4f} to {high:.4f}")
     return [("quern-sedov, over alone", statistics.median(ratios), 1.015)]
 

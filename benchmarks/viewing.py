@@ -83,6 +83,8 @@ def seconds_of_job(build: Path, run: Path, is_watched: bool) -> float:
     command = [str(word) for word in (quern, "run", "--quiet", "-o", run, "--", *job)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as recording:
         while not (run / "run.json").exists():
+            if recording.poll() is not None:
+                sys.exit(f"{' '.join(command)} ended with {recording.returncode} and left no run")
             time.sleep(0.01)
         if is_watched:
             ours, theirs = pty.openpty()

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Runs the programs that the benchmarks measure, in turns, and reads their figures."""
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+Side = TypeVar("Side")
+
+# The user's own variables win over these.
+ONE_THREAD = {"OMP_NUM_THREADS": "1"}
+UNBOUND = {"OMP_PROC_BIND": "false"}
+AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+
+
+def output_of(*command: object) -> str:
+    """Of a command that must succeed. It runs in the current folder."""
+    words = [str(word) for word in command]
+    environment = {**ONE_THREAD, **UNBOUND, **AS_ROOT, **os.environ}
+    result = subprocess.run(words, env=environment, text=True, capture_output=True)
+    if result.returncode != 0:
+        sys.exit(f"{' '.join(words)} failed:\n{result.stderr}")
+    return result.stdout
+
+
+def figures_in(output: str) -> list[float]:
+    """The numbers of a test program's "result" line, or the seconds of quern-sedov's steps."""
+    found = re.search(r"^(?:result|Elapsed time\s*=)((?: +-?[\d.]+)+)", output, re.MULTILINE)
+    return [float(word) for word in found[1].split()] if found else []
+
+
+def figures_of(command: list[str], environment: Mapping[str, str] = os.environ) -> list[float]:
+    """The command gets a folder of its own, since tools write into the current one."""
+    with tempfile.TemporaryDirectory() as folder:
+        result = subprocess.run(
+            command, cwd=folder, env=environment, text=True, capture_output=True, errors="replace"
+        )
+    figures = figures_in(result.stdout)
+    if not figures:
+        sys.exit(f"{' '.join(command)} gave no result:\n{result.stderr}")
+    return figures
+
+
+def in_turns(measure: Callable[[Side], float], sides: list[Side], turn: int) -> list[float]:
+    """A figure for each side, in their order. On odd turns the last is measured first."""
+    order = -1 if turn % 2 else 1
+    return [measure(side) for side in sides[::order]][::order]
+
+
+def interval_of_median(values: list[float]) -> tuple[float, float]:
+    """At 95%, from the places of the sorted values. It needs at least seven."""
+    middle, spread = len(values) // 2, round(len(values) ** 0.5)
+    return sorted(values)[middle - spread], sorted(values)[middle + spread]
