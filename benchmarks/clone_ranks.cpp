@@ -29,15 +29,11 @@ std::string profile_of(std::string file, int rank, int ranks, std::mt19937& rand
   }
   for (int neighbour = 1; neighbour <= 26; ++neighbour) {
     file.append(block_alignment, '\0');
-    at<Peer>(file, file.size() - block_alignment) = {{Tag::peer, block_alignment},
-                                                     (rank + neighbour * neighbour) % ranks,
-                                                     0,
-                                                     100,
-                                                     80'000,
-                                                     100,
-                                                     80'000,
-                                                     0,
-                                                     0};
+    auto& peer = at<Peer>(file, file.size() - block_alignment);
+    peer.block = {Tag::peer, block_alignment};
+    peer.rank = (rank + neighbour * neighbour) % ranks;
+    peer.sent_messages = peer.received_messages = 100;
+    peer.sent_bytes = peer.received_bytes = 80'000;
   }
   auto& header = at<Header>(file, 0);
   header.rank = rank;
@@ -49,16 +45,25 @@ std::string profile_of(std::string file, int rank, int ranks, std::mt19937& rand
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 4) return std::fputs("usage: clone_ranks PROFILE RUN RANKS\n", stderr), 2;
+  if (argc != 4) {
+    std::fputs("usage: clone_ranks PROFILE RUN RANKS\n", stderr);
+    return 2;
+  }
   std::ifstream source(argv[1], std::ios::binary);
   const std::string original(std::istreambuf_iterator<char>(source), {});
+  if (original.size() < sizeof(Header)) {
+    std::fprintf(stderr, "clone_ranks: %s is not a profile. Name a run's .qprof file.\n", argv[1]);
+    return 2;
+  }
   const std::filesystem::path run = argv[2];
   const int ranks = std::stoi(argv[3]);
   std::filesystem::create_directories(run);
   std::mt19937 random(1);
   for (int rank = 0; rank < ranks; ++rank) {
-    if (!(std::ofstream(run / ("rank." + std::to_string(rank) + ".qprof"), std::ios::binary)
-          << profile_of(original, rank, ranks, random)))
-      return std::perror("clone_ranks"), 2;
+    const std::filesystem::path path = run / ("rank." + std::to_string(rank) + ".qprof");
+    if (!(std::ofstream(path, std::ios::binary) << profile_of(original, rank, ranks, random))) {
+      std::perror(("clone_ranks: cannot write " + path.string()).c_str());
+      return 2;
+    }
   }
 }

@@ -127,7 +127,7 @@ double resident_kib() {
 }
 
 double memory_kib(const std::string& path, std::size_t passes) {
-  const Workload workload = make_workload(40, 20, 20);
+  const Workload workload = usual_workload();
   const double before = resident_kib();
   const Tool tool(path);
   const double added = tool.in_regions([&] {
@@ -150,7 +150,7 @@ double measure(const std::vector<std::string>& arguments) {
     const Workload workload = make_workload(number(2), number(3), number(4));
     return on_threads(number(5), [&] { return kernel_ns(tool, workload); });
   }
-  const Workload workload = make_workload(40, 20, 20);
+  const Workload workload = usual_workload();
   if (what == "annotation")
     return time_best_pass(workload, [](std::size_t) { quern_mark("mark"); });
   if (what != "counter") throw std::runtime_error("unknown measurement " + what);

@@ -16,7 +16,7 @@ using Space = Kokkos::DefaultHostExecutionSpace;
 int main(int argc, char** argv) {
   using namespace quern::benchmarks;
   const Kokkos::ScopeGuard kokkos(argc, argv);
-  const Workload workload = make_workload(40, 20, 20);
+  const Workload workload = usual_workload();
   for (const char* region : regions) Kokkos::Profiling::pushRegion(region);
   const double nanoseconds = time_best_pass(workload, [&](std::size_t label) {
     Kokkos::parallel_for(workload.labels[label], Kokkos::RangePolicy<Space>(0, 1), [](int) {});

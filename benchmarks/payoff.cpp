@@ -49,7 +49,7 @@ namespace {
 using Rounds = std::map<std::string, double>;
 using Step = std::function<void(const Rounds&)>;
 
-constexpr double part = 200'000;
+constexpr double part = 200'000;  // rounds of a churn
 
 void keep(double result) { asm volatile("" : : "g"(result)); }
 

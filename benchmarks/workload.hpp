@@ -39,6 +39,9 @@ inline Workload make_workload(std::size_t label_count, std::size_t shortest, std
   return workload;
 }
 
+/// 40 labels of 20 characters.
+inline Workload usual_workload() { return make_workload(40, 20, 20); }
+
 /// Nanoseconds for each call of `launch(index of label)` in one pass over the workload.
 template <typename Launch>
 double time_pass(const Workload& workload, Launch launch) {
