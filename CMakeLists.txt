@@ -34,7 +34,7 @@ add_subdirectory(include)
 add_subdirectory(src/format)
 add_subdirectory(src/recorder)
 if(QUERN_BUILD_CLI)
-  include(QuernCommandLibraries)
+  include(QuernCommandLibraries) # may turn QUERN_BUILD_CLI off
 endif()
 if(QUERN_BUILD_CLI)
   foreach(folder text model symbols analysis report export launch doctor cli)
@@ -42,6 +42,7 @@ if(QUERN_BUILD_CLI)
   endforeach()
 endif()
 
+# The targets and functions that an installation gives too.
 include(package/QuernHarness)
 include(package/QuernTests)
 set(user_folder "${PROJECT_SOURCE_DIR}")

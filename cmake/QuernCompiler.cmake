@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 # The compiler settings of everything in this project. They stay out of a parent project and of
-# the installed targets.
+# the installed targets. Also the functions that this project's folders share.
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
@@ -15,7 +15,7 @@ if(QUERN_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 endif()
 
-# quern has no device code, and a parent's settings must not rename what the command looks for.
+# quern itself has no device code, so nvcc_wrapper is to hand it to the host's compiler.
 if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
   add_compile_options("$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<BOOL:$<TARGET_PROPERTY:QUERN_HAS_DEVICE_CODE>>>>:--host-only>")
   list(APPEND CMAKE_REQUIRED_DEFINITIONS --host-only)
@@ -33,6 +33,7 @@ macro(quern_link_without_nvcc)
   endif()
 endmacro()
 
+# A parent's settings must not rename or move what the command looks for.
 foreach(config IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
   string(TOUPPER "${config}" config)
   set(CMAKE_${config}_POSTFIX "")

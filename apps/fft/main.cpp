@@ -67,6 +67,7 @@ void transform(quern::Case& bench, Shape shape) {
   in.fill();
   bench.reads(in.view).writes(out.view);
   if constexpr (Which == Kind::inverse_real) {
+    // It may overwrite its input, so an untimed step puts that back before each call.
     const Kokkos::View<In**, Layout> kept("kept input", in.view.layout());
     Kokkos::deep_copy(kept, in.view);
     bench.run([&] { Kokkos::deep_copy(in.view, kept); }, plan);
@@ -74,10 +75,10 @@ void transform(quern::Case& bench, Shape shape) {
     bench.run(plan);
   }
 
-  // Rounding grows with the logarithm of the size, and stays below 5 at the largest.
-  constexpr double most_roundings = 16;
+  // The error grows with the logarithm of the size, and stays below 5 epsilons at the largest.
+  constexpr double most_epsilons = 16;
   const double error = out.relative_error();
-  if (!(error < most_roundings * std::numeric_limits<Real>::epsilon())) {
+  if (!(error < most_epsilons * std::numeric_limits<Real>::epsilon())) {
     std::ostringstream message;
     message << "the result differs from the known transform by " << error << " of its norm";
     bench.fail(message.str());

@@ -16,13 +16,13 @@ struct Side {
   Kokkos::View<Value**, Layout> view;
   Signal signal;
   bool is_spectrum;
-  double scale;
+  double scale;  ///< of its values over the signal's, since an inverse transform is not normalised
 
   void fill() const { Kokkos::parallel_for("fill", Policy<Fill>(0, count()), *this); }
 
   /// The norm of what is wrong, over the norm of what is right.
   [[nodiscard]] double relative_error() const {
-    Exact squares;  // two sums in one pass
+    Exact squares;  // two sums in one pass: what is wrong as real, and what is right as imaginary
     Kokkos::parallel_reduce("check", Policy<Check>(0, count()), *this, squares);
     return std::sqrt(squares.real() / squares.imag());
   }

@@ -9,6 +9,7 @@
 
 namespace fft {
 
+/// Expected values are worked out in double precision, whatever the transform's.
 using Exact = Kokkos::complex<double>;
 
 class Signal {
@@ -51,7 +52,7 @@ class Signal {
   std::int64_t rows_;
   std::int64_t columns_;
   bool is_real_;
-  double height_;
+  double height_;  ///< of the impulse
 };
 
 }  // namespace fft

@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "capacity.hpp"
 
-#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <iomanip>
 #include <limits>
 #include <sstream>
+#include <stdexcept>
+#include <utility>
 
 namespace sedov {
 namespace {
 
 constexpr std::string_view remedy = " Use a smaller mesh, or more hosts or GPUs.";
 
-// Of all the Views, and of the lists and mirrors on the host that the set-up fills them from.
+// The first covers all the Views, and the lists and mirrors that the set-up fills them from. Where
+// the Views are on a GPU, the host needs only the second.
 constexpr double bytes_per_node = 512;
 constexpr double host_bytes_per_node_of_a_gpu = 48;
 
@@ -74,6 +76,7 @@ void check_capacity(const Partition& partition, bool fields_are_on_host, const W
                                " where " + in_gib(available) + " is available." +
                                std::string(remedy));
     }
+    // Each element has eight rows of corner forces.
     if (8 * nodes >= std::numeric_limits<int>::max()) {
       throw std::runtime_error(
           "the mesh does not fit in 32-bit indices, which allow a rank 268 million nodes. Use more "

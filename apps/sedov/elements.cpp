@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The second half of a step: the elements' deformation, viscosity and gas, and the next step's
-// limit.
+// The second half of a step: deformation, viscosity and gas, and the limit on the next step.
 #include "gas.hpp"
 #include "hydro.hpp"
 
@@ -33,8 +32,7 @@ void find_deformation(const Mesh& mesh, const Fields& fields, double step) {
       });
 }
 
-/// 1 where the velocity is smooth along an axis, down to 0 at a jump: the monotonised central
-/// limiter.
+/// The monotonised central limiter: 1 where the velocity is smooth along an axis, 0 at a jump.
 KOKKOS_FORCEINLINE_FUNCTION double smoothness(double below, double own, double above) {
   const double per_own = 1 / (own + tiny);
   const double lower = below * per_own;
@@ -94,8 +92,7 @@ void update_gas(const Material& material, const Indices& members, const Fields& 
 constexpr double inverted_element = -2;
 constexpr double runaway_viscosity = -1;
 
-/// The least time that a signal takes to cross an element, and the greatest rate of change of
-/// volume.
+/// The least time that a signal takes to cross an element, and the fastest change of a volume.
 Extremes find_extremes(const Mesh& mesh, const Fields& fields) {
   Kokkos::parallel_reduce(
       "Courant and volume limits", over(mesh.elements),
@@ -131,15 +128,17 @@ void update_elements(const State& state, double step, const World& world) {
 }
 
 double stable_step(const State& state, const World& world) {
+  constexpr double most_volume_change = 0.1;  // in a step, as a part of the volume
+  constexpr double courant_number = 0.5;
   const Phase phase("step limit");
   const Extremes here = find_extremes(state.mesh, state.fields);
   const auto [crossing_time, volume_limit] =
-      world.least(std::array{here.min_val, 0.1 / greater(here.max_val, tiny)});
+      world.least(std::array{here.min_val, most_volume_change / greater(here.max_val, tiny)});
   if (crossing_time == inverted_element) throw SharedFailure("an element has a negative volume");
   if (crossing_time == runaway_viscosity)
     throw SharedFailure("the artificial viscosity has passed 1e12");
   // The published answers apply the margin of 2/3 only once the volume limit itself is the lesser.
-  const double courant_limit = 0.5 * crossing_time;
+  const double courant_limit = courant_number * crossing_time;
   return volume_limit < courant_limit ? 2.0 / 3 * volume_limit : courant_limit;
 }
 

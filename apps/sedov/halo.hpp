@@ -15,11 +15,11 @@ namespace sedov {
 struct HaloPlan {
   struct Peer {
     int rank;
-    int outgoing_rows;
+    int outgoing_rows;  ///< how many
     int incoming_rows;
   };
   std::vector<Peer> peers;
-  std::vector<int> outgoing_rows;
+  std::vector<int> outgoing_rows;  ///< peer by peer
   int first_ghost_row = 0;
   int ghost_rows = 0;
 
@@ -32,6 +32,7 @@ struct HaloPlan {
     outgoing_rows.push_back(row);
     ++peers.back().outgoing_rows;
   }
+  /// Gives the ghost row that will hold what arrives.
   int receive() {
     ++peers.back().incoming_rows;
     return first_ghost_row + ghost_rows++;
@@ -85,10 +86,14 @@ class Halo {
  private:
   using HostScalars = decltype(Kokkos::create_mirror_view(Scalars()));
 
-  // Either way, earlier kernels have finished.
+  // On a CPU a View is its own mirror. Either way, this returns when earlier kernels have finished.
   template <typename To, typename From>
   static void copy_if_apart(const To& to, const From& from) {
-    to.data() != from.data() ? Kokkos::deep_copy(to, from) : wait_for_kernels("wait for the halo");
+    if (to.data() != from.data()) {
+      Kokkos::deep_copy(to, from);
+    } else {
+      wait_for_kernels("wait for the halo");
+    }
   }
 
   std::string subject_;

@@ -13,7 +13,7 @@ namespace sedov {
 struct Material {
   int begin;  ///< its part of Materials::elements
   int end;
-  int passes;
+  int passes;  ///< how often its equation of state is evaluated in a step
   std::string kernel_label;
 };
 

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "results.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <cstdio>
+#include <limits>
 
 namespace sedov {
 namespace {
@@ -43,14 +46,16 @@ Shock find_shock(const State& state, const World& world) {
     const Vector place = load(position, nodes_of(elements).index_of({node, node, node}));
     return std::sqrt(dot(place, place));
   };
+  constexpr double shocked_volume = 0.99;
   Shock shock;
   double least_volume = std::numeric_limits<double>::infinity();
-  for (int step = 0; step < state.partition.edge; ++step) {
-    if (!elements.holds({step, step, step})) continue;
-    const double volume = volumes(elements.index_of({step, step, step}));
-    if (volume < 0.99) shock.foot = radius_of(step + 1);
-    if (volume < std::min(least_volume, 0.99))
-      shock.crest = 0.5 * (radius_of(step) + radius_of(step + 1));
+  for (int along = 0; along < state.partition.edge; ++along) {
+    const Point element{along, along, along};
+    if (!elements.holds(element)) continue;
+    const double volume = volumes(elements.index_of(element));
+    if (volume < shocked_volume) shock.foot = radius_of(along + 1);
+    if (volume < std::min(least_volume, shocked_volume))
+      shock.crest = 0.5 * (radius_of(along) + radius_of(along + 1));
     least_volume = std::min(least_volume, volume);
   }
   const bool holds_crest = least_volume == world.least(least_volume);
@@ -72,6 +77,10 @@ void print_results(const State& state, const Options& options, const Schedule& s
   const auto energy = on_host(state.fields.energy);
   const Asymmetry asymmetry = asymmetry_of(energy, state.partition.elements);
   const double updates = std::pow(edge, 3) * schedule.steps();
+  const double analytic_radius = std::pow(schedule.time() / end_time, 0.4);
+  const double microseconds_per_update = updates > 0 ? 1e6 * seconds / updates : 0;
+  // LULESH counts it in thousands of updates a second, whatever its label says.
+  const double figure_of_merit = updates > 0 ? updates / seconds / 1000 : 0;
   std::printf(
       "Run completed:\n"
       "   Problem size        =  %d\n"
@@ -87,10 +96,8 @@ void print_results(const State& state, const Options& options, const Schedule& s
       "Grind time (us/z/c)  = %10.8g (per dom)  (%10.8g overall)\n"
       "FOM                  = %10.2f (z/s)\n",
       is_sized_by_rank ? edge / side : edge, world.size(), schedule.steps(), energy(0), shock.crest,
-      shock.foot, std::pow(schedule.time() / end_time, 0.4), asymmetry.greatest, asymmetry.total,
-      asymmetry.greatest_relative, seconds,
-      updates > 0 ? 1e6 * seconds / updates * world.size() : 0,
-      updates > 0 ? 1e6 * seconds / updates : 0, updates > 0 ? updates / seconds / 1000 : 0);
+      shock.foot, analytic_radius, asymmetry.greatest, asymmetry.total, asymmetry.greatest_relative,
+      seconds, microseconds_per_update * world.size(), microseconds_per_update, figure_of_merit);
 }
 
 }  // namespace sedov
