@@ -16,13 +16,18 @@
 #include <string>
 
 int main(int argc, char** argv) {
-  if (argc < 4) return 99;
+  if (argc < 4) {
+    std::fputs("usage: counted FILE STEPS STATUS\n", stderr);
+    return 2;
+  }
   const std::size_t steps = std::stoul(argv[2]);
   const std::size_t bytes = (steps + 1) * sizeof(std::int64_t);
   const int file = open(argv[1], O_RDWR | O_CREAT | O_TRUNC, 0666);
-  if (ftruncate(file, static_cast<off_t>(bytes)) != 0) return 99;
   void* const mapping = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  if (mapping == MAP_FAILED) return 99;
+  if (mapping == MAP_FAILED || ftruncate(file, static_cast<off_t>(bytes)) != 0) {
+    std::perror(argv[1]);
+    return 2;
+  }
   volatile std::int64_t* const log = static_cast<std::int64_t*>(mapping);
 
   const Kokkos::ScopeGuard kokkos(argc, argv);

@@ -15,7 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from overhead import Target, check, existing_file
+from running import DEV_BUILD, existing_file
+from targets import Target, check
 
 HOST = ("Serial", "OpenMP")
 ALL = (*HOST, "Cuda")
@@ -121,7 +122,7 @@ def measure(build: Path, twins: Twins, rounds: int) -> list[Target]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
+    parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--only", nargs="+", metavar="NAME")
     parser.add_argument(

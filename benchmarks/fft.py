@@ -17,7 +17,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from overhead import Target, check
+from running import DEV_BUILD
+from targets import Target, check
 
 KINDS = ["forward", "inverse", "real", "inverse_real"]
 SHAPES = [(1, 4096), (1, 65536), (2, 256), (2, 1024), (2, 4096)]
@@ -63,7 +64,7 @@ def take_turns(
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build/dev"))
+    parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--rounds", type=int, default=9, help="at least")
     parser.add_argument("--patience", type=float, default=90, help="seconds for a case's rounds")
     parser.add_argument("--seconds", type=float, default=0.1, help="for each case in a round")

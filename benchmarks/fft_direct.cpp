@@ -116,7 +116,10 @@ double now() {
 
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv, argv + argc);
-  if (words.size() != 6) return 2;
+  if (words.size() != 6) {
+    std::fputs("usage: fft_direct KIND float|double RANK SIZE SECONDS\n", stderr);
+    return 2;
+  }
   Job job{words[1], words[2] == "double", std::stoi(words[3]), std::stoi(words[4]), nullptr,
           nullptr};
   const auto size = static_cast<std::size_t>(job.size);

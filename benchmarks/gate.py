@@ -16,7 +16,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from overhead import Target, check
+from running import DEV_BUILD
+from targets import Target, check
 
 FIRST_KINDS = {
     "computing": ["sine", "logarithm", "limiter"],
@@ -92,7 +93,7 @@ def measure(trial: Trial, mode: str, rounds: int) -> list[Target]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
+    parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--modes", nargs="+", choices=list(MOST_MISSED), default=list(MOST_MISSED))
     parser.add_argument("--program", choices=list(FIRST_KINDS), default="computing")

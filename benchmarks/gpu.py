@@ -9,8 +9,8 @@ import statistics
 import sys
 from pathlib import Path
 
-from overhead import Target, check
 from running import figures_of
+from targets import Target, check
 
 SHORT = "a launch of a 2 µs kernel, µs"
 LONG = "a launch of a 20 µs kernel, µs"

@@ -15,8 +15,16 @@ import tempfile
 import time
 from pathlib import Path
 
-from overhead import Target, check, find_recorder
-from running import AS_ROOT, ONE_THREAD, figures_of, in_turns, interval_of_median
+from running import (
+    AS_ROOT,
+    DEV_BUILD,
+    ONE_THREAD,
+    figures_of,
+    find_recorder,
+    in_turns,
+    interval_of_median,
+)
+from targets import Target, check
 
 
 def alone_and_recorded(
@@ -92,7 +100,7 @@ def reporting(build: Path, folder: Path, rounds: int) -> list[Target]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
+    parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--only", choices=["recording", "reporting"])
     arguments = parser.parse_args()

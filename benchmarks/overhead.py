@@ -12,7 +12,8 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from running import UNBOUND, figures_of
+from running import DEV_BUILD, UNBOUND, existing_file, figures_of, find_recorder
+from targets import Target, check
 
 
 @dataclass
@@ -28,7 +29,6 @@ class Measurement:
         self.best = min(self.best, figures_of(self.command, environment)[0])
 
 
-Target = tuple[str, float, float]  # its name, its figure and the most that it may be
 Plan = dict[tuple[str, str], Measurement]  # by what is measured, then by tool
 
 SHORT = "40 labels of 20 characters, ns"
@@ -100,27 +100,6 @@ def print_table(measurements: Plan, tools: list[str]) -> None:
         print(f"| {what} | " + " | ".join(cells) + " |")
 
 
-def existing_file(text: str) -> Path:
-    if not Path(text).is_file():
-        raise argparse.ArgumentTypeError(f"{text} is not a file")
-    return Path(text).resolve()
-
-
-def find_recorder(build: Path) -> str:
-    recorder = next(build.glob("lib*/**/libquern.so"), None)
-    if recorder is None or not (build / "benchmarks/direct_calls").exists():
-        sys.exit(f"{build} has no benchmarks; build them with: cmake --build --preset dev")
-    return str(recorder)
-
-
-def check(results: list[Target]) -> int:
-    """Prints the targets, and gives the exit status."""
-    print("\n| Target | Measured | At most | |\n|---|---:|---:|---|")
-    for name, figure, most in results:
-        print(f"| {name} | {figure:.3f} | {most:g} | {'met' if figure <= most else 'MISSED'} |")
-    return 0 if all(figure <= most for _, figure, most in results) else 1
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -130,7 +109,7 @@ def main() -> int:
         metavar="TOOL.so",
         help="another Kokkos tool; it gets this environment",
     )
-    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
+    parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--rounds", type=int, default=7)
     arguments = parser.parse_args()
 

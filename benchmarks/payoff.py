@@ -19,8 +19,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from overhead import Target, check
-from running import figures_in, in_turns, output_of
+from running import DEV_BUILD, figures_in, in_turns, output_of
+from targets import Target, check
 
 PIECES = ["long", "middle"]
 REAL, BY_LABEL, BY_FUNCTION, WHAT_IF, COZ = COLUMNS = (
@@ -132,7 +132,7 @@ def solver(build: Path, rounds: int) -> dict[str, Row]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
+    parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--rounds", type=int, default=9)
     usual = ["chain", "threads", "ranks", "sedov"]
     parser.add_argument("--cases", nargs="+", choices=[*usual, "gpu"], default=usual)

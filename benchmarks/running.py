@@ -1,19 +1,36 @@
 # SPDX-License-Identifier: Apache-2.0
 """Runs the programs that the benchmarks measure, in turns, and reads their figures."""
+import argparse
 import os
 import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TypeVar
 
 Side = TypeVar("Side")
+
+DEV_BUILD = Path(__file__).parent.parent / "build/dev"
 
 # The user's own variables win over these.
 ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 UNBOUND = {"OMP_PROC_BIND": "false"}
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+
+
+def find_recorder(build: Path) -> str:
+    recorder = next(build.glob("lib*/**/libquern.so"), None)
+    if recorder is None or not (build / "benchmarks/direct_calls").exists():
+        sys.exit(f"{build} has no benchmarks; build them with: cmake --build --preset dev")
+    return str(recorder)
+
+
+def existing_file(text: str) -> Path:
+    if not Path(text).is_file():
+        raise argparse.ArgumentTypeError(f"{text} is not a file")
+    return Path(text).resolve()
 
 
 def output_of(*command: object) -> str:

@@ -13,8 +13,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from overhead import Target, check
-from running import figures_in, in_turns, interval_of_median, output_of
+from running import DEV_BUILD, figures_in, in_turns, interval_of_median, output_of
+from targets import Target, check
 
 AN_HOUR_OF_SAMPLES = 3600 * 250
 
@@ -68,7 +68,7 @@ def stress(build: Path) -> list[Target]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
+    parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--pairs", type=int, default=800)
     arguments = parser.parse_args()
 

@@ -23,7 +23,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from overhead import Target, check, find_recorder
+from running import DEV_BUILD, find_recorder
+from targets import Target, check
 
 RECORDINGS: dict[str, dict[str, str]] = {
     "profile": {},
@@ -183,7 +184,7 @@ def measure_full_disks(build: Path, count: int, chance: random.Random) -> list[T
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
+    parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--kills", type=int, default=1000)
     parser.add_argument("--disks", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)

@@ -16,7 +16,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from overhead import Measurement, Target, check, existing_file, find_recorder
+from overhead import Measurement
+from running import DEV_BUILD, existing_file, find_recorder
+from targets import Target, check
 
 TRACED = {"QUERN_TRACE": "1"}
 KERNELS_IN_A_PASS = 100_000
@@ -105,7 +107,7 @@ def main() -> int:
     parser.add_argument(
         "peers", nargs="*", type=existing_file, metavar="TOOL.so", help="a tool that traces"
     )
-    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
+    parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--rounds", type=int, default=7)
     arguments = parser.parse_args()
 

@@ -13,7 +13,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from overhead import Target, check, find_recorder
+from running import DEV_BUILD, find_recorder
+from targets import Target, check
 
 VIEWS = ["summary", "kernels", "flame", "memory", "ranks", "timeline"]
 
@@ -108,7 +109,7 @@ def watching(build: Path, folder: Path, pairs: int) -> list[Target]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build/dev")
+    parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--pairs", type=int, default=30)
     parser.add_argument("--only", choices=["pages", "top"])
     arguments = parser.parse_args()

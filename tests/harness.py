@@ -67,6 +67,12 @@ def execute(*command, env=None, **options):
     )
 
 
+def succeed(*command, **options):
+    result = execute(*command, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result
+
+
 def quern(*arguments, **options):
     return execute(QUERN, *arguments, **options)
 

@@ -136,7 +136,8 @@ def unsteady(factors, seed):
 
 def test_unsteady_kernels_that_move_together_are_in_doubt_but_one_alone_is_slower():
     base = unsteady({}, seed=0)
-    together = gate(base, unsteady(dict.fromkeys(range(4), 1.1) | {9: 1.1}, seed=1), status=1)
+    about_their_wobble = dict.fromkeys(range(4), 1.07)
+    together = gate(base, unsteady(about_their_wobble | {9: 1.1}, seed=1), status=1)
     assert together["gate"]["too_slow"] == ["kernel 9"]
     assert {f"kernel {number}" for number in range(4)} <= set(together["gate"]["in_doubt"])
     assert gate(base, unsteady({0: 1.1}, seed=1), status=1)["gate"]["too_slow"] == ["kernel 0"]

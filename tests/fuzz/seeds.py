@@ -10,10 +10,8 @@ from pathlib import Path
 
 import harness
 from diff.reports import TWENTY, report_of
-from harness import SOURCE, execute, output_of
+from harness import FIXTURES, SOURCE, execute, output_of
 from mpi import jobs
-
-FIXTURES = SOURCE / "tests/fixtures"
 
 
 def as_input(run, only=""):

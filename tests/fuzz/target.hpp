@@ -19,8 +19,7 @@ inline void require(bool holds) {
 /// In a folder of this process's own.
 std::filesystem::path write_file(std::string_view name, std::string_view contents);
 
-/// The input is a whole run: each file follows "\xF5" "FILE", its name and a newline. Within a
-/// file,
+/// The input is a whole run: each file follows "\xF5" "FILE", its name and a newline. In a file,
 /// "\xF5" "ZERO" and one byte stand for so many times 32 zeros, so that mutations land on data.
 model::Run run_from(std::string_view input);
 

@@ -10,17 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, SANITIZE, SOURCE, Report, execute, library, timed
+from harness import BUILD, SANITIZE, SOURCE, Report, execute, library, timed, succeed
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="the consumer has no sanitizer")
 PACKAGE = SOURCE / "cmake/package"
 ONE_THREAD = {"OMP_NUM_THREADS": "1"}  # on a busy machine, two would wait for each other
-
-
-def succeed(*command, **options):
-    result = execute(*command, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result
 
 
 class Project:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, SANITIZE, SEDOV, SOURCE, Report, execute, output_of
+from harness import BUILD, SANITIZE, SEDOV, SOURCE, Report, execute, output_of, succeed
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="a sanitised build is not for installing")
 LMOD = Path("/usr/share/lmod/lmod/init/bash")
@@ -33,9 +33,7 @@ def needs(*programs):
 
 
 def said_by(*command, **options):
-    result = execute(*command, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+    return succeed(*command, **options).stdout
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +52,7 @@ def profile_the_solver(setting):
     assert Report()["complete"] and Report().calls("regions")["step"] == 7
 
 
-def test_it_builds_and_profiles_a_consumer(prefix):
+def test_a_moved_installation_builds_and_profiles_a_consumer(prefix):
     Path("CMakeLists.txt").write_text(CONSUMER)
     Path("app.cpp").write_text(APP)
     said_by("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
@@ -63,7 +61,7 @@ def test_it_builds_and_profiles_a_consumer(prefix):
     assert Report().paths() == {"main": 1, "main/m": 1}
 
 
-def test_it_holds_no_path_of_the_build(prefix):
+def test_an_installation_holds_no_path_of_the_build(prefix):
     files = [path for path in prefix.rglob("*") if path.is_file()]
     source_path = re.compile(rb"(?<![\w.])" + re.escape(f"{SOURCE}/".encode()))
     assert [path for path in files if source_path.search(path.read_bytes())] == []
@@ -82,7 +80,7 @@ def test_pkg_config_finds_the_headers_and_the_recorder(prefix):
 
 
 @pytest.mark.skipif(not LMOD.exists(), reason="Lmod is not installed")
-def test_its_module_loads_and_unloads(prefix):
+def test_the_lmod_module_loads_and_unloads(prefix):
     load = f'. {LMOD};  module use "{prefix}/share/modulefiles"; module load quern'
     profile_the_solver(load)
     said_by("bash", "-ec", f"{load}; module unload quern; [[ $PATH != *moved* ]]")
