@@ -2,6 +2,7 @@
 """An export's name holds the whole of it, or what was there before."""
 import os
 import pty
+import re
 import resource
 import shutil
 import signal
@@ -78,8 +79,8 @@ def test_progress_shows_only_on_a_terminal():
     ours, theirs = pty.openpty()
     subprocess.run([QUERN, "export", TRACED_RUN, "-o", "out.sqlite"], stderr=theirs, check=True)
     shown = os.read(ours, 1 << 16)
-    assert b"\rExporting " in shown and b"%" in shown
-    assert "Exporting" not in quern("export", TRACED_RUN, "-o", "out.sqlite").stderr
+    assert re.match(rb"\r\w[\w ]+ \d+% ", shown)
+    assert "%" not in quern("export", TRACED_RUN, "-o", "out.sqlite").stderr
 
 
 @pytest.mark.parametrize(
