@@ -121,7 +121,7 @@ def judge_kill(quern: Path, folder: Path, mode: Mode) -> tuple[str, float]:
         rows = subprocess.run(
             export, capture_output=True, text=True, check=True
         ).stdout.splitlines()
-        events = sum(row["label"] == "work" for row in csv.DictReader(rows))
+        events = sum(row["name"] == "work" for row in csv.DictReader(rows))
         if events < calls or events > len(ends) + 1:
             return f"traces {events} calls of {calls}", 0
     return "", (ends[-1] - ends[calls]) / 1e6 if calls < len(ends) else 0

@@ -59,7 +59,7 @@ def test_a_rank_that_waits_anyway_gains_nothing(family):
     jobs.record(family, 2, "unequal", 25, flags=["--trace"])
     events = harness.table("events")
     durations_ms = (
-        [event["duration_ns"] / 1e6 for event in events if event["label"] == label]
+        [event["duration_ns"] / 1e6 for event in events if event["name"] == label]
         for label in ("long", "middle", "short")
     )
     steps = list(zip(*durations_ms))
