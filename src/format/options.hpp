@@ -147,12 +147,9 @@ inline constexpr Option storage{
     "auto|mapped|snapshot",
     "auto",
     "Write straight into the run, or publish snapshots; auto goes by the file system"};
-inline constexpr Option snapshot_ms{"--snapshot-ms",
-                                    "QUERN_SNAPSHOT_MS",
-                                    Option::Type::number,
-                                    "1..3600000",
-                                    "3000",
-                                    "Milliseconds between snapshots"};
+inline constexpr Option snapshot_ms{
+    "--snapshot-ms", "QUERN_SNAPSHOT_MS",         Option::Type::number, "1..3600000",
+    "3000",          "How old a snapshot may get"};
 inline constexpr Option max_profile_mib{
     "--max-profile-mib",
     "QUERN_MAX_PROFILE_MIB",

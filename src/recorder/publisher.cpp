@@ -20,8 +20,10 @@
 
 namespace quern::recorder {
 
-Publisher::Publisher(Profile& profile, std::string path, std::chrono::milliseconds interval)
-    : profile_(profile), path_(std::move(path)), interval_(interval) {}
+Publisher::Publisher(Profile& profile, std::string path, std::chrono::milliseconds window)
+    : profile_(profile),
+      path_(std::move(path)),
+      pause_(std::chrono::microseconds(window) * 3 / 4) {}
 
 int Publisher::publish() {
   const std::lock_guard lock(publishing_);
@@ -65,7 +67,7 @@ void Publisher::set_wanted(bool wanted) {
 
 void Publisher::publish_while_wanted() {
   for (;;) {
-    std::this_thread::sleep_for(interval_);
+    std::this_thread::sleep_for(pause_);
     try {
       const NoFork no_fork;
       if (const int error = publish()) warn_cannot_write(path_, error, "its profile may be stale");

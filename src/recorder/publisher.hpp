@@ -15,7 +15,7 @@ namespace quern::recorder {
 
 class Publisher {
  public:
-  Publisher(Profile& profile, std::string path, std::chrono::milliseconds interval);
+  Publisher(Profile& profile, std::string path, std::chrono::milliseconds window);
 
   /// Publishes now, unless nothing has changed. Returns an errno or zero.
   [[nodiscard]] int publish();
@@ -29,7 +29,7 @@ class Publisher {
 
   Profile& profile_;
   std::string path_;
-  std::chrono::milliseconds interval_;
+  std::chrono::microseconds pause_;  // short of the window, since saving takes time too
 
   std::mutex publishing_;
   std::vector<std::uint64_t> words_;

@@ -93,7 +93,7 @@ Recording::Recording(Settings settings, Destination destination, Clock clock,
       points_(profile_),
       range_sink_(find_range_sink(settings_.forward_to)) {
   if (header.storage == format::Storage::snapshot) {
-    publisher_.emplace(profile_, path_, settings_.snapshot_interval);
+    publisher_.emplace(profile_, path_, settings_.snapshot_window);
   }
   if (settings_.trace) trace_.emplace(*settings_.trace, profile_, path_, clock_);
   if (settings_.is_causal) conductor_ = new causal::Conductor(profile_, points_, settings_);

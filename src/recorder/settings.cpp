@@ -80,7 +80,7 @@ Settings read_settings() {
   if (const std::string_view storage = value_of(option::storage); storage != "auto") {
     settings.storage = storage == "mapped" ? format::Storage::mapped : format::Storage::snapshot;
   }
-  settings.snapshot_interval = std::chrono::milliseconds(number_of(option::snapshot_ms));
+  settings.snapshot_window = std::chrono::milliseconds(number_of(option::snapshot_ms));
   settings.max_profile_bytes = std::size_t{number_of(option::max_profile_mib)} << 20U;
   settings.trace = read_trace_settings();
   settings.is_causal = !read_variable(format::variable::causal).empty();

@@ -30,7 +30,7 @@ struct Settings {
   std::string output;  ///< empty for a new run with the default name
   std::string spool;   ///< empty if the launcher made none
   std::optional<format::Storage> storage;
-  std::chrono::milliseconds snapshot_interval{};
+  std::chrono::milliseconds snapshot_window{};
   std::size_t max_profile_bytes = 0;
   std::optional<TraceSettings> trace;
   bool samples = false;
