@@ -195,9 +195,9 @@ def test_the_critical_path_goes_through_the_gpu_when_the_host_waits_for_it():
     launches = harness.launch("first", 1, 100, 300) + harness.launch("second", 2, 300, 400)
     aside = harness.launch("aside", 3, 100, 350, stream=8)
     report = harness.record(
-        f"{harness.FAKE_START} push set-up; fake at 100000; pop; {launches} {aside}"
+        f"{harness.FAKE_START} push set-up; fake at 90000; pop; {launches} {aside}"
         "for hidden 50000;"
-        "begin fence wait; fake enter cuCtxSynchronize_v2 4; fake at 400000; fake leave;"
+        "begin fence wait; fake enter cuCtxSynchronize_v2 4; fake at 401000; fake leave;"
         "end fence wait; finalize",
         "--trace",
         *harness.FAKE_FLAGS,
