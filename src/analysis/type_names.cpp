@@ -30,6 +30,12 @@ bool mentions_lambda(string_view text) {
                      [&](string_view mark) { return contains(text, mark); });
 }
 
+// Clang mangles a lambda that other files cannot see as "$_0".
+bool is_lambda_scope(string_view scope) {
+  return starts_with(scope, "{lambda") || starts_with(scope, "<lambda") ||
+         starts_with(scope, "lambda ") || starts_with(scope, "'lambda") || starts_with(scope, "$_");
+}
+
 string_view trim(string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" &("), text.size()));
   return text.substr(0, text.find_last_not_of(' ') + 1);
@@ -113,7 +119,7 @@ std::string shorten(string_view type) {
   bool in_method = false;
   for (string_view scope : split_outside_brackets(type, "::")) {
     const bool is_operator = starts_with(scope, "operator()");
-    if (scope.empty() || contains("<({", scope.substr(0, 1)) || starts_with(scope, "lambda ") ||
+    if (scope.empty() || contains("<({", scope.substr(0, 1)) || is_lambda_scope(scope) ||
         is_operator)
       continue;
     in_method = split_outside_brackets(scope, "(").size() > 1;
@@ -168,8 +174,7 @@ std::string short_name_of_function(string_view function) {
   };
   bool is_lambda = false;
   for (const string_view scope : split_outside_brackets(function, "::")) {
-    const bool names_lambda = starts_with(scope, "{lambda") || starts_with(scope, "<lambda") ||
-                              starts_with(scope, "$_") || starts_with(scope, "'lambda");
+    const bool names_lambda = is_lambda_scope(scope);
     if (names_lambda && !is_lambda) add("lambda");
     is_lambda = is_lambda || names_lambda;
     if (names_lambda || (is_lambda && starts_with(scope, "operator()"))) continue;
