@@ -127,5 +127,6 @@ foreach(suite IN LISTS suites)
 endforeach()
 # These compare planted delays with what was found, and other tests would add delays of their own.
 set_tests_properties(advice.kokkos_twins advice.tutorial causal.experiments causal.what_if launch.jobs mpi.waits package.benchmark PROPERTIES RUN_SERIAL TRUE)
-# The longest starts first.
+# The longest start first.
 set_tests_properties(package.consumer PROPERTIES COST 1000 TIMEOUT 900)
+set_tests_properties(recorder.faults recorder.trace PROPERTIES COST 100)
