@@ -58,7 +58,8 @@ class Mode:
         }
         words = [build / "benchmarks/counted", *arguments]
         if self.launcher == "absent":
-            variables |= {"KOKKOS_TOOLS_LIBS": find_recorder(build), "QUERN_OUTPUT": str(run)}
+            names = ["KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"]  # of new and old Kokkos
+            variables |= dict.fromkeys(names, find_recorder(build)) | {"QUERN_OUTPUT": str(run)}
         else:
             how = ["causal", "--budget=200ms"] if self.recording == "causal" else ["run"]
             words = [build / "bin/quern", *how, "-o", run, "--", *words]
@@ -106,8 +107,6 @@ def ends_in(log: Path) -> tuple[int, ...]:
 def judge_kill(quern: Path, folder: Path, mode: Mode) -> tuple[str, float]:
     """What is wrong with the run, if anything, and the milliseconds that it lacks."""
     ends, run = ends_in(folder / "log"), folder / "run"
-    if not ends and not any(run.glob("*")):
-        return "", 0
     result = subprocess.run([quern, "report", "--json", run], capture_output=True, text=True)
     if result.returncode != 0:
         return f"does not open: {result.stderr}", 0
@@ -128,17 +127,24 @@ def judge_kill(quern: Path, folder: Path, mode: Mode) -> tuple[str, float]:
 
 
 def measure_kills(build: Path, count: int, chance: random.Random) -> list[Target]:
-    faults, most_lost_ms = 0, 0.0
-    for mode in itertools.islice(itertools.cycle(MODES), count):
+    judged, faults, most_lost_ms = 0, 0, 0.0
+    modes = itertools.cycle(MODES)
+    while judged < count:
+        mode = next(modes)
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             job = mode.start(build, folder / "run", folder, folder / "log", 50_000_000, 0)
             # A third die in their first 20 ms, while the run is being made.
             time.sleep(chance.uniform(0, chance.choice([0.02, 0.25, 0.25])))
             kill(job, mode)
+            if not ends_in(folder / "log") and all(
+                file.suffix == ".part" for file in folder.glob("run/*")
+            ):
+                continue  # nothing had begun
             fault, lost_ms = judge_kill(build / "bin/quern", folder, mode)
         if fault:
             print(f"{mode}: {fault}", flush=True)
+        judged += 1
         faults += bool(fault)
         most_lost_ms = max(most_lost_ms, lost_ms)
     return [

@@ -149,6 +149,7 @@ void list_executions(const model::Run& run, Summary& summary) {
         (seen.signal && std::any_of(processes.begin(), processes.end(), is_the_command));
     summary.complete = summary.complete && has_ended;
   }
+  if (executions.empty()) summary.complete = false;  // the launcher was killed first
   for (auto& [number, execution] : executions) {
     execution.number = number;
     summary.wall += execution.wall;
@@ -220,7 +221,7 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
     };
     if (std::any_of(summary.processes.begin(), summary.processes.end(), is_on_its_host))
       summary.processor = summary.labels->keep(run.manifest->processor);
-  } else {
+  } else if (!summary.processes.empty()) {
     summary.command = summary.processes.front().command;
   }
 

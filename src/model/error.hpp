@@ -15,4 +15,9 @@ struct UnreadableFile : Error {
   using Error::Error;
 };
 
+/// A profile whose process has not written its header yet, or was killed before it could.
+struct BlankProfile : UnreadableFile {
+  using UnreadableFile::UnreadableFile;
+};
+
 }  // namespace quern::model

@@ -25,7 +25,8 @@ format::Header checked_header(const std::filesystem::path& path, std::string_vie
   const auto unreadable = [&](const char* reason) {
     return UnreadableFile(fmt::format("{} {}", path.string(), reason));
   };
-  if (bytes.empty()) throw unreadable("is empty");
+  if (header.magic == decltype(header.magic){})
+    throw BlankProfile(path.string() + " is blank, as when a process is killed while it starts");
   if (header.magic != format::magic) throw unreadable("does not begin as a quern profile does");
   refuse_newer_format(path, header.version);
   if (bytes.size() < sizeof header) throw unreadable("is cut off within its header");

@@ -166,6 +166,7 @@ std::vector<std::string> for_each_process(const Run& run,
       paths.size() > few_profiles ? std::clamp(std::thread::hardware_concurrency(), 1U, 8U) : 0;
   std::deque<std::future<Process>> reading;
   std::vector<std::string> unreadable;
+  std::size_t blank = 0;
   for (std::size_t next = 0; next < paths.size() || !reading.empty(); reading.pop_front()) {
     for (; next < paths.size() && reading.size() <= readers; ++next) {
       reading.push_back(std::async(
@@ -174,11 +175,14 @@ std::vector<std::string> for_each_process(const Run& run,
     }
     try {
       visit(reading.front().get());
+    } catch (const BlankProfile& error) {
+      unreadable.emplace_back(error.what());
+      ++blank;
     } catch (const UnreadableFile& error) {
       unreadable.emplace_back(error.what());
     }
   }
-  if (!unreadable.empty() && unreadable.size() == paths.size()) {
+  if (unreadable.size() == paths.size() && blank < paths.size()) {
     throw Error(fmt::format(
         "no profile of this run can be read: {}. Copy the run again, or record it again.",
         unreadable.front()));

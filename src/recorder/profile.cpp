@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "recorder/profile.hpp"
 
+#include <atomic>
 #include <cstring>
 #include <utility>
 
@@ -14,7 +15,10 @@ using format::Text;
 Profile::Profile(std::unique_ptr<Mapping> mapping, std::size_t limit_bytes,
                  const format::Header& header)
     : mapping_(std::move(mapping)), data_(mapping_->data()), limit_bytes_(limit_bytes) {
-  new (data_) format::Header(header);
+  // The magic comes last, so that a kill leaves a whole header or a blank one.
+  auto* const written = new (data_) format::Header(header);
+  std::atomic_signal_fence(std::memory_order_release);
+  written->magic = format::magic;
 }
 
 format::Chunk* Profile::append_chunk(Ref<format::Node> thread, std::size_t bytes) {

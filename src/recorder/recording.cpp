@@ -32,7 +32,6 @@ std::uint64_t peak_resident_bytes() {
 
 format::Header first_header(const Settings& settings, const Clock& clock, Moment origin) {
   format::Header header{};
-  header.magic = format::magic;
   header.version = format::version;
   header.header_bytes = sizeof header;
   header.used_bytes = sizeof header;

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """Stored runs open whole. Each in fixtures/ is what its script gave, and never changes."""
+import json
 import os
 import shutil
 from pathlib import Path
@@ -77,6 +78,25 @@ def test_one_useless_file_does_not_hide_the_others(profile, make):
     report = Report("run")
     assert not report["complete"] and report.calls("kernels")["stress"] == 50
     assert "other.qprof" in report.message("unreadable-file")
+
+
+@pytest.mark.parametrize("size", [0, 32768])
+@pytest.mark.parametrize("has_launcher", [True, False])
+def test_a_run_that_was_killed_as_it_started_opens(profile, size, has_launcher):
+    profile.write_bytes(bytes(size))
+    if not has_launcher:
+        Path("run/run.json").unlink()
+    report = Report("run")
+    assert not report["complete"] and "killed while it starts" in report.message("unreadable-file")
+    commands = ["report --all", "report --html=page", "top", "export --format=csv", "pack"]
+    assert {quern(*command.split(), "run").returncode for command in commands} <= {0, 2}
+
+
+def test_a_run_whose_launcher_was_killed_first_is_incomplete():
+    Path("run").mkdir()
+    manifest = json.loads((STORED_RUN / "run.json").read_text())
+    Path("run/run.json").write_text(json.dumps(manifest | {"executions": []}))
+    assert not Report("run")["complete"]
 
 
 @pytest.mark.parametrize("text", ["", "[" * 1_000_000, '{"format": 1, "command": 3}'], ids=len)
