@@ -334,7 +334,7 @@ Nanoseconds origin_of(const Summary& summary) {
 Nanoseconds start_after(Nanoseconds origin, const Process& process) {
   const std::uint64_t distance = static_cast<std::uint64_t>(process.started_unix.count()) -
                                  static_cast<std::uint64_t>(origin.count());
-  return Nanoseconds(std::min(distance, std::uint64_t{1} << 60U));
+  return Nanoseconds(std::min<std::uint64_t>(distance, model::longest_trace.count()));
 }
 
 const Activity& Timeline::activity(std::optional<Kind> kind, std::string_view category,

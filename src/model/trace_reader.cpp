@@ -20,9 +20,9 @@ using format::Record;
 using format::Tag;
 using format::Ticks;
 
-// Damage can give any figure. Sums of a few of these still fit in 64 bits.
 Nanoseconds bounded(double nanoseconds) {
-  return Nanoseconds(static_cast<std::int64_t>(std::clamp(nanoseconds + 0.5, 0.0, 1e18)));
+  constexpr auto most = static_cast<double>(longest_trace.count());
+  return Nanoseconds(static_cast<std::int64_t>(std::clamp(nanoseconds + 0.5, 0.0, most)));
 }
 
 Nanoseconds bounded(Seconds time) { return bounded(time.count() * 1e9); }

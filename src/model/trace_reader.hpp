@@ -12,6 +12,9 @@
 
 namespace quern::model {
 
+/// Over two years. Damage can give any moment, and a sum of many must still fit in 64 bits.
+inline constexpr Nanoseconds longest_trace{std::int64_t{1} << 56U};
+
 /// Why a call's end in the trace is not its own.
 enum class Cut : std::uint8_t {
   none,

@@ -58,6 +58,16 @@ TEST(Clocks, AreSetByTheSideThatWaited) {
   EXPECT_LT(std::abs(fits[1](6 * second) - second), 10);
 }
 
+TEST(Clocks, ThatContradictEachOtherByYearsStayWithinBounds) {
+  constexpr Time years = model::longest_trace.count();
+  std::vector<Precedence> ring;
+  for (ProcessId process = 0; process < 99; ++process)
+    ring.push_back({process, (process + 1) % 99, years, 0});
+  for (const ClockFit& fit : fit_clocks(ring, std::vector<std::uint32_t>(99)))
+    EXPECT_EQ(fit(second), second);
+  EXPECT_EQ((ClockFit{1, 1e30}(0)), 4 * years);
+}
+
 TEST(Clocks, OfAProcessThatOnlyReceivesArePutForwardNoMoreThanNeeded) {
   const std::vector<ClockFit> fits = fit_clocks({{0, 1, 5 * second, 2 * second}}, {0, 1});
   EXPECT_EQ(fits[0](5 * second), 5 * second);

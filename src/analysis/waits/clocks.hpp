@@ -3,12 +3,14 @@
 // that already agree with all of them are left as their calendars had them.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <vector>
 
 #include "analysis/waits/roster.hpp"
 #include "analysis/waits/trail.hpp"
+#include "model/trace_reader.hpp"
 
 namespace quern::analysis::waits {
 
@@ -25,9 +27,11 @@ struct ClockFit {
   double scale = 1;
   double offset = 0;
 
+  /// Bounded, since precedences that contradict each other drive an offset up without end.
   [[nodiscard]] Time operator()(Time own) const {
-    if (scale == 1) return own + static_cast<Time>(offset);
-    return static_cast<Time>(scale * static_cast<double>(own) + offset);
+    constexpr auto most = static_cast<double>(4 * model::longest_trace.count());
+    if (scale == 1) return own + static_cast<Time>(std::clamp(offset, -most, most));
+    return static_cast<Time>(std::clamp(scale * static_cast<double>(own) + offset, -most, most));
   }
 };
 
