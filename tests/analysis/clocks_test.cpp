@@ -60,9 +60,9 @@ TEST(Clocks, AreSetByTheSideThatWaited) {
 
 TEST(Clocks, ThatContradictEachOtherByYearsStayWithinBounds) {
   constexpr Time years = model::longest_trace.count();
-  std::vector<Precedence> ring;
+  std::vector<Precedence> ring(99);
   for (ProcessId process = 0; process < 99; ++process)
-    ring.push_back({process, (process + 1) % 99, years, 0});
+    ring[process] = {process, (process + 1) % 99, years, 0};
   for (const ClockFit& fit : fit_clocks(ring, std::vector<std::uint32_t>(99)))
     EXPECT_EQ(fit(second), second);
   EXPECT_EQ((ClockFit{1, 1e30}(0)), 4 * years);

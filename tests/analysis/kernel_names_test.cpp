@@ -11,7 +11,7 @@ namespace {
 TEST(KernelNames, ATypeGivesItsFunctionOrFunctor) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"Z4mainEUliE_", "main"},
-      {"ZN7physics5relaxEdE3$_0", "relax"},
+      {"ZN7physics5relaxEdE3$_0", "physics::relax"},
       {"N7physics10IntegratorIdEE/N7physics7PredictE", "Integrator/Predict"},
       {"ZN6Solver4stepEdEUliE0_", "Solver::step"},
       {"CalcQ(Domain&)::<lambda(int)>", "CalcQ"},

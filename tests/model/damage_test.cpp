@@ -94,7 +94,7 @@ TEST_F(DamagedRun, CutAtAnyByteItKeepsMoreTheLaterTheCut) {
   std::size_t paths = 0;
   for (std::size_t size = 0; size < whole_.size(); size += stride) {
     const auto summary = summarise_with(profile_, whole_.substr(0, size));
-    ASSERT_EQ(summary.has_value(), size >= sizeof(format::Header)) << size;
+    ASSERT_EQ(summary.has_value(), size == 0 || size >= sizeof(format::Header)) << size;
     if (!summary) continue;
     ASSERT_FALSE(summary->complete) << size;
     ASSERT_GE(summary->tree.size(), paths) << size;
