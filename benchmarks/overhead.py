@@ -12,7 +12,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from running import DEV_BUILD, UNBOUND, existing_file, figures_of, find_recorder
+from running import DEV_BUILD, as_kokkos_tool, UNBOUND, existing_file, figures_of, find_recorder
 from targets import Target, check
 
 
@@ -64,8 +64,7 @@ def plan(build: Path, tools: dict[str, str]) -> Plan:
     if through_kokkos.exists():
         measurements[KOKKOS, "no tool"] = Measurement([str(through_kokkos)])
         for name, path in tools.items():
-            variables = {"KOKKOS_TOOLS_LIBS": path, "KOKKOS_PROFILE_LIBRARY": path}
-            measurements[KOKKOS, name] = Measurement([str(through_kokkos)], variables)
+            measurements[KOKKOS, name] = Measurement([str(through_kokkos)], as_kokkos_tool(path))
     return measurements
 
 

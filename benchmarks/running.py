@@ -27,6 +27,11 @@ def find_recorder(build: Path) -> str:
     return str(recorder)
 
 
+def as_kokkos_tool(library: str) -> dict[str, str]:
+    """The variables that make a Kokkos load it, before 3.7 and since."""
+    return {"KOKKOS_PROFILE_LIBRARY": library, "KOKKOS_TOOLS_LIBS": library}
+
+
 def existing_file(text: str) -> Path:
     if not Path(text).is_file():
         raise argparse.ArgumentTypeError(f"{text} is not a file")

@@ -23,7 +23,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from running import DEV_BUILD, find_recorder
+from running import DEV_BUILD, as_kokkos_tool, find_recorder
 from targets import Target, check
 
 RECORDINGS: dict[str, dict[str, str]] = {
@@ -58,8 +58,7 @@ class Mode:
         }
         words = [build / "benchmarks/counted", *arguments]
         if self.launcher == "absent":
-            names = ["KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"]  # of new and old Kokkos
-            variables |= dict.fromkeys(names, find_recorder(build)) | {"QUERN_OUTPUT": str(run)}
+            variables |= as_kokkos_tool(find_recorder(build)) | {"QUERN_OUTPUT": str(run)}
         else:
             how = ["causal", "--budget=200ms"] if self.recording == "causal" else ["run"]
             words = [build / "bin/quern", *how, "-o", run, "--", *words]
