@@ -11,7 +11,7 @@ import harness
 from harness import Report, execute, library, quern, script, word
 
 STEPS = "init; repeat 90000 {; for k; }; spin 30000; finalize"  # enough for a file of chunks
-EVERYTHING = ["--trace", "--sample"]
+EVERYTHING = ["--trace", "--sample", "--counters"]
 ONE_OF_TWO = {"QUERN_JOB": "SECRET-job", "PMI_RANK": "0", "PMI_SIZE": "2"}
 
 
