@@ -90,22 +90,41 @@ void Profile::count(format::Oddity oddity, Ref<Text> subject, std::uint64_t time
   }
 }
 
+template <typename Visit>
+void Profile::for_each_block(Visit visit) const {
+  for (Ref<format::BlockHeader> ref{sizeof(format::Header)}; ref.offset < header().used_bytes;
+       ref.offset += at(ref).bytes) {
+    visit(ref.offset, at(ref));
+  }
+}
+
 std::uint64_t Profile::count_calls() {
   const std::lock_guard lock(mutex_);
   std::uint64_t calls = 0;
-  for (Ref<format::Node> ref{sizeof(format::Header)}; ref.offset < header().used_bytes;
-       ref.offset += at(ref).block.bytes) {
-    if (at(ref).block.tag == format::Tag::node && at(ref).kind != format::Kind::thread)
-      calls += __atomic_load_n(&at(ref).calls, __ATOMIC_RELAXED);
-  }
+  for_each_block([&](std::uint32_t offset, const format::BlockHeader& block) {
+    if (block.tag != format::Tag::node) return;
+    const format::Node& node = at(Ref<format::Node>{offset});
+    if (node.kind != format::Kind::thread) calls += __atomic_load_n(&node.calls, __ATOMIC_RELAXED);
+  });
   return calls;
 }
 
 void Profile::copy_to(std::vector<std::uint64_t>& words) {
+  constexpr std::size_t word_bytes = sizeof(std::uint64_t);
   const std::lock_guard lock(mutex_);
-  words.resize(header().used_bytes / sizeof(std::uint64_t));
+  words.resize(header().used_bytes / word_bytes);
   const auto* source = reinterpret_cast<const std::uint64_t*>(data_);
-  for (std::uint64_t& word : words) word = __atomic_load_n(source++, __ATOMIC_ACQUIRE);
+  const auto copy = [&](std::size_t offset, std::size_t bytes) {
+    for (std::size_t word = offset / word_bytes; word < (offset + bytes) / word_bytes; ++word)
+      words[word] = __atomic_load_n(source + word, __ATOMIC_ACQUIRE);
+  };
+
+  copy(0, sizeof(format::Header));
+  for (const bool wants_chunks : {false, true}) {
+    for_each_block([&](std::uint32_t offset, const format::BlockHeader& block) {
+      if ((block.tag == format::Tag::chunk) == wants_chunks) copy(offset, block.bytes);
+    });
+  }
 }
 
 }  // namespace quern::recorder

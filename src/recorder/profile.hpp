@@ -84,7 +84,8 @@ class Profile {
   /// Of all nodes, as they are now.
   std::uint64_t count_calls();
 
-  /// Copies the profile as it is now, while other threads go on updating it.
+  /// Copies the profile as it is now, while other threads go on updating it. A trace's chunks
+  /// are read last, so that they hold every call that the copy counts.
   void copy_to(std::vector<std::uint64_t>& words);
 
  private:
@@ -92,6 +93,8 @@ class Profile {
                      std::string_view tail, Priority priority);
   template <typename Block>
   Block* append_text(std::string_view text, Priority priority);
+  template <typename Visit>
+  void for_each_block(Visit visit) const;
 
   std::unique_ptr<Mapping> mapping_;
   char* data_;

@@ -133,6 +133,24 @@ def test_a_trace_that_is_ahead_of_the_last_snapshot_keeps_the_calls_that_it_can_
     assert found.keys() == {"known"} and found["known"] > 10_000
 
 
+def test_a_snapshot_traces_every_call_that_it_counts():
+    """The kernels go on while it is taken, and fill no chunk. The mark puts the chunk first."""
+    keep = word(
+        "until grep -q busy run/*.qprof; do sleep 0.01; done;"
+        "for n in 1 2 3 4 5 6 7 8 9; do sleep 0.005; cp run/*.qprof snapshot$n; done"
+    )
+    record_alone(
+        f"init; threads 2 {{; only 0 {{; mark m; repeat 30000 {{; for busy 5; }}; }};"
+        f"only 1 {{; shell {keep}; }}; }}",
+        QUERN_TRACE="1",
+        QUERN_STORAGE="snapshot",
+        QUERN_SNAPSHOT_MS="5",
+    )
+    for number in range(1, 10):
+        shutil.copy(f"snapshot{number}", next(Path("run").glob("*.qprof")))
+        assert names().count("busy") >= Report("run").calls("kernels")["busy"] > 0
+
+
 def test_a_call_that_outlasts_the_one_around_it_is_cut_there():
     harness.record("init; push r; begin for k; pop; for next; end for k; finalize", "--trace")
     region, kernel, after = events()
