@@ -124,6 +124,7 @@ foreach(suite IN LISTS suites)
   set_tests_properties(
     ${name} PROPERTIES LABELS ${layer} ENVIRONMENT
                        "QUERN_BUILD=${PROJECT_BINARY_DIR};QUERN_BUILD_SANITIZE=${QUERN_SANITIZE};QUERN_MPIEXEC=${mpiexec};PYTHONDONTWRITEBYTECODE=1")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ") # and nothing passed
 endforeach()
 # These compare planted delays with what was found, and other tests would add delays of their own.
 set_tests_properties(advice.kokkos_twins advice.tutorial causal.experiments causal.what_if launch.jobs mpi.waits package.benchmark PROPERTIES RUN_SERIAL TRUE)

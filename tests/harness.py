@@ -54,7 +54,12 @@ def environment(**added):
     tsan = "die_after_fork=0 atexit_sleep_ms=0 report_thread_leaks=0"
     asan = "use_sigaltstack=0"  # it trips over its own marks on a cancelled thread's stack
     sanitizers = {"TSAN_OPTIONS": tsan, "ASAN_OPTIONS": asan}
-    return kept | {"OMP_NUM_THREADS": "2", "OMP_PROC_BIND": "false"} | sanitizers | added
+    runtimes = {
+        "OMP_NUM_THREADS": "2",
+        "OMP_PROC_BIND": "false",
+        "OMPI_MCA_ess_singleton_isolated": "1",  # or a lone rank needs a daemon, and that needs ssh
+    }
+    return kept | runtimes | sanitizers | added
 
 
 def execute(*command, env=None, **options):
