@@ -15,6 +15,10 @@ struct TarHeader {
   static constexpr std::size_t block_bytes = 512;
   static constexpr char plain_file = '0';
   static constexpr char folder = '5';
+  // These describe the member that follows.
+  static constexpr char long_name = 'L';
+  static constexpr char pax_records = 'x';
+  static constexpr char pax_defaults = 'g';
 
   template <std::size_t Size>
   using Field = std::array<char, Size>;

@@ -7,7 +7,9 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <cstdlib>
+#include <optional>
 #include <system_error>
 
 #include "format/run.hpp"
@@ -65,17 +67,56 @@ class Scratch {
   std::uint64_t room_ = 0;
 };
 
-// No such name could do harm here, but whoever made the pack hopes that tar will get it.
-std::string checked_name(const TarHeader& header) {
+struct Member {
+  std::filesystem::path path;
+  std::uint64_t bytes;
+  char type;
+};
+
+/// What does not fit in a member's header, and so comes before it.
+struct Extension {
+  std::optional<std::string> path;
+  std::optional<std::uint64_t> bytes;
+};
+
+[[noreturn]] void throw_damaged() { throw Error("it holds no tar archive, or a damaged one"); }
+
+std::uint64_t decimal(std::string_view text) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) throw_damaged();
+  return number;
+}
+
+// A record is "LENGTH KEY=VALUE\n", and its length counts all of that.
+void read_pax_records(std::string_view records, Extension& extension) {
+  while (!records.empty()) {
+    const std::size_t space = records.find(' ');
+    const std::size_t equals = records.find('=');
+    const std::uint64_t length = decimal(records.substr(0, space));
+    if (length > records.size() || equals >= length || records[length - 1] != '\n') throw_damaged();
+    const std::string_view key = records.substr(space + 1, equals - space - 1);
+    const std::string_view value = records.substr(equals + 1, length - equals - 2);
+    if (key == "path") extension.path = value;
+    if (key == "size") extension.bytes = decimal(value);
+    if (key.rfind("GNU.sparse", 0) == 0) throw Error("tar made it with --sparse");
+    records.remove_prefix(length);
+  }
+}
+
+std::string path_in(const TarHeader& header) {
   const std::string_view prefix =
       format::tar_text(header.magic) == "ustar" ? format::tar_text(header.prefix) : "";
-  const std::filesystem::path path =
-      fmt::format("{}{}{}", prefix, prefix.empty() ? "" : "/", format::tar_text(header.name));
+  return fmt::format("{}{}{}", prefix, prefix.empty() ? "" : "/", format::tar_text(header.name));
+}
+
+// No such member could do harm here, but whoever made the pack hopes that tar will get it.
+void check(const Member& member) {
+  const std::filesystem::path& path = member.path;
   if (path.is_absolute() || std::find(path.begin(), path.end(), "..") != path.end())
     throw Error(fmt::format("\"{}\" lies outside its folder", path.string()));
-  if (header.type != TarHeader::plain_file && header.type != TarHeader::folder)
+  if (member.type != TarHeader::plain_file && member.type != TarHeader::folder)
     throw Error(fmt::format("\"{}\" is not a plain file", path.string()));
-  return path.filename();
 }
 
 class Unpacker {
@@ -84,19 +125,16 @@ class Unpacker {
 
   Pack unpack() {
     Pack pack;
-    for (TarHeader header = next_header(); header.bytes() != TarHeader().bytes();
-         header = next_header()) {
-      const auto bytes = format::tar_number(header.size);
-      if (!bytes || format::tar_number(header.checksum) != format::tar_checksum(header))
-        throw Error("it holds no tar archive, or a damaged one");
-      const std::string name = checked_name(header);
-      const bool is_kept = header.type == TarHeader::plain_file && format::belongs_to_run(name);
-      if (is_kept && !pack.emplace(name, scratch_.next(*bytes)).second)
+    while (const std::optional<Member> member = next_member()) {
+      check(*member);
+      const std::string name = member->path.filename();
+      const bool is_kept = member->type == TarHeader::plain_file && format::belongs_to_run(name);
+      if (is_kept && !pack.emplace(name, scratch_.next(member->bytes)).second)
         throw Error(fmt::format("it holds {} twice", name));
       if (pack.size() > most_packed_files)
         throw Error(fmt::format("it holds over {} files", most_packed_files));
-      pass(*bytes, is_kept);
-      pass(format::tar_padding(*bytes), false);
+      pass(member->bytes, is_kept);
+      pass(format::tar_padding(member->bytes), false);
     }
     // The checksum comes last.
     while (const std::size_t bytes = read_(buffer_.data(), buffer_.size())) scratch_.count(bytes);
@@ -104,6 +142,33 @@ class Unpacker {
   }
 
  private:
+  std::optional<Member> next_member() {
+    Extension extension;
+    for (TarHeader header = next_header(); header.bytes() != TarHeader().bytes();
+         header = next_header()) {
+      const auto bytes = format::tar_number(header.size);
+      if (!bytes || format::tar_number(header.checksum) != format::tar_checksum(header))
+        throw_damaged();
+      if (header.type == TarHeader::pax_records || header.type == TarHeader::pax_defaults) {
+        read_pax_records(next_text(*bytes), extension);
+      } else if (header.type == TarHeader::long_name) {
+        const std::string_view text = next_text(*bytes);
+        extension.path = text.substr(0, text.find('\0'));
+      } else {
+        return Member{extension.path.value_or(path_in(header)), extension.bytes.value_or(*bytes),
+                      header.type};
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// It lasts until the next read.
+  std::string_view next_text(std::uint64_t bytes) {
+    if (bytes > buffer_.size()) throw_damaged();
+    pass(bytes + format::tar_padding(bytes), false);
+    return std::string_view(buffer_).substr(0, bytes);
+  }
+
   TarHeader next_header() {
     pass(sizeof(TarHeader), false);
     TarHeader header;

@@ -77,6 +77,27 @@ def test_tar_gets_the_same_files_back_and_its_own_archive_is_read(fixture):
     assert Path("0").stat().st_size == Path("1").stat().st_size == Path("2").stat().st_size
 
 
+@pytest.mark.parametrize("form", ["ustar", "gnu", "pax"])
+@pytest.mark.parametrize("folder", ["run", "größe " * 12 + "/run"])
+def test_each_of_tars_formats_is_read(form, folder):
+    shutil.copytree(STORED_RUN, folder)
+    execute("tar", "--zstd", f"--format={form}", "-cf", "packed", folder, check=True)
+    assert Report("packed")["tree"] == Report(folder)["tree"]
+
+
+def test_a_size_in_a_pax_record_overrules_the_header():
+    """As for a trace of over 8 GiB."""
+    with open("packed.tar", "wb") as archive:
+        archive.write(tarfile.TarInfo.create_pax_global_header({"comment": "a=b c"}))
+        for file in STORED_RUN.iterdir():
+            member, content = tarfile.TarInfo(file.name), file.read_bytes()
+            member.pax_headers = {"size": str(len(content))}
+            archive.write(member.tobuf(tarfile.PAX_FORMAT) + content + bytes(-len(content) % 512))
+        archive.write(bytes(1024))
+    execute("zstd", "packed.tar", check=True)
+    assert Report("packed.tar.zst")["tree"] == Report(STORED_RUN)["tree"]
+
+
 def test_a_pack_names_its_samples_where_the_program_is_not():
     shutil.copy(SAMPLED, "app")
     quern("run", "-q", "-o", "run", "--sample", "--", "./app", "split", "100", check=True)
@@ -97,7 +118,8 @@ def test_a_killed_run_can_be_packed_through_a_pipe_and_packed_again():
 def archive_of(*members):
     """Each is a name, or a name and its header's other fields."""
     manifest = (STORED_RUN / "run.json").read_bytes()
-    with tarfile.open("bad.tar", "w", format=tarfile.GNU_FORMAT) as tar:
+    form = tarfile.PAX_FORMAT if "pax_headers" in str(members) else tarfile.GNU_FORMAT
+    with tarfile.open("bad.tar", "w", format=form) as tar:
         for name, fields in ((each, {}) if isinstance(each, str) else each for each in members):
             member = tarfile.TarInfo(name)
             member.size = 0 if fields else len(manifest)
@@ -114,6 +136,10 @@ def archive_of(*members):
         (["../escaped.qprof"], "lies outside its folder"),
         (["run/../../run.json"], "lies outside its folder"),
         (["/run.json"], "lies outside its folder"),
+        ([("run/a.qprof", {"pax_headers": {"path": "../a.qprof"}})], "lies outside its folder"),
+        ([("run/a.qprof", {"pax_headers": {"size": "-1"}})], "a damaged one"),
+        ([("run/a.qprof", {"pax_headers": {"note": "x" * 300_000}})], "a damaged one"),
+        ([("run/a.qprof", {"pax_headers": {"GNU.sparse.major": "1"}})], "with --sparse"),
         ([("run", {"type": tarfile.SYMTYPE, "linkname": ".."}), "run/run.json"], "not a plain"),
         ([("run/a.qprof", {"type": tarfile.LNKTYPE, "linkname": "x"})], "not a plain file"),
         ([("run/a.qprof", {"type": tarfile.FIFOTYPE})], "not a plain file"),

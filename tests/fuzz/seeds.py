@@ -93,11 +93,12 @@ def results():
 def pack():
     output_of("pack", "-q", FIXTURES / "format-1", "-o", "pack")
     yield Path("pack").read_bytes()
-    archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w", format=tarfile.GNU_FORMAT) as tar:
-        for name in ("run/run.json", "run/a.qprof", "run/notes"):
-            tar.add(FIXTURES / "format-1/run.json", name)
-    yield archive.getvalue()[:4096]
+    for form in tarfile.GNU_FORMAT, tarfile.PAX_FORMAT:
+        archive = io.BytesIO()
+        with tarfile.open(fileobj=archive, mode="w", format=form) as tar:
+            for name in ("run/run.json", "long" * 30 + "/a.qprof", "run/notes"):
+                tar.add(FIXTURES / "format-1/run.json", name)
+        yield archive.getvalue()[:7168]
 
 
 def labels():
