@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// What the host offers: a place for the run, perf events, and the tracing of GPUs.
+// What the host offers: its variables, a place for the run, perf events, and the tracing of GPUs.
 #include <dlfcn.h>
 #include <fmt/format.h>
 #include <linux/perf_event.h>
@@ -11,12 +11,28 @@
 #include "format/code.hpp"
 #include "format/host.hpp"
 #include "format/options.hpp"
+#include "launch/run_directory.hpp"
 #include "text/units.hpp"
 
 namespace quern::doctor {
 namespace {
 
 namespace fs = std::filesystem;
+
+// What quern run would refuse.
+Findings check_settings(const launch::Environment& environment) {
+  Findings findings;
+  for (launch::BadSetting& bad : launch::find_bad_settings(environment))
+    findings.push_back({Level::problem, "bad-setting", std::move(bad.problem), std::move(bad.fix)});
+  const std::string output = launch::value_of(environment, format::option::output.variable);
+  if (std::error_code error; fs::is_directory(output, error) && access(output.c_str(), R_OK) == 0 &&
+                             !launch::files_of_run(output).empty()) {
+    findings.push_back({Level::limit, "output-taken",
+                        fmt::format("{} already holds a run.", output),
+                        "Name another directory with -o, or give quern run --force."});
+  }
+  return findings;
+}
 
 Finding check_storage(const launch::Environment& environment) {
   constexpr std::uintmax_t least_room_bytes = std::uintmax_t{32} << 20U;
@@ -112,7 +128,10 @@ Finding check_gpu(const Patient& patient, const std::optional<Executable>& progr
 }  // namespace
 
 Findings examine_machine(const Patient& patient, const std::optional<Executable>& program) {
-  return {check_storage(patient.environment), check_counters(), check_gpu(patient, program)};
+  Findings findings = check_settings(patient.environment);
+  findings.insert(findings.end(), {check_storage(patient.environment), check_counters(),
+                                   check_gpu(patient, program)});
+  return findings;
 }
 
 }  // namespace quern::doctor

@@ -86,6 +86,17 @@ std::string value_of(const Environment& environment, std::string_view name) {
   return found != environment.end() ? found->second : "";
 }
 
+std::vector<BadSetting> find_bad_settings(const Environment& environment) {
+  std::vector<BadSetting> bad;
+  for (const format::Option* option : format::options) {
+    const std::string value = value_of(environment, option->variable);
+    if (value.empty() || format::accepts(*option, value)) continue;
+    bad.push_back({fmt::format("{}={} is not valid.", option->variable, value),
+                   fmt::format("Set it to {}, or unset it.", format::expectation_of(*option))});
+  }
+  return bad;
+}
+
 fs::path find_recorder() {
   fs::path recorder =
       (fs::read_symlink("/proc/self/exe").parent_path() / QUERN_RECORDER_FROM_BIN / recorder_name)

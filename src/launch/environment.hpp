@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace quern::launch {
 
@@ -17,6 +18,13 @@ Environment current_environment();
 
 /// Empty if the variable is not set.
 std::string value_of(const Environment& environment, std::string_view name);
+
+/// A recording option whose variable has a value that it does not take.
+struct BadSetting {
+  std::string problem;
+  std::string fix;
+};
+std::vector<BadSetting> find_bad_settings(const Environment& environment);
 
 /// The recorder that belongs to this executable. Throws if it is missing.
 std::filesystem::path find_recorder();

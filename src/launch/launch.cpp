@@ -29,12 +29,8 @@ Environment environment_for(const Request& request) {
   environment.erase(format::variable::causal);
   for (const auto& [name, value] : request.variables) environment[name] = value;
 
-  for (const format::Option* option : format::options) {
-    const std::string value = value_of(environment, option->variable);
-    if (value.empty() || format::accepts(*option, value)) continue;
-    throw std::runtime_error(fmt::format("{}={} is not valid. Set it to {}, or unset it.",
-                                         option->variable, value, format::expectation_of(*option)));
-  }
+  if (const auto bad = find_bad_settings(environment); !bad.empty())
+    throw std::runtime_error(fmt::format("{} {}", bad.front().problem, bad.front().fix));
   return environment;
 }
 

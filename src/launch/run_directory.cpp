@@ -71,6 +71,14 @@ bool is_foreign_manifest(const fs::path& path) {
 
 }  // namespace
 
+std::vector<fs::path> files_of_run(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (format::belongs_to_run(entry.path().filename().string())) files.push_back(entry.path());
+  }
+  return files;
+}
+
 std::string job_of_run(const fs::path& run) {
   if (std::error_code ignored; !fs::is_regular_file(run / format::manifest_name, ignored))
     return {};
@@ -111,10 +119,7 @@ void RunDirectory::claim_named(bool replace) {
         fmt::format("{} holds a {} that is not quern's. Name another directory with -o.",
                     path_.string(), format::manifest_name));
   }
-  std::vector<fs::path> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
-    if (format::belongs_to_run(entry.path().filename().string())) files.push_back(entry.path());
-  }
+  const std::vector<fs::path> files = files_of_run(path_);
   if (!files.empty() && !replace) {
     throw std::runtime_error(fmt::format(
         "{} already holds a run. Name another directory with -o, or replace it with --force.",

@@ -78,6 +78,9 @@ class EarlierRun : public RunKeeper {
   std::size_t execution_count_ = 0;
 };
 
+/// Those that a new run in `folder` would have to replace. Throws if it cannot be listed.
+std::vector<std::filesystem::path> files_of_run(const std::filesystem::path& folder);
+
 /// The job that a run was made for. Empty if none, or if there is no such run.
 std::string job_of_run(const std::filesystem::path& run);
 

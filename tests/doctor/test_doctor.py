@@ -119,6 +119,23 @@ def test_a_place_that_cannot_hold_a_run_is_a_problem():
     assert list(doctor("-o", "file/run")[0]) == ["storage"]
 
 
+def test_a_variable_that_a_run_would_refuse_is_a_problem():
+    problems, _ = doctor(QUERN_TRACE_MIB="lots", QUERN_GPU="fence")
+    (problem,) = problems.values()
+    refusal = quern("run", "--", "true", env={"QUERN_TRACE_MIB": "lots"}).stderr
+    assert problem["code"] == "bad-setting"
+    assert refusal == f"quern: {problem['message']} {problem['fix']}\n"
+
+
+def test_a_folder_is_said_to_be_taken_once_it_holds_a_run():
+    Path("run").mkdir()
+    Path("run/notes.txt").touch()
+    assert "output-taken" not in doctor("-o", "run")[1]
+    quern("run", "-q", "-o", "run", "--", "true", check=True)
+    problems, findings = doctor("-o", "run")
+    assert not problems and "--force" in findings["output-taken"]["fix"]
+
+
 def test_a_file_system_that_is_not_safe_to_map_is_said_to_get_snapshots():
     Path("odd").mkdir()
     mounted = ["unshare", "--mount", "sh", "-c", 'mount -t hugetlbfs none odd && exec "$@"', "sh"]
