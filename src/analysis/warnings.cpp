@@ -350,7 +350,8 @@ void warn_about_run(Summary& summary, bool kokkos_was_heard) {
   } else if (!kokkos_was_heard) {
     add_warning(summary.warnings, "no-events", 1,
                 "Annotations or MPI calls arrived, but no Kokkos event. If the program uses "
-                "Kokkos, it picked another tool or its Kokkos was built without libdl.");
+                "Kokkos, it ended before Kokkos::initialize, it picked another tool, or its "
+                "Kokkos was built without libdl.");
   }
 }
 

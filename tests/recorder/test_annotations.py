@@ -30,6 +30,7 @@ def test_a_c_program_needs_no_kokkos_and_no_link(launcher):
         }
     ]
     assert report.warnings == {"counter-not-finite": 1, "no-events": 1}
+    assert "ended before Kokkos::initialize" in report.message("no-events")
 
 
 @pytest.mark.skipif(bool(SANITIZE), reason="a sanitizer cannot be linked statically")
