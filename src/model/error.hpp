@@ -15,8 +15,8 @@ struct UnreadableFile : Error {
   using Error::Error;
 };
 
-/// A profile whose process has not written its header yet, or was killed before it could.
-struct BlankProfile : UnreadableFile {
+/// A profile or a manifest whose process has not written it yet, or was killed before it could.
+struct BlankFile : UnreadableFile {
   using UnreadableFile::UnreadableFile;
 };
 

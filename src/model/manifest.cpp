@@ -80,7 +80,10 @@ void read_ranks(const File& file, Manifest& manifest) {
 }  // namespace
 
 Manifest read_manifest(const File& file) try {
-  const auto json = nlohmann::json::parse(file.read_whole(most_manifest_bytes));
+  const std::string text = file.read_whole(most_manifest_bytes);
+  if (text.empty())
+    throw BlankFile(file.path.string() + " is blank, as when quern is killed while it starts");
+  const auto json = nlohmann::json::parse(text);
   const auto version = integer_in<std::uint64_t>(json, "format");
   if (!version)
     throw UnreadableFile(fmt::format("{} is damaged: it names no format", file.path.string()));

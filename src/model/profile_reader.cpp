@@ -26,7 +26,7 @@ format::Header checked_header(const std::filesystem::path& path, std::string_vie
     return UnreadableFile(fmt::format("{} {}", path.string(), reason));
   };
   if (header.magic == decltype(header.magic){})
-    throw BlankProfile(path.string() + " is blank, as when a process is killed while it starts");
+    throw BlankFile(path.string() + " is blank, as when a process is killed while it starts");
   if (header.magic != format::magic) throw unreadable("does not begin as a quern profile does");
   refuse_newer_format(path, header.version);
   if (bytes.size() < sizeof header) throw unreadable("is cut off within its header");

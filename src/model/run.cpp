@@ -107,6 +107,9 @@ Run open_run(const fs::path& path) {
   try {
     if (const File file = run.file(format::manifest_name); file.exists())
       run.manifest = read_manifest(file);
+  } catch (const BlankFile& blank) {
+    run.manifest_damage = blank.what();
+    return run;  // even with no profile, it is a run that had just begun
   } catch (const UnreadableFile& damage) {
     run.manifest_damage = damage.what();
   }
@@ -175,7 +178,7 @@ std::vector<std::string> for_each_process(const Run& run,
     }
     try {
       visit(reading.front().get());
-    } catch (const BlankProfile& error) {
+    } catch (const BlankFile& error) {
       unreadable.emplace_back(error.what());
       ++blank;
     } catch (const UnreadableFile& error) {

@@ -80,16 +80,27 @@ def test_one_useless_file_does_not_hide_the_others(profile, make):
     assert "other.qprof" in report.message("unreadable-file")
 
 
+def assert_opens_as_just_begun():
+    report = Report("run")
+    assert not report["complete"] and "killed while it starts" in report.message("unreadable-file")
+    for command in "report --all", "report --html=page", "top", "pack":
+        assert quern(*command.split(), "run").returncode == 0, command
+    assert "holds no events to export" in quern("export", "--format=csv", "run").stderr
+
+
 @pytest.mark.parametrize("size", [0, 32768])
 @pytest.mark.parametrize("has_launcher", [True, False])
 def test_a_run_that_was_killed_as_it_started_opens(profile, size, has_launcher):
     profile.write_bytes(bytes(size))
     if not has_launcher:
         Path("run/run.json").unlink()
-    report = Report("run")
-    assert not report["complete"] and "killed while it starts" in report.message("unreadable-file")
-    commands = ["report --all", "report --html=page", "top", "export --format=csv", "pack"]
-    assert {quern(*command.split(), "run").returncode for command in commands} <= {0, 2}
+    assert_opens_as_just_begun()
+
+
+def test_a_run_whose_launcher_was_killed_before_it_wrote_opens():
+    Path("run").mkdir()
+    Path("run/run.json").touch()
+    assert_opens_as_just_begun()
 
 
 def test_a_run_whose_launcher_was_killed_first_is_incomplete():
