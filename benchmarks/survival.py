@@ -35,6 +35,7 @@ RECORDINGS: dict[str, dict[str, str]] = {
     "causal": {},
 }
 WINDOW_MS = 100
+GPU_WINDOW_MS = 1000  # beyond that
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,13 @@ MODES = [
 ]
 
 
+@dataclass(frozen=True)
+class Verdict:
+    fault: str = ""
+    lost_ms: float = 0
+    lost_gpu_ms: float | None = None  # if a GPU's work was due
+
+
 def kill(job: "subprocess.Popen[str]", mode: Mode) -> None:
     if mode.launcher == "spared":
         children = Path(f"/proc/{job.pid}/task/{job.pid}/children")
@@ -103,53 +111,72 @@ def ends_in(log: Path) -> tuple[int, ...]:
         return struct.unpack(f"{count}q", file.read(8 * count))
 
 
-def judge_kill(quern: Path, folder: Path, mode: Mode) -> tuple[str, float]:
-    """What is wrong with the run, if anything, and the milliseconds that it lacks."""
+def judge_kill(quern: Path, folder: Path, mode: Mode) -> Verdict:
     ends, run = ends_in(folder / "log"), folder / "run"
     result = subprocess.run([quern, "report", "--json", run], capture_output=True, text=True)
     if result.returncode != 0:
-        return f"does not open: {result.stderr}", 0
+        return Verdict(f"does not open: {result.stderr}")
     report = json.loads(result.stdout)
     calls = sum(kernel["calls"] for kernel in report["kernels"] if kernel["label"] == "work")
     # The program counts a kernel just after quern has.
     if report["complete"] or calls > len(ends) + 1 or (mode.is_exact and calls < len(ends)):
-        return f"has {calls} calls of {len(ends)}", 0
+        return Verdict(f"has {calls} calls of {len(ends)}")
     if mode.recording in ("trace", "threads") and calls > 0:
         export = [str(quern), "export", str(run), "--format=csv", "--table=events", "-o", "-"]
         rows = subprocess.run(
             export, capture_output=True, text=True, check=True
         ).stdout.splitlines()
-        events = sum(row["name"] == "work" for row in csv.DictReader(rows))
+        events = sum(
+            (row["kind"], row["name"]) == ("reduce", "work") for row in csv.DictReader(rows)
+        )
         if events < calls or events > len(ends) + 1:
-            return f"traces {events} calls of {calls}", 0
-    return "", (ends[-1] - ends[calls]) / 1e6 if calls < len(ends) else 0
+            return Verdict(f"traces {events} calls of {calls}")
+
+    def lost_ms(kept: int) -> float:
+        return (ends[-1] - ends[kept]) / 1e6 if kept < len(ends) else 0
+
+    # Experiments fence each kernel, and leave no records of the GPU's own.
+    is_on_gpu = any(kernel["backend"] == "Cuda" for kernel in report["kernels"])
+    if not is_on_gpu or mode.recording == "causal":
+        return Verdict(lost_ms=lost_ms(calls))
+    launches = sum(
+        work["calls"]
+        for work in report["device_work"]
+        if (work["owner"], work["kind"]) == ("work", "device-kernel")
+    )
+    is_right = launches <= len(ends) + 1 and lost_ms(launches) <= GPU_WINDOW_MS + WINDOW_MS
+    fault = "" if is_right else f"has {launches} launches of {len(ends)}"
+    return Verdict(fault, lost_ms(calls), lost_ms(launches))
 
 
-def measure_kills(build: Path, count: int, chance: random.Random) -> list[Target]:
-    judged, faults, most_lost_ms = 0, 0, 0.0
+def measure_kills(build: Path, count: int, within_s: float, chance: random.Random) -> list[Target]:
+    verdicts: list[Verdict] = []
     modes = itertools.cycle(MODES)
-    while judged < count:
+    while len(verdicts) < count:
         mode = next(modes)
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             job = mode.start(build, folder / "run", folder, folder / "log", 50_000_000, 0)
             # A third die in their first 20 ms, while the run is being made.
-            time.sleep(chance.uniform(0, chance.choice([0.02, 0.25, 0.25])))
+            time.sleep(chance.uniform(0, chance.choice([0.02, within_s, within_s])))
             kill(job, mode)
             if not ends_in(folder / "log") and all(
                 file.suffix == ".part" for file in folder.glob("run/*")
             ):
                 continue  # nothing had begun
-            fault, lost_ms = judge_kill(build / "bin/quern", folder, mode)
-        if fault:
-            print(f"{mode}: {fault}", flush=True)
-        judged += 1
-        faults += bool(fault)
-        most_lost_ms = max(most_lost_ms, lost_ms)
-    return [
+            verdicts.append(judge_kill(build / "bin/quern", folder, mode))
+        if verdicts[-1].fault:
+            print(f"{mode}: {verdicts[-1].fault}", flush=True)
+    faults = sum(bool(each.fault) for each in verdicts)
+    most_lost_ms = max((each.lost_ms for each in verdicts), default=0)
+    targets: list[Target] = [
         (f"of {count} killed runs, those that do not open or lack calls", faults, 0),
         ("the most that a snapshot lacked, over --snapshot-ms", most_lost_ms / WINDOW_MS, 1),
     ]
+    if on_gpu := [each.lost_gpu_ms for each in verdicts if each.lost_gpu_ms is not None]:
+        what = f"the most ms of a GPU's work that one of {len(on_gpu)} runs lacked"
+        targets.append((what, max(on_gpu), GPU_WINDOW_MS + WINDOW_MS))
+    return targets
 
 
 def measure_full_disks(build: Path, count: int, chance: random.Random) -> list[Target]:
@@ -191,6 +218,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--kills", type=int, default=1000)
+    parser.add_argument("--within", type=float, default=0.25, help="the latest kill, in seconds")
     parser.add_argument("--disks", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--unshared", action="store_true", help=argparse.SUPPRESS)
@@ -202,7 +230,7 @@ def main() -> int:
         )
     build, chance = arguments.build.resolve(), random.Random(arguments.seed)
     return check(
-        measure_kills(build, arguments.kills, chance)
+        measure_kills(build, arguments.kills, arguments.within, chance)
         + measure_full_disks(build, arguments.disks, chance)
     )
 
