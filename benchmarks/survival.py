@@ -35,7 +35,7 @@ RECORDINGS: dict[str, dict[str, str]] = {
     "causal": {},
 }
 WINDOW_MS = 100
-GPU_WINDOW_MS = 1000  # beyond that
+GPU_WINDOW_MS = WINDOW_MS + 1000  # a GPU's records may come a second late
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ def judge_kill(quern: Path, folder: Path, mode: Mode) -> Verdict:
         for work in report["device_work"]
         if (work["owner"], work["kind"]) == ("work", "device-kernel")
     )
-    is_right = launches <= len(ends) + 1 and lost_ms(launches) <= GPU_WINDOW_MS + WINDOW_MS
+    is_right = launches <= len(ends) + 1 and lost_ms(launches) <= GPU_WINDOW_MS
     fault = "" if is_right else f"has {launches} launches of {len(ends)}"
     return Verdict(fault, lost_ms(calls), lost_ms(launches))
 
@@ -175,7 +175,7 @@ def measure_kills(build: Path, count: int, within_s: float, chance: random.Rando
     ]
     if on_gpu := [each.lost_gpu_ms for each in verdicts if each.lost_gpu_ms is not None]:
         what = f"the most ms of a GPU's work that one of {len(on_gpu)} runs lacked"
-        targets.append((what, max(on_gpu), GPU_WINDOW_MS + WINDOW_MS))
+        targets.append((what, max(on_gpu), GPU_WINDOW_MS))
     return targets
 
 
