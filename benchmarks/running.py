@@ -21,7 +21,7 @@ AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 
 def find_recorder(build: Path) -> str:
-    recorder = next(build.glob("lib*/**/libquern.so"), None)
+    recorder = next(build.glob("lib*/**/quern/libquern.so"), None)
     if recorder is None or not (build / "benchmarks/direct_calls").exists():
         sys.exit(f"{build} has no benchmarks; build them with: cmake --build --preset dev")
     return str(recorder)

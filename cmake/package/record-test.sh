@@ -30,7 +30,9 @@ if [ -x "$quern" ]; then exec "$quern" run --quiet --force --output "$run" -- "$
 # What the launcher would do. Preloaded, the recorder suits old and new Kokkos alike.
 command -p rm -rf "$run" && command -p mkdir "$run"
 export QUERN_EXECUTION=1 QUERN_OUTPUT="$run" KOKKOS_TOOLS_LIBS="$recorder"
-export LD_LIBRARY_PATH="${recorder%/*}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+folder=${recorder%/*}
+[ ! -d "$folder/$(command -p uname -m)" ] || folder=$folder/\$PLATFORM
+export LD_LIBRARY_PATH="$folder${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 export LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD:}${recorder##*/}"
 export ASAN_OPTIONS="${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0"
 exec "$@"

@@ -30,6 +30,17 @@ std::optional<Efficiency> efficiency_of(const JobSummary& job) {
                     most_useful / longest};
 }
 
+std::optional<std::string_view> why_mpi_is_unseen(const model::Process& process) {
+  if (const auto cause = process.fact(format::fact::mpi_unseen)) return cause->substr(0, 400);
+  const auto is_init = [](const model::Node& node) {
+    return node.kind == Kind::mpi_call && is_mpi_init(node.label);
+  };
+  if (!process.fact(format::fact::mpi_family) || process.fact(format::fact::mpi_joined) ||
+      std::any_of(process.nodes.begin(), process.nodes.end(), is_init))
+    return std::nullopt;
+  return "even MPI_Init passed quern by, as when the code that calls MPI is in MPI's own library";
+}
+
 }  // namespace
 
 void RankTally::begin_rank(std::int32_t rank) {
@@ -92,6 +103,13 @@ void RankTotals::add(const model::Process& process) {
   }
   Rank& rank = job.ranks.back();
   add_times(process, rank);
+  if (const auto cause = why_mpi_is_unseen(process)) {
+    is_any_mpi_unseen_ = true;
+    add_warning(summary_.warnings, "mpi-unseen", 1,
+                fmt::format("The program's MPI calls were not all seen, because {}. Their time "
+                            "counts as outside Kokkos, and the report gives no efficiency.",
+                            *cause));
+  }
   for (const model::Space& space : process.spaces) {
     std::uint64_t& peak = rank.peak_bytes[summary_.labels->keep(space.name)];
     peak = std::max(peak, space.peak_bytes);
@@ -137,7 +155,7 @@ void RankTotals::finish(const model::Run& run) {
                             "entries. --rank shows other rows.",
                             job.links.back().from));
   }
-  job.efficiency = efficiency_of(job);
+  if (!is_any_mpi_unseen_) job.efficiency = efficiency_of(job);
   auto present = job.ranks.begin();
   for (std::int32_t number = 0;
        !run.is_one_profile && number < static_cast<std::int32_t>(job_size_); ++number) {

@@ -45,6 +45,7 @@ class RankTotals {
 
   Summary& summary_;
   std::uint32_t job_size_ = 0;
+  bool is_any_mpi_unseen_ = false;
   std::map<std::int32_t, Link> links_;  ///< of the latest rank
   std::uint64_t links_left_out_ = 0;
 };

@@ -9,6 +9,7 @@
 
 #include "analysis/rank_totals.hpp"
 #include "format/run.hpp"
+#include "format/values.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -205,24 +206,31 @@ void warn_about_trace(const model::Trace& trace, const Process& summarised,
   }
 }
 
-void warn_if_mpi_is_partly_seen(Summary& summary) {
+void warn_if_messages_are_unmatched(Summary& summary) {
   std::uint64_t sent = 0;
   std::uint64_t received = 0;
   for (const Rank& rank : summary.job.ranks) {
     sent += rank.sent_messages;
     received += rank.received_messages;
   }
-  const std::vector<MpiCall>& calls = summary.job.calls;
-  const bool was_started = std::any_of(calls.begin(), calls.end(),
-                                       [](const MpiCall& call) { return is_mpi_init(call.label); });
-  if (calls.empty() || (was_started && sent == received)) return;
-  add_warning(
-      summary.warnings, "mpi-partly-seen", 1,
-      fmt::format(
-          "{}. Calls from Fortran and a few others pass quern by, so MPI's figures may be too low.",
-          was_started
-              ? fmt::format("Of {} messages seen sent, {} were seen received", sent, received)
-              : "MPI_Init was not seen"));
+  if (sent == received) return;
+  add_warning(summary.warnings, "mpi-partly-seen", 1,
+              fmt::format("Of {} messages seen sent, {} were seen received. The others were "
+                          "cancelled, left unreceived, or received by a request that was freed or "
+                          "came from MPICH's MPI_Isendrecv.",
+                          sent, received));
+}
+
+void warn_about_callbacks(std::string_view fact, std::vector<Warning>& warnings) {
+  const auto fields = model::split_fields(fact);
+  const auto until_ms = fields.size() > 1 ? format::parse_number(fields[1]) : std::nullopt;
+  add_warning(warnings, "callbacks-taken", 1,
+              fmt::format("The program replaced or paused Kokkos' callbacks, as Trilinos' timers "
+                          "do, so some {} may be missing{}. Their time counts as outside Kokkos. "
+                          "Turn those timers off{}.",
+                          fields.front().substr(0, 160),
+                          until_ms ? fmt::format(" from its first {} ms", *until_ms) : "",
+                          until_ms ? ", or link Kokkos as a shared library" : ""));
 }
 
 // Ranks that were in the same place are named together, the fewest first: the odd one out is
@@ -298,6 +306,15 @@ void warn_about_process(const model::Process& process, const Process& summarised
                             "streams from overlapping, because {}.",
                             *reason));
   }
+  if (const auto limit = process.number_fact(format::fact::fences_stopped)) {
+    add_warning(warnings, "fences-stopped", 1,
+                fmt::format("A fence waited {} s for the GPU, so from then on only launches were "
+                            "timed. Either a kernel waits for later work, or it is that long; for "
+                            "the second, raise --fence-limit-s.",
+                            *limit));
+  }
+  if (const auto taken = process.fact(format::fact::callbacks_taken))
+    warn_about_callbacks(*taken, warnings);
   if (const auto reason = process.fact(format::fact::sample_fallback)) {
     add_warning(warnings, "sample-rate", 1,
                 fmt::format("Samples were paced by a timer, {} a second. A higher rate needs perf "
@@ -324,7 +341,7 @@ void warn_about_process(const model::Process& process, const Process& summarised
 void warn_about_run(Summary& summary, bool kokkos_was_heard) {
   if (summary.complete && !summary.only_some_ranks && !summary.only_region &&
       summary.path.extension() != format::profile_extension)
-    warn_if_mpi_is_partly_seen(summary);
+    warn_if_messages_are_unmatched(summary);
   warn_about_ranks(summary);
   const auto unfenced =
       std::count_if(summary.kernels.begin(), summary.kernels.end(), [](const Kernel& kernel) {
@@ -332,8 +349,9 @@ void warn_about_run(Summary& summary, bool kokkos_was_heard) {
       });
   if (unfenced > 0) {
     add_warning(summary.warnings, "launch-time-only", static_cast<std::uint64_t>(unfenced),
-                "Device kernels were not waited for, so their times are those of the launch. For "
-                "true times, record with --gpu=fence.");
+                "Some device kernels were not waited for, so their times are those of the launch. "
+                "That is so with --gpu=launch or --forward, and where a fence could harm the "
+                "program, as during stream capture.");
   }
   if (summary.processes.empty()) {
     summary.warnings.push_back({"no-events",

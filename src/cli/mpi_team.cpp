@@ -74,7 +74,7 @@ class MpiTeam : public analysis::Team {
   // An error in MPI ends the job by itself.
   template <typename... Arguments>
   void call(const char* name, Arguments... arguments) const {
-    format::call_mpi(dlsym(library_, name), arguments...);
+    format::call_with_words(dlsym(library_, name), arguments...);
   }
 
   void start(const char* name, const char* data, std::size_t bytes, std::size_t peer,
@@ -91,6 +91,13 @@ class MpiTeam : public analysis::Team {
   int size_ = 1;
 };
 
+std::optional<format::MpiAbi> abi_of(void* library) {
+  const auto find = [library](const char* name) { return dlsym(library, name); };
+  Dl_info origin{};
+  if (dladdr(find("PMPI_Init"), &origin) == 0) return std::nullopt;
+  return format::identify_mpi(origin.dli_fname, find);
+}
+
 }  // namespace
 
 std::unique_ptr<analysis::Team> join_team(const analysis::Summary& summary) {
@@ -103,7 +110,7 @@ std::unique_ptr<analysis::Team> join_team(const analysis::Summary& summary) {
       std::any_of(summary.processes.begin(), summary.processes.end(), is_of_this_job))
     return std::make_unique<analysis::Team>();
   void* library = load_mpi();
-  const auto abi = library != nullptr ? format::identify_mpi(library) : std::nullopt;
+  const auto abi = library != nullptr ? abi_of(library) : std::nullopt;
   auto team = abi ? std::make_unique<MpiTeam>(library, *abi) : nullptr;
   if (team && team->size() == place->size.value_or(team->size())) return team;
   if (place->rank == 0)

@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // The binary interfaces of the two families of MPI. quern includes no mpi.h and links no MPI: as
 // with Kokkos, one build then serves every installation.
-//
-// Every argument of MPI's that quern passes on is an integer or a pointer, and each of those takes
-// one register or one word of the stack. So a function can be called as if all were words.
 #pragma once
-
-#include <dlfcn.h>
 
 #include <array>
 #include <cstddef>
@@ -14,11 +9,10 @@
 #include <cstring>
 #include <optional>
 #include <string_view>
-#include <type_traits>
+
+#include "format/words.hpp"
 
 namespace quern::format {
-
-using Word = std::uintptr_t;
 
 struct MpiAbi {
   std::string_view family;
@@ -32,6 +26,8 @@ struct MpiAbi {
   Word null_communicator;
   Word byte_type;
   Word null_type;
+
+  [[nodiscard]] bool is_mpich() const { return source_in_status != 0; }
 
   /// A narrow handle leaves the rest of its word undefined.
   [[nodiscard]] Word handle(Word argument) const {
@@ -49,28 +45,10 @@ struct MpiStatus {
   std::array<Word, 3> words;
 };
 
-template <typename Value>
-Word word_of(Value value) {
-  if constexpr (std::is_pointer_v<Value>) {
-    return reinterpret_cast<Word>(value);
-  } else {
-    return static_cast<Word>(value);
-  }
-}
-
-template <typename... Arguments>
-int call_mpi(void* function, Arguments... arguments) {
-  return reinterpret_cast<int (*)(decltype(word_of(arguments))...)>(function)(
-      word_of(arguments)...);
-}
-
-/// Its handles are the addresses of objects in `library`.
-inline MpiAbi open_mpi_abi(void* library) {
-  // A program that names one of these objects has the copy that counts.
-  const auto object = [library](const char* name) {
-    void* global = dlsym(RTLD_DEFAULT, name);
-    return word_of(global != nullptr ? global : dlsym(library, name));
-  };
+/// Its handles are the addresses of objects, which `find` gives by name.
+template <typename Find>
+MpiAbi open_mpi_abi(Find find) {
+  const auto object = [&](const char* name) { return word_of(find(name)); };
   MpiAbi abi{};
   abi.family = "Open MPI";
   abi.handle_bytes = sizeof(Word);
@@ -102,15 +80,14 @@ inline MpiAbi mpich_abi() {
   return abi;
 }
 
-/// `library` is from dlopen, and defines PMPI_Init. Returns nothing for another kind of MPI.
-inline std::optional<MpiAbi> identify_mpi(void* library) {
-  Dl_info origin{};
+/// `path` is the library that defines PMPI_Init. `find` gives the address of one of its symbols, or
+/// of the program's copy of it, or null. Returns nothing for another kind of MPI.
+template <typename Find>
+std::optional<MpiAbi> identify_mpi(std::string_view path, Find find) {
   // The standard interface of MPI 5 is a third one, though the same projects build it.
-  if (dladdr(dlsym(library, "PMPI_Init"), &origin) == 0 ||
-      std::strstr(origin.dli_fname, "mpi_abi") != nullptr)
-    return std::nullopt;
-  if (dlsym(library, "ompi_mpi_comm_world") != nullptr) return open_mpi_abi(library);
-  if (dlsym(library, "MPIR_Dup_fn") != nullptr) return mpich_abi();
+  if (path.find("mpi_abi") != std::string_view::npos) return std::nullopt;
+  if (find("ompi_mpi_comm_world") != nullptr) return open_mpi_abi(find);
+  if (find("MPIR_Dup_fn") != nullptr) return mpich_abi();
   return std::nullopt;
 }
 

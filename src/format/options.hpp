@@ -127,6 +127,13 @@ inline constexpr Option gpu{"--gpu",
                             "auto",
                             "How GPU work is timed: on the device where that can be done and else "
                             "by fences (auto), by fences, or only its launch"};
+inline constexpr Option fence_limit_s{
+    "--fence-limit-s",
+    "QUERN_FENCE_LIMIT_S",
+    Option::Type::number,
+    "1..86400",
+    "30",
+    "How long a fence of quern's may wait for the GPU; after that, only launches are timed"};
 inline constexpr Option cupti{"--cupti",
                               "QUERN_CUPTI",
                               Option::Type::path,
@@ -167,11 +174,12 @@ inline constexpr Option clock{
 }  // namespace option
 
 inline constexpr std::array options{
-    &option::output,        &option::trace,        &option::trace_mib,       &option::trace_last,
-    &option::trace_time,    &option::trace_region, &option::trace_filter,    &option::trace_exclude,
-    &option::trace_threads, &option::sample,       &option::sample_hz,       &option::sample_from,
-    &option::counters,      &option::gpu,          &option::cupti,           &option::forward,
-    &option::storage,       &option::snapshot_ms,  &option::max_profile_mib, &option::clock};
+    &option::output,        &option::trace,        &option::trace_mib,     &option::trace_last,
+    &option::trace_time,    &option::trace_region, &option::trace_filter,  &option::trace_exclude,
+    &option::trace_threads, &option::sample,       &option::sample_hz,     &option::sample_from,
+    &option::counters,      &option::gpu,          &option::fence_limit_s, &option::cupti,
+    &option::forward,       &option::storage,      &option::snapshot_ms,   &option::max_profile_mib,
+    &option::clock};
 
 /// Whether `option` only means something with `toggle`, and so turns it on.
 constexpr bool implies(const Option& option, const Option& toggle) {

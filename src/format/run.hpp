@@ -71,6 +71,7 @@ namespace variable {
 inline constexpr const char* execution = "QUERN_EXECUTION";  ///< also says that there is a launcher
 inline constexpr const char* spool = "QUERN_SPOOL";    ///< node-local folder for snapshot storage
 inline constexpr const char* causal = "QUERN_CAUSAL";  ///< look for a plan
+inline constexpr const char* forwarded = "OMPI_QUERN_FORWARDED";  ///< see mpi/other_hosts.hpp
 }  // namespace variable
 
 /// Kokkos reads the first from 3.7 on, and the second before that.

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,6 +45,19 @@ std::optional<std::string_view> thread_module_for(const Environment& environment
     return "libquern-waits.so";
   return format::is_on(format::option::sample, value) ? std::optional("libquern-threads.so")
                                                       : std::nullopt;
+}
+
+// The loader puts the name of each process's processor in the place of $PLATFORM. The folders of
+// those names hold what that process can load: see recorder/portability.cmake.
+fs::path for_any_platform(const fs::path& recorder) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const auto* platform = reinterpret_cast<const char*>(getauxval(AT_PLATFORM));
+  const auto in_folder = [&](const char* name) {
+    return recorder.parent_path() / name / recorder.filename();
+  };
+  return platform != nullptr && access(in_folder(platform).c_str(), R_OK) == 0
+             ? in_folder("$PLATFORM")
+             : recorder;
 }
 
 void preload(Environment& environment, const fs::path& recorder) {
@@ -111,7 +125,8 @@ fs::path find_recorder() {
 }
 
 std::optional<std::string> attach_recorder(Environment& environment, const fs::path& recorder) {
-  preload(environment, recorder);
+  const fs::path for_any_child = for_any_platform(recorder);
+  preload(environment, for_any_child);
   std::optional<std::string> displaced;
   for (const char* name : {format::old_kokkos_tools_variable, format::kokkos_tools_variable}) {
     const std::string tool = value_of(environment, name);
@@ -119,7 +134,7 @@ std::optional<std::string> attach_recorder(Environment& environment, const fs::p
     environment.erase(name);
   }
   // The recorder answers the old name to an old Kokkos: see recorder/kokkos/attach.hpp.
-  environment[format::kokkos_tools_variable] = recorder.string();
+  environment[format::kokkos_tools_variable] = for_any_child.string();
   return displaced;
 }
 
@@ -134,14 +149,12 @@ void forward_to_other_hosts(Environment& environment, const Environment& added) 
                            (name == "LD_LIBRARY_PATH" && needs_search_path);
     if (is_needed || added.count(name) != 0) names.push_back(name);
   }
-  const auto extend = [&](const char* list, std::string start, const char* separator) {
-    if (environment.count(list) != 0) start = environment[list];
-    environment[list] =
-        fmt::format("{}{}{}", start, start.empty() ? "" : separator, fmt::join(names, separator));
-  };
-  // The first is for Open MPI 4, whose public list cannot be mixed with the user's -x.
-  extend("OMPI_MCA_mca_base_env_list_internal", "", ";");
-  extend("PMIX_MCA_pmdl_ompi_include_envars", "OMPI_*,OPAL_*", ",");
+  const std::string list = fmt::to_string(fmt::join(names, ","));
+  // The first is for Open MPI 4, and the second for 5.
+  environment[format::variable::forwarded] = list;
+  std::string& patterns =
+      environment.try_emplace("PMIX_MCA_pmdl_ompi_include_envars", "OMPI_*,OPAL_*").first->second;
+  patterns += (patterns.empty() ? "" : ",") + list;
 }
 
 }  // namespace quern::launch

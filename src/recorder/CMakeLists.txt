@@ -19,9 +19,16 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   add_compile_options($<$<NOT:$<CONFIG:Release>>:-O2>)
 endif()
 
+include(portability.cmake)
+
 # Makes libNAME.so fit to live in someone else's process.
 function(quern_load_into_programs target name)
-  target_link_libraries(${target} PRIVATE quern_format Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${target} PRIVATE quern_format)
+  if(QUERN_SANITIZE)
+    target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  else()
+    quern_suit_old_glibc(${target})
+  endif()
   set_target_properties(
     ${target}
     PROPERTIES OUTPUT_NAME ${name}
@@ -73,18 +80,30 @@ add_library(
   causal/coz.cpp
   causal/rocprofsys.cpp
   device/collector.cpp
+  device/fence.cpp
   device/history.cpp
   device/ledger.cpp
+  device/runtimes.cpp
+  device/tracer_clients.cpp
   device/tracing.cpp
   kokkos/attach.cpp
+  kokkos/callback_table.cpp
   kokkos/circumstances.cpp
   kokkos/device_timing.cpp
   kokkos/kernels.cpp
   kokkos/lifecycle.cpp
   kokkos/regions.cpp
+  kokkos/shared_callbacks.cpp
   kokkos/views.cpp
+  loader/arrivals.cpp
+  loader/children.cpp
+  loader/dladdr.cpp
+  loader/object.cpp
+  loader/redirect.cpp
+  mpi/attach.cpp
   mpi/communicators.cpp
   mpi/library.cpp
+  mpi/other_hosts.cpp
   mpi/session.cpp
   mpi/traffic.cpp
   mpi/volume.cpp
@@ -106,6 +125,9 @@ add_library(quern::recorder ALIAS quern_recorder)
 target_link_libraries(quern_recorder PRIVATE quern::annotate)
 set_target_properties(quern_recorder PROPERTIES EXPORT_NAME recorder)
 quern_load_into_programs(quern_recorder quern)
+# A program that links another tool defines the same callbacks.
+target_link_options(quern_recorder PRIVATE LINKER:-Bsymbolic-functions)
+quern_add_platforms()
 install(TARGETS quern_recorder EXPORT quern LIBRARY DESTINATION "${QUERN_RECORDER_DIR}")
 
 set(thread_sources threads/births.cpp threads/next.cpp threads/signals.cpp)

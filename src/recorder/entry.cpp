@@ -8,6 +8,8 @@
 #include <optional>
 
 #include "recorder/causal/actor.hpp"
+#include "recorder/kokkos/callback_table.hpp"
+#include "recorder/mpi/attach.hpp"
 #include "recorder/own_thread.hpp"
 #include "recorder/threads/watch.hpp"
 
@@ -63,6 +65,7 @@ void on_fork_in_child() {
 }
 
 void tell_watchers(Lane& lane) noexcept try {
+  kokkos::glance_at_callbacks(Entry::recording());
   if (lane.journal) lane.journal->note_place(lane.tree.current(), Entry::recording().clock());
   if (lane.forwarder) lane.forwarder->follow(lane.tree.current());
   causal::Actor::act(Entry::recording(), [&](causal::Actor& actor) { actor.follow(lane); });
@@ -116,6 +119,8 @@ void start_once() {
   {
     const Entry entry;
     try {
+      kokkos::stop_watching_callbacks(*recording);
+      mpi::declare_unseen_mpi(*recording);
       recording->note_exit(this_thread.lane != nullptr ? 1 : 0);
     } catch (const std::bad_alloc&) {
       // The profile is valid as it stands.

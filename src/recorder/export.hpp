@@ -4,3 +4,6 @@
 #pragma once
 
 #define QUERN_EXPORT extern "C" __attribute__((visibility("default")))
+
+// For a function that may be called before a sanitizer has started.
+#define QUERN_RUNS_EARLY __attribute__((no_sanitize("address", "thread", "undefined")))

@@ -8,8 +8,11 @@
 
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <cstdlib>
 #include <utility>
+
+#include "recorder/loader/object.hpp"
 
 namespace quern::recorder {
 namespace {
@@ -91,9 +94,11 @@ std::optional<std::uint64_t> number_after(const std::string& text, std::string_v
   return std::strtoull(&text[at + key.size()], nullptr, base);
 }
 
+// The recorder may have been loaded through a link, in the folder of a platform.
 void* open_module(std::string_view file_name) {
-  Dl_info recorder{};
-  const std::string_view path = dladdr(&io_signals, &recorder) != 0 ? recorder.dli_fname : "";
+  std::array<char, PATH_MAX> buffer{};
+  if (realpath(loader::recorder_path(), buffer.data()) == nullptr) return nullptr;
+  const std::string_view path = buffer.data();
   return dlopen(std::string(path.substr(0, path.rfind('/') + 1)).append(file_name).c_str(),
                 RTLD_NOW);
 }

@@ -143,6 +143,16 @@ void Recording::release_lane(Lane& lane) {
   if (lane.tree.release(now())) idle_lanes_.push_back(&lane);
 }
 
+bool Recording::is_any_thread_inside(bool (*is_wanted)(const format::Node&)) {
+  const std::lock_guard lock(lanes_mutex_);
+  for (const std::unique_ptr<Lane>& lane : lanes_) {
+    for (NodeRef ref = lane->tree.current_from_afar(); ref; ref = profile_.at(ref).parent) {
+      if (is_wanted(profile_.at(ref))) return true;
+    }
+  }
+  return false;
+}
+
 void Recording::unseal() {
   std::uint64_t& seal = profile_.header().seal;
   if (__atomic_load_n(&seal, __ATOMIC_RELAXED) != 0) store(seal, 0);

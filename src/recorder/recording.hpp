@@ -83,6 +83,9 @@ class Recording {
   Lane* acquire_lane();
   void release_lane(Lane& lane);
 
+  /// Whether any thread has such a call open.
+  bool is_any_thread_inside(bool (*is_wanted)(const format::Node&));
+
   /// Precedes every write, since events may follow the exit that sealed the profile.
   void unseal();
 

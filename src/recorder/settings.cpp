@@ -95,6 +95,7 @@ Settings read_settings() {
   const std::string_view gpu = value_of(option::gpu);
   settings.trace_devices = gpu == "auto" && settings.forward_to.empty();
   settings.fence_devices = gpu == "fence" || settings.trace_devices;
+  settings.fence_limit = std::chrono::seconds(number_of(option::fence_limit_s));
   settings.cupti = value_of(option::cupti);
   settings.execution = format::parse_number(read_variable(format::variable::execution));
   settings.job = format::find_job_place();

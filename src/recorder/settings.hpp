@@ -40,6 +40,7 @@ struct Settings {
   bool prefer_cycle_counter = true;
   bool trace_devices = true;
   bool fence_devices = true;  ///< those that are not traced
+  std::chrono::seconds fence_limit{};
   std::string cupti;
   std::string forward_to;                  ///< empty for none
   std::optional<std::uint32_t> execution;  ///< only under the launcher

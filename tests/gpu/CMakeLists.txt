@@ -4,8 +4,10 @@ target_link_libraries(transcriber PRIVATE CUPTI::headers) # preload libcupti.so 
 
 if(Kokkos_ENABLE_CUDA)
   find_package(CUDAToolkit REQUIRED)
-  add_executable(gpu_app gpu_app.cpp)
-  # Kokkos sends whatever links it to nvcc.
-  target_link_libraries(gpu_app PRIVATE Kokkos::kokkos CUPTI::headers CUDA::cufft ${CMAKE_DL_LIBS})
-  quern_allow_device_code(gpu_app)
+  foreach(program gpu_app hazards)
+    add_executable(${program} ${program}.cpp)
+    # Kokkos sends whatever links it to nvcc.
+    target_link_libraries(${program} PRIVATE Kokkos::kokkos CUPTI::headers CUDA::cufft ${CMAKE_DL_LIBS})
+    quern_allow_device_code(${program})
+  endforeach()
 endif()

@@ -161,7 +161,7 @@ def test_with_cupti_taken_kernels_are_fenced_and_the_report_says_why():
     _, report = record(GPU_APP, "subscribed")
     kernel = report.one("kernels", label="2000 us")
     assert kernel["fenced"] and kernel["median_s"] == pytest.approx(0.002, rel=0.03)
-    assert "already uses CUPTI" in report.message("device-fallback")
+    assert "uses CUPTI itself" in report.message("device-fallback")
 
 
 def test_fences_can_be_asked_for():

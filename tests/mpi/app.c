@@ -161,8 +161,8 @@ static void other_groups(void) {
   MPI_Win_free(&window);
 }
 
-/* On two ranks. A communicator goes as it would from Fortran, and a smaller one gets its handle. */
-static void unseen_free(void) {
+/* On two ranks. A communicator goes through its PMPI name, and a smaller one gets its handle. */
+static void reuse_a_handle(void) {
   const int counts[] = {1, 1 << 20}, places[] = {0, 0};
   MPI_Comm communicator;
   MPI_Comm_dup(WORLD, &communicator);
@@ -308,7 +308,7 @@ int main(int argc, char** argv) {
   if (strcmp(scenario, "collectives") == 0) collectives();
   if (strcmp(scenario, "groups") == 0) other_groups();
   if (has_threads) strcmp(argument, "free") == 0 ? free_in_use() : threads();
-  if (strcmp(scenario, "unseen") == 0) unseen_free();
+  if (strcmp(scenario, "reused") == 0) reuse_a_handle();
   if (strcmp(scenario, "delay") == 0) delay(argument);
   if (strcmp(scenario, "unequal") == 0) unequal((int)strtol(argument, NULL, 10));
   if (strcmp(scenario, "deadlock") == 0) deadlock();

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Runs the main function of a module that keeps its libraries to itself, as Python's modules do. */
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 int main(int argc, char** argv) {
-  void* module = argc > 1 ? dlopen(argv[1], RTLD_NOW | RTLD_LOCAL) : NULL;
+  const int scope = getenv("DEEPBIND") != NULL ? RTLD_DEEPBIND : RTLD_LOCAL;
+  void* module = argc > 1 ? dlopen(argv[1], RTLD_NOW | scope) : NULL;
   void* symbol = module != NULL ? dlsym(module, "main") : NULL;
   int (*run)(int, char**) = NULL;
   memcpy(&run, &symbol, sizeof run);

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, Report, execute, on_mpi, output_of, quern
+from harness import BUILD, Report, execute, on_mpi, output_of
 from mpi.jobs import PROGRAMS, command_for, each_form, each_mpi, matrix_of, record
 
 INT = 4
@@ -89,8 +89,8 @@ def test_a_thread_may_free_what_another_is_sending_with(family):
 
 
 @each_mpi
-def test_a_handle_that_was_freed_out_of_sight_is_not_taken_for_the_old_one(family):
-    assert bytes_by_call(record(family, 2, "unseen")) == {"MPI_Alltoallv": 2 * INT}
+def test_a_handle_that_is_used_again_is_not_taken_for_the_old_one(family):
+    assert bytes_by_call(record(family, 2, "reused")) == {"MPI_Alltoallv": 2 * INT}
 
 
 @each_mpi
@@ -98,15 +98,6 @@ def test_an_mpi_that_a_module_loads_is_found(family):
     module = [PROGRAMS / "module_loader", PROGRAMS / f"libmodule_{family}.so", "messages"]
     assert execute(*command_for(on_mpi(family, 2), module)).returncode == 0
     assert matrix_of(Report("run"))[0, 1] == (12, 78 * INT)
-
-
-def test_an_unknown_mpi_is_timed_and_left_alone():
-    result = quern("run", "--", PROGRAMS / "module_loader", PROGRAMS / "libmpi_stub.so")
-    assert (result.returncode, result.stdout) == (0, "0 7 54321\n")
-    report = Report()
-    assert (
-        report.one("mpi", call="MPI_Allreduce")["calls"] == 1 and "mpi-unknown" in report.warnings
-    )
 
 
 @functools.cache

@@ -196,6 +196,7 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {
   state.callback = nullptr;
   return CUPTI_SUCCESS;
 }
+CUptiResult cuptiFinalize() { return CUPTI_SUCCESS; }
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t id,
                                  const char** name) {
   if (id >= functions.size()) return CUPTI_ERROR_INVALID_PARAMETER;

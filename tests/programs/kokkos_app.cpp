@@ -119,6 +119,35 @@ void regions_in_a_kernel() {
   Kokkos::parallel_for("outer", Range(0, 64), [](int) { const quern::Region region("item"); });
 }
 
+int timed_kernels = 0;
+int timed_copies = 0;
+
+// As a library's own timers do, it puts its functions in the place of the tool's.
+void timers() {
+  namespace tools = Kokkos::Tools::Experimental;
+  const Vector x("x", length);
+  const Vector y("y", length);
+  tools::set_begin_parallel_for_callback([](const char*, std::uint32_t, std::uint64_t* id) {
+    *id = static_cast<std::uint64_t>(timed_kernels);
+  });
+  tools::set_end_parallel_for_callback(
+      [](std::uint64_t id) { timed_kernels = static_cast<int>(id) + 1; });
+  tools::set_end_deep_copy_callback([] { ++timed_copies; });
+  for (int step = 0; step < 10; ++step) {
+    Kokkos::parallel_for("update", Range(0, length), [=](int index) { x(index) += 1; });
+    Kokkos::deep_copy(y, x);
+  }
+  std::printf("%d %d\n", timed_kernels, timed_copies);
+}
+
+void paused() {
+  const Vector x("x", length);
+  Kokkos::Tools::Experimental::pause_tools();
+  relax(x);
+  Kokkos::Tools::Experimental::resume_tools();
+  Kokkos::parallel_for("resumed", Range(0, 1), [](int) {});
+}
+
 }  // namespace physics
 
 int main(int argc, char** argv) {
@@ -130,4 +159,6 @@ int main(int argc, char** argv) {
   if (scenario == "durations") physics::known_durations();
   if (scenario == "killed") physics::killed_in_a_kernel();
   if (scenario == "workers") physics::regions_in_a_kernel();
+  if (scenario == "timers") physics::timers();
+  if (scenario == "paused") physics::paused();
 }

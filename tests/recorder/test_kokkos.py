@@ -8,6 +8,7 @@ from harness import BUILD, KOKKOS_APP, Report, execute, library, quern
 
 VECTOR_BYTES = 8 * 100_000
 MODULE = BUILD / "tests/libkokkos_module.so"
+IS_SHARED = "kokkoscore" in execute("ldd", KOKKOS_APP).stdout
 
 
 def record(scenario, **options):
@@ -125,6 +126,22 @@ def test_a_tool_that_a_job_script_sets_gives_way_too(variable):
     assert (result.returncode, result.stderr) == (0, "")
     report = Report()
     assert report.calls("kernels")["axpy"] == 21 and "kp_other" in report.message("tool-displaced")
+
+
+def test_timers_that_take_kokkos_callbacks_share_them_with_quern():
+    result, report = record("timers")
+    assert result.stdout == execute(KOKKOS_APP, "timers").stdout == "10 10\n"
+    counts = report.calls("kernels")["update"], report.one("copies", to="y")["calls"]
+    if IS_SHARED:
+        assert counts == (10, 10) and report.warnings == {}
+    else:  # the change is noticed at the first copy
+        assert counts == (9, 10) and "kernels" in report.message("callbacks-taken")
+
+
+@pytest.mark.skipif(not IS_SHARED, reason="with a static Kokkos, a pause cannot be seen")
+def test_a_report_says_that_the_program_paused_the_tools():
+    _, report = record("paused")
+    assert report.calls("kernels")["resumed"] == 1 and "callbacks-taken" in report.warnings
 
 
 def test_kokkos_own_variable_is_enough():

@@ -18,6 +18,7 @@ namespace quern::recorder::cuda {
   X(cuptiActivityRegisterCallbacks)         \
   X(cuptiActivityRegisterTimestampCallback) \
   X(cuptiEnableCallback)                    \
+  X(cuptiFinalize)                          \
   X(cuptiGetCallbackName)                   \
   X(cuptiGetResultString)                   \
   X(cuptiGetVersion)                        \

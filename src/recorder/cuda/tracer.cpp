@@ -37,6 +37,7 @@ constexpr CUpti_CallbackId callback_id_limit = 2048;
 struct Tracer {
   const device::Core& core;
   Cupti cupti;
+  CUpti_SubscriberHandle subscriber = nullptr;
   std::string description{};
   std::string devices{};
   std::array<bool, callback_id_limit> launches{};  ///< by id: whether that call launches work
@@ -179,22 +180,28 @@ const char* kept(std::string_view text) {
   return copy.data();
 }
 
+void detach() {
+  const Cupti& cupti = tracer->cupti;
+  for (const CUpti_ActivityKind kind : recorded_kinds) cupti.cuptiActivityDisable(kind);
+  cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  cupti.cuptiUnsubscribe(tracer->subscriber);
+  cupti.cuptiFinalize();
+}
+
 // Subscribing comes first: if that fails, nothing of another subscriber's has been touched.
 void start() {
   const Cupti& cupti = tracer->cupti;
-  CUpti_SubscriberHandle subscriber = nullptr;
-  check(cupti.cuptiSubscribe(&subscriber, on_driver_call, nullptr), "start");
+  check(cupti.cuptiSubscribe(&tracer->subscriber, on_driver_call, nullptr), "start");
   try {
     check(cupti.cuptiActivityRegisterTimestampCallback(tracer->core.now), "use quern's clock");
     check(cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer), "take buffers");
     for (const CUpti_ActivityKind kind : recorded_kinds)
       check(cupti.cuptiActivityEnable(kind), "trace the GPU");
   } catch (const std::exception&) {
-    for (const CUpti_ActivityKind kind : recorded_kinds) cupti.cuptiActivityDisable(kind);
-    cupti.cuptiUnsubscribe(subscriber);
+    detach();
     throw;
   }
-  enable_callbacks(subscriber);
+  enable_callbacks(tracer->subscriber);
   tracer->description = describe(cupti);
   tracer->devices = list_devices();
 }
@@ -204,9 +211,13 @@ void start() {
 QUERN_EXPORT const char* quern_start_tracing(const device::Core& core, device::Module& module) try {
   tracer = new Tracer{core, load_cupti(core.tracer_path)};
   start();
-  module = {tracer->description.c_str(), tracer->devices, flush, device_name, run_own_kernels, [] {
-              return tracer->empty_kernel.load();
-            }};
+  module = {tracer->description.c_str(),
+            tracer->devices,
+            flush,
+            device_name,
+            detach,
+            run_own_kernels,
+            [] { return tracer->empty_kernel.load(); }};
   return nullptr;
 } catch (const std::exception& failure) {
   return kept(failure.what());

@@ -54,6 +54,9 @@ struct Module {
   bool (*flush)(bool is_last);
   const char* (*device_name)(std::uint32_t device);
 
+  /// After the last flush, on any thread: leaves the vendor's tracer as if it had had no client.
+  void (*detach)();
+
   /// Runs kernels that do nothing, on the program's thread, and tells the core nothing of them.
   void (*run_empty_kernels)();
   /// The least that one of those took, once a flush has found them, or zero.

@@ -6,9 +6,11 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <mutex>
 #include <string>
 
 #include "recorder/device/collector.hpp"
+#include "recorder/device/tracer_clients.hpp"
 #include "recorder/entry.hpp"
 #include "recorder/io.hpp"
 
@@ -21,12 +23,15 @@ struct Tracer {
   std::atomic<bool> tried{false};
   std::atomic<Recording*> owner{nullptr};
   std::atomic<bool> running{false};
+  std::mutex starting_or_stopping;
   pid_t pid = 0;
   Collector* collector = nullptr;
   Core core{};
   Module module{};
 };
 Tracer tracer;
+
+constexpr const char* program_is_client = "the program uses CUPTI itself, which serves only one";
 
 bool is_tracing(const Recording& recording) { return tracer.running && tracer.owner == &recording; }
 
@@ -68,13 +73,14 @@ void deliver(const Activity* activities, std::size_t count) try {
 
 // Registered after the device's runtime has started, so it runs before that shuts down.
 void stop_at_exit() {
-  if (getpid() != tracer.pid) return;
+  if (getpid() != tracer.pid || !tracer.running) return;
   record([](Recording& /*recording*/, Lane& /*lane*/) { tracer.collector->stop(); });
   tracer.running = false;
 }
 
 // Returns why it could not.
 std::string start(std::string_view module_file, Recording& recording) {
+  if (program_uses_tracer()) return program_is_client;
   void* library = open_module(module_file);
   void* entry = library != nullptr ? dlsym(library, "quern_start_tracing") : nullptr;
   if (entry == nullptr)
@@ -107,6 +113,7 @@ bool is_traced(format::Backend backend, Recording& recording, Lane& lane) {
   if (backend != format::Backend::cuda || !recording.settings().trace_devices) return false;
   // Another thread's kernels are fenced until this one has the tracer running.
   if (!tracer.tried.load(std::memory_order_relaxed) && !tracer.tried.exchange(true)) {
+    const std::lock_guard lock(tracer.starting_or_stopping);
     const std::string failure = start("libquern-cuda.so", recording);
     recording.profile().declare_fact(
         failure.empty() ? format::fact::device_tracer : format::fact::device_fallback,
@@ -117,6 +124,18 @@ bool is_traced(format::Backend backend, Recording& recording, Lane& lane) {
   if (!is_tracing(recording)) return false;
   journal_of(lane);
   return true;
+}
+
+void give_way_to_program() {
+  if (!tracer.tried || running_recording() == nullptr) return;
+  record([](Recording& recording, Lane& /*lane*/) {
+    const std::lock_guard lock(tracer.starting_or_stopping);
+    if (!is_tracing(recording)) return;
+    tracer.running = false;
+    tracer.collector->stop();
+    tracer.module.detach();
+    recording.profile().declare_fact(format::fact::device_fallback, program_is_client);
+  });
 }
 
 // The empty kernels come last, since on an H100 they slow all that runs after them by 0.4%.

@@ -15,4 +15,7 @@ bool is_traced(format::Backend backend, Recording& recording, Lane& lane);
 /// Waits briefly for work that is under way, if there is a tracer, and then times an empty kernel.
 void finish(Recording& recording);
 
+/// Stops the tracer, if it runs, so that the program can be its client. Later work is fenced.
+void give_way_to_program();
+
 }  // namespace quern::recorder::device

@@ -3,11 +3,15 @@
 //
 // Kokkos before 3.7 reads only KOKKOS_PROFILE_LIBRARY. Later releases print a warning if that is
 // set, and abort if it differs from KOKKOS_TOOLS_LIBS. No environment suits both, and one script
-// may start both. So the preloaded recorder defines getenv and answers these two names to suit the
+// may start both. So the preloaded recorder answers getenv for these two names to suit the
 // Kokkos that asks, even one that is linked statically or opened later by Python.
 #pragma once
 
+#include "recorder/loader/object.hpp"
+
 namespace quern::recorder::kokkos {
+
+void answer_variables_for(const loader::Object& caller);
 
 /// The tool that the environment names and that Kokkos was not told of, or null.
 const char* displaced_tool();

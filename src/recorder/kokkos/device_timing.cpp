@@ -4,6 +4,8 @@
 #include <atomic>
 
 #include "format/device.hpp"
+#include "recorder/device/fence.hpp"
+#include "recorder/device/runtimes.hpp"
 #include "recorder/device/tracing.hpp"
 
 namespace quern::recorder::kokkos {
@@ -11,16 +13,26 @@ namespace {
 
 std::atomic<FenceFunction> fence_function{nullptr};
 
+// Kokkos allows one kind of GPU in a program.
+std::atomic<format::Backend> fenced_backend{format::Backend::serial};
+
+bool is_host_kernel(const format::Node& node) {
+  return format::is_kernel(node.kind) && format::is_synchronous(format::backend_of(node.detail));
+}
+
+// Kokkos' own fence also waits for the host's kernels, and this thread may be a worker of one.
+bool can_fence(format::Backend backend, Recording& recording) {
+  if (fence_function == nullptr) return false;
+  return device::has_runtime(backend) ? device::can_fence()
+                                      : !recording.is_any_thread_inside(is_host_kernel);
+}
+
 std::uint8_t timing_on(format::Backend backend, Recording& recording, Lane& lane) {
   if (format::is_synchronous(backend)) return 0;
   if (device::is_traced(backend, recording, lane)) return format::node_flag::traced;
-  // The fence is global. Inside a host kernel it would wait for that kernel's own lock.
-  const auto is_host_kernel = [](const format::Node& node) {
-    return format::is_kernel(node.kind) && format::is_synchronous(format::backend_of(node.detail));
-  };
-  const bool may_fence = recording.settings().fence_devices && fence_function != nullptr &&
-                         lane.tree.innermost(is_host_kernel) == nullptr;
-  return may_fence ? format::node_flag::fenced : 0;
+  if (!recording.settings().fence_devices || !can_fence(backend, recording)) return 0;
+  fenced_backend = backend;
+  return format::node_flag::fenced;
 }
 
 }  // namespace
@@ -38,8 +50,12 @@ std::uint8_t timing_of_copy(std::string_view from_space, std::string_view to_spa
       recording, lane);
 }
 
-void fence_devices() {
-  if (const FenceFunction fence = fence_function) fence(0);
+Ticks fence_devices(Recording& recording) {
+  const FenceFunction fence_kokkos = fence_function;
+  if (fence_kokkos == nullptr) return recording.now();
+  if (device::has_runtime(fenced_backend)) return device::fence(fenced_backend, recording);
+  fence_kokkos(0);
+  return recording.now();
 }
 
 }  // namespace quern::recorder::kokkos

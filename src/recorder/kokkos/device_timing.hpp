@@ -19,7 +19,8 @@ std::uint8_t timing_of_kernel(std::uint16_t detail, Recording& recording, Lane& 
 std::uint8_t timing_of_copy(std::string_view from_space, std::string_view to_space,
                             Recording& recording, Lane& lane);
 
-/// Waits for all devices. Call it inside `record()`, which hides the fence's own events.
-void fence_devices();
+/// For work that is timed by fences. Returns when the device had finished it. Call it inside
+/// `record()`, which hides the fence's own events.
+Ticks fence_devices(Recording& recording);
 
 }  // namespace quern::recorder::kokkos

@@ -3,6 +3,7 @@
 // the offset of the node.
 #include "format/device.hpp"
 #include "recorder/entry.hpp"
+#include "recorder/kokkos/callbacks.hpp"
 #include "recorder/kokkos/device_timing.hpp"
 
 namespace quern::recorder::kokkos {
@@ -37,7 +38,7 @@ Step watched_step(Kind kind, std::uint16_t detail) {
         kind != Kind::fence ? timing_of_kernel(detail, recording, lane) : std::uint8_t{0}};
     const bool fenced = step.flags == format::node_flag::fenced;
     if (const NodeRef node = lane.tree.child(step, text_of(label))) {
-      if (fenced) fence_devices();  // earlier work is not this kernel's
+      if (fenced) fence_devices(recording);  // earlier work is not this kernel's
       *id = node.offset | (fenced ? fenced_bit : 0);
       if (lane.meter && kind != Kind::fence && step.flags == 0)
         lane.meter->begin(node, format::backend_of(detail) != format::Backend::serial);
@@ -52,9 +53,10 @@ Step watched_step(Kind kind, std::uint16_t detail) {
   if (CallTree* tree = direct_tree(); tree != nullptr && tree->try_close_notable(id, now)) return;
   if (try_close_watched(id, now)) return;
   record([=](Recording& recording, Lane& lane) {
-    const bool fenced = (id & fenced_bit) != 0;
-    if (fenced) fence_devices();
-    lane.tree.close(id & ~fenced_bit, fenced || now == 0 ? recording.now() : now);
+    const Ticks end = (id & fenced_bit) != 0 ? fence_devices(recording)
+                      : now != 0             ? now
+                                             : recording.now();
+    lane.tree.close(id & ~fenced_bit, end);
     if (lane.meter) lane.meter->end();
   });
 }
@@ -97,6 +99,17 @@ Step watched_step(Kind kind, std::uint16_t detail) {
 }
 
 }  // namespace
+
+void end_innermost(Kind kind) {
+  const Lane* lane = this_threads_lane();
+  const format::Node* call =
+      lane != nullptr && !is_inside_recorder()
+          ? lane->tree.innermost([kind](const format::Node& node) { return node.kind == kind; })
+          : nullptr;
+  if (call == nullptr) return;
+  const bool fenced = (call->flags & format::node_flag::fenced) != 0;
+  end(Entry::recording().profile().ref_to(*call).offset | (fenced ? fenced_bit : 0));
+}
 
 QUERN_EXPORT void kokkosp_begin_parallel_for(const char* label, std::uint32_t device,
                                              std::uint64_t* id) {

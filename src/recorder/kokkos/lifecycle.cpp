@@ -3,9 +3,12 @@
 #include "recorder/device/tracing.hpp"
 #include "recorder/entry.hpp"
 #include "recorder/kokkos/attach.hpp"
+#include "recorder/kokkos/callback_table.hpp"
+#include "recorder/kokkos/callbacks.hpp"
 #include "recorder/kokkos/circumstances.hpp"
 #include "recorder/kokkos/device_timing.hpp"
 #include "recorder/kokkos/interface.hpp"
+#include "recorder/mpi/attach.hpp"
 #include "recorder/warnings.hpp"
 
 namespace quern::recorder::kokkos {
@@ -14,6 +17,7 @@ QUERN_EXPORT void kokkosp_init_library(int /*load_order*/, std::uint64_t /*inter
                                        std::uint32_t /*device_count*/, void* /*devices*/) {
   record([](Recording& recording, Lane& /*lane*/) {
     recording.note_initialised();
+    mpi::declare_unseen_mpi(recording);
     if (const char* tool = displaced_tool()) {
       recording.profile().declare_fact(format::fact::displaced_tool, tool);
     }
@@ -27,6 +31,9 @@ QUERN_EXPORT void kokkosp_request_tool_settings(std::uint32_t /*count*/, ToolSet
 QUERN_EXPORT void kokkosp_provide_tool_programming_interface(std::uint32_t /*count*/,
                                                              ToolProgrammingInterface interface) {
   set_fence_function(interface.fence);
+  record([&](Recording& /*recording*/, Lane& /*lane*/) {
+    watch_callbacks(loader::address_of(interface.fence));
+  });
 }
 
 QUERN_EXPORT void kokkosp_declare_metadata(const char* key_text, const char* value_text) {
@@ -55,6 +62,7 @@ QUERN_EXPORT void kokkosp_print_help(char* /*program*/) {
 QUERN_EXPORT void kokkosp_finalize_library() {
   set_fence_function(nullptr);  // the back ends shut down next
   record([](Recording& recording, Lane& /*lane*/) {
+    stop_watching_callbacks(recording);
     device::finish(recording);
     recording.note_finalised();
   });

@@ -3,6 +3,7 @@
 #include "recorder/regions.hpp"
 
 #include "recorder/entry.hpp"
+#include "recorder/kokkos/callbacks.hpp"
 
 namespace quern::recorder::kokkos {
 

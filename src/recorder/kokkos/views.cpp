@@ -3,6 +3,7 @@
 #include <initializer_list>
 
 #include "recorder/entry.hpp"
+#include "recorder/kokkos/callbacks.hpp"
 #include "recorder/kokkos/device_timing.hpp"
 #include "recorder/kokkos/interface.hpp"
 
@@ -62,7 +63,7 @@ QUERN_EXPORT void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to,
         join_fields(lane, {name_of(from_space), text_of(from), name_of(to_space), text_of(to)});
     if (const NodeRef node = lane.tree.child(step, label)) {
       lane.tree.add_bytes(node, bytes);
-      if (flags == format::node_flag::fenced) fence_devices();
+      if (flags == format::node_flag::fenced) fence_devices(recording);
       lane.tree.open(node, recording.now(), bytes);
     }
   });
@@ -72,8 +73,8 @@ QUERN_EXPORT void kokkosp_end_deep_copy() {
   record([](Recording& recording, Lane& lane) {
     const format::Node* copy =
         lane.tree.innermost([](const format::Node& node) { return node.kind == Kind::copy; });
-    if (copy != nullptr && (copy->flags & format::node_flag::fenced) != 0) fence_devices();
-    lane.tree.close_innermost(Kind::copy, recording.now());
+    const bool fenced = copy != nullptr && (copy->flags & format::node_flag::fenced) != 0;
+    lane.tree.close_innermost(Kind::copy, fenced ? fence_devices(recording) : recording.now());
   });
 }
 

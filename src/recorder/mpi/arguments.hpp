@@ -3,7 +3,7 @@
 #pragma once
 
 #include "format/mpi_abi.hpp"
-#include "recorder/mpi/calls.hpp"
+#include "recorder/mpi/function.hpp"
 
 namespace quern::recorder::mpi {
 
@@ -25,10 +25,15 @@ class Arguments {
     return reinterpret_cast<Value*>(word(letter));  // NOLINT(performance-no-int-to-ptr)
   }
 
-  /// One, for a call that takes no count.
-  [[nodiscard]] std::int64_t count() const {
-    if (has('c')) return integer('c');
-    return has('k') ? static_cast<std::int64_t>(word('k')) : 1;
+  /// One, for a call that takes no such count.
+  [[nodiscard]] std::int64_t count(char letter = 'c') const {
+    if (!has(letter)) return 1;
+    return function_.has_large_counts ? static_cast<std::int64_t>(word(letter)) : integer(letter);
+  }
+
+  [[nodiscard]] std::int64_t count_at(char letter, int index) const {
+    return function_.has_large_counts ? pointer<std::int64_t>(letter)[index]
+                                      : pointer<int>(letter)[index];
   }
 
  private:

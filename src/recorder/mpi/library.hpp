@@ -7,13 +7,11 @@
 #include <optional>
 
 #include "format/mpi_abi.hpp"
+#include "recorder/loader/object.hpp"
 
 namespace quern::recorder::mpi {
 
 using format::Word;
-
-/// The definition that the program would have reached without the recorder, or null.
-void* find_next(const char* name);
 
 /// What arrived, by a status.
 struct Envelope {
@@ -25,7 +23,7 @@ struct Envelope {
 class Library {
  public:
   /// Returns nothing if the MPI is of no known family. It need not be running.
-  static std::optional<Library> find();
+  static std::optional<Library> of(const loader::Object& library);
 
   [[nodiscard]] const format::MpiAbi& abi() const { return abi_; }
   [[nodiscard]] bool is_running() const;
@@ -59,20 +57,20 @@ class Library {
   /// Each group must be freed.
   [[nodiscard]] Word group_of(Word communicator) const;
   [[nodiscard]] Word remote_group_of(Word communicator) const;
-  void free_group(Word group) const { format::call_mpi(group_free_, &group); }
+  void free_group(Word group) const { format::call_with_words(group_free_, &group); }
   [[nodiscard]] int size_of(Word group) const { return ask(group_size_, group); }
 
   /// Negative for a process of another job.
   [[nodiscard]] int translate(Word group, int rank, Word to_group) const;
 
  private:
-  Library(void* library, const format::MpiAbi& abi);
+  Library(const loader::Object& library, const format::MpiAbi& abi);
 
   // Asking MPI would delay the program's answer to the message. The count's place in a status is
   // private to each family, so `learn_status` checks it.
   [[nodiscard]] std::uint64_t peek_at_bytes(const void* status) const {
     std::array<std::uint32_t, 2> halves{};
-    const bool is_mpich = abi_.source_in_status != 0;
+    const bool is_mpich = abi_.is_mpich();
     std::memcpy(halves.data(), static_cast<const char*>(status) + (is_mpich ? 0 : 16),
                 sizeof halves);
     return halves[0] | std::uint64_t{is_mpich ? halves[1] >> 1U : halves[1]} << 32U;
@@ -82,7 +80,7 @@ class Library {
   template <typename... Arguments>
   static int ask(void* function, Arguments... arguments) {
     int answer = 0;
-    format::call_mpi(function, arguments..., &answer);
+    format::call_with_words(function, arguments..., &answer);
     return answer;
   }
 

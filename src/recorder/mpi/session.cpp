@@ -94,18 +94,19 @@ void Session::measure(const Arguments& arguments, Scratch& call) {
     call.bytes = library_.bytes_of(arguments.count(), arguments.word('t'));
   if (call.communicator == nullptr) return;
   ++call.communicator->users;
-  if (action == Action::collective)
+  if (action == Action::collective || action == Action::prepare_collective)
     call.bytes = bytes_of_collective(arguments, *call.communicator, library_);
 }
 
 void Session::follow(const Arguments& arguments, NodeRef node, const Scratch& call) {
   switch (arguments.function().action) {
     case Action::send: return send(arguments, node, call);
-    case Action::send_and_receive: send(arguments, node, call); [[fallthrough]];
+    case Action::send_and_receive: return exchange(arguments, node, call);
     case Action::receive:
     case Action::probe: return receive(arguments, node, *call.communicator);
     case Action::prepare_send: return prepare(arguments, Request::Kind::send, call);
     case Action::prepare_receive: return prepare(arguments, Request::Kind::receive, call);
+    case Action::prepare_collective: return prepare_collective(arguments, call);
     case Action::start: return start(arguments, node);
     case Action::start_other: return untrack(handle_at(arguments, 'R'));
     case Action::complete: return complete(arguments, call);
@@ -128,6 +129,13 @@ void Session::send(const Arguments& arguments, NodeRef node, const Scratch& call
   if (peer < 0) return;
   traffic_.send(node, {communicator.id, communicators_.world_rank(communicator, peer),
                        arguments.integer('g'), call.bytes, serial});
+}
+
+// MPICH gives the request of MPI_Isendrecv a status that says nothing of what arrived.
+void Session::exchange(const Arguments& arguments, NodeRef node, const Scratch& call) {
+  send(arguments, node, call);
+  if (!arguments.has('R') || !library_.abi().is_mpich())
+    receive(arguments, node, *call.communicator);
 }
 
 void Session::receive(const Arguments& arguments, NodeRef node, Communicator& communicator) {
@@ -167,10 +175,22 @@ void Session::prepare(const Arguments& arguments, Request::Kind kind, const Scra
   track(request);
 }
 
+// Ranks may start such requests in any order, so the trace does not join their starts.
+void Session::prepare_collective(const Arguments& arguments, const Scratch& call) {
+  Request request{handle_at(arguments, 'R'), 0, Request::Kind::collective, true, {},
+                  call.communicator};
+  request.bytes = call.bytes;
+  track(request);
+}
+
 void Session::start(const Arguments& arguments, NodeRef node) {
   for (std::size_t index = 0; index < request_count(arguments); ++index) {
     Request* request = requests_.find(handle_at(arguments, 'Q', index));
     if (request == nullptr || !request->is_persistent) continue;
+    if (request->kind == Request::Kind::collective) {
+      traffic_.add_bytes(node, request->bytes);
+      continue;
+    }
     request->serial = ++serial_;
     request->node = node;
     if (request->kind == Request::Kind::receive) {

@@ -38,9 +38,11 @@ class Session {
   /// Passes the call to the function below that is for its Action.
   void follow(const Arguments& arguments, NodeRef node, const Scratch& call);
   void send(const Arguments& arguments, NodeRef node, const Scratch& call);
+  void exchange(const Arguments& arguments, NodeRef node, const Scratch& call);
   void receive(const Arguments& arguments, NodeRef node, Communicator& communicator);
   void arrive(NodeRef node, Communicator& communicator, const void* status, std::uint64_t serial);
   void prepare(const Arguments& arguments, Request::Kind kind, const Scratch& call);
+  void prepare_collective(const Arguments& arguments, const Scratch& call);
   void start(const Arguments& arguments, NodeRef node);
   void complete(const Arguments& arguments, const Scratch& call);
   void complete_one(const Request& request, const void* status);

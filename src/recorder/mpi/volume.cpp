@@ -17,9 +17,8 @@ std::uint64_t bytes_of_collective(const Arguments& arguments, const Communicator
   const char counts = in_place ? 'W' : 'V';
   const char types = in_place ? 'U' : 'T';
   const auto bytes_for = [&](int rank) {
-    const std::int64_t count = arguments.has(counts) ? arguments.pointer<int>(counts)[rank]
-                               : in_place            ? arguments.integer('u')
-                                                     : arguments.count();
+    const std::int64_t count = arguments.has(counts) ? arguments.count_at(counts, rank)
+                                                     : arguments.count(in_place ? 'u' : 'c');
     return library.bytes_of(count, arguments.has(types)
                                        ? library.abi().handle_at(arguments.pointer<void>(types),
                                                                  static_cast<std::size_t>(rank))

@@ -1,32 +1,42 @@
 // SPDX-License-Identifier: Apache-2.0
-// The functions that the program calls in place of MPI's. Each passes its call on to the next
-// definition, so other tools in front of MPI go on working.
+#include "recorder/mpi/wrappers.hpp"
+
 #include <atomic>
 #include <mutex>
 #include <utility>
 
 #include "recorder/entry.hpp"
+#include "recorder/loader/children.hpp"
+#include "recorder/loader/redirect.hpp"
+#include "recorder/mpi/calls.hpp"
 #include "recorder/mpi/session.hpp"
-#include "recorder/warnings.hpp"
 
 namespace quern::recorder::mpi {
 namespace {
 
+using loader::Address;
+
 // Constant-initialised and never destroyed, as in entry.cpp.
+std::array<std::atomic<void*>, functions.size()> originals{};
+std::atomic<Address> library_begin{0};
+std::atomic<Address> library_bytes{0};
 std::atomic<Session*> session{nullptr};
 std::atomic<bool> has_looked{false};
 [[gnu::tls_model("initial-exec")]] thread_local bool is_inside = false;
 
-// MPI may have been started out of sight, from Fortran, so any call may be the first.
+// Kokkos may have loaded the recorder after MPI_Init, so any call may be the first.
 [[gnu::noinline]] void start_session(bool has_just_started) {
   record([has_just_started](Recording& recording, Lane& /*lane*/) {
     static std::mutex mutex;
     const std::lock_guard lock(mutex);
     if (session != nullptr || (has_looked && !has_just_started)) return;
-    if (const std::optional<Library> library = Library::find(); !library) {
+    const auto object = loader::object_at(library_begin);
+    if (const auto library = object ? Library::of(*object) : std::nullopt; !library) {
       recording.profile().count(format::Oddity::mpi_unknown);
     } else if (library->is_running()) {
       session = new Session(recording, *library);
+      if (!has_just_started && !loader::is_preloaded())
+        recording.profile().declare_fact(format::fact::mpi_joined, "1");
     }
     recording.refresh_clock_rate();
     has_looked = true;
@@ -96,30 +106,17 @@ bool attempt(Note note) try {
   return false;
 }
 
-[[gnu::noinline]] void* find_or_complain(const char* name) {
-  void* next = nullptr;
-  attempt([&] {
-    next = find_next(name);
-    if (next == nullptr)
-      warn(std::string("the program called ")
-               .append(name)
-               .append(", but has loaded no MPI. The call fails; link the program with its MPI."));
-  });
-  return next;
-}
-
 using Forward = int (*)(void* next, const Word* words);
 
-int intercept(const Function& function, std::atomic<void*>& known_next, Forward forward,
-              Word* words) {
-  void* next = known_next.load(std::memory_order_relaxed);
-  if (next == nullptr) known_next = next = find_or_complain(function.name);
-  constexpr int some_error = 16;  // MPI_ERR_OTHER in Open MPI, MPI_ERR_INTERN in MPICH
-  if (next == nullptr) return some_error;
+int intercept(std::size_t index, Forward forward, Word* words, const void* caller) {
+  const Function& function = functions[index];
+  void* next = originals[index].load(std::memory_order_relaxed);
   // MPI calls itself, and the program's callbacks.
-  if (is_inside) return forward(next, words);
+  if (is_inside || loader::address_of(caller) - library_begin.load(std::memory_order_relaxed) <
+                       library_bytes.load(std::memory_order_relaxed))
+    return forward(next, words);
 
-  const OpenCall call(function.name);
+  const OpenCall call(function.name());
   if (!has_looked.load(std::memory_order_acquire) && function.action != Action::init)
     start_session(false);
   if (function.action == Action::abort)
@@ -139,48 +136,50 @@ int intercept(const Function& function, std::atomic<void*>& known_next, Forward 
   return result;
 }
 
-template <std::size_t... Index>
-int forward_words(void* next, [[maybe_unused]] const Word* words) {
-  return format::call_mpi(next, words[Index]...);
-}
+template <std::size_t>
+using WordAt = Word;
+
+template <typename Places>
+struct Signature;
+
+template <std::size_t... Place>
+struct Signature<std::index_sequence<Place...>> {
+  static int forward(void* next, [[maybe_unused]] const Word* words) {
+    return format::call_with_words(next, words[Place]...);
+  }
+
+  template <std::size_t index>
+  static int wrapper(WordAt<Place>... arguments) {
+    std::array<Word, sizeof...(Place)> words{arguments...};
+    return intercept(index, forward, words.data(), __builtin_return_address(0));
+  }
+};
 
 template <std::size_t... Index>
-constexpr Forward forward_for(std::index_sequence<Index...> /*indices*/) {
-  return forward_words<Index...>;
+std::array<void*, functions.size()> list_wrappers(std::index_sequence<Index...> /*indices*/) {
+  return {loader::code_of(
+      &Signature<std::make_index_sequence<functions[Index].arity>>::template wrapper<Index>)...};
 }
 
 }  // namespace
 
-// clang-format off
-#define QUERN_WORDS_0(EACH)
-#define QUERN_WORDS_1(EACH) EACH(a)
-#define QUERN_WORDS_2(EACH) QUERN_WORDS_1(EACH), EACH(b)
-#define QUERN_WORDS_3(EACH) QUERN_WORDS_2(EACH), EACH(c)
-#define QUERN_WORDS_4(EACH) QUERN_WORDS_3(EACH), EACH(d)
-#define QUERN_WORDS_5(EACH) QUERN_WORDS_4(EACH), EACH(e)
-#define QUERN_WORDS_6(EACH) QUERN_WORDS_5(EACH), EACH(f)
-#define QUERN_WORDS_7(EACH) QUERN_WORDS_6(EACH), EACH(g)
-#define QUERN_WORDS_8(EACH) QUERN_WORDS_7(EACH), EACH(h)
-#define QUERN_WORDS_9(EACH) QUERN_WORDS_8(EACH), EACH(i)
-#define QUERN_WORDS_10(EACH) QUERN_WORDS_9(EACH), EACH(j)
-#define QUERN_WORDS_11(EACH) QUERN_WORDS_10(EACH), EACH(k)
-#define QUERN_WORDS_12(EACH) QUERN_WORDS_11(EACH), EACH(l)
-#define QUERN_WORDS_13(EACH) QUERN_WORDS_12(EACH), EACH(m)
-// clang-format on
-#define QUERN_PARAMETER(name) Word name
-#define QUERN_ARGUMENT(name) name
-
-#define QUERN_WRAPPER(name, arity, letters, action, which)                           \
-  QUERN_EXPORT int MPI_##name(QUERN_WORDS_##arity(QUERN_PARAMETER)) {                \
-    static_assert(sizeof(letters) == (arity) + 1);                                   \
-    static constexpr Function function("MPI_" #name, letters, Action::action,        \
-                                       format::Collective::which);                   \
-    static std::atomic<void*> next{nullptr};                                         \
-    std::array<Word, arity> words{QUERN_WORDS_##arity(QUERN_ARGUMENT)};              \
-    return intercept(function, next, forward_for(std::make_index_sequence<arity>()), \
-                     words.data());                                                  \
+bool wrap_functions_of(const loader::Object& library) {
+  session = nullptr;  // of one that was unloaded before it was finalised
+  has_looked = false;
+  library_begin = library.begin();
+  library_bytes = library.end() - library.begin();
+  const auto wrappers = list_wrappers(std::make_index_sequence<functions.size()>());
+  loader::Redirection redirection(library);
+  for (std::size_t index = 0; index < functions.size(); ++index) {
+    // The standard makes both names one function. If there are two, the second is MPI's own.
+    redirection.add(functions[index].name(), wrappers[index], originals[index]);
+    redirection.add(functions[index].profiling_name(), wrappers[index], originals[index]);
   }
+  return redirection.finish();
+}
 
-QUERN_MPI_CALLS(QUERN_WRAPPER)
+bool is_wrapped(const loader::Object& library) {
+  return !library.holds(loader::address_of(library.find("PMPI_Init")));
+}
 
 }  // namespace quern::recorder::mpi

@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: Apache-2.0
+// Programs find where their MPI or driver is installed by asking dladdr about one of its functions.
+// For a wrapper, they get the answer that they would have got for the function.
+#pragma once
+
+#include "recorder/loader/object.hpp"
+
+namespace quern::recorder::loader {
+
+void hide_wrappers_from(const Object& caller);
+
+}  // namespace quern::recorder::loader

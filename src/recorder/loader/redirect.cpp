@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/loader/redirect.hpp"
+
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace quern::recorder::loader {
+namespace {
+
+struct Pages {
+  Address begin = 0;
+  Address end = 0;
+  int protection = 0;
+};
+
+// As the loader left them: it protects the whole pages of PT_GNU_RELRO after it has written there.
+Pages pages_around(const Object& object, Address address) {
+  const Address page_mask = ~Address{getauxval(AT_PAGESZ) - 1};
+  Pages found;
+  for (const Segment& segment : object.segments()) {
+    const Address begin = (object.base() + segment.p_vaddr) & page_mask;
+    const Address end = object.base() + segment.p_vaddr + segment.p_memsz;
+    if (address < begin || address >= end) continue;
+    if (segment.p_type == PT_GNU_RELRO && address < (end & page_mask))
+      return {begin, end & page_mask, PROT_READ};
+    if (segment.p_type == PT_LOAD) {
+      found = {begin, end,
+               PROT_READ | ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : 0) |
+                   ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0)};
+    }
+  }
+  return found;
+}
+
+bool is_import_of(const Object& caller, const Symbol& symbol, const char* name) {
+  const char* own_name = caller.name_of(symbol);
+  // With a value, the caller's stub is the function's address for the recorder too.
+  return symbol.st_shndx == SHN_UNDEF && symbol.st_value == 0 && *own_name == *name &&
+         std::strcmp(own_name, name) == 0;
+}
+
+}  // namespace
+
+bool Patch::write(Address& word, Address value) {
+  const Address address = address_of(&word);
+  if (address < begin_ || address >= end_) {
+    const Pages pages = pages_around(object_, address);
+    if ((pages.protection & PROT_WRITE) == 0) {
+      protect_again();
+      begin_ = end_ = 0;
+      if (pages.protection == 0 || mprotect(pointer_to(pages.begin), pages.end - pages.begin,
+                                            pages.protection | PROT_WRITE) != 0)
+        return false;
+      begin_ = pages.begin;
+      end_ = pages.end;
+      protection_ = pages.protection;
+    }
+  }
+  __atomic_store_n(&word, value, __ATOMIC_RELEASE);
+  return true;
+}
+
+void Patch::protect_again() const {
+  if (begin_ != end_) mprotect(pointer_to(begin_), end_ - begin_, protection_);
+}
+
+void Redirection::add(const char* name, void* wrapper, std::atomic<void*>& original) {
+  Symbol* symbol = library_.definition_of(name);
+  if (symbol == nullptr || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
+      !library_.holds(library_.base() + symbol->st_value))
+    return;
+  original = pointer_to(library_.base() + symbol->st_value);
+  has_added_ = true;
+  // The loader adds the base again, and the sum wraps around.
+  if (!patch_.write(symbol->st_value, address_of(wrapper) - library_.base())) has_failed_ = true;
+}
+
+bool Redirection::finish() {
+  if (!has_added_) return true;
+  for_each_loaded([this](const dl_phdr_info& info) {
+    const Object caller(info);
+    // The library's own unbound references point into it too, though they may mean another's.
+    if (caller.begin() == library_.begin()) return;
+    Patch patch(caller);
+    caller.for_each_reference([&](const Symbol& symbol, Address& slot) {
+      if (!library_.holds(slot)) return;
+      const Address now = address_of(library_.find(caller.name_of(symbol)));
+      if (now != 0 && !library_.holds(now) && !patch.write(slot, now)) has_failed_ = true;
+    });
+  });
+  return !has_failed_;
+}
+
+void withdraw(const Object& library, const char* name) {
+  const Address function = address_of(library.find(name));
+  if (function == 0) return;
+  // The loader passes over a symbol without a value.
+  Patch(library).write(library.definition_of(name)->st_value, 0);
+  for_each_loaded([function](const dl_phdr_info& info) {
+    const Object caller(info);
+    Patch patch(caller);
+    caller.for_each_reference([&](const Symbol& /*symbol*/, Address& slot) {
+      if (slot == function) patch.write(slot, 0);
+    });
+  });
+}
+
+bool imports(const Object& caller, const char* name) {
+  const Span<Symbol> symbols = caller.imports();
+  return std::any_of(symbols.begin(), symbols.end(),
+                     [&](const Symbol& symbol) { return is_import_of(caller, symbol, name); });
+}
+
+void substitute(const Object& caller, Span<const Substitute> substitutes) {
+  Patch patch(caller);
+  for (const Symbol& import : caller.imports()) {
+    for (const Substitute& substitute : substitutes) {
+      if (!is_import_of(caller, import, substitute.name)) continue;
+      caller.for_each_reference([&](const Symbol& symbol, Address& slot) {
+        // Until its first call, a lazy reference points at the caller's own stub.
+        if (&symbol == &import && (slot == address_of(substitute.function) || caller.holds(slot)))
+          patch.write(slot, address_of(substitute.wrapper));
+      });
+    }
+  }
+}
+
+}  // namespace quern::recorder::loader

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: Apache-2.0
+// Two ways to stand in front of a function without defining its name. The loader therefore binds
+// every symbol as it would without the recorder, and an absent function stays absent.
+//
+// Use them only on an object that has just arrived (see arrivals.cpp). At that moment no other
+// thread is loading one.
+#pragma once
+
+#include <atomic>
+
+#include "recorder/loader/object.hpp"
+
+namespace quern::recorder::loader {
+
+/// Writes to an object's memory, and then protects again what was read-only.
+class Patch {
+ public:
+  explicit Patch(const Object& object) : object_(object) {}
+  ~Patch() { protect_again(); }
+  Patch(const Patch&) = delete;
+  Patch& operator=(const Patch&) = delete;
+
+  /// Returns whether the system allowed it.
+  bool write(Address& word, Address value);
+
+ private:
+  void protect_again() const;
+
+  const Object& object_;
+  Address begin_ = 0;  ///< of the pages that are open
+  Address end_ = 0;
+  int protection_ = 0;
+};
+
+/// Sends every caller of a library's function to a wrapper. It changes the address in the library's
+/// own symbol table, which serves lazy binding, dlsym and all later objects, and then the
+/// references that the loader has bound already.
+class Redirection {
+ public:
+  explicit Redirection(const Object& library) : library_(library), patch_(library) {}
+
+  /// Does nothing if the library lacks the function, or it has a wrapper. Otherwise `original` gets
+  /// its address.
+  void add(const char* name, void* wrapper, std::atomic<void*>& original);
+
+  /// Returns whether the system allowed all of it.
+  bool finish();
+
+ private:
+  const Object& library_;
+  Patch patch_;
+  bool has_added_ = false;
+  bool has_failed_ = false;
+};
+
+/// Takes a function's definition away, so that weak references to it are null.
+void withdraw(const Object& library, const char* name);
+
+/// A function of the C library, and what some callers are to get in its place.
+struct Substitute {
+  const char* name;
+  void* function;  ///< as the recorder reaches it
+  void* wrapper;
+};
+
+bool imports(const Object& caller, const char* name);
+
+/// Sends one object's calls to the wrappers. A call that is bound to another definition than the
+/// recorder's own is left alone.
+void substitute(const Object& caller, Span<const Substitute> substitutes);
+
+template <typename Function>
+void* code_of(Function* function) {
+  return reinterpret_cast<void*>(function);
+}
+
+}  // namespace quern::recorder::loader
