@@ -17,6 +17,7 @@ void DeviceTotals::add_devices(const model::Process& process) {
   }
   empty_kernel_ = empty_kernel_of(process);
   summary.empty_kernel = std::max(summary.empty_kernel, empty_kernel_);
+  has_gpu_ = !process.devices.empty();
   for (model::Device device : process.devices) {
     device.name = summary_.labels->keep(device.name);
     device.busy = std::min(device.busy, process.duration);
@@ -87,6 +88,20 @@ bool DeviceTotals::add_work(const model::Node& node, Subject& subject, const Con
   return is_owned;
 }
 
+bool DeviceTotals::add_fenced(const model::Node& node, Subject& subject, std::uint32_t execution) {
+  if (!has_gpu_) return false;
+  DeviceTime& time = subject.device ? *subject.device : subject.device.emplace();
+  for (Seconds* sum : {&time.total, &time.charged, &time.median, &time.by_execution[execution]})
+    *sum += node.total;
+  launches_[&subject] += node.calls;
+  Gpu& gpu = summary_.device.gpus.back();
+  const Seconds busy = std::min(node.total, gpu.wall - gpu.device.busy);
+  gpu.device.busy += busy;
+  summary_.device.busy += busy;
+  summary_.device.is_partly_fenced = true;
+  return true;
+}
+
 // A gap was blamed when it was first seen. If late work then filled it, all causes give way alike.
 void DeviceTotals::finish_idle_causes() {
   DeviceSummary& summary = summary_.device;
@@ -102,7 +117,6 @@ void DeviceTotals::finish_idle_causes() {
 }
 
 void DeviceTotals::finish() {
-  std::map<Subject*, std::uint64_t> launches;
   for (Piece& piece : pieces_) {
     DeviceWork& work = piece.work;
     work.kind = piece.subject->kind;
@@ -116,13 +130,13 @@ void DeviceTotals::finish() {
     }
     for (Subject* timed : piece.timed) {
       timed->device->median += work.timing.median * static_cast<double>(work.timing.calls);
-      launches[timed] += work.timing.calls;
+      launches_[timed] += work.timing.calls;
     }
     summary_.device.work.push_back(std::move(work));
   }
   // A call that is still open has launched its work, but a killed process has calls whose work
   // never ran.
-  for (const auto& [timed, count] : launches) {
+  for (const auto& [timed, count] : launches_) {
     const std::uint64_t calls = timed->tally.begun_calls();
     timed->device->median /=
         static_cast<double>(std::max<std::uint64_t>(calls > 0 ? std::min(calls, count) : count, 1));

@@ -40,6 +40,10 @@ class DeviceTotals {
   bool add_work(const model::Node& node, Subject& subject, const Context& context,
                 std::size_t process, std::uint32_t execution);
 
+  /// A process that lost its tracer to the program has fenced work too. That counts as its last
+  /// GPU's. Returns whether this is such a process.
+  bool add_fenced(const model::Node& node, Subject& subject, std::uint32_t execution);
+
   /// Needs the finished tree and the subjects' final names. Gives the subjects their medians.
   void finish();
 
@@ -56,7 +60,9 @@ class DeviceTotals {
   void finish_idle_causes();
 
   Summary& summary_;
-  Seconds empty_kernel_{};  ///< of the latest process
+  Seconds empty_kernel_{};  ///< of the latest process, as is the next
+  bool has_gpu_ = false;
+  std::map<Subject*, std::uint64_t> launches_;
   std::map<std::tuple<const Subject*, const Subject*, const Subject*>, std::size_t> indices_;
   std::vector<Piece> pieces_;
   std::map<std::pair<std::optional<PathIndex>, std::string_view>, Seconds> idle_;

@@ -223,6 +223,7 @@ struct DeviceSummary {
   Seconds wall{};  ///< this and the next two are summed over `gpus`
   Seconds busy{};
   Seconds idle_unexplained{};  ///< before tracing began, or after it ended
+  bool is_partly_fenced = false;
   std::vector<IdleCause> idle;
   std::vector<DeviceWork> work;
   std::vector<Interval> calls;

@@ -79,6 +79,10 @@ void TimeTotals::add_node(const model::Node& node, Seconds self, Subject& subjec
   path.bytes += node.bytes;
   path.total += elapsed(node);
   path.self += self;
+  // Kokkos' own kernel inside a fenced call is part of that call's time.
+  const bool is_inner = context.charged != nullptr && context.charged->fenced;
+  if (node.fenced && !is_inner && device_.add_fenced(node, subject, execution))
+    path.device += node.total;
   if (node.kind == Kind::region) {
     path.by_execution[execution].calls += node.calls;
     path.by_execution[execution].total += elapsed(node);

@@ -164,9 +164,11 @@ std::vector<std::pair<std::string, Seconds>> idle_causes(const Summary& summary,
     }
     times[name] += cause.time;
   }
+  const char* untraced = !summary.complete                 ? "start-up, or not recorded"
+                         : summary.device.is_partly_fenced ? "start-up, exit, and between fences"
+                                                           : "start-up and exit";
   if (summary.device.idle_unexplained > Seconds{})
-    times[summary.complete ? "start-up and exit" : "start-up, or not recorded"] =
-        summary.device.idle_unexplained;
+    times[untraced] = summary.device.idle_unexplained;
   std::vector<std::pair<std::string, Seconds>> causes(times.begin(), times.end());
   std::stable_sort(causes.begin(), causes.end(),
                    [](const auto& a, const auto& b) { return a.second > b.second; });

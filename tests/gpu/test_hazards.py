@@ -62,5 +62,7 @@ def test_a_program_that_starts_to_use_cupti_gets_all_of_it():
     output = "0 errors, 14 callbacks, 7 records\n"
     assert execute(HAZARDS, "cupti").stdout == output
     report = record(output, "cupti")
-    assert sum(w["calls"] for w in report["device_work"] if w["owner"] == "early") == 10
+    for label, calls in ("early", 10), ("late", 7):
+        kernel = report.one("kernels", label=label)
+        assert kernel["calls"] == calls and kernel["device_s"] >= 0.99e-3 * calls
     assert is_fenced(report, "late") and "uses CUPTI itself" in report.message("device-fallback")

@@ -8,10 +8,12 @@
 //   copy CORRELATION STREAM START END BYTES [CUPTI'S KIND OF COPY]
 //   fill CORRELATION STREAM START END BYTES
 //   drop RECORDS
+//   subscribe                             as a program that uses CUPTI itself; prints the result
 //
 // A stream is DEVICE * 1000 + its id. Moments need quern's --clock=monotonic. They count from when
 // tracing starts, however long that takes: no real tracer reports work from before then.
 #include <cupti.h>
+#include <dlfcn.h>
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 
@@ -86,6 +88,11 @@ class Step {
     if (what == "at") {
       while (now() < moment(2)) {
       }
+    }
+    if (what == "subscribe") {
+      const auto subscribe =
+          reinterpret_cast<decltype(&cuptiSubscribe)>(dlsym(RTLD_DEFAULT, "cuptiSubscribe"));
+      std::printf("%d\n", static_cast<int>(subscribe(nullptr, nullptr, nullptr)));
     }
     if (what == "enter" || what == "call") call_back(CUPTI_API_ENTER);
     if (what == "leave" || what == "call") call_back(CUPTI_API_EXIT);
@@ -185,6 +192,7 @@ CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*subscriber*/, CUpti_CallbackFunc callback,
                            void* /*user*/) {
+  if (state.callback != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   const CUptiResult result =
       unless_refusing("subscribe", CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
   if (result != CUPTI_SUCCESS) return result;

@@ -50,10 +50,10 @@ def test_with_no_recorder_annotations_do_nothing(variables):
 @pytest.mark.skipif(bool(SANITIZE), reason="the sanitizer adds its own")
 def test_the_recorder_exports_only_its_interface_and_needs_only_libc():
     symbols = execute("nm", "-D", "--defined-only", "-j", library()).stdout.split()
-    interfaces = "kokkosp_", "quern_", "MPI_", "_coz_"
+    interfaces = "kokkosp_", "quern_", "_coz_"
     assert [name for name in symbols if not name.startswith(interfaces)] == [
         "__asan_default_options",
-        "getenv",
+        "__gmon_start__",
     ]
     needed = [
         line for line in execute("objdump", "-p", library()).stdout.splitlines() if "NEEDED" in line

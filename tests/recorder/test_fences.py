@@ -2,6 +2,7 @@
 """A fence of quern's never hangs the program or spoils its work. tests/gpu has the real thing."""
 import pytest
 
+import harness
 from harness import BUILD, CUDA, HIP, SYCL, record
 
 each_runtime = pytest.mark.parametrize(
@@ -43,3 +44,14 @@ def test_a_kernel_that_waits_for_later_work_ends_the_fences(device, runtime):
     steps = f"begin for waiting {device}; fake block; end for waiting; launch later 0 {device};"
     report = record_on(runtime, f"{steps} fake release", "", "--fence-limit-s=1")
     assert "later" not in fenced_labels(report) and "1 s" in report.message("fences-stopped")
+
+
+@harness.needs_fake_cuda
+def test_a_program_that_subscribes_to_cupti_gets_it_and_its_later_work_is_fenced():
+    early = f"{harness.launch('early', 1, 0, 20)} fake at 30000;"
+    steps = f"{harness.FAKE_START} {early} fake subscribe; launch late 50000 {CUDA}; finalize"
+    report = record(steps, *harness.FAKE_FLAGS, stdout="0\ndone\n")
+    assert fenced_labels(report) == {"late"} and "CUPTI itself" in report.message("device-fallback")
+    late = report.one("kernels", label="late")
+    assert late["device_s"] == late["total_s"] > 0.0499
+    assert report["gpus"][0]["busy_s"] == pytest.approx(0.02 + late["total_s"])
