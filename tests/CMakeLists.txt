@@ -22,6 +22,7 @@ if(QUERN_BUILD_CLI)
     analysis/function_names_test.cpp
     analysis/kernel_names_test.cpp
     analysis/statistics_test.cpp
+    format/secrets_test.cpp
     format/values_test.cpp
     model/damage_test.cpp
     model/trace_damage_test.cpp

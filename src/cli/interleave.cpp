@@ -17,6 +17,8 @@
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
 #include "format/options.hpp"
+#include "format/secret_variables.hpp"
+#include "format/secrets.hpp"
 #include "launch/launch.hpp"
 #include "report/json.hpp"
 #include "report/phrases.hpp"
@@ -60,6 +62,11 @@ class Scratch {
 // One of the times is that of the whole run.
 bool ran_no_kokkos(const model::Results& results) { return results.times.size() <= 1; }
 
+// A comparison is posted in reviews, and its errors in the logs of CI.
+std::string command_to_show(const std::string& command) {
+  return format::without_secret_variables(format::text_without_secrets(command));
+}
+
 void show_last_lines(const std::filesystem::path& file) {
   std::deque<std::string> lines;
   std::ifstream stream(file);
@@ -92,9 +99,9 @@ model::Results execute(const std::string& command, const Scratch& scratch, Progr
   analysis::Execution execution;
   execution.exit_status = fate.exit_status;
   if (fate.signal != 0) execution.signal = fate.signal;
-  throw std::runtime_error(fmt::format("{} {}{}, so there is no comparison.", shell_quoted(command),
-                                       report::fate_text(execution),
-                                       outcome.run ? "" : " and was not recorded"));
+  throw std::runtime_error(
+      fmt::format("{} {}{}, so there is no comparison.", shell_quoted(command_to_show(command)),
+                  report::fate_text(execution), outcome.run ? "" : " and was not recorded"));
 }
 
 }  // namespace
@@ -123,7 +130,7 @@ BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::
       progress.show(
           fmt::format("Pair {}, budget spent:", pairs),
           std::min(1.0, model::Seconds(std::chrono::steady_clock::now() - start) / budget));
-      results[side].source = commands[side];
+      results[side].source = command_to_show(commands[side]);
       results[side].append(execute(commands[side], scratch, progress, warn));
     }
     if (ran_no_kokkos(results[0]) && ran_no_kokkos(results[1])) {

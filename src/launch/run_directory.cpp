@@ -5,14 +5,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "format/host.hpp"
 #include "format/profile.hpp"
 #include "format/run.hpp"
+#include "format/secret_variables.hpp"
+#include "format/secrets.hpp"
 #include "launch/whole_file.hpp"
 
 namespace quern::launch {
@@ -50,11 +54,17 @@ std::string processor_model() {
   return {};
 }
 
+std::vector<std::string> command_to_store(const std::vector<std::string>& command) {
+  std::vector<std::string> masked = format::command_without_secrets(command);
+  for (std::string& word : masked) word = format::without_secret_variables(word);
+  return masked;
+}
+
 std::string manifest_text(const std::vector<std::string>& command,
                           const std::vector<Execution>& executions, const std::string& job = {}) {
   static const std::string processor = processor_model();
   nlohmann::ordered_json manifest{{"format", format::version},
-                                  {"command", command},
+                                  {"command", command_to_store(command)},
                                   {"host", format::host_name()},
                                   {"processor", processor},
                                   {"executions", nlohmann::ordered_json::array()}};
@@ -145,6 +155,9 @@ EarlierRun::EarlierRun(fs::path path, const std::vector<std::string>& command)
       manifest.contains("job"))
     throw std::runtime_error(fmt::format(
         "{} holds no run to add to. Name one with -o, or leave --append out.", path_.string()));
+  if (Json& stored = manifest["command"];
+      stored.is_array() && std::all_of(stored.begin(), stored.end(), std::mem_fn(&Json::is_string)))
+    stored = command_to_store(stored.get<std::vector<std::string>>());
   if (manifest["command"] != Json::parse(manifest_text(command, {}))["command"]) {
     throw std::runtime_error(
         fmt::format("{} is a run of another command: {}. Give that one, or leave --append out.",
@@ -158,6 +171,10 @@ EarlierRun::EarlierRun(fs::path path, const std::vector<std::string>& command)
 void EarlierRun::save(const std::vector<Execution>& executions) const {
   replace_file(path_ / format::manifest_name,
                text_with_executions(nlohmann::ordered_json::parse(manifest_), executions));
+}
+
+void EarlierRun::abandon() const try { save({}); } catch (const std::system_error&) {
+  // The run then lists an execution that was never seen to end.
 }
 
 }  // namespace quern::launch

@@ -69,7 +69,7 @@ class EarlierRun : public RunKeeper {
 
   [[nodiscard]] const std::filesystem::path& path() const override { return path_; }
   void save(const std::vector<Execution>& executions) const override;
-  void abandon() const override {}
+  void abandon() const override;
   [[nodiscard]] bool claim_summary(Fate /*fate*/) const override { return true; }
 
  private:
