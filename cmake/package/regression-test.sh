@@ -58,6 +58,7 @@ if [ "$action" = check ]; then
 else
   mkdir -p "${baseline%/*}"
   cp "$results.json" "$baseline.part"
+  sync "$baseline.part"
   mv "$baseline.part" "$baseline"
   echo "Wrote $baseline"
 fi

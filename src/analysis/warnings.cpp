@@ -8,6 +8,7 @@
 #include <map>
 
 #include "analysis/rank_totals.hpp"
+#include "format/host_copy.hpp"
 #include "format/run.hpp"
 
 namespace quern::analysis {
@@ -51,9 +52,11 @@ constexpr std::array oddity_rules{
     OddityRule{Oddity::event_dropped, "events-dropped",
                "Some events found no room in the profile and were not recorded", "",
                "Look for regions that are pushed and never popped, or raise --max-profile-mib."},
-    OddityRule{Oddity::write_failed, "write-failed",
-               "The profile could not grow: the disk was full, or the run had been moved", "",
-               "What was first called after that is missing; the rest is exact."},
+    OddityRule{
+        Oddity::write_failed, "write-failed",
+        "The profile could not grow: the disk was nearly full, or the run had been moved", "",
+        "Labels that were new meanwhile are under \"(other labels)\" or missing; the rest is "
+        "exact."},
     OddityRule{Oddity::sketch_missing, "no-percentiles",
                "The profile had no room for a call path's histogram", ", first that of",
                "There the mean stands in for the median and the tail. Raise --max-profile-mib."},
@@ -83,8 +86,8 @@ constexpr std::array oddity_rules{
                "The program handles or ignores SIGURG, which the sampler needs", "",
                "From then on there are no samples."},
     OddityRule{Oddity::counters_closed, "counters-closed",
-               "The program closed a descriptor through which counters were read", "",
-               "Later kernels lack those counts."},
+               "The program closed or had used up the descriptors through which counters are read",
+               "", "Some kernels lack those counts."},
     OddityRule{Oddity::experiments_stopped, "experiments-stopped",
                "The profile had no room for more experiments", "", "Raise --max-profile-mib."},
     OddityRule{Oddity::counter_not_finite, "counter-not-finite",
@@ -125,6 +128,21 @@ std::string whereabouts(const std::vector<Process::Open>& open) {
   return open.size() > most ? fmt::format("{} and {} more", text, open.size() - most) : text;
 }
 
+bool may_lack_last_calls(const model::Process& process) {
+  const auto host_copy = process.fact(format::fact::host_copy);
+  return process.snapshot && !process.exited && (!host_copy || !host_copy->empty());
+}
+
+void warn_about_host_copy(const model::Process& process, const Process& summarised,
+                          std::vector<Warning>& warnings) {
+  const std::string_view path = process.fact(format::fact::host_copy).value_or("");
+  if (path.empty() || process.running) return;
+  add_warning(warnings, "host-copy", 1,
+              fmt::format("{} kept the calls after its last snapshot in {}:{}. Once it has ended, "
+                          "copy that file into the run, or read the run on that host.",
+                          who(summarised), process.host, path));
+}
+
 void warn_about_ending(const model::Process& process, const Process& summarised,
                        std::vector<Warning>& warnings) {
   const std::string inside =
@@ -140,13 +158,12 @@ void warn_about_ending(const model::Process& process, const Process& summarised,
                        : process.has_known_end
                            ? "was killed, crashed or called _exit"
                            : "was killed, crashed, called _exit or is still running";
-    add_warning(
-        warnings, "incomplete", 1,
-        fmt::format("{} {}.{} Its finished calls are counted{}.{}", who(summarised), fate, inside,
-                    process.snapshot && !process.exited ? " up to its last snapshot" : "",
-                    process.has_known_end
-                        ? ""
-                        : " Its end was not seen, so all times stop at its last event."));
+    add_warning(warnings, "incomplete", 1,
+                fmt::format("{} {}.{} Its finished calls are counted{}.{}", who(summarised), fate,
+                            inside, may_lack_last_calls(process) ? " up to its last snapshot" : "",
+                            process.has_known_end
+                                ? ""
+                                : " Its end was not seen, so all times stop at its last event."));
   } else if (!summarised.open.empty()) {
     add_warning(warnings, "left-open", summarised.open.size(),
                 fmt::format("{} ended with {} still open. Unfinished calls run to the end and are "
@@ -247,9 +264,13 @@ void warn_about_ranks(Summary& summary) {
                                                                         by_place.end());
   std::stable_sort(places.begin(), places.end(),
                    [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
-  warning->message =
+  const bool lacks_calls =
+      std::any_of(summary.warnings.begin(), summary.warnings.end(),
+                  [](const Warning& each) { return each.code == "host-copy"; });
+  warning->message = fmt::format(
       "These ranks were killed, crashed or exited early, or are still running. Their finished "
-      "calls are counted.";
+      "calls are counted{}.",
+      lacks_calls ? ", for some only up to their last snapshot" : "");
   constexpr std::size_t most_places = 12;
   for (std::size_t place = 0; place < std::min(places.size(), most_places); ++place)
     warning->details.push_back(
@@ -275,6 +296,7 @@ void add_warning(std::vector<Warning>& warnings, std::string_view code, std::uin
 void warn_about_process(const model::Process& process, const Process& summarised,
                         std::vector<Warning>& warnings) {
   warn_about_ending(process, summarised, warnings);
+  warn_about_host_copy(process, summarised, warnings);
   if (process.trace) warn_about_trace(*process.trace, summarised, warnings);
   for (const model::OddityCount& entry : process.oddities) {
     const auto* rule =

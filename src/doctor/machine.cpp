@@ -61,7 +61,7 @@ Finding check_storage(const launch::Environment& environment) {
             "Unset QUERN_STORAGE."};
   return {Level::limit, "storage",
           fmt::format("The file system of {} is not safe to map, so a run there is saved in "
-                      "snapshots. A crash may lose the last few seconds.",
+                      "snapshots. If a host dies, its last few seconds are lost.",
                       name),
           "Lower --snapshot-ms, or put the run of a single host on its own disk with -o."};
 }

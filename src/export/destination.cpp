@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "export/destination.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -28,6 +30,15 @@ bool holds_only_events(const fs::path& folder) {
          std::all_of(fs::directory_iterator(folder), {}, [](const fs::directory_entry& entry) {
            return entry.path().extension() == ".evt" || entry.path().extension() == ".def";
          });
+}
+
+// Otherwise a host that dies could leave an empty file in the place of an earlier export. Some file
+// systems cannot be asked, and say so by EINVAL.
+void write_to_disk(const fs::path& file) {
+  const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  const int error = descriptor >= 0 && fsync(descriptor) == 0 ? 0 : errno;
+  if (descriptor >= 0) close(descriptor);
+  if (error != 0 && error != EINVAL) throw std::system_error(error, std::generic_category());
 }
 
 }  // namespace
@@ -82,6 +93,9 @@ fs::path Destination::path_to_write() const {
 // An archive is opened by its anchor, so that goes first and comes last.
 void Destination::commit() const {
   if (is_stream()) return;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(staging_)) {
+    if (entry.is_regular_file()) write_to_disk(entry.path());
+  }
   if (fs::exists(place_)) fs::permissions(path_to_write(), fs::status(place_).permissions());
   if (format_.shape == Shape::archive) {
     fs::create_directory(place_.parent_path());

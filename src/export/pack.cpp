@@ -10,6 +10,7 @@
 #include "export/output.hpp"
 #include "format/run.hpp"
 #include "format/tar.hpp"
+#include "model/profile_bytes.hpp"
 
 namespace quern::exports {
 namespace {
@@ -71,6 +72,13 @@ std::vector<model::File> files_to_pack(const model::Run& run, bool has_own_symbo
   return files;
 }
 
+// These hold the command, which a run may have stored with its secrets.
+std::optional<std::string> vetted_contents(const model::File& file) {
+  if (file.path.filename() == format::manifest_name) return model::read_manifest_bytes(file);
+  if (file.path.extension() == format::profile_extension) return model::read_profile_bytes(file);
+  return std::nullopt;
+}
+
 }  // namespace
 
 void write_pack(const Job& job) {
@@ -88,6 +96,11 @@ void write_pack(const Job& job) {
   if (symbols) add(format::symbols_name, symbols->size(), [&] { pack.write(*symbols); });
   std::string piece(std::size_t{1} << 20U, '\0');
   for (std::size_t index = 0; index < files.size(); ++index) {
+    if (const std::optional<std::string> contents = vetted_contents(files[index])) {
+      add(files[index].path.filename().string(), contents->size(), [&] { pack.write(*contents); });
+      job.progress("files", static_cast<double>(index) / static_cast<double>(files.size()));
+      continue;
+    }
     const model::Extent file = files[index].open();
     add(files[index].path.filename().string(), file.size(), [&] {
       for (std::uint64_t at = 0; at < file.size(); at += piece.size()) {

@@ -9,6 +9,7 @@ quern_add_layer(
           manifest.cpp
           pack.cpp
           process.cpp
+          profile_bytes.cpp
           profile_reader.cpp
           results/from_benchmarks.cpp
           results/from_report.cpp

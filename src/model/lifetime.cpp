@@ -11,16 +11,6 @@ namespace {
 
 Seconds since_boot(std::int64_t monotonic_ns) { return std::chrono::nanoseconds(monotonic_ns); }
 
-// The file's name holds its host, so a stranger with the same pid does not pass.
-bool is_running_here(const Process& process) {
-  const std::string name = "/" + process.file.filename().string();
-  std::ifstream mappings(fmt::format("/proc/{}/maps", process.pid));
-  for (std::string line; std::getline(mappings, line);) {
-    if (line.find(name) != std::string::npos) return true;
-  }
-  return false;
-}
-
 // Its clock must be the process's, so it must be on the same host.
 const Execution* launcher_of(const Process& process, const Manifest& manifest) {
   if (!manifest.ranks.empty()) {
@@ -46,6 +36,16 @@ std::optional<Seconds> end_seen_by_launcher(const Process& process, const Manife
 
 }  // namespace
 
+// The file's name holds its host, so a stranger with the same pid does not pass.
+bool is_running_here(std::int32_t pid, const std::filesystem::path& profile) {
+  const std::string name = "/" + profile.filename().string();
+  std::ifstream mappings(fmt::format("/proc/{}/maps", pid));
+  for (std::string line; std::getline(mappings, line);) {
+    if (line.find(name) != std::string::npos) return true;
+  }
+  return false;
+}
+
 void extend_to_its_end(Process& process, std::int64_t started_monotonic_ns,
                        const std::optional<Manifest>& manifest) {
   process.has_known_end = process.exited;
@@ -54,7 +54,7 @@ void extend_to_its_end(Process& process, std::int64_t started_monotonic_ns,
     const auto written = last_write_time(process.file, error);
     process.written_ago = error ? Seconds::max() : decltype(written)::clock::now() - written;
   }
-  process.running = !process.pack && is_running_here(process);
+  process.running = !process.pack && is_running_here(process.pid, process.file);
   std::optional<Seconds> end;
   if (manifest) end = end_seen_by_launcher(process, *manifest);
   if (process.running) end = std::chrono::steady_clock::now().time_since_epoch();

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "format/run.hpp"
+#include "format/secrets.hpp"
 #include "model/error.hpp"
 #include "model/file.hpp"
 
@@ -90,7 +91,8 @@ Manifest read_manifest(const File& file) try {
   refuse_newer_format(file.path, *version);
 
   Manifest manifest;
-  json.at("command").get_to(manifest.command);
+  manifest.command =
+      format::command_without_secrets(json.at("command").get<std::vector<std::string>>());
   json.at("host").get_to(manifest.host);
   manifest.processor = json.value("processor", "");
   for (const auto& entry : json.at("executions"))
@@ -98,9 +100,26 @@ Manifest read_manifest(const File& file) try {
   if (json.contains("job")) read_ranks(file.beside(format::ranks_name), manifest);
   return manifest;
 } catch (const nlohmann::json::exception& error) {
-  const std::string_view reason = error.what();
+  std::string_view reason = error.what();
+  // The rest would quote the file, and perhaps a secret.
+  reason = reason.substr(0, reason.find("; last read"));
   throw UnreadableFile(fmt::format("{} is damaged: {}", file.path.string(),
                                    reason.substr(reason.find(' ') + 1, 200)));
+}
+
+std::string read_manifest_bytes(const File& file) {
+  std::string text = file.read(most_manifest_bytes);
+  try {
+    const auto stored = nlohmann::json::parse(text).at("command").get<std::vector<std::string>>();
+    const std::vector<std::string> command = format::command_without_secrets(stored);
+    if (command == stored) return text;
+    auto json = nlohmann::ordered_json::parse(text);
+    json["command"] = command;
+    return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+  } catch (const nlohmann::json::exception&) {
+    // Where its arguments cannot be told apart, none is kept. It stays as unreadable as it was.
+    return text.substr(0, text.find('['));
+  }
 }
 
 }  // namespace quern::model

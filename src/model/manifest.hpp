@@ -33,4 +33,7 @@ struct Manifest {
 /// Throws UnreadableFile, or Error for a newer format.
 Manifest read_manifest(const File& file);
 
+/// The file as it may be passed on, with no credential in its command. Throws UnreadableFile.
+std::string read_manifest_bytes(const File& file);
+
 }  // namespace quern::model

@@ -13,6 +13,7 @@
 #include "model/error.hpp"
 #include "model/file.hpp"
 #include "model/lifetime.hpp"
+#include "model/profile_bytes.hpp"
 #include "model/stack_reader.hpp"
 
 namespace quern::model {
@@ -468,8 +469,7 @@ Process read_profile(const File& file, const std::optional<Manifest>& manifest,
   Process process;
   process.file = file.path;
   process.pack = file.pack;
-  process.contents = std::make_shared<std::string>(
-      file.read(format::max_profile_bytes + format::max_live_chunk_bytes));
+  process.contents = std::make_shared<std::string>(read_profile_bytes(file));
   const format::Header header = checked_header(file.path, *process.contents);
   Reader reader(header, process, most_samples);
   reader.read_blocks(*process.contents);

@@ -67,6 +67,7 @@ add_library(
   sections.cpp
   settings.cpp
   sketching.cpp
+  spare_descriptor.cpp
   warnings.cpp
   causal/actor.cpp
   causal/conductor.cpp

@@ -10,9 +10,10 @@
 #include <cerrno>
 #include <climits>
 
-#include "format/host.hpp"
+#include "format/host_copy.hpp"
 #include "format/run.hpp"
 #include "recorder/io.hpp"
+#include "recorder/spare_descriptor.hpp"
 #include "recorder/warnings.hpp"
 
 namespace quern::recorder {
@@ -32,7 +33,9 @@ int create_unique(const std::string& stem, std::string_view extension, std::stri
   return error;
 }
 
-int create_file(const std::string& path) { return File(path, O_WRONLY | O_CREAT | O_EXCL).error(); }
+int create_file(const std::string& path) {
+  return with_spare_descriptor([&] { return File(path, O_WRONLY | O_CREAT | O_EXCL).error(); });
+}
 
 int create_directory(const std::string& path) { return mkdir(path.c_str(), 0777) == 0 ? 0 : errno; }
 
@@ -58,20 +61,28 @@ int make_run_directory(const Settings& settings, std::string& directory) {
 }
 
 format::Storage storage_for(const std::string& directory) {
-  return format::is_safe_to_map_in(directory) ? format::Storage::mapped : format::Storage::snapshot;
+  return format::needs_snapshots(directory) ? format::Storage::snapshot : format::Storage::mapped;
 }
 
-// A file in the launcher's spool outlives a killed process, and the launcher then saves it. On
-// other hosts there is no spool, and nobody to clear a file away.
+bool map_in_spool(const std::string& spool, const Settings& settings, Destination& destination) {
+  const std::string local = spool + destination.path.substr(destination.directory.size());
+  if (spool.empty() || create_file(local) != 0) return false;
+  if (destination.mapping->open(local, settings.mapping_bytes()) == 0) return true;
+  unlink(local.c_str());
+  return false;
+}
+
+// The launcher's spool is only on its own host. Elsewhere nobody clears away what a killed process
+// leaves, so that must not take memory, as it would in /dev/shm.
 int map_on_this_host(const Settings& settings, Destination& destination) {
-  if (!settings.spool.empty()) {
-    const std::string local =
-        settings.spool + destination.path.substr(destination.directory.size());
-    if (create_file(local) == 0) {
-      if (destination.mapping->open(local, settings.mapping_bytes()) == 0) return 0;
-      unlink(local.c_str());
-    }
+  if (map_in_spool(settings.spool, settings, destination)) return 0;
+  const std::string spool =
+      format::make_spool({std::string(format::read_variable("TMPDIR")), "/tmp"});
+  if (map_in_spool(spool, settings, destination)) {
+    destination.own_spool = spool;
+    return 0;
   }
+  rmdir(spool.c_str());
   return destination.mapping->open("", settings.mapping_bytes());
 }
 

@@ -15,6 +15,7 @@ namespace quern::recorder {
 struct Destination {
   std::string directory;  ///< absolute, since the program may change directory
   std::string path;
+  std::string own_spool;  ///< a folder that was made for this process's host copy, if one was
   format::Storage storage = format::Storage::mapped;
   std::unique_ptr<Mapping> mapping;
 };

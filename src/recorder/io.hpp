@@ -47,7 +47,13 @@ class File {
   /// Returns an errno or zero. A network file system may report a failed write only on closing.
   [[nodiscard]] int write_and_close(std::string_view bytes, std::size_t offset = 0);
 
+  /// The same, for a file that a rename will publish: it survives the host's death.
+  [[nodiscard]] int write_to_disk_and_close(std::string_view bytes);
+
  private:
+  [[nodiscard]] int write_at(std::size_t offset, std::string_view bytes) const;
+  [[nodiscard]] int finish();
+
   HarmlessIo harmless_;
   int descriptor_;
   int error_;

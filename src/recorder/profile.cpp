@@ -5,6 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "format/secret_variables.hpp"
+#include "format/secrets.hpp"
 #include "recorder/warnings.hpp"
 
 namespace quern::recorder {
@@ -42,11 +44,14 @@ void* Profile::append_block(format::Tag tag, const void* head, std::size_t head_
   const std::size_t start = header().used_bytes;
   const std::size_t limit = limit_bytes_ / static_cast<std::size_t>(Priority::essential) *
                             static_cast<std::size_t>(priority);
-  if (!can_grow_ || start - chunk_bytes_ + bytes > limit) return nullptr;
-  if (const int error = mapping_->reserve(start + bytes)) {
-    can_grow_ = false;
+  if (start - chunk_bytes_ + bytes > limit) return nullptr;
+  // While the file cannot grow, new labels are still counted together, in this room.
+  const std::size_t room_for_totals = priority == Priority::essential ? 0 : 4096;
+  if (const int error = mapping_->reserve(start + bytes + room_for_totals)) {
+    if (std::exchange(has_failed_to_grow_, true)) return nullptr;
     count(format::Oddity::write_failed);
-    warn_cannot_write(mapping_->path(), error, "new kernels, regions and Views are not recorded");
+    warn_cannot_write(mapping_->path(), error,
+                      "until it can, new kernels, regions and Views lose their labels");
     return nullptr;
   }
 
@@ -76,11 +81,18 @@ Ref<Text> Profile::intern(std::string_view text, Priority priority) {
 }
 
 void Profile::declare_fact(std::string_view key, std::string_view value) {
-  const std::string fields = std::string(key).append(1, '\0').append(value);
+  std::string masked = format::fact_without_secrets(key, value);
+  if (format::may_hold_secrets(key)) masked = format::without_secret_variables(std::move(masked));
+  const std::string fields = std::string(key).append(1, '\0').append(masked);
   const std::lock_guard lock(mutex_);
   if (append_text<format::Fact>(fields, Priority::new_label) == nullptr) {
     count(format::Oddity::event_dropped);
   }
+}
+
+void Profile::remove_file() {
+  const std::lock_guard lock(mutex_);
+  mapping_->remove_file();
 }
 
 void Profile::count(format::Oddity oddity, Ref<Text> subject, std::uint64_t times) {

@@ -76,7 +76,11 @@ class Profile {
   /// The one Text block with these bytes, or nothing if it is new and there is no room.
   format::Ref<format::Text> intern(std::string_view text, Priority priority = Priority::new_label);
 
+  /// Leaves out what looks like a credential.
   void declare_fact(std::string_view key, std::string_view value);
+
+  /// The profile goes on in memory alone.
+  void remove_file();
 
   void count(format::Oddity oddity, format::Ref<format::Text> subject = {},
              std::uint64_t times = 1);
@@ -102,7 +106,7 @@ class Profile {
   std::size_t chunk_bytes_ = 0;  ///< of all chunks
   std::mutex mutex_;
   std::unordered_set<std::string_view> texts_;  ///< views into the mapping
-  bool can_grow_ = true;
+  bool has_failed_to_grow_ = false;
 };
 
 }  // namespace quern::recorder

@@ -15,25 +15,36 @@ namespace quern::recorder {
 
 class Publisher {
  public:
-  Publisher(Profile& profile, std::string path, std::chrono::milliseconds window);
+  /// `own_spool` is as in Destination.
+  Publisher(Profile& profile, std::string path, std::string own_spool,
+            std::chrono::milliseconds window);
 
-  /// Publishes now, unless nothing has changed. Returns an errno or zero.
-  [[nodiscard]] int publish();
+  /// Publishes now, unless nothing has changed or the disk cannot spare the room. Warns if that
+  /// puts calls at risk.
+  void publish();
+
+  /// As the process exits. It then removes a host copy that no launcher looks after.
+  void publish_last();
 
   /// The thread runs only while it is wanted, or it would keep alive a process whose last thread
   /// has called pthread_exit. The publisher must never be destroyed once the thread has started.
   void set_wanted(bool wanted);
 
  private:
+  [[nodiscard]] int write_snapshot(bool is_last);
+  [[nodiscard]] bool has_room(std::size_t bytes, bool is_last);
+  void warn_of(int error) const;
   void publish_while_wanted();
 
   Profile& profile_;
   std::string path_;
+  std::string own_spool_;
   std::chrono::microseconds pause_;  // short of the window, since saving takes time too
 
   std::mutex publishing_;
   std::vector<std::uint64_t> words_;
   std::uint64_t published_checksum_ = 0;
+  bool is_disk_vast_ = false;
 
   std::mutex state_;
   bool wanted_ = false;

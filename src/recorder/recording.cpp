@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "format/build.hpp"
-#include "format/host.hpp"
+#include "format/host_copy.hpp"
 #include "format/seal.hpp"
 #include "recorder/causal/conductor.hpp"
 #include "recorder/io.hpp"
@@ -67,6 +67,8 @@ Recording* Recording::start(Moment origin, const Recording* parent) {
   recording->profile_.declare_fact(format::fact::host, host);
   recording->profile_.declare_fact(format::fact::command, command_line());
   recording->profile_.declare_fact(format::fact::recorder_version, QUERN_VERSION);
+  if (recording->publisher_ && !recording->profile_.mapping().path().empty())
+    recording->profile_.declare_fact(format::fact::host_copy, "");
   if (const auto& job = recording->settings_.job) {
     if (!job->key.empty())
       recording->profile_.declare_fact(format::fact::job, format::digest_of_job(job->key));
@@ -92,7 +94,8 @@ Recording::Recording(Settings settings, Destination destination, Clock clock,
       points_(profile_),
       range_sink_(find_range_sink(settings_.forward_to)) {
   if (header.storage == format::Storage::snapshot) {
-    publisher_.emplace(profile_, path_, settings_.snapshot_window);
+    publisher_.emplace(profile_, path_, std::move(destination.own_spool),
+                       settings_.snapshot_window);
   }
   if (settings_.trace) trace_.emplace(*settings_.trace, profile_, path_, clock_);
   if (settings_.is_causal) conductor_ = new causal::Conductor(profile_, points_, settings_);
@@ -172,7 +175,7 @@ void Recording::note_exit(std::size_t own_lanes) {
     if (held_lanes_ == own_lanes && !points_.is_any_lent)
       store(header.seal, format::seal_of(&header, header.used_bytes));
   }
-  save();
+  publisher_ ? publisher_->publish_last() : save();
 }
 
 void Recording::refresh_clock_rate() {
@@ -185,9 +188,9 @@ void Recording::refresh_header() {
 }
 
 void Recording::save() {
-  const int error =
-      publisher_ ? publisher_->publish() : (access(path_.c_str(), F_OK) == 0 ? 0 : errno);
-  if (error != 0) warn_cannot_write(path_, error, "its profile is stale or lost");
+  if (publisher_) return publisher_->publish();
+  if (access(path_.c_str(), F_OK) != 0)
+    warn_cannot_write(path_, errno, "its profile is stale or lost");
 }
 
 }  // namespace quern::recorder

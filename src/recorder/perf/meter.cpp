@@ -38,13 +38,16 @@ void explain_once(bool is_hardware, int error, Profile& profile) {
 
 }  // namespace
 
-Meter::Group::Group(pid_t thread, bool is_hardware, Profile& profile) : thread_(thread) {
+void Meter::Group::open(Profile& profile) {
   const HarmlessIo harmless;
+  wants_opening_ = false;
   for (std::size_t index = 0; index < format::countables.size(); ++index) {
-    if (format::countables[index].is_hardware != is_hardware) continue;
-    const int descriptor = open_countable(format::countables[index], thread, leader_);
+    if (format::countables[index].is_hardware != is_hardware_) continue;
+    const int descriptor = open_countable(format::countables[index], thread_, leader_);
     if (leader_ < 0 && !adopt_leader(descriptor)) {
-      explain_once(is_hardware, errno, profile);
+      // The program may have descriptors to spare again by its next kernel.
+      wants_opening_ = descriptor < 0 && (errno == EMFILE || errno == ENFILE);
+      if (!wants_opening_) explain_once(is_hardware_, errno, profile);
       return;
     }
     if (countables_.empty() || members_.emplace_back(descriptor)) countables_.push_back(index);
@@ -77,6 +80,8 @@ Meter::Group::~Group() {
 }
 
 void Meter::Group::read(format::Counts* counts, Profile& profile) {
+  if (wants_opening_ && counts == nullptr) open(profile);
+  if (wants_opening_ && counts != nullptr) profile.count(format::Oddity::counters_closed);
   if (leader_ < 0) return;
   Reading now{};
   if (!is_still_ours() || syscall(SYS_read, leader_, &now, sizeof now) <= 0) {
@@ -97,7 +102,7 @@ void Meter::Group::read(format::Counts* counts, Profile& profile) {
 }
 
 void Meter::add_groups(std::list<Group>& groups, pid_t thread) {
-  for (const bool is_hardware : {false, true}) groups.emplace_back(thread, is_hardware, profile_);
+  for (const bool is_hardware : {false, true}) groups.emplace_back(thread, is_hardware);
 }
 
 void Meter::find_team() {

@@ -30,14 +30,15 @@ class Meter {
   /// The hardware's or the software's events of one thread. They are read together.
   class Group {
    public:
-    Group(pid_t thread, bool is_hardware, Profile& profile);
+    Group(pid_t thread, bool is_hardware) : thread_(thread), is_hardware_(is_hardware) {}
     ~Group();
     Group(const Group&) = delete;
     Group& operator=(const Group&) = delete;
 
     [[nodiscard]] pid_t thread() const { return thread_; }
 
-    /// Adds what was counted since the last time to `counts`, if that is not null.
+    /// Adds what was counted since the last time to `counts`. If that is null, it only starts
+    /// counting, and opens the events unless it has done so or been refused.
     void read(format::Counts* counts, Profile& profile);
 
    private:
@@ -48,10 +49,13 @@ class Meter {
       std::array<std::uint64_t, format::countables.size()> values;
     };
 
+    void open(Profile& profile);
     bool adopt_leader(int descriptor);
     [[nodiscard]] bool is_still_ours() const;
 
     pid_t thread_;
+    bool is_hardware_;
+    bool wants_opening_ = true;
     int leader_ = -1;
     std::uint64_t leader_id_ = 0;
     std::vector<HeldEvent> members_;
@@ -59,7 +63,7 @@ class Meter {
     Reading last_{};
   };
 
-  void add_groups(std::list<Group>& groups, pid_t thread);
+  static void add_groups(std::list<Group>& groups, pid_t thread);
   void find_team();
 
   Profile& profile_;

@@ -6,12 +6,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <memory>
 
 #include "format/affixes.hpp"
 #include "format/values.hpp"
 #include "recorder/io.hpp"
+#include "recorder/spare_descriptor.hpp"
 
 namespace quern::recorder::threads {
 
@@ -26,11 +28,20 @@ std::size_t count() {
 
 std::vector<pid_t> list() {
   const HarmlessIo harmless;
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder), closedir);
+  const pid_t caller = own_id();
   std::vector<pid_t> ids;
-  while (const dirent* entry = listing ? readdir(listing.get()) : nullptr) {
-    if (const auto id = format::parse_number(entry->d_name)) ids.push_back(static_cast<pid_t>(*id));
-  }
+  with_spare_descriptor([&] {
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder), closedir);
+    if (!listing) return errno;
+    while (const dirent* entry = readdir(listing.get())) {
+      if (const auto id = format::parse_number(entry->d_name))
+        ids.push_back(static_cast<pid_t>(*id));
+    }
+    // The thread that had the spare descriptor is none of the program's.
+    if (const pid_t reader = own_id(); reader != caller)
+      ids.erase(std::remove(ids.begin(), ids.end(), reader), ids.end());
+    return 0;
+  });
   return ids;
 }
 

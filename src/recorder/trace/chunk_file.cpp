@@ -2,31 +2,21 @@
 #include "recorder/trace/chunk_file.hpp"
 
 #include <fcntl.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "format/disk_space.hpp"
 #include "format/run.hpp"
 #include "recorder/io.hpp"
 #include "recorder/profile.hpp"
+#include "recorder/spare_descriptor.hpp"
 #include "recorder/warnings.hpp"
 
 namespace quern::recorder::trace {
-namespace {
 
 using format::TraceStop;
-
-// The program may need the disk for its own results. Some file systems give no size.
-bool is_nearly_full(const File& file) {
-  constexpr std::uint64_t enough_bytes = std::uint64_t{1} << 30U;
-  struct statvfs disk {};
-  return fstatvfs(file.descriptor(), &disk) == 0 && disk.f_bavail < disk.f_blocks / 10 &&
-         disk.f_bavail * disk.f_frsize < enough_bytes;
-}
-
-}  // namespace
 
 ChunkFile::ChunkFile(format::Trace& block, std::string profile_path, std::size_t most_chunks,
                      std::optional<Ticks> ring)
@@ -56,16 +46,20 @@ TraceStop ChunkFile::save(format::Chunk& chunk, Ticks now) {
 }
 
 TraceStop ChunkFile::write(const format::Chunk& chunk, std::size_t index, bool grows) {
+  // On a network, asking costs a message to each server. In between, the file at most doubles.
+  constexpr std::size_t chunks_between_checks = 16;
+  const bool checks = index < chunks_between_checks || index % chunks_between_checks == 0;
+  if (grows && checks &&
+      !format::DiskSpace(profile_path_).allows_trace((index + 1) * chunk.block.bytes))
+    return TraceStop::disk_nearly_full;
   // Whoever deleted the run does not want it back.
   const bool creates = block_.file_chunks == 0 && access(profile_path_.c_str(), F_OK) == 0;
   if (creates) unlink(path_.c_str());  // it may be a link to someone's file
-  File file(path_, creates ? O_WRONLY | O_CREAT | O_EXCL : O_WRONLY);
-  // On a network, asking costs a message to each server.
-  constexpr std::size_t chunks_between_checks = 16;
-  if (grows && index % chunks_between_checks == 0 && is_nearly_full(file))
-    return TraceStop::disk_nearly_full;
-  const int error = file.write_and_close({reinterpret_cast<const char*>(&chunk), chunk.block.bytes},
-                                         index * chunk.block.bytes);
+  const int error = with_spare_descriptor([&] {
+    return File(path_, creates ? O_WRONLY | O_CREAT | O_EXCL : O_WRONLY)
+        .write_and_close({reinterpret_cast<const char*>(&chunk), chunk.block.bytes},
+                         index * chunk.block.bytes);
+  });
   if (error == 0) return TraceStop::none;
   if (!std::exchange(has_warned_, true)) warn(cannot_write(path_, error, "its trace stops here"));
   return TraceStop::write_failed;
