@@ -54,6 +54,7 @@ class Launcher {
 
  private:
   bool wants_execution();
+  void start_command();
   Fate execute_once();
   void explain_spent_input() const;
   void save();
@@ -112,6 +113,10 @@ void Launcher::save() {
   save_error_.reset();
   try {
     if (executions_.back().fate) spool_->drain();
+  } catch (const std::system_error& error) {
+    save_error_ = error.code();
+  }
+  try {
     directory_->save(executions_);
   } catch (const std::system_error& error) {
     save_error_ = error.code();
@@ -131,23 +136,38 @@ void Launcher::explain_spent_input() const {
         "pipe can only be read once.");
 }
 
+// The manifest is saved before the command starts, so that a slow disk does not count in its time.
+void Launcher::start_command() {
+  const std::size_t finished = executions_.size();
+  try {
+    parent_.start(request_.command, environment_, [this](pid_t child) {
+      executions_.push_back({child, std::chrono::steady_clock::now(), {}, std::nullopt});
+      if (directory_) spool_->start_keeper();
+      save();
+      executions_.back().started = std::chrono::steady_clock::now();
+    });
+  } catch (const StartFailure&) {
+    executions_.resize(finished);
+    if (finished > 0) save();
+    throw;
+  }
+}
+
 Fate Launcher::execute_once() {
   if (!executions_.empty() && input_start_ >= 0) lseek(STDIN_FILENO, input_start_, SEEK_SET);
   if (!executions_.empty()) ballast_.shift();
   if (directory_)
     environment_[format::variable::execution] =
         std::to_string(earlier_executions_ + executions_.size() + 1);
-  const auto started = std::chrono::steady_clock::now();
-  const pid_t child = parent_.start(request_.command, environment_);
-  Execution& execution = executions_.emplace_back(Execution{child, started, {}, std::nullopt});
-  save();
+  start_command();
+  Execution& execution = executions_.back();
   Supervisor* supervisor = request_.supervisor;
   while (!execution.fate) {
-    execution.fate = parent_.wait_for(
-        child, supervisor != nullptr ? supervisor->next_look() : Supervisor::Moment::max());
+    execution.fate =
+        parent_.wait(supervisor != nullptr ? supervisor->next_look() : Supervisor::Moment::max());
     if (!execution.fate && supervisor != nullptr) supervisor->look();
   }
-  execution.wall = std::chrono::steady_clock::now() - started;
+  execution.wall = parent_.ended_at() - execution.started;
   save();
   return *execution.fate;
 }

@@ -1,73 +1,128 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "launch/spool.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <array>
-#include <cstdlib>
-#include <cstring>
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
 #include <fstream>
-#include <iterator>
+#include <thread>
 
-#include "format/host.hpp"
+#include "format/host_copy.hpp"
 #include "format/options.hpp"
 #include "format/profile.hpp"
-#include "format/run.hpp"
 #include "launch/whole_file.hpp"
 
 namespace quern::launch {
 namespace {
 
 namespace fs = std::filesystem;
+using namespace std::chrono_literals;
 
-std::string contents_of(const fs::path& file) {
-  std::ifstream stream(file, std::ios::binary);
-  return {std::istreambuf_iterator<char>(stream), {}};
+std::vector<fs::path> files_in(const fs::path& folder) {
+  std::error_code no_folder;
+  return {fs::directory_iterator(folder, no_folder), {}};
 }
 
-// A zombie still has a pid, but no longer an executable.
-bool is_running(std::int32_t pid) {
-  std::error_code error;
-  return !fs::read_symlink(fmt::format("/proc/{}/exe", pid), error).empty() ||
-         error == std::errc::permission_denied;
+format::Header header_of(const fs::path& file) {
+  format::Header header{};
+  std::ifstream(file, std::ios::binary).read(reinterpret_cast<char*>(&header), sizeof header);
+  return header;
+}
+
+// A pid alone could be a zombie's, or by now a stranger's.
+bool has_writer(const fs::path& file) {
+  const format::Header header = header_of(file);
+  if (std::error_code gone; header.magic != format::magic) {
+    // Its process is starting, or was killed at that.
+    const auto written = fs::last_write_time(file, gone);
+    return !gone && std::chrono::abs(fs::file_time_type::clock::now() - written) < 1s;
+  }
+  const std::string name = "/" + file.filename().string();
+  std::ifstream mappings(fmt::format("/proc/{}/maps", header.pid));
+  // A process may hide its mappings even from its own user.
+  if (!mappings) return errno == EACCES && kill(header.pid, 0) == 0;
+  for (std::string line; std::getline(mappings, line);) {
+    if (line.find(name) != std::string::npos) return true;
+  }
+  return false;
+}
+
+int open_folder(const fs::path& folder) { return open(folder.c_str(), O_PATH | O_CLOEXEC); }
+
+// A run may be moved while it is written. The kernel knows where it is now.
+fs::path present_place(const fs::path& run, int descriptor) {
+  std::error_code no_proc;
+  const fs::path place = fs::read_symlink(fmt::format("/proc/self/fd/{}", descriptor), no_proc);
+  return fs::is_directory(place, no_proc) ? place : run;
+}
+
+void move_into_run(const fs::path& file, const fs::path& run) {
+  const format::Header header = header_of(file);
+  // Whoever deleted the run does not want it back.
+  if (header.magic == format::magic && fs::exists(run / file.filename())) {
+    std::string contents(std::min<std::uintmax_t>(header.used_bytes, fs::file_size(file)), '\0');
+    if (!std::ifstream(file, std::ios::binary)
+             .read(contents.data(), static_cast<std::streamsize>(contents.size())))
+      throw std::system_error(EIO, std::generic_category());
+    if (!format::DiskSpace(run).allows_last_copy(contents.size()))
+      throw std::system_error(ENOSPC, std::generic_category());
+    replace_file(run / file.filename(), contents);
+  }
+  fs::remove(file);
 }
 
 }  // namespace
 
-Spool::Spool(const Environment& environment, const fs::path& run) : run_(run) {
+Spool::Spool(const Environment& environment, const fs::path& run) : run_(fs::absolute(run)) {
   const std::string storage = value_of(environment, format::option::storage.variable);
-  if (storage == "mapped" || (storage != "snapshot" && format::is_safe_to_map_in(run))) return;
-  const std::array<fs::path, 3> places{value_of(environment, "TMPDIR"), "/tmp", "/dev/shm"};
-  for (const fs::path& place : places) {
-    std::string name = place / "quern-spool-XXXXXX";
-    if (place.is_absolute() && format::is_safe_to_map_in(place) &&
-        mkdtemp(name.data()) != nullptr) {
-      path_ = name;
-      return;
-    }
-  }
+  if (storage == "snapshot" || (storage != "mapped" && format::needs_snapshots(run)))
+    path_ = format::make_spool({value_of(environment, "TMPDIR"), "/tmp", "/dev/shm"});
+  if (!path_.empty()) run_descriptor_ = open_folder(run_);
 }
 
 Spool::~Spool() {
-  if (!path_.empty()) rmdir(path_.c_str());
+  if (run_descriptor_ >= 0) close(run_descriptor_);
+  if (path_.empty() || rmdir(path_.c_str()) == 0 || !keeper_) return;
+  keeper_->leave_behind();
+}
+
+bool Spool::is_in_use() const {
+  const std::vector<fs::path> files = files_in(path_);
+  return std::any_of(files.begin(), files.end(), has_writer);
+}
+
+void Spool::start_keeper() {
+  if (path_.empty() || keeper_) return;
+  keeper_.emplace(std::vector<std::string>{"profile-keeper"}, [this](int socket) { keep(socket); });
+  keeper_->move_to_own_group();
+}
+
+void Spool::keep(int socket) {
+  run_descriptor_ = open_folder(run_);  // a helper inherits none
+  // Nothing is ever sent, so this returns when the launcher is gone.
+  if (char byte = 0; read(socket, &byte, 1) != 0) return;
+  for (auto pause = 2ms;; pause = std::min(2 * pause, 500ms)) {
+    const bool is_last_round = !is_in_use();
+    try {
+      drain();
+    } catch (const std::system_error&) {
+      // The run's snapshot names the file, and a reader looks there.
+    }
+    if (rmdir(path_.c_str()) == 0 || is_last_round) return;
+    std::this_thread::sleep_for(pause);
+  }
 }
 
 void Spool::drain() const {
-  if (path_.empty()) return;
   std::exception_ptr failure;
-  for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(path_), {})) {
-    const std::string contents = contents_of(file);
-    format::Header header{};
-    std::memcpy(&header, contents.data(), std::min(contents.size(), sizeof header));
-    if (header.magic == format::magic && is_running(header.pid)) continue;
+  for (const fs::path& file : files_in(path_)) {
     try {
-      // Whoever deleted the run does not want it back.
-      if (header.magic == format::magic && fs::exists(run_ / file.filename())) {
-        replace_file(run_ / file.filename(),
-                     std::string_view(contents).substr(0, header.used_bytes));
-      }
-      fs::remove(file);
+      if (!has_writer(file)) move_into_run(file, present_place(run_, run_descriptor_));
     } catch (const std::system_error&) {
       failure = std::current_exception();
     }

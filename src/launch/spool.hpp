@@ -4,8 +4,10 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "launch/environment.hpp"
+#include "launch/helper.hpp"
 
 namespace quern::launch {
 
@@ -14,7 +16,7 @@ class Spool {
   /// Makes the folder only if a run at `run` will use snapshots, and there is a place for it.
   Spool(const Environment& environment, const std::filesystem::path& run);
 
-  /// The folder stays while a process that outlived the command still writes in it.
+  /// The folder and its keeper stay while a process that outlived the command still writes in it.
   ~Spool();
   Spool(const Spool&) = delete;
   Spool& operator=(const Spool&) = delete;
@@ -22,12 +24,21 @@ class Spool {
   /// Empty if there is no folder.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
+  /// Starts a process, unless there is one, that a signal to the job's process group does not
+  /// reach. If the launcher is gone first, it saves each profile as its process ends.
+  void start_keeper();
+
   /// Moves the profiles of processes that have ended into the run. Throws std::system_error.
   void drain() const;
 
  private:
+  [[nodiscard]] bool is_in_use() const;
+  void keep(int socket);
+
   std::filesystem::path run_;
+  int run_descriptor_ = -1;
   std::filesystem::path path_;
+  std::optional<Helper> keeper_;
 };
 
 }  // namespace quern::launch
