@@ -2,8 +2,9 @@
 # SPDX-License-Identifier: Apache-2.0
 """Kills recorded programs at random moments, and fills the disk under others.
 
-A killed run must open and hold the program's own count of kernels, or lack only what its loss
-window allows. A full disk must leave the program's output and status as they are without quern.
+A killed run must open and hold the program's own count of kernels. Without its host copy, it may
+lack only what its loss window allows. A full disk must leave the program's output and
+status as they are without quern.
 """
 import argparse
 import contextlib
@@ -43,10 +44,6 @@ class Mode:
     recording: str
     storage: str
     launcher: str  # "spared" by the kill, "killed" with the program, or "absent"
-
-    @property
-    def is_exact(self) -> bool:
-        return self.storage == "mapped" or self.launcher == "spared"
 
     def start(
         self, build: Path, run: Path, spool: Path, *arguments: object
@@ -92,7 +89,7 @@ class Verdict:
 def kill(job: "subprocess.Popen[str]", mode: Mode) -> None:
     if mode.launcher == "spared":
         children = Path(f"/proc/{job.pid}/task/{job.pid}/children")
-        while not children.read_text():
+        while not children.read_text():  # the command comes before the launcher's helpers
             if job.poll() is not None:
                 sys.exit(f"{mode}: the launcher ended with {job.returncode}. Is counted built?")
             time.sleep(0.0002)
@@ -111,7 +108,7 @@ def ends_in(log: Path) -> tuple[int, ...]:
         return struct.unpack(f"{count}q", file.read(8 * count))
 
 
-def judge_kill(quern: Path, folder: Path, mode: Mode) -> Verdict:
+def judge_kill(quern: Path, folder: Path, mode: Mode, is_exact: bool) -> Verdict:
     ends, run = ends_in(folder / "log"), folder / "run"
     result = subprocess.run([quern, "report", "--json", run], capture_output=True, text=True)
     if result.returncode != 0:
@@ -119,7 +116,7 @@ def judge_kill(quern: Path, folder: Path, mode: Mode) -> Verdict:
     report = json.loads(result.stdout)
     calls = sum(kernel["calls"] for kernel in report["kernels"] if kernel["label"] == "work")
     # The program counts a kernel just after quern has.
-    if report["complete"] or calls > len(ends) + 1 or (mode.is_exact and calls < len(ends)):
+    if report["complete"] or calls > len(ends) + 1 or (is_exact and calls < len(ends)):
         return Verdict(f"has {calls} calls of {len(ends)}")
     if mode.recording in ("trace", "threads") and calls > 0:
         export = [str(quern), "export", str(run), "--format=csv", "--table=events", "-o", "-"]
@@ -149,6 +146,21 @@ def judge_kill(quern: Path, folder: Path, mode: Mode) -> Verdict:
     return Verdict(fault, lost_ms(calls), lost_ms(launches))
 
 
+def judge_run(quern: Path, folder: Path, mode: Mode) -> Verdict:
+    """As on the program's host, and then, if no launcher saves its host copy, as on another."""
+    deadline = time.monotonic() + 10
+    while mode.launcher != "absent" and time.monotonic() < deadline:
+        if not any(folder.glob("quern-spool-*/*")):
+            break
+        time.sleep(0.005)
+    verdict = judge_kill(quern, folder, mode, is_exact=True)
+    if verdict.fault or (mode.storage, mode.launcher) != ("snapshot", "absent"):
+        return verdict
+    for spool in folder.glob("quern-spool-*"):
+        shutil.rmtree(spool)
+    return judge_kill(quern, folder, mode, is_exact=False)
+
+
 def measure_kills(build: Path, count: int, within_s: float, chance: random.Random) -> list[Target]:
     verdicts: list[Verdict] = []
     modes = itertools.cycle(MODES)
@@ -164,7 +176,7 @@ def measure_kills(build: Path, count: int, within_s: float, chance: random.Rando
                 file.suffix == ".part" for file in folder.glob("run/*")
             ):
                 continue  # nothing had begun
-            verdicts.append(judge_kill(build / "bin/quern", folder, mode))
+            verdicts.append(judge_run(build / "bin/quern", folder, mode))
         if verdicts[-1].fault:
             print(f"{mode}: {verdicts[-1].fault}", flush=True)
     faults = sum(bool(each.fault) for each in verdicts)

@@ -245,6 +245,15 @@ class Interpreter {
       for (std::thread& thread : threads) thread.join();
     } else if (is("only")) {  // ROUND, or THREAD
       if (round_ == number(1)) run(body);
+    } else if (is("without-descriptors")) {
+      const rlimit limit{64, 64};
+      setrlimit(RLIMIT_NOFILE, &limit);
+      std::vector<int> taken;
+      for (int each = 0; (each = dup(STDOUT_FILENO)) >= 0;) taken.push_back(each);
+      run(body);
+      for (const int each : taken) {
+        if (close(each) != 0) std::puts("a descriptor was closed");
+      }
     } else if (is("detach")) {
       std::thread(run_body, 0).detach();
     } else if (is("at-exit")) {

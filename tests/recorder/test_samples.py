@@ -203,3 +203,9 @@ def test_counters_go_to_the_kernel_that_ran():
 def test_a_program_may_close_the_counters_descriptors():
     report = counted("init; for a 1000; close-descriptors 20000; for b 1000; finalize")
     assert "counters-closed" in report.warnings and report.calls("kernels") == {"a": 1, "b": 1}
+
+
+def test_counters_start_once_the_program_has_descriptors_again():
+    report = counted("init; without-descriptors {; for a 1000; }; for b 1000; finalize")
+    assert "counters-closed" in report.warnings
+    assert report.one("kernels", label="b")["counters"]["cpu_ns"] > 0

@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: Apache-2.0
 """When the run cannot be written, the program goes on."""
 import os
+import re
+import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import QUERN, Report, execute, library, quern, record_alone, script, shell_line, word
+from harness import QUERN, SANITIZE, Report, execute, library, quern, record_alone, script
+from harness import output_of, shell_line, word
 
 GROWTH = "repeat 3000 {; for new$i; for old; }; finalize"
 
@@ -24,19 +27,91 @@ def on_a_small_disk(commands, size="128k"):
     return execute(*private, "sh", "-c", f"{mount} && {commands}")
 
 
-def test_a_disk_that_fills_up_keeps_what_fitted(storage):
+def test_a_disk_that_is_too_small_keeps_what_fitted(storage):
     program = script("init; for old;" + GROWTH)
     command = shell_line(QUERN, "run", "-o", "disk/run", "--storage", storage, "--", *program)
     result = on_a_small_disk(f"{command} && cp -r disk/run run")
     assert_unharmed(result)
-    assert result.stderr.count("The program goes on") == 1 and "No space left" in result.stderr
+    assert result.stderr.count("No space left") == 1
+    report = Report("run")
+    calls = report.calls("kernels")
+    assert calls["old"] == 3001 and sum(calls.values()) == 6001
     if storage == "mapped":
-        report = Report("run")
-        assert report.calls("kernels")["old"] == 3001 and "write-failed" in report.warnings
+        assert "write-failed" in report.warnings
     else:
-        assert not Report("run")["complete"]
+        assert report["complete"] and len(calls) == 3001
         spool = result.stderr.split("The whole profiles are in ")[1].split(".\n")[0]
-        assert Report(spool).calls("kernels")["old"] == 3001
+        assert Report(spool).calls("kernels") == calls
+
+
+@pytest.mark.parametrize("flags", [[], ["--trace"], ["--storage=mapped"], ["--storage=snapshot"]])
+def test_a_profile_leaves_the_disk_to_the_program(flags):
+    """The profile alone would take more than a quarter of it."""
+    results = word("head -c 3000000 /dev/zero > disk/results")
+    program = script(f"init; repeat 9000 {{; for k$i; }}; sleep 30000; shell {results}; finalize")
+    command = shell_line(QUERN, "run", "-o", "disk/run", "--snapshot-ms=5", *flags, "--", *program)
+    assert_unharmed(on_a_small_disk(f"{command} && cp -r disk/run run", size="4m"))
+    calls = Report("run").calls("kernels")
+    assert sum(calls.values()) == 9000
+    assert len(calls) == 9000 or flags == ["--storage=mapped"]
+
+
+def test_labels_are_kept_again_once_the_disk_has_room():
+    fill = word("cat /dev/zero > disk/filler 2> /dev/null; true")
+    program = script(
+        f"init; shell {fill}; repeat 999 {{; for early$i; }}; shell rm%20disk/filler;"
+        "sleep 20000; repeat 999 {; for late$i; }; finalize"
+    )
+    command = shell_line(QUERN, "run", "-o", "disk/run", "--storage=mapped", "--", *program)
+    assert_unharmed(on_a_small_disk(f"{command} && cp -r disk/run run", size="16m"))
+    report = Report("run")
+    calls = report.calls("kernels")
+    assert sum(calls.values()) == 1998 and "write-failed" in report.warnings
+    assert [calls.get(f"late{number}") for number in range(999)] == [1] * 999
+
+
+def test_nothing_is_lost_while_the_program_has_no_descriptor(record):
+    report = record(
+        "init; without-descriptors {; repeat 2000 {; for during$i; }; repeat 90000 {; for k; };"
+        "sleep 20000; }; repeat 500 {; for after$i; }; finalize",
+        "--trace",
+    )
+    assert report.warnings == {} and len(report["kernels"]) == 2501
+    assert "cannot write" not in report.screen
+    events = output_of("export", "run", "--format=csv", "--table=events", "-o", "-")
+    assert events.count('"for"') == 92_500
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="a sanitizer needs descriptors at exit")
+def test_a_program_may_end_with_no_descriptor(storage):
+    steps = "init; without-descriptors {; repeat 999 {; for k$i; }; finalize; exit 0; }"
+    result = record_alone(steps, QUERN_STORAGE=storage)
+    assert (result.returncode, result.stderr) == (0, "")
+    report = Report("run")
+    assert report["complete"] and len(report["kernels"]) == 999
+
+
+@pytest.mark.skipif(bool(SANITIZE) or not shutil.which("strace"), reason="it needs strace")
+def test_a_file_is_on_disk_before_it_takes_the_place_of_another():
+    program = script("init; for k; sleep 30000; for k; finalize")
+    flags = ["-o", "run", "--storage=snapshot", "--snapshot-ms=5"]
+    job = f"{shell_line(QUERN, 'run', *flags, '--', *program)} && {QUERN} pack run"
+    strace = ["strace", "-ff", "-y", "-o", "calls", "-e", "trace=/^(fsync|rename.*)$"]
+    if execute(*strace, "true").returncode != 0:
+        pytest.skip("no process can be traced here")
+    assert execute(*strace, "sh", "-c", job).returncode == 0
+    renamed = set()
+    for thread in Path().glob("calls.*"):
+        synced = set()
+        for line in thread.read_text().splitlines():
+            if match := re.match(r"fsync\(\d+<(.*)>\) += 0", line):
+                synced.add(Path(match[1]))
+            elif line.startswith("rename"):
+                source, target = re.findall('"(.*?)"', line)
+                assert Path(source).resolve() in synced
+                synced.remove(Path(source).resolve())
+                renamed.add(Path(target).suffix)
+    assert renamed == {".json", ".qprof", ".zst"}
 
 
 @pytest.mark.parametrize("launcher", [True, False])
@@ -111,7 +186,7 @@ def test_a_bad_variable_gives_a_warning_and_the_default():
 def test_a_trace_leaves_the_end_of_a_disk_to_the_program():
     command = shell_line(*script("init; repeat 200000 {; for k; }; finalize"))
     result = on_a_small_disk(
-        "{ cat /dev/zero > disk/filler 2> /dev/null; truncate -s -300K disk/filler; "
+        "{ cat /dev/zero > disk/filler 2> /dev/null; truncate -s -700K disk/filler; "
         f"{QUERN} run -q --trace -o disk/run -- {command} && cp -r disk/run . ; }}",
         size="8m",
     )
