@@ -220,6 +220,10 @@ def measure_full_disks(build: Path, count: int, chance: random.Random) -> list[T
             if (lines, job.returncode) != ({alone}, status):
                 print(f"{mode}: status {job.returncode} for {status}, output {lines}", flush=True)
                 harmed += 1
+            # Where TMPDIR was that disk too, a profile that found no room in the run is in /tmp.
+            for profile in disk.glob("run/*.qprof"):
+                for copy in list(Path("/tmp").glob(f"quern-spool-*/{profile.name}")):
+                    shutil.rmtree(copy.parent, ignore_errors=True)
             subprocess.run(["umount", disk], check=True)
             shutil.rmtree(disk)
     print(f"Disks that filled: {dict(outcomes)}")
