@@ -2,13 +2,7 @@
 """What every suite gets: an empty folder, and fixtures for the two storage modes."""
 import pytest
 
-pytest.register_assert_rewrite("harness", "diff.reports", "mpi.jobs")
-
-
-def pytest_configure(config):
-    """See harness.timed."""
-    config.addinivalue_line("markers", "flaky: may be tried again")
-    config.option.only_rerun = ["^assert|^AssertionError"]
+pytest.register_assert_rewrite("harness", "timing", "diff.reports", "mpi.jobs")
 
 
 @pytest.fixture(autouse=True)

@@ -39,11 +39,6 @@ needs_fake_cuda = pytest.mark.skipif(
 )
 
 
-# For a test that compares planted delays with what was found, which a stall can spoil.
-# Only a failed assertion earns another try: harm to the program never does.
-timed = pytest.mark.flaky(reruns=3, reruns_delay=2)
-
-
 def environment(**added):
     """This process's variables, less those that steer quern, Kokkos or a job's launcher."""
     kept = {

@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 
 from diff.reports import Diff
-from harness import QUERN, SANITIZE, SOURCE, Report, execute, timed
-
-pytestmark = timed
+from harness import QUERN, SANITIZE, SOURCE, Report, execute
+from timing import expect_order, timed
 
 
 def run(commands):
@@ -31,6 +30,7 @@ def edit(diff):
 
 
 @pytest.mark.skipif(bool(SANITIZE), reason="the tutorial's program has no sanitizer")
+@timed
 def test_the_advice_leads_from_the_slow_program_to_a_fast_one_with_the_same_answer():
     for folder in ("docs", "cmake"):
         Path(folder).symlink_to(SOURCE / folder)
@@ -40,9 +40,13 @@ def test_the_advice_leads_from_the_slow_program_to_a_fast_one_with_the_same_answ
 
     answers = re.findall("heat along the middle: (.*)", output)
     assert len(answers) == 7 and len(set(answers)) == 1
-    best = [[each["code"] for each in Report(run)["advice"][:1]] for run in ("slow", "better")]
-    assert best == [["launch-bound"], ["allocation-in-loop"]]
+    for run_name, code in (("slow", "launch-bound"), ("better", "allocation-in-loop")):
+        advice = Report(run_name)["advice"]
+        assert code in [each["code"] for each in advice]
+        own = max(each["saves_s"] for each in advice if each["code"] == code)
+        expect_order(advice[0]["saves_s"], own)
     assert "allocation-in-loop" not in [each["code"] for each in Report("fast")["advice"]]
     changes = Diff("slow", "fast").changes
-    assert changes["step"]["ratio"] < 0.5 and changes["diffuse"]["basis"] == "total"
+    expect_order(changes["step"]["ratio"], 0.5)
+    assert changes["diffuse"]["basis"] == "total"
     assert Path("fast.html").exists()

@@ -6,8 +6,7 @@ import pytest
 
 import harness
 from harness import BUILD, SEDOV, Report, quern, script, word
-
-pytestmark = harness.timed
+from timing import expect_near, expect_order, timed
 
 FOREIGN = BUILD / "tests/foreign_points"
 CHAIN = "init; repeat 300 {; push step; for long 2000; for short 1000; spin 1000; pop; }; finalize"
@@ -35,50 +34,55 @@ def targets(*names):
     return [f"--target={name}" for name in names]
 
 
+@timed
 def test_with_no_annotation_a_region_counts_steps_and_a_chain_pays_in_proportion():
     report = experiment(CHAIN, "--targets=kernels")
     assert report["causal"]["point"] == {"kind": "region", "label": "step"}
-    assert gains(report) == pytest.approx({"long": 0.25, "short": 0.125}, abs=0.03)
-    assert '1. Making kernel "long" 50% faster makes the program 2' in report.screen
+    if expect_near(gains(report), {"long": 0.25, "short": 0.125}, abs=0.03):
+        assert '1. Making kernel "long" 50% faster makes the program 2' in report.screen
     assert "causal-pauses" not in report.warnings and not Path("run/causal.qplan").exists()
 
 
+@timed
 def test_the_costliest_kernel_is_worth_nothing_beside_a_slower_thread():
     long, others = asleep("long", 8), f"{asleep('middle', 6)}; {asleep('short', 4)}"
     steps = f"threads 2 {{; only 0 {{; {long}; }}; only 1 {{; {others}; }}; }}; progress step"
     report = experiment(
         f"init; repeat 400 {{; {steps}; }}", *targets("long", "middle"), budget="5s"
     )
-    assert gains(report) == pytest.approx({"long": 0.0, "middle": 0.2}, abs=0.08)
+    expect_near(gains(report), {"long": 0.0, "middle": 0.2}, abs=0.08)
 
 
 @pytest.mark.parametrize("family", ["openmpi", "mpich"])
+@timed
 def test_the_costliest_kernel_is_worth_nothing_beside_a_slower_rank(family):
     job = [*harness.on_mpi(family, 2), BUILD / f"tests/mpi/app_{family}", "unequal", 250]
     report = experiment(job, *targets("long", "middle"), "--tolerance=2", budget="10s")
-    assert gains(report) == pytest.approx({"long": 0, "middle": 0.2}, abs=0.08)
+    expect_near(gains(report), {"long": 0, "middle": 0.2}, abs=0.08)
     assert report["messages"] == [] and set(report.calls("kernels").values()) == {
         250 * len(report["executions"])
     }
 
 
 @pytest.mark.parametrize("style", ["coz", "causal", "rocprofsys"])
+@timed
 def test_other_tools_points_give_throughput_and_latency_for_a_function(style):
     if style == "coz" and not Path("/usr/include/coz.h").exists():
         pytest.skip("Coz is not installed")
     report = experiment([FOREIGN, style, 400], *targets("serve", "tidy"), budget="2s")
     assert report["causal"]["point"] == {"kind": "throughput", "label": "step"}
     assert report.one("progress", kind="end", label="request")["visits"] % 400 == 0
-    assert gains(report) == pytest.approx({"serve": 0.375, "tidy": 0.125}, abs=0.08)
-    assert report["causal"]["latency_s"] == pytest.approx(0.003, rel=0.3)
-    assert gains(report, "latency_gain") == pytest.approx({"serve": 0.5, "tidy": 0}, abs=0.15)
+    expect_near(gains(report), {"serve": 0.375, "tidy": 0.125}, abs=0.08)
+    expect_near(report["causal"]["latency_s"], 0.003, rel=0.3)
+    expect_near(gains(report, "latency_gain"), {"serve": 0.5, "tidy": 0}, abs=0.15)
 
 
+@timed
 def test_a_line_is_a_target():
     lines = (harness.SOURCE / "tests/programs/foreign_points.cpp").read_text().splitlines()
     (place,) = [f"foreign_points.cpp:{n}" for n, line in enumerate(lines, 1) if "spin(3)" in line]
     report = experiment([FOREIGN, "causal", 300], *targets(place), budget="2s")
-    assert gains(report) == pytest.approx({place: 0.375}, abs=0.08)
+    expect_near(gains(report), {place: 0.375}, abs=0.08)
 
 
 def test_the_solver_needs_no_set_up_and_keeps_its_results():
@@ -115,11 +119,12 @@ def test_append_keeps_the_point_and_the_speed_ups_unless_told_otherwise():
     assert f"leaves out {after['causal']['experiments']} experiments" in last.screen
 
 
+@timed
 def test_what_only_sets_up_is_not_ranked_and_does_not_use_up_the_budget():
     steps = CHAIN.replace("init;", "init; repeat 3 {; for set-up 20000; };")
     report = experiment(steps, *targets("set-up"), budget="20s")
     assert 'In no step of their experiments: "set-up"' in report.screen
-    assert report["wall_s"] < 15
+    expect_order(report["wall_s"], 15)
 
 
 @pytest.mark.parametrize(

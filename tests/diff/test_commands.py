@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from diff.reports import Diff, diff
-from harness import quern, script, shell_line, timed
+from harness import quern, script, shell_line
 
 ALLOCATION = "allocate Host scratch 2 8; deallocate Host scratch 2 8;"
 COPY = "copy Host a Host b 8;"
@@ -58,7 +58,6 @@ def test_one_more_in_each_step_is_shown_however_small(extra, counts):
     assert counts_of(Diff("--run", "--budget=1ms", command("a"), command("b", extra))) == counts
 
 
-@timed
 def test_commands_take_turns_until_the_verdict_is_firm_and_leave_nothing():
     old, new = f"echo a >> log; {command('a')}", f"echo b >> log; {command('b', '', 1000)}"
     result = Diff("--run", "--fail-over=5", "--budget=200s", old, new, status=1)

@@ -6,13 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, SOURCE, Report, execute, quern, timed
+from harness import BUILD, SOURCE, Report, execute, quern
+from timing import expect_order, timed
 
 SUITE = BUILD / "tests/package/kernel_benchmarks"
-pytestmark = [
-    pytest.mark.skipif(not SUITE.exists(), reason="the build found no Google Benchmark"),
-    timed,
-]
+pytestmark = pytest.mark.skipif(not SUITE.exists(), reason="the build found no Google Benchmark")
 QUICK = ["--benchmark_min_time=0.02", "--quern_copy_bandwidth=0"]
 
 
@@ -24,9 +22,10 @@ def measure(pattern, *flags, status=0):
     return {case["name"].replace("/manual_time", ""): case for case in cases}
 
 
+@timed
 def test_set_up_is_left_out_and_the_body_counted_to_its_end():
     case = measure("with_set_up/500")["with_set_up/500"]
-    assert 500e-6 <= case["min_s"] < 1e-3
+    expect_order(500e-6, case["min_s"], 1e-3)
 
 
 def test_a_long_set_up_stops_at_its_cap_and_says_so():
@@ -37,9 +36,11 @@ def test_a_long_set_up_stops_at_its_cap_and_says_so():
     assert case["real_time"] >= 10_000  # ns, though fewer calls were made than asked for
 
 
+@timed
 def test_slow_first_calls_are_reported_apart():
     case = measure("slow_start", "--benchmark_min_time=0.001")["slow_start"]
-    assert case["first_s"] >= 6e-3 and 1e-3 <= case["min_s"] < 6e-3
+    expect_order(1e-3, case["min_s"], 5.9e-3)
+    assert case["first_s"] >= 6e-3
     assert case["calls"] <= 5  # so all would have been slow, but for the warm-up
 
 
@@ -61,12 +62,13 @@ def test_a_sweep_covers_types_layouts_and_sizes_and_counts_bytes():
     assert case["%copy"] == pytest.approx(case["GB/s"] * 5)
 
 
+@timed
 def test_a_case_is_broken_down_by_kernel_whatever_the_labels():
     case = measure("two_kernels", "--quern_kernels")["two_kernels"]
     kernels = {key: value for key, value in case.items() if key.startswith("kernel:")}
     assert set(kernels) == {"kernel:short", 'kernel:"long"\\\\x0A\\xFF'}
     assert kernels.pop("kernel:short") >= 100e-6 and kernels.popitem()[1] >= 400e-6
-    assert case["plan_s"] >= 3e-3 > case["min_s"]
+    expect_order(case["min_s"], 3e-3, case["plan_s"])
 
 
 def test_under_quern_each_case_is_a_region_and_flushing_precedes_each_call():

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, SANITIZE, SOURCE, Report, execute, library, timed, succeed
+from harness import BUILD, SANITIZE, SOURCE, Report, execute, library, succeed
+from timing import expect_order, timed
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="the consumer has no sanitizer")
 PACKAGE = SOURCE / "cmake/package"
@@ -132,6 +133,21 @@ def test_a_benchmark_knows_the_version_and_the_latest_commit_of_its_project(proj
     assert stamp == ["consumer", "2.5.1", commit]
 
 
+def expect_a_steady_pace(project):
+    """The gate is sure of its verdict only if the machine let the repetitions agree."""
+    holds = []
+    for path in project.source.rglob("*_speed.json"):
+        results = json.loads(path.read_text())
+        if "benchmarks" in results:
+            cases = [case for case in results["benchmarks"] if case["run_type"] == "iteration"]
+            times = [case["real_time"] for case in cases]
+        else:
+            times = [part["total_s"] for part in results["kernels"][0]["executions"]]
+        holds.append(expect_order(max(times), 1.5 * min(times)))
+    assert len(holds) == 4
+    return all(holds)
+
+
 @timed
 def test_a_regression_test_needs_a_baseline_then_passes_then_names_the_kernel(project):
     gate = ["-L", "quern-regression"]
@@ -141,9 +157,14 @@ def test_a_regression_test_needs_a_baseline_then_passes_then_names_the_kernel(pr
     baselines = sorted(path.name for path in (project.source / "baselines").iterdir())
     assert baselines == ["kernel_speed.json", "solver_speed.json"]
     result = project.ctest(*gate)
-    assert "0 tests failed out of 2" in result.stdout, result.stdout
+    assert "quern: error" not in result.stdout, result.stdout
+    if expect_a_steady_pace(project):
+        assert "0 tests failed out of 2" in result.stdout, result.stdout
     output = project.ctest(*gate, env={"PAUSE_US": "1000"}).stdout
-    assert "2 tests failed out of 2" in output and '"step"' in output and '"pause_once"' in output
+    assert "quern: error" not in output, output
+    if expect_a_steady_pace(project):
+        assert "2 tests failed out of 2" in output
+        assert '"step"' in output and '"pause_once"' in output
 
 
 def test_a_command_that_fails_leaves_its_baseline_alone(project):

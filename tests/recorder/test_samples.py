@@ -8,6 +8,7 @@ import pytest
 
 import harness
 from harness import BUILD, SAMPLED, SANITIZE, SOURCE, Report, execute, output_of, quern
+from timing import expect_near, expect_order, timed
 
 LINES = (SOURCE / "tests/programs/sampled.cpp").read_text().splitlines()
 TOUCHY = BUILD / "tests/touchy"
@@ -45,12 +46,13 @@ def stacks_of(report):
 
 
 @needs_true_stacks
-@harness.timed
+@timed
 def test_optimised_code_has_its_shares_lines_and_callers():
     report, truth = sample_split("--sample-hz=2000", milliseconds=1500)
     found, whole = outside(report), report["sampling"]["cpu_s"]
-    assert whole == pytest.approx(1.5, rel=0.2) and report["sampling"]["partial"] < 10
-    assert {name: found[name]["cpu_s"] / whole for name in truth} == pytest.approx(truth, abs=0.07)
+    expect_near(whole, 1.5, rel=0.2)
+    assert report["sampling"]["partial"] < 10
+    expect_near({name: found[name]["cpu_s"] / whole for name in truth}, truth, abs=0.07)
     assert found["split::inlined"]["line"] == line_of("void inlined(")
     assert "memset" in found["split::in_library"]["callee"]
     stack, names = max(
@@ -141,7 +143,7 @@ def test_a_plugin_may_wait_for_a_thread_as_it_loads_and_be_rewritten_afterwards(
     assert any({"load_plugins", "run_plugin"} <= set(names) for _, names in stacks_of(report))
 
 
-@harness.timed
+@timed
 def test_samples_sit_under_their_own_threads_calls(record):
     report = record(
         "init; push outer; for first 100000; threads 2 {; push own$i; spin 100000; pop; }; pop;"
@@ -150,7 +152,7 @@ def test_samples_sit_under_their_own_threads_calls(record):
     )
     labels = {node["id"]: node["label"] for node in report["tree"]}
     assert {"first", "own0", "own1"} <= {labels.get(stack["id"]) for stack in report["stacks"]}
-    assert report["sampling"]["cpu_s"] < 0.4
+    expect_order(report["sampling"]["cpu_s"], 0.4)
 
 
 def test_a_killed_program_keeps_its_samples(record):
@@ -170,7 +172,6 @@ def test_a_program_with_no_events_can_be_sampled_from_its_start():
     assert "spin_until" in outside(report)
 
 
-@harness.timed
 def test_where_perf_events_are_forbidden_a_timer_samples_and_the_report_says_so():
     flags = ["--sample-hz=5000", "--counters"]
     program = [WITHOUT_PERF, *harness.script("init; for k 200000; finalize")]
@@ -187,14 +188,14 @@ def counted(steps):
     return report
 
 
-@harness.timed
+@timed
 def test_counters_go_to_the_kernel_that_ran():
     report = counted(
         "init; repeat 2 {; for busy 50000; spin 50000; begin for idle; sleep 50000; end for idle; }"
     )
     busy, idle = (report.one("kernels", label=label) for label in ("busy", "idle"))
-    assert 0.01 < busy["counters"]["cpu_ns"] / 1e9 <= 1.05 * busy["total_s"]
-    assert idle["counters"]["cpu_ns"] / 1e9 < 0.01
+    expect_order(0.01, busy["counters"]["cpu_ns"] / 1e9, 1.05 * busy["total_s"])
+    expect_order(idle["counters"]["cpu_ns"] / 1e9, 0.01)
     lacks_hardware = "no-hardware-counters" in report.warnings
     assert (busy["counters"].get("instructions") is None) == lacks_hardware
     assert "page faults" in output_of("report", "run", "--counters")

@@ -21,10 +21,10 @@ from harness import (
     record,
     script,
     shell_line,
-    timed,
     word,
 )
 from mpi.jobs import PROGRAMS, command_for, each_mpi
+from timing import expect_order, timed
 
 
 @contextlib.contextmanager
@@ -74,9 +74,8 @@ def test_a_deadlock_shows_its_ranks_and_regions(family, storage):
         "deadlock > step > halo > MPI_Recv": [1, 2],
         "deadlock > step > norm > MPI_Barrier": [0, 3],
     }
-    assert all(
-        2 < place["shortest_s"] <= place["longest_s"] < live["wall_s"] for place in live["places"]
-    )
+    for place in live["places"]:
+        expect_order(2, place["shortest_s"], place["longest_s"], live["wall_s"])
     assert "4 of 4 running" in text and "No call has begun or ended for" in text
     assert [line.split()[0] for line in text.splitlines() if "> MPI_Recv" in line] == ["1..2"]
 
@@ -95,9 +94,11 @@ def test_rates_are_of_the_last_interval_and_memory_is_of_now(storage):
     ):
         look_until(lambda live: live["rates"])
         live = look_until(lambda live: live["rates"], "500ms")
-    kernel, copy = live["rates"]
+    copy, kernel = sorted(live["rates"], key=lambda rate: rate["kind"] != "copy")
     assert (kernel["name"], copy["kind"]) == ("late", "copy")
-    assert 0 < kernel["calls_per_s"] < 1100 and 0 < kernel["share"] < 1.1
+    assert kernel["calls_per_s"] > 0 and kernel["share"] > 0
+    expect_order(copy["share"], kernel["share"], 1.1)
+    expect_order(0.0009, 1 / kernel["calls_per_s"])
     assert copy["bytes_per_s"] == pytest.approx(500 * copy["calls_per_s"], rel=0.02)
     assert live["memory"] == [
         {"space": "Host", "live_bytes": 1000, "peak_bytes": 5000, "growth_bytes_per_s": 0}
