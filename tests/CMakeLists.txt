@@ -21,6 +21,7 @@ if(QUERN_BUILD_CLI)
     analysis/distribution_test.cpp
     analysis/function_names_test.cpp
     analysis/kernel_names_test.cpp
+    analysis/predictions_test.cpp
     analysis/statistics_test.cpp
     format/values_test.cpp
     model/damage_test.cpp

@@ -4,7 +4,7 @@ quern_add_layer(
   USES quern_model quern_text
   SOURCES advice/advice.cpp
           advice/allocation_in_loop.cpp
-          advice/casebook.cpp
+          advice/advice_input.cpp
           advice/debug_build.cpp
           advice/growing_memory.cpp
           advice/idle_fences.cpp
@@ -22,6 +22,7 @@ quern_add_layer(
           advice/unbound_threads.cpp
           advice/unlabelled_kernels.cpp
           breakdown.cpp
+          causal/cycle.cpp
           causal/experiment_totals.cpp
           causal/planner.cpp
           causal/predictions.cpp

@@ -39,6 +39,8 @@ Resources resources_of(const model::Process& process, Labels& labels) {
     resources.are_bound = *bound != 0;
   resources.cpus = labels.keep(process.fact(format::fact::cpus).value_or(""));
   resources.host_cpus = process.number_fact(format::fact::host_cpus).value_or(0);
+  resources.cpu_wait =
+      std::chrono::milliseconds(process.number_fact(format::fact::cpu_wait_ms).value_or(0));
   if (const auto gpus = process.fact(format::fact::gpus)) {
     for (const std::string_view gpu : model::split_fields(*gpus))
       resources.gpus.push_back(labels.keep(gpu));

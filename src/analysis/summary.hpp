@@ -322,6 +322,7 @@ struct Resources {
   std::optional<bool> are_bound;  ///< nothing without OpenMP
   std::string_view cpus;          ///< see format::fact::cpus
   std::uint32_t host_cpus = 0;
+  Seconds cpu_wait{};  ///< for which its first thread was ready to run, and others had the CPU
   std::vector<std::string_view> gpus;  ///< the identity of each that it could see, by number
   std::map<std::uint32_t, Seconds> gpus_busy;  ///< those that it used
 };

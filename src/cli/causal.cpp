@@ -104,7 +104,8 @@ Command causal_command() {
        "Experiment for no longer than this (default 60s); an execution is never cut short",
        [&](Text text) { arguments.budget = duration_from(text); }},
       {"--tolerance", "POINTS",
-       "Stop sooner, once each interval is within this many points either way (default 1)",
+       "Repeat the command no more once each interval is within this many points either way "
+       "(default 1)",
        [&](Text text) { wishes.margin = fraction_from_percent(text); }},
       {"--progress", "NAME",
        "The progress point, region or kernel that counts the program's steps; without it, quern "

@@ -48,6 +48,7 @@ void Experimenter::revise_plan() try {
   analysis::Proposal proposal = analysis::propose(summary, wishes_);
   obstacle_ = std::move(proposal.obstacle);
   if (!proposal.plan) return;
+  open_targets_ = proposal.open_targets;
   for (format::Target& target : proposal.plan->targets)
     target.code = code_of(target, *summary.samples, *binaries_);
   publish(std::move(*proposal.plan));
@@ -60,12 +61,11 @@ void Experimenter::show_progress() {
   if (quiet_ || !plan_ || !obstacle_.empty() || now < shown_at_ + usual_interval) return;
   shown_at_ = now;
   const double spent = std::min(analysis::Seconds(now - began_) / budget_, 1.0);
-  const std::size_t open = plan_->targets.size();
-  complain(fmt::format("{}{} of {}, {}; {}", isatty(STDERR_FILENO) != 0 ? bar(spent, 12) + " " : "",
-                       time_text(now - began_), time_text(budget_),
-                       count_text(experiments_, "experiment"),
-                       open > 0 ? count_text(open, "target needs|targets need") + " more"
-                                : "the program now runs on to its end"));
+  complain(fmt::format(
+      "{}{} of {}, {}; {}", isatty(STDERR_FILENO) != 0 ? bar(spent, 12) + " " : "",
+      time_text(now - began_), time_text(budget_), count_text(experiments_, "experiment"),
+      open_targets_ > 0 ? count_text(open_targets_, "target needs|targets need") + " more"
+                        : "the program now runs on to its end"));
 }
 
 // Reading the run takes a core from the program, so it is done seldom once there is a plan.
@@ -76,11 +76,10 @@ void Experimenter::look() {
   const Moment now = Clock::now();
   const Clock::duration interval = std::min<Clock::duration>(now - began_, usual_interval);
   next_look_ = std::min(now + std::max(interval, plan_ ? 10 * (now - before) : 0s), end);
-  const bool is_over = now >= end || (plan_ && plan_->targets.empty());
-  if (is_over) {
+  if (now >= end) {
     next_look_ = Moment::max();
     shown_at_ = {};
-    if (plan_) plan_->targets.clear();
+    open_targets_ = 0;
     std::error_code ignored;
     std::filesystem::remove(run_ / format::plan_name, ignored);
   }
@@ -103,7 +102,7 @@ bool Experimenter::wants_execution(const std::filesystem::path& run) {
   }
   revise_plan();
   if (!is_first) {
-    if (!obstacle_.empty() || plan_->targets.empty() || Clock::now() + last_took > began_ + budget_)
+    if (!obstacle_.empty() || open_targets_ == 0 || Clock::now() + last_took > began_ + budget_)
       return false;
     if (experiments_before_ == experiments_) {
       obstacle_ = fmt::format(

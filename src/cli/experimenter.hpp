@@ -45,12 +45,13 @@ class Experimenter : public launch::Supervisor {
 
   Moment began_;
   Moment execution_began_;  ///< zero before the first
-  Moment next_look_;        ///< the maximum once the budget is spent or no target needs more
+  Moment next_look_;        ///< the maximum once the budget is spent
   Moment shown_at_;         ///< of the latest line of progress
   std::uint32_t executions_ = 0;
 
   std::string obstacle_;
   std::optional<format::Plan> plan_;
+  std::size_t open_targets_ = 0;
   std::uint64_t experiments_ = 0;
   std::optional<std::uint64_t> experiments_before_;  ///< this execution, if it began with a plan
 };

@@ -73,7 +73,32 @@ struct Experiment {
   Readings readings;
 };
 
-static_assert(sizeof(Progress) == 32 && sizeof(Experiment) == 112,
+/// The time in one kernel or region of the plan, during the latest Experiment before this block.
+/// Each of them has one, whichever was sped up.
+struct TargetTime {
+  static constexpr Tag tag = Tag::target_time;
+  BlockHeader block;
+  Ref<Text> target;
+  TargetKind target_kind;
+  std::array<std::uint8_t, 3> unused;
+  std::uint64_t in_target_ns;  ///< summed over threads
+};
+
+/// In which steps a kernel or a region ends. What comes before the first step is left out.
+struct Recurrence {
+  static constexpr Tag tag = Tag::recurrence;
+  BlockHeader block;
+  Ref<Text> label;
+  Ref<Text> point;  ///< that counts the steps
+  PointKind kind;
+  PointKind point_kind;
+  std::array<std::uint8_t, 6> unused;
+  std::uint64_t latest_step;
+  std::uint64_t longest_gap;  ///< in steps: 1 if it is in each, 0 until it has been in two
+};
+
+static_assert(sizeof(Progress) == 32 && sizeof(Experiment) == 112 && sizeof(TargetTime) == 24 &&
+                  sizeof(Recurrence) == 40,
               "stored runs depend on these layouts");
 
 }  // namespace quern::format

@@ -58,6 +58,8 @@ enum class Tag : std::uint32_t {
   counts,
   progress,  ///< see causal.hpp
   experiment,
+  target_time,
+  recurrence,
 };
 
 struct BlockHeader {
@@ -87,7 +89,8 @@ inline constexpr const char* recorder_version = "quern.version";
 inline constexpr const char* openmp_threads = "quern.openmp_threads";
 inline constexpr const char* openmp_bound = "quern.openmp_bound";  ///< 0 or 1
 inline constexpr const char* cpus = "quern.cpus";  ///< that its threads may use, as in "0..3,8..8"
-inline constexpr const char* host_cpus = "quern.host_cpus";  ///< how many the host has
+inline constexpr const char* host_cpus = "quern.host_cpus";      ///< how many the host has
+inline constexpr const char* cpu_wait_ms = "quern.cpu_wait_ms";  ///< of its first thread, for a CPU
 inline constexpr const char* unoptimised = "quern.unoptimised";
 inline constexpr const char* gpus = "quern.gpus";  ///< a field with the UUID of each that it sees
 inline constexpr const char* displaced_tool = "quern.displaced_tool";

@@ -184,10 +184,23 @@ struct ProgressPoint {
 };
 
 struct Experiment {
+  struct TargetTime {
+    format::TargetKind kind;
+    std::string_view label;
+    std::uint64_t in_target_ns;
+  };
+
   format::Experiment block;  ///< its labels are the three below
   std::string_view point;
   std::optional<std::string_view> latency;
   std::string_view target;
+  std::vector<TargetTime> target_times;
+};
+
+struct Recurrence {
+  format::Recurrence block;  ///< its labels are the two below
+  std::string_view label;
+  std::string_view point;
 };
 
 /// What the profile holds of its process's trace. trace_reader.hpp turns it into events.
@@ -251,6 +264,7 @@ struct Process {
   std::vector<std::pair<NodeIndex, EventCounts>> event_counts;
   std::vector<ProgressPoint> progress;
   std::vector<Experiment> experiments;
+  std::vector<Recurrence> recurrences;
   std::vector<OddityCount> oddities;
   std::optional<Trace> trace;
   Untimely before_initialising;

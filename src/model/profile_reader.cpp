@@ -74,6 +74,8 @@ class Reader {
   bool read_counts(const format::Counts& block);
   bool read_progress(const format::Progress& block);
   bool read_experiment(const format::Experiment& block);
+  bool read_target_time(const format::TargetTime& block);
+  bool read_recurrence(const format::Recurrence& block);
   void note_for_trace(Trace::Block block);
   void note_if_untimely(const format::Node& block, NodeIndex index);
   void read_identity();
@@ -150,6 +152,8 @@ bool Reader::read_block(format::Tag tag, std::string_view bytes) {
     case format::Tag::counts: return read_as(bytes, &Reader::read_counts);
     case format::Tag::progress: return read_as(bytes, &Reader::read_progress);
     case format::Tag::experiment: return read_as(bytes, &Reader::read_experiment);
+    case format::Tag::target_time: return read_as(bytes, &Reader::read_target_time);
+    case format::Tag::recurrence: return read_as(bytes, &Reader::read_recurrence);
   }
   return true;  // from a later release
 }
@@ -374,8 +378,22 @@ bool Reader::read_experiment(const format::Experiment& block) {
     return false;
   if (block.readings.visits > 0 && block.readings.elapsed_ns > 0)
     process_.experiments.push_back(
-        {block, *point, text(block.latency), text(block.target).value_or("")});
+        {block, *point, text(block.latency), text(block.target).value_or(""), {}});
   return true;
+}
+
+bool Reader::read_target_time(const format::TargetTime& block) {
+  const auto label = text(block.target);
+  if (label && !process_.experiments.empty())
+    process_.experiments.back().target_times.push_back(
+        {block.target_kind, *label, block.in_target_ns});
+  return label.has_value();
+}
+
+bool Reader::read_recurrence(const format::Recurrence& block) {
+  const auto [label, point] = std::pair(text(block.label), text(block.point));
+  if (label && point) process_.recurrences.push_back({block, *label, *point});
+  return label && point;
 }
 
 void Reader::note_for_trace(Trace::Block block) {

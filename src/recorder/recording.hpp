@@ -32,7 +32,8 @@ namespace quern::recorder {
 
 namespace causal {
 class Conductor;
-}
+struct Ends;
+}  // namespace causal
 namespace sampler {
 class Sampler;
 }
@@ -45,7 +46,7 @@ struct alignas(128) Lane {
   Counters counters;
   std::string scratch;  ///< for joining a label's fields
   mpi::Scratch mpi_scratch;
-  std::unordered_map<std::uint32_t, std::uint64_t*> end_counts;  ///< by node, for experiments
+  std::unordered_map<std::uint32_t, causal::Ends*> end_counts;  ///< by node, for experiments
 
   // With any of these, the thread leaves the usual hot path, which knows nothing of them.
   std::optional<trace::Writer> trace;

@@ -66,6 +66,11 @@ void draw_method(Page& page, const Causal& causal) {
       is_own ? "the progress point" : fmt::format("the ends of {}", format::name_of(kind)),
       kind == PointKind::kernel ? name_kernel(label).name : shown_name(label),
       is_own ? "" : " (--progress chooses another)");
+  if (causal.cycle > 1)
+    text += fmt::format(" Some work comes only once in {}.", count_text(causal.cycle, "step"));
+  if (causal.coverage && *causal.coverage < 0.5)
+    text += fmt::format(" The answer holds for the {} of the steps that were measured.",
+                        share_text(*causal.coverage));
   if (causal.by_other_points > 0)
     text += fmt::format(" That leaves out {} by another point.",
                         count_text(causal.by_other_points, "experiment"));

@@ -59,6 +59,8 @@ Json describe_method(const Causal& causal) {
                                         {"label", as_utf8(causal.point->second)}}
                                  : Json()},
           {"step_s", causal.step.count()},
+          {"cycle_steps", causal.cycle},
+          {"coverage", causal.coverage ? Json(*causal.coverage) : Json()},
           {"latency_point", causal.latency_point ? Json(as_utf8(*causal.latency_point)) : Json()},
           {"latency_s", causal.latency_point ? Json(causal.latency.count()) : Json()},
           {"ranked_by_percent", causal.percent},

@@ -12,6 +12,13 @@ from timing import expect_order, timed
 pytestmark = pytest.mark.skipif(
     not (BUILD / "tests/advice/twins").exists(), reason="a sanitizer would distort the times"
 )
+TIMED_RULES = (
+    "launch-bound",
+    "needless-initialisation",
+    "rank-imbalance",
+    "serial-time",
+    "slowing-kernel",
+)
 backend = functools.cache(lambda: backend_of(BUILD))
 
 
@@ -46,7 +53,7 @@ def test_a_rule_fires_on_the_fault_and_not_on_its_mended_twin(twins):
     )
     expect_no_advice(mended)
     # These rules fire when one measured time exceeds another.
-    if twins.code in ("rank-imbalance", "slowing-kernel", "launch-bound", "serial-time"):
+    if twins.code in TIMED_RULES:
         if not expect_order(0.002, sum(each["saves_s"] for each in faulty)):
             return
     (found,) = faulty

@@ -22,7 +22,11 @@ def experiment(program, *flags, budget="3s", status=0):
 
 
 def gains(report, key="gain"):
-    return {each["name"]: each["speedups"][0][key]["value"] for each in report["predictions"]}
+    """A stall can leave too few experiments for a figure, which then counts as a time far off."""
+    return {
+        each["name"]: (each["speedups"][0][key] or {"value": -1})["value"]
+        for each in report["predictions"]
+    }
 
 
 def asleep(label, milliseconds):
@@ -41,6 +45,37 @@ def test_with_no_annotation_a_region_counts_steps_and_a_chain_pays_in_proportion
     if expect_near(gains(report), {"long": 0.25, "short": 0.125}, abs=0.03):
         assert '1. Making kernel "long" 50% faster makes the program 2' in report.screen
     assert "causal-pauses" not in report.warnings and not Path("run/causal.qplan").exists()
+
+
+def with_rare(work, steps, cycles):
+    """Each cycle has the work once, and then that many steps of a kernel that takes 2 ms."""
+    return f"repeat {cycles} {{; {work}; repeat {steps} {{; for force 2000; }}; }};"
+
+
+@timed
+def test_a_kernel_in_one_step_of_twenty_gets_its_share_and_so_does_the_rest():
+    set_up = "repeat 3 {; for rebuild 100000; };"
+    report = experiment(f"init; {set_up} {with_rare('for rebuild 10000', 20, 30)}", budget="2s")
+    assert report["causal"]["cycle_steps"] == 20 and "only once in 20 steps" in report.screen
+    expect_near(gains(report), {"force": 0.4, "rebuild": 0.1}, abs=0.03)
+
+
+@timed
+def test_rare_work_is_found_though_the_first_steps_agreed_without_it():
+    steps = "init; repeat 300 {; for force 2000; };" + with_rare("for output 100000", 100, 7)
+    report = experiment(steps, "--progress=force", "--tolerance=5")
+    assert report["causal"]["cycle_steps"] == 100
+    expect_near(gains(report), {"force": 0.37, "output": 0.13}, abs=0.04)
+
+
+@timed
+def test_a_rare_kernel_pays_in_part_beside_another_thread():
+    """A cycle takes 40 ms and the longer of the two. So halving the rebuild saves 10 of 80."""
+    both = f"only 0 {{; {asleep('rebuild', 40)}; }}; only 1 {{; {asleep('beside', 30)}; }}"
+    steps = "init;" + with_rare(f"threads 2 {{; {both}; }}", 20, 40)
+    report = experiment(steps, *targets("rebuild"), "--progress=force", "--tolerance=2")
+    assert report["causal"]["cycle_steps"] == 20
+    expect_near(gains(report), {"rebuild": 0.125}, abs=0.05)
 
 
 @timed

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analysis/advice/rules.hpp"
+#include "analysis/causal/causal.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -32,31 +33,35 @@ bool weigh(Advice& found, const advice::Rule& rule, const Split& split) {
       found.saves / static_cast<double>(std::max<std::uint64_t>(split.threads, 1));
   found.weight = found.saves / split.whole;
   found.gain =
-      fmt::format("about {} ({})", rough_time_text(in_one_thread), share_text(found.weight));
+      fmt::format("{} {} ({})", rule.gain == advice::Gain::time_at_most ? "up to" : "about",
+                  rough_time_text(in_one_thread), share_text(found.weight));
   return found.weight >= rule.least_share && in_one_thread >= least_saving;
 }
 
-// Memory is counted for the whole run whichever region is shown, and one leak can meet two rules.
-bool is_beside_the_point(const Advice& found, const std::vector<Advice>& given,
-                         const Summary& summary) {
+bool is_beside_the_point(const Advice& found, const advice::Rule& rule,
+                         const std::vector<Advice>& given, const Summary& summary) {
+  // The pauses of experiments would pass for the program's own time.
+  if (summary.causal && summary.causal->has_paused && found.saves > Seconds{}) return true;
+  // Memory is counted for the whole run whichever region is shown, and one leak can meet two rules.
   const auto is_same_leak = [&](const Advice& other) {
     return other.saves_bytes > 0 && other.subject == found.subject;
   };
-  return found.saves_bytes > 0 && ((summary.only_region && !found.path) ||
-                                   std::any_of(given.begin(), given.end(), is_same_leak));
+  return rule.gain == advice::Gain::memory &&
+         ((summary.only_region && !found.path) ||
+          std::any_of(given.begin(), given.end(), is_same_leak));
 }
 
 }  // namespace
 
 std::vector<Advice> advise(const Summary& summary) {
-  const advice::Casebook casebook(summary);
+  const advice::AdviceInput input(summary);
   std::vector<Advice> all;
   for (const advice::Rule& rule : advice::rules) {
     std::vector<Advice> kept;
-    for (Advice& found : rule.find(casebook)) {
+    for (Advice& found : rule.find(input)) {
       found.code = rule.code;
-      found.place = casebook.place_of(found.path);
-      if (weigh(found, rule, summary.split) && !is_beside_the_point(found, all, summary))
+      found.place = input.place_of(found.path);
+      if (weigh(found, rule, summary.split) && !is_beside_the_point(found, rule, all, summary))
         kept.push_back(std::move(found));
     }
     rank_by_weight(kept);

@@ -5,8 +5,8 @@
 namespace quern::analysis::advice {
 
 // The parts of the kernels' time that these cost are assumed: a run cannot show them.
-Findings debug_build(const Casebook& casebook) {
-  const Summary& summary = casebook.summary();
+Findings debug_build(const AdviceInput& input) {
+  const Summary& summary = input.summary();
   const Seconds on_host = host_kernel_time(summary);
   const auto bounds = summary.metadata.find(format::fact::bounds_check);
   Findings findings;

@@ -30,27 +30,27 @@ std::uint64_t steady_growth_of(const std::vector<std::uint64_t>& series) {
 
 }  // namespace
 
-Findings growing_memory(const Casebook& casebook) {
+Findings growing_memory(const AdviceInput& input) {
   Findings findings;
-  for (const Space& space : casebook.summary().memory) {
+  for (const Space& space : input.summary().memory) {
     const std::uint64_t growth = steady_growth_of(space.series_bytes);
     if (growth < std::max<std::uint64_t>(space.largest_peak_bytes / 10, 1U << 20U)) continue;
     const View* worst = nullptr;
     for (const View& view : space.views) {
-      if (casebook.each(view.allocations) >= 10 &&
+      if (input.each(view.allocations) >= 10 &&
           (worst == nullptr || view.at_largest_peak_bytes > worst->at_largest_peak_bytes))
         worst = &view;
     }
     if (worst == nullptr || worst->at_largest_peak_bytes < growth / 4) continue;
-    const auto path = casebook.path_of(space, *worst);
+    const auto path = input.path_of(space, *worst);
     findings.push_back(
         {worst->label,
          path,
          fmt::format(
              "{} memory grows all through the run, to {}, as View {} is allocated {} times{}",
              space.name, size_text(space.largest_peak_bytes), named(worst->label),
-             count_text(casebook.each(worst->allocations)),
-             casebook.in(path ? casebook.summary().at(*path).parent : path)),
+             count_text(input.each(worst->allocations)),
+             input.in(path ? input.summary().at(*path).parent : path)),
          "A longer run will exhaust it: let go of the old ones, or use one again.",
          {},
          worst->at_largest_peak_bytes -

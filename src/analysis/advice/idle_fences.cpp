@@ -32,27 +32,27 @@ std::string wait_text(const Path& path) {
 
 }  // namespace
 
-Findings idle_fences(const Casebook& casebook) {
-  const Summary& summary = casebook.summary();
+Findings idle_fences(const AdviceInput& input) {
+  const Summary& summary = input.summary();
   Suspects places;
   std::uint64_t waits = 0;
   std::uint64_t launches = 0;
   Seconds idle{};
-  for (const Scope& scope : casebook.scopes()) {
+  for (const Scope& scope : input.scopes()) {
     if (scope.is_in_kernel || (scope.path && summary.at(*scope.path).kind != Kind::region))
       continue;
     const std::uint64_t earlier_waits = waits;
     for (const Path* path : scope.children) {
-      if (casebook.each(path->calls) < 50) continue;
+      if (input.each(path->calls) < 50) continue;
       const std::uint64_t its_waits = waits_at(*path);
       const bool launches_work = model::is_kernel(path->kind) && path->device > Seconds{};
       // The worst place is that with the most waits, so each is given the same cost.
       if (its_waits > 0) places.add(*path, path->label, times(1s, its_waits));
-      if (its_waits > 0 || launches_work) idle += casebook.idle_in(*path);
+      if (its_waits > 0 || launches_work) idle += input.idle_in(*path);
       waits += its_waits;
       launches += launches_work ? path->calls : 0;
     }
-    if (scope.path && (waits > earlier_waits || casebook.each(scope.calls) >= 50))
+    if (scope.path && (waits > earlier_waits || input.each(scope.calls) >= 50))
       idle += scope.own_idle;
   }
   // Few programs can do without one wait in a step of many kernels.
@@ -62,10 +62,10 @@ Findings idle_fences(const Casebook& casebook) {
 
   // Without the waits, the host's work and the GPU's overlap, and the shorter is hidden.
   return {
-      {worst.label, casebook.index_of(worst),
+      {worst.label, input.index_of(worst),
        fmt::format("The GPU runs dry {} times in {} launches, most often for {}{}",
-                   count_text(casebook.each(waits)), count_text(casebook.each(launches)),
-                   wait_text(worst), casebook.in(worst.parent)),
+                   count_text(input.each(waits)), count_text(input.each(launches)),
+                   wait_text(worst), input.in(worst.parent)),
        is_for_result(worst)
            ? "Reduce into a View on the device, and read it less often, or in the next kernel."
            : "Remove the fence: kernels of one execution space instance run in order without it.",

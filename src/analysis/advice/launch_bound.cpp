@@ -27,29 +27,52 @@ Seconds running_time_of(const Path& path) {
   return path.device > Seconds{} ? path.device : path.total;
 }
 
+bool is_own_kernel(const Path& path) {
+  return model::is_kernel(path.kind) && path.calls > 0 && !is_kokkos_label(path.label);
+}
+
+// A program may have no region for its steps. Then the short kernels take turns with whatever else
+// comes again and again, and one step's cannot be fused with the next one's.
+std::uint64_t steps_in(const AdviceInput& input, const Scope& scope) {
+  std::vector<std::uint64_t> counts;
+  for (const Path* path : scope.children) {
+    const bool is_work =
+        is_own_kernel(*path) || path->kind == Kind::region || path->kind == Kind::mpi_call;
+    if (is_work && input.each(path->calls) >= 10) counts.push_back(path->calls);
+  }
+  if (counts.size() < 2) return scope.calls;
+  // Some work comes only now and then, and some many times in a step.
+  const auto middle = counts.begin() + static_cast<std::ptrdiff_t>((counts.size() - 1) / 2);
+  std::nth_element(counts.begin(), middle, counts.end());
+  return *middle;
+}
+
 }  // namespace
 
-Findings launch_bound(const Casebook& casebook) {
+Findings launch_bound(const AdviceInput& input) {
   Findings findings;
-  for (const Scope& scope : casebook.scopes()) {
+  for (const Scope& scope : input.scopes()) {
+    const bool is_a_step = input.each(scope.calls) >= 10;
+    const std::uint64_t rounds = is_a_step ? scope.calls : steps_in(input, scope);
     Suspects kernels;
     for (const Path* path : scope.children) {
-      if (!model::is_kernel(path->kind) || path->calls == 0 || is_kokkos_label(path->label))
-        continue;
-      const auto launching = launch_time_of(casebook.summary(), *path);
-      if (!launching) continue;
-      kernels.add(*path, path->label, *launching);
+      if (!is_own_kernel(*path) || (!is_a_step && path->calls / 4 < rounds)) continue;
+      if (const auto launching = launch_time_of(input.summary(), *path))
+        kernels.add(*path, path->label, *launching);
     }
-    if (casebook.each(kernels.calls) < 1000 || kernels.calls / 4 < scope.calls) continue;
+    if (input.each(kernels.calls) < 1000 || kernels.calls / 4 < rounds) continue;
+    // One launch in each round remains.
+    const double part_saved = 1 - static_cast<double>(rounds) / static_cast<double>(kernels.calls);
     findings.push_back(
-        {kernels.worst_label, casebook.index_of(*kernels.worst),
+        {kernels.worst_label, input.index_of(*kernels.worst),
          fmt::format("Kernel {}{} is launched {} times{} and runs for only {}",
                      named(kernels.worst->name), kernels.others(),
-                     count_text(casebook.each(kernels.worst->calls)), casebook.in(scope.path),
+                     count_text(input.each(kernels.worst->calls)), input.in(scope.path),
                      time_text(running_time_of(*kernels.worst) /
                                static_cast<double>(kernels.worst->calls))),
          "Fuse the launches: move the loop around them into one kernel, as with an MDRangePolicy.",
-         kernels.cost + std::min(scope.self, times(most_before_launch, kernels.calls))});
+         part_saved *
+             (kernels.cost + std::min(scope.self, times(most_before_launch, kernels.calls)))});
   }
   return findings;
 }

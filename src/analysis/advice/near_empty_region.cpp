@@ -5,9 +5,9 @@
 
 namespace quern::analysis::advice {
 
-Findings near_empty_region(const Casebook& casebook) {
-  const Summary& summary = casebook.summary();
-  for (const Scope& scope : casebook.scopes()) {
+Findings near_empty_region(const AdviceInput& input) {
+  const Summary& summary = input.summary();
+  for (const Scope& scope : input.scopes()) {
     if (!scope.path || !scope.children.empty()) continue;
     const Path& path = summary.at(*scope.path);
     if (path.kind != Kind::region || !path.parent) continue;

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
-// Views that are still alive when Kokkos is finalised.
+// Views that are still alive when Kokkos is finalised. They may be in use to the last step, and
+// freeing them then would not lower the peak, so this promises no memory.
 #include <algorithm>
 
 #include "analysis/advice/rules.hpp"
 
 namespace quern::analysis::advice {
 
-Findings never_freed(const Casebook& casebook) {
+Findings never_freed(const AdviceInput& input) {
   Findings findings;
-  for (const Space& space : casebook.summary().memory) {
+  for (const Space& space : input.summary().memory) {
     std::uint64_t bytes = 0;
     std::size_t labels = 0;
     const View* worst = nullptr;
@@ -20,17 +21,17 @@ Findings never_freed(const Casebook& casebook) {
     }
     bytes /= std::max<std::uint64_t>(space.processes, 1);
     if (bytes < std::max<std::uint64_t>(space.largest_peak_bytes / 100, 1U << 20U)) continue;
-    const auto path = casebook.path_of(space, *worst);
+    const auto path = input.path_of(space, *worst);
     findings.push_back(
-        {worst->label,
-         path,
-         fmt::format("View {}{} is allocated{} and never freed from {} memory", named(worst->label),
+        {worst->label, path,
+         fmt::format("View {}{} is allocated{} and never freed, which leaves {} of {} memory alive "
+                     "at Kokkos::finalize",
+                     named(worst->label),
                      labels > 1 ? fmt::format(", like {} more,", count_text(labels - 1)) : "",
-                     casebook.in(path ? casebook.summary().at(*path).parent : path), space.name),
-         "Destroy what holds it, or pair its kokkos_malloc with kokkos_free, before "
-         "Kokkos::finalize.",
-         {},
-         bytes});
+                     input.in(path ? input.summary().at(*path).parent : path), size_text(bytes),
+                     space.name),
+         "Destroy what holds it, or call kokkos_free, before then. That alone saves no memory, but "
+         "Kokkos aborts if a View is destroyed later."});
   }
   return findings;
 }

@@ -43,10 +43,10 @@ struct Crowd {
 
 }  // namespace
 
-Findings oversubscribed(const Casebook& casebook) {
+Findings oversubscribed(const AdviceInput& input) {
   Crowd worst;
   Crowd its_host;
-  for (const std::vector<const Process*>& neighbours : casebook.neighbourhoods()) {
+  for (const std::vector<const Process*>& neighbours : input.neighbourhoods()) {
     Crowd host;
     for (const Process* process : neighbours) host.add(*process);
     if (host.density() > worst.density()) worst = its_host = host;
@@ -56,7 +56,7 @@ Findings oversubscribed(const Casebook& casebook) {
       if (alone.density() > worst.density()) std::tie(worst, its_host) = std::pair(alone, host);
     }
   }
-  const Summary& summary = casebook.summary();
+  const Summary& summary = input.summary();
   const Seconds busy = host_kernel_time(summary);
   if (worst.density() <= 1 || busy < std::max<Seconds>(0.1 * summary.split.whole, 20ms)) return {};
 

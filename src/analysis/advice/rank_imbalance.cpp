@@ -6,8 +6,8 @@
 
 namespace quern::analysis::advice {
 
-Findings rank_imbalance(const Casebook& casebook) {
-  const Summary& summary = casebook.summary();
+Findings rank_imbalance(const AdviceInput& input) {
+  const Summary& summary = input.summary();
   const JobSummary& job = summary.job;
   if (!job.efficiency) return {};
   const auto imbalance_of = [](const Path& path) {
@@ -27,17 +27,19 @@ Findings rank_imbalance(const Casebook& casebook) {
   Seconds most_useful{};
   for (const Rank& rank : job.ranks) most_useful = std::max(most_useful, rank.useful());
   const Seconds overall = most_useful * (1 - job.efficiency->load_balance);
+  // A rank that had to share its CPU is slow without having more work.
+  const Seconds excess = std::min(overall, greatest) - cpu_wait(summary, path.ranks.slowest_rank);
   const auto in_one_execution = [&](Seconds time) {
     return time_text(time /
                      static_cast<double>(std::max<std::size_t>(summary.executions.size(), 1)));
   };
-  return {{path.label, casebook.index_of(path),
+  return {{path.label, input.index_of(path),
            fmt::format("Rank {} spends {} in {}, where the mean of {} ranks is {}",
                        path.ranks.slowest_rank, in_one_execution(path.ranks.max),
-                       casebook.place_of(casebook.index_of(path)), count_text(job.ranks.size()),
+                       input.place_of(input.index_of(path)), count_text(job.ranks.size()),
                        in_one_execution(path.ranks.mean)),
            "The others wait for it: divide that work more evenly.",
-           times(std::min(overall, greatest), job.ranks.size())}};
+           times(excess, job.ranks.size())}};
 }
 
 }  // namespace quern::analysis::advice

@@ -10,15 +10,15 @@ namespace quern::analysis::advice {
 namespace {
 
 // The call in which two paths take turns: there the way to each is taken again and again.
-const Scope* loop_around(const Casebook& casebook, const Path* one, const Path* other) {
-  const Summary& summary = casebook.summary();
+const Scope* loop_around(const AdviceInput& input, const Path* one, const Path* other) {
+  const Summary& summary = input.summary();
   while (one->parent != other->parent) {
     // A parent comes before its children, so the later one is not an ancestor of both.
     const Path*& deeper = one->parent > other->parent ? one : other;
     deeper = &summary.at(*deeper->parent);
   }
-  if (casebook.each(std::min(one->calls, other->calls)) < 10) return nullptr;
-  return one->parent ? &casebook.scope_of(summary.at(*one->parent)) : &casebook.scopes().back();
+  if (input.each(std::min(one->calls, other->calls)) < 10) return nullptr;
+  return one->parent ? &input.scope_of(summary.at(*one->parent)) : &input.scopes().back();
 }
 
 bool calls_mpi(const Scope& scope) {
@@ -28,7 +28,7 @@ bool calls_mpi(const Scope& scope) {
 
 }  // namespace
 
-Findings round_trip(const Casebook& casebook) {
+Findings round_trip(const AdviceInput& input) {
   struct Traffic {
     Suspects out;
     Suspects back;
@@ -36,7 +36,7 @@ Findings round_trip(const Casebook& casebook) {
     std::string_view other_space;
   };
   std::map<std::pair<std::string_view, std::string_view>, Traffic> by_view;  // space, then label
-  for (const Path& path : casebook.summary().tree) {
+  for (const Path& path : input.summary().tree) {
     if (path.kind != Kind::copy) continue;
     const auto [from, to] = ends_of_copy(path.fields);
     const bool is_out =
@@ -45,7 +45,7 @@ Findings round_trip(const Casebook& casebook) {
     const CopyEnd& away = is_out ? to : from;
     if (home.space == away.space || home.view.empty() || away.is_scalar()) continue;
     Traffic& traffic = by_view[{home.space, home.view}];
-    (is_out ? traffic.out : traffic.back).add(path, home.view, casebook.cost_of_copy(path));
+    (is_out ? traffic.out : traffic.back).add(path, home.view, input.cost_of_copy(path));
     traffic.bytes += path.bytes;
     traffic.other_space = away.space;
   }
@@ -53,18 +53,18 @@ Findings round_trip(const Casebook& casebook) {
   Findings findings;
   for (const auto& [view, traffic] : by_view) {
     const std::uint64_t trips = std::min(traffic.out.calls, traffic.back.calls);
-    if (casebook.each(trips) < 10) continue;
-    const Scope* loop = loop_around(casebook, traffic.out.worst, traffic.back.worst);
+    if (input.each(trips) < 10) continue;
+    const Scope* loop = loop_around(input, traffic.out.worst, traffic.back.worst);
     if (loop == nullptr) continue;
     const auto in_trips = [&](const Suspects& way) {
       return times(way.cost, trips) / static_cast<double>(way.calls);
     };
     findings.push_back(
-        {view.second, casebook.index_of(*traffic.out.worst),
+        {view.second, input.index_of(*traffic.out.worst),
          fmt::format("View {} goes from {} to {} and back {} times{}, {} in all",
                      named(view.second), view.first, traffic.other_space,
-                     count_text(casebook.each(trips)), casebook.in(loop->path),
-                     size_text(casebook.each(traffic.bytes))),
+                     count_text(input.each(trips)), input.in(loop->path),
+                     size_text(input.each(traffic.bytes))),
          calls_mpi(*loop)
              ? "Keep the data on the device: work on it in a kernel, and give messages to a "
                "GPU-aware MPI."

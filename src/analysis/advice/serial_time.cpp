@@ -23,20 +23,20 @@ std::string hottest_function_text(const Summary& summary, std::optional<PathInde
 }
 
 // What may be set-up, of the program or of Kokkos, looks large only because a trial run is short.
-bool is_worth_naming(const Casebook& casebook, const Scope& scope, Seconds time) {
+bool is_worth_naming(const AdviceInput& input, const Scope& scope, Seconds time) {
   const auto is_in_loop = [&](const Path* path) {
-    return model::is_kernel(path->kind) && casebook.each(path->calls) >= 10;
+    return model::is_kernel(path->kind) && input.each(path->calls) >= 10;
   };
-  return time > 0.05 * casebook.summary().split.whole &&
-         (casebook.each(scope.calls) >= 10 ||
+  return time > 0.05 * input.summary().split.whole &&
+         (input.each(scope.calls) >= 10 ||
           std::any_of(scope.children.begin(), scope.children.end(), is_in_loop) ||
-          time >= times(1s, casebook.summary().processes.size()));
+          time >= times(1s, input.summary().processes.size()));
 }
 
 }  // namespace
 
-Findings serial_time(const Casebook& casebook) {
-  const Summary& summary = casebook.summary();
+Findings serial_time(const AdviceInput& input) {
+  const Summary& summary = input.summary();
   const bool has_gpu = !summary.device.gpus.empty();
   const std::uint32_t threads = summary.openmp_threads.value_or(1);
   if ((!has_gpu && threads < 2) || summary.split.threads > summary.processes.size()) return {};
@@ -50,18 +50,18 @@ Findings serial_time(const Casebook& casebook) {
   };
 
   Findings findings;
-  for (const Scope& scope : casebook.scopes()) {
+  for (const Scope& scope : input.scopes()) {
     const Path* region = scope.path ? &summary.at(*scope.path) : nullptr;
     if (region != nullptr &&
         (region->kind != Kind::region || scope.is_in_kernel || region->in_workers > Seconds{}))
       continue;
     const Seconds time = has_gpu ? std::min(scope.own_idle, scope.self) : scope.self;
-    if (!is_worth_naming(casebook, scope, time)) continue;
+    if (!is_worth_naming(input, scope, time)) continue;
     findings.push_back(
         {region != nullptr ? region->label : "", scope.path,
          fmt::format("One thread spends {} of the run outside Kokkos{}{}, {}",
                      share_text(time / summary.split.whole),
-                     region != nullptr ? casebook.in(scope.path) : " and outside all regions",
+                     region != nullptr ? input.in(scope.path) : " and outside all regions",
                      hottest_function_text(summary, scope.path), cap_text(time)),
          summary.samples ? "Move that work into kernels."
                          : "Move that work into kernels; quern run --sample shows what it is.",
@@ -72,7 +72,7 @@ Findings serial_time(const Casebook& casebook) {
     if (has_gpu || kernel.backend != Backend::serial || time <= 0.05 * summary.split.whole)
       continue;
     findings.push_back(
-        {kernel.label, casebook.path_of(kernel),
+        {kernel.label, input.path_of(kernel),
          fmt::format("Kernel {} runs on Kokkos::Serial {}", named(kernel.name), cap_text(time)),
          "Give its policy the default execution space.", time * part_saved});
   }

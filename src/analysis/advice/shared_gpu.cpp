@@ -27,9 +27,9 @@ std::map<std::string_view, GpuUse> gpus_of(const std::vector<const Process*>& ne
 
 }  // namespace
 
-Findings shared_gpu(const Casebook& casebook) {
+Findings shared_gpu(const AdviceInput& input) {
   Findings findings;
-  for (const std::vector<const Process*>& neighbours : casebook.neighbourhoods()) {
+  for (const std::vector<const Process*>& neighbours : input.neighbourhoods()) {
     const std::map<std::string_view, GpuUse> gpus = gpus_of(neighbours);
     const GpuUse* fullest = nullptr;
     std::size_t unused = 0;

@@ -4,15 +4,18 @@
 
 namespace quern::analysis::advice {
 
-Findings slowing_kernel(const Casebook& casebook) {
+Findings slowing_kernel(const AdviceInput& input) {
   Findings findings;
+  const Seconds waited = cpu_wait(input.summary());
   const auto consider = [&](const Kernel& kernel, const Timing& timing) {
     // A busy machine alone can slow a kernel by half.
     if (!timing.early || timing.drift < 2.0 || !(*timing.early > Seconds{})) return;
-    const Seconds excess = timing.total - times(*timing.early, timing.calls);
-    if (excess < 0.01 * casebook.summary().split.whole) return;
+    // One that grows ever busier can do more, but then the process has waited for its CPU.
+    const Seconds excess =
+        timing.total - times(*timing.early, timing.calls) - (kernel.device ? Seconds{} : waited);
+    if (excess < 0.01 * input.summary().split.whole) return;
     findings.push_back(
-        {kernel.label, casebook.path_of(kernel),
+        {kernel.label, input.path_of(kernel),
          fmt::format("Kernel {} begins at {} a call and slows steadily, to {:.1f} times as long in "
                      "the last quarter of its calls as in the first",
                      named(kernel.name), time_text(*timing.early), *timing.drift),
@@ -20,7 +23,7 @@ Findings slowing_kernel(const Casebook& casebook) {
          "sorting again, or denormal numbers.",
          excess});
   };
-  const Summary& summary = casebook.summary();
+  const Summary& summary = input.summary();
   std::map<std::string_view, const Kernel*> on_device;
   for (const Kernel& kernel : summary.kernels) {
     if (kernel.device) on_device[kernel.label] = &kernel;

@@ -7,10 +7,10 @@
 
 namespace quern::analysis::advice {
 
-Findings tiny_copies(const Casebook& casebook) {
+Findings tiny_copies(const AdviceInput& input) {
   constexpr std::uint64_t most_bytes = 4096;
   Findings findings;
-  for (const Scope& scope : casebook.scopes()) {
+  for (const Scope& scope : input.scopes()) {
     Suspects copies;
     std::uint64_t rounds = scope.calls;
     for (const Path* path : scope.children) {
@@ -20,15 +20,15 @@ Findings tiny_copies(const Casebook& casebook) {
       if (path->kind != Kind::copy || path->calls == 0 || path->bytes / path->calls > most_bytes)
         continue;
       const auto [from, to] = ends_of_copy(path->fields);
-      copies.add(*path, from.is_scalar() ? to.view : from.view, casebook.cost_of_copy(*path));
+      copies.add(*path, from.is_scalar() ? to.view : from.view, input.cost_of_copy(*path));
     }
     // One copy after each kernel has no other to be joined with.
-    if (casebook.each(copies.calls) < 200 || copies.calls / 4 < rounds) continue;
+    if (input.each(copies.calls) < 200 || copies.calls / 4 < rounds) continue;
     findings.push_back(
-        {copies.worst_label, casebook.index_of(*copies.worst),
+        {copies.worst_label, input.index_of(*copies.worst),
          fmt::format("View {}{} is copied {} times{}, only {} at a time", named(copies.worst_label),
-                     copies.others(), count_text(casebook.each(copies.worst->calls)),
-                     casebook.in(scope.path), size_text(copies.worst->bytes / copies.worst->calls)),
+                     copies.others(), count_text(input.each(copies.worst->calls)),
+                     input.in(scope.path), size_text(copies.worst->bytes / copies.worst->calls)),
          "Copy the pieces as one View, or gather them in one kernel.",
          copies.cost - times(copies.cost, rounds) / static_cast<double>(copies.calls)});
   }

@@ -6,8 +6,8 @@
 
 namespace quern::analysis::advice {
 
-Findings unbound_threads(const Casebook& casebook) {
-  const Summary& summary = casebook.summary();
+Findings unbound_threads(const AdviceInput& input) {
+  const Summary& summary = input.summary();
   const auto unbound =
       std::find_if(summary.processes.begin(), summary.processes.end(), [](const Process& process) {
         return process.resources.threads > 1 && process.resources.are_bound == false;

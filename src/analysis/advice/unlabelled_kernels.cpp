@@ -4,8 +4,8 @@
 
 namespace quern::analysis::advice {
 
-Findings unlabelled_kernels(const Casebook& casebook) {
-  const Summary& summary = casebook.summary();
+Findings unlabelled_kernels(const AdviceInput& input) {
+  const Summary& summary = input.summary();
   const auto time_of = [](const Kernel& kernel) {
     return kernel.device ? kernel.device->total : kernel.timing.charged;
   };
@@ -22,7 +22,7 @@ Findings unlabelled_kernels(const Casebook& casebook) {
   }
   if (unlabelled < std::max<Seconds>(0.05 * all, 2ms)) return {};
   return {
-      {worst->label, casebook.path_of(*worst),
+      {worst->label, input.path_of(*worst),
        fmt::format("{} of the kernels' time is in {} with no label, such as {}",
                    share_text(unlabelled / all), count_text(count, "kernel"), named(worst->name)),
        "Pass a name as the first argument of parallel_for, parallel_reduce and parallel_scan, so "

@@ -17,6 +17,8 @@ namespace quern::analysis {
 using format::PointKind;
 using format::TargetKind;
 
+using TargetKey = std::pair<TargetKind, std::string_view>;
+
 /// One experiment, over all its ranks. Times are for one step.
 struct Trial {
   TargetKind target_kind = TargetKind::none;
@@ -29,7 +31,11 @@ struct Trial {
   Seconds real{};
   Seconds as_if{};  ///< in virtual time
   Seconds paused{};
+  Seconds saved{};
   Seconds in_target{};  ///< on the rank with the most
+
+  /// The same for each kernel and region that was a target of any experiment around this one.
+  std::map<TargetKey, Seconds> in_targets;
 
   // The mean latencies, if anything departed.
   double departures = 0;
@@ -53,6 +59,7 @@ struct Effect {
   };
 
   std::vector<Observation> observations;
+  std::size_t sightings = 0;     ///< independent stretches of them in which the target ran
   std::optional<Estimate> gain;  ///< the part of a step's time that it saves
   std::optional<Estimate> latency_gain;
 
@@ -66,6 +73,11 @@ struct Prediction {
   std::string_view label;
   std::string_view name;
   double share = 0;  ///< of a step that is spent in it, on the rank with the most
+
+  /// By how much the steps of its experiments were shorter than all that were measured, as a part
+  /// of those. If it is much, the experiments have missed some rare work.
+  double missed = 0;
+
   std::map<std::uint32_t, Effect> effects;  ///< by percentage
 };
 
@@ -91,6 +103,9 @@ struct Causal {
   std::uint32_t percent = 0;  ///< that the predictions are ranked by
   std::uint64_t experiments = 0;
   std::uint64_t by_other_points = 0;  ///< experiments that are left out
+  std::uint64_t cycle = 1;            ///< the steps that it takes for all costly work to come round
+  std::optional<double> coverage;     ///< the part of the program's steps that experiments measured
+  bool has_paused = false;            ///< and so changed the times of calls
   Seconds step{};
   Seconds latency{};
   std::vector<Prediction> predictions;  ///< the greatest gain first
@@ -101,7 +116,10 @@ struct Causal {
   std::string obstacle;  ///< why there can be no more experiments, if that is known
 };
 
+/// Of the trials that left the program at its own pace. Zero if there are none.
+Seconds mean_step(const std::vector<Trial>& trials);
+
 /// The trials are in their order.
-std::vector<Prediction> predict(const std::vector<Trial>& trials);
+std::vector<Prediction> predict(const std::vector<Trial>& trials, std::uint64_t cycle);
 
 }  // namespace quern::analysis

@@ -32,8 +32,12 @@ void ExperimentTotals::add_counters(const model::Process& process) {
   auto& [ranks, by_point] = by_execution_[process.execution];
   const bool is_rank = process.fact(format::fact::mpi_family) && !process.forked_from;
   ranks += is_rank ? 1 : 0;
+  std::map<Point, Seconds> times;
   for (const auto& [key, totals] : own) {
     const Point point(key.first, summary_.labels->keep(key.second));
+    times[point] = totals.second;
+    std::uint64_t& most = visits_by_execution_[point][process.execution];
+    most = std::max(most, totals.first);
     StepCounter& counter =
         counters_.try_emplace(point, StepCounter{point.first, point.second}).first->second;
     counter.time += totals.second;
@@ -45,6 +49,21 @@ void ExperimentTotals::add_counters(const model::Process& process) {
     Visits& visits = by_point[point];
     visits = {std::min(visits.least, totals.first), std::max(visits.most, totals.first),
               visits.ranks + 1};
+  }
+  add_recurrences(process, times);
+}
+
+// What one rank does now and then holds the others up too.
+void ExperimentTotals::add_recurrences(const model::Process& process,
+                                       const std::map<Point, Seconds>& times) {
+  const Seconds duration = std::max<Seconds>(process.duration, std::chrono::nanoseconds(1));
+  for (const auto& [block, label, point] : process.recurrences) {
+    const auto time = times.find({block.kind, label});
+    const auto counter = times.find({block.point_kind, point});
+    if (time == times.end() || counter == times.end()) continue;
+    Rhythm& rhythm = rhythms_[counter->first][time->first];
+    rhythm.gap = std::max(rhythm.gap, block.longest_gap);
+    rhythm.share = std::max(rhythm.share, time->second / duration);
   }
 }
 
@@ -74,6 +93,11 @@ void ExperimentTotals::add_experiment(const model::Process& process,
       each_of(readings.elapsed_ns, readings.visits) - each_of(readings.saved_ns, readings.visits);
   sum.paused += each_of(readings.paused_ns, readings.visits);
   sum.in_target = std::max(sum.in_target, each_of(readings.in_target_ns, readings.visits));
+  sum.saved += each_of(readings.saved_ns, readings.visits);
+  for (const auto& [kind, label, in_target_ns] : experiment.target_times) {
+    Seconds& most = sum.in_targets[{kind, labels.keep(label)}];
+    most = std::max(most, each_of(in_target_ns, readings.visits));
+  }
   sum.departures += static_cast<double>(readings.departures);
   sum.real_latency += each_of(readings.real_in_flight_ns, 1);
   sum.latency_as_if +=
@@ -129,7 +153,8 @@ std::vector<Trial> ExperimentTotals::list_trials() {
       continue;
     Trial& trial = trials.emplace_back(gathered.sum);
     trial.series = numbers.try_emplace(std::get<Series>(key), numbers.size()).first->second;
-    for (Seconds* time : {&trial.real, &trial.as_if, &trial.paused}) *time /= gathered.ranks;
+    for (Seconds* time : {&trial.real, &trial.as_if, &trial.paused, &trial.saved})
+      *time /= gathered.ranks;
     if (gathered.latency != latest.latency) trial.departures = 0;
     for (Seconds* time : {&trial.real_latency, &trial.latency_as_if})
       *time /= std::max(trial.departures, 1.0);
@@ -150,7 +175,7 @@ void ExperimentTotals::rank_predictions() {
     // A margin falls with the root of the number of experiments.
     lacking = std::max(lacking, effect.gain
                                     ? std::pow(1.5 * effect.gain->margin / Effect::widest_margin, 2)
-                                    : 10.0 / static_cast<double>(effect.observations.size() + 1));
+                                    : 10.0 / static_cast<double>(effect.sightings + 1));
   }
   if (lacking > 0) causal.time_lacking = summary_.wall * std::max(lacking - 1, 1.0);
   const auto key = [&](const Prediction& prediction) {
@@ -162,6 +187,28 @@ void ExperimentTotals::rank_predictions() {
                    [&](const Prediction& a, const Prediction& b) { return key(a) > key(b); });
 }
 
+void ExperimentTotals::describe_steps(const std::vector<Trial>& trials) {
+  Causal& causal = *summary_.causal;
+  if (!causal.point) return;
+  std::vector<Rhythm> rhythms;
+  for (const auto& [label, rhythm] : rhythms_[*causal.point]) rhythms.push_back(rhythm);
+  causal.cycle = cycle_of(std::move(rhythms));
+  causal.step = mean_step(trials);
+
+  double measured = 0;
+  double departures = 0;
+  for (const Trial& trial : trials) {
+    measured += trial.steps;
+    if (trial.percent != 0 || trial.departures == 0) continue;
+    departures += trial.departures;
+    causal.latency += (trial.real_latency - causal.latency) * trial.departures / departures;
+  }
+  double all = 0;
+  for (const auto& [execution, visits] : visits_by_execution_[*causal.point])
+    all += static_cast<double>(visits);
+  if (all > 0) causal.coverage = std::min(measured / all, 1.0);
+}
+
 void ExperimentTotals::finish() {
   for (const auto& [point, visits] : progress_)
     summary_.progress.push_back({point.first, point.second, visits});
@@ -170,28 +217,21 @@ void ExperimentTotals::finish() {
   list_counters();
   const std::vector<Trial> trials = list_trials();
   causal.experiments = trials.size();
-  causal.predictions = predict(trials);
+  describe_steps(trials);
+  causal.predictions = predict(trials, causal.cycle);
   if (trials.empty()) causal.obstacle = propose(summary_, {}).obstacle;
   rank_predictions();
 
-  double baselines = 0;
-  double departures = 0;
-  bool has_paused = false;
-  for (const Trial& trial : trials) {
-    has_paused = has_paused || trial.paused > 0.001 * trial.real;
-    if (trial.percent != 0) continue;
-    causal.step += (trial.real - causal.step) / ++baselines;
-    if (trial.departures == 0) continue;
-    departures += trial.departures;
-    causal.latency += (trial.real_latency - causal.latency) * trial.departures / departures;
-  }
+  causal.has_paused = std::any_of(trials.begin(), trials.end(), [](const Trial& trial) {
+    return trial.paused > 0.001 * trial.real;
+  });
   if (!changed_module_.empty()) {
     add_warning(summary_.warnings, "causal-rebuilt", 1,
                 changed_module_ +
                     " was not the same in all executions, so the answer mixes two programs. Start "
                     "a new run.");
   }
-  if (has_paused) {
+  if (causal.has_paused) {
     add_warning(summary_.warnings, "causal-pauses", 1,
                 "The experiments paused threads, and the times of calls include those pauses. For "
                 "true times, use quern run.");

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "analysis/causal/causal.hpp"
+#include "analysis/causal/cycle.hpp"
 
 namespace quern::analysis {
 
@@ -46,17 +47,21 @@ class ExperimentTotals {
   };
 
   void add_counters(const model::Process& process);
+  void add_recurrences(const model::Process& process, const std::map<Point, Seconds>& times);
   void add_experiment(const model::Process& process, const model::Experiment& experiment);
   void note_modules(const model::Process& process);
   void list_counters();
   std::vector<Trial> list_trials();
   void rank_predictions();
+  void describe_steps(const std::vector<Trial>& trials);
 
   Summary& summary_;
   std::map<std::string, std::string, std::less<>> build_ids_;
   std::string changed_module_;
   std::map<Point, std::uint64_t> progress_;
   std::map<Point, StepCounter> counters_;
+  std::map<Point, std::map<Point, Rhythm>> rhythms_;  ///< by what counts the steps
+  std::map<Point, std::map<std::uint32_t, std::uint64_t>> visits_by_execution_;
   std::map<std::uint32_t, ExecutionVisits> by_execution_;
   std::map<std::tuple<Series, std::uint32_t, std::uint64_t>, Gathered> gathered_;
 };

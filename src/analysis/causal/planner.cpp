@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <numeric>
 
 #include "analysis/kernel_names.hpp"
 #include "analysis/samples/hot_spots.hpp"
@@ -200,7 +202,7 @@ std::string choose_targets(const Summary& summary, const Wishes& wishes, const S
 }
 
 // A target may belong to the set-up alone. One that comes only every so many steps has to be waited
-// for, and its calls say how long.
+// for. Its calls say how long, and so do long steps that its experiments have not met.
 bool is_absent(const Prediction& prediction, const Causal& causal) {
   double steps = 0;
   std::size_t experiments = 0;
@@ -212,7 +214,9 @@ bool is_absent(const Prediction& prediction, const Causal& causal) {
     return counter.is_region_or_kernel() && counter.label == prediction.label &&
            steps * causal.step < 3 * counter.period;
   };
-  return experiments >= 4 &&
+  constexpr std::size_t patience = 40;
+  return experiments >= (prediction.missed < 0.02 ? 4 : patience) &&
+         steps >= 3 * static_cast<double>(causal.cycle) &&
          std::none_of(causal.counters.begin(), causal.counters.end(), is_awaited);
 }
 
@@ -228,15 +232,15 @@ bool is_tight(const Causal& causal, const format::Target& target, const format::
   return std::all_of(plan.percents.begin(), plan.percents.end(), [&](std::uint8_t percent) {
     const auto effect = prediction->effects.find(percent);
     return effect != prediction->effects.end() && effect->second.gain &&
-           (percent != plan.percents.front() || (effect->second.gain->margin <= margin &&
-                                                 effect->second.observations.size() >= enough));
+           (percent != plan.percents.front() ||
+            (effect->second.gain->margin <= margin && effect->second.sightings >= enough));
   });
 }
 
 void choose_steps(const Summary& summary, const StepCounter& point, format::Plan& plan) {
   const Causal& causal = *summary.causal;
-  const bool is_measured =
-      causal.step > Seconds{} && causal.point == std::pair(point.kind, point.label);
+  const bool is_same_point = causal.point == std::pair(point.kind, point.label);
+  const bool is_measured = is_same_point && causal.step > Seconds{};
   const double wanted =
       experiment_length / std::max<Seconds>(is_measured ? causal.step : point.period, 1ns);
   // An execution has to hold several.
@@ -251,6 +255,20 @@ void choose_steps(const Summary& summary, const StepCounter& point, format::Plan
                            stack.cpu > 0.005 * summary.samples->cpu;
                   });
   plan.settling_steps = has_others ? (plan.steps + 3) / 4 : 0;
+
+  const auto fits = [&](std::uint64_t steps) {
+    return steps + plan.settling_steps <= point.visits / 3;
+  };
+  const std::uint64_t cycle = is_same_point ? causal.cycle : 1;
+  const std::uint64_t whole_cycles = (plan.steps + cycle - 1) / cycle * cycle;
+  if (cycle > 1 && fits(whole_cycles)) {
+    plan.steps = whole_cycles;
+    return;
+  }
+  // Or else work that comes every so many steps could fall among the settling ones every time.
+  while (has_others && std::gcd(plan.steps + plan.settling_steps, 10 * cycle) > 1 &&
+         fits(plan.steps + 1))
+    ++plan.steps;
 }
 
 }  // namespace
@@ -291,12 +309,14 @@ Proposal propose(const Summary& summary, const Wishes& wishes) {
   if (std::string obstacle = choose_targets(summary, wishes, *point, plan.targets);
       !obstacle.empty())
     return {std::nullopt, std::move(obstacle)};
-  plan.targets.erase(std::remove_if(plan.targets.begin(), plan.targets.end(),
-                                    [&](const format::Target& target) {
-                                      return is_tight(*summary.causal, target, plan, wishes.margin);
-                                    }),
-                     plan.targets.end());
-  return {std::move(plan), {}};
+  std::vector<format::Target> open;
+  std::copy_if(plan.targets.begin(), plan.targets.end(), std::back_inserter(open),
+               [&](const format::Target& target) {
+                 return !is_tight(*summary.causal, target, plan, wishes.margin);
+               });
+  const std::size_t open_targets = open.size();
+  if (open_targets > 0) plan.targets = std::move(open);
+  return {std::move(plan), {}, open_targets};
 }
 
 }  // namespace quern::analysis

@@ -22,10 +22,12 @@ struct Wishes {
 };
 
 struct Proposal {
-  /// Its targets are those that need more experiments. Functions and lines lack their code.
+  /// Its targets are those that need more experiments. If none does, it has them all, since the
+  /// rest of an execution may differ from its start. Functions and lines lack their code.
   std::optional<format::Plan> plan;
 
-  std::string obstacle;  ///< if there is no plan: what is missing, and what to do
+  std::string obstacle;          ///< if there is no plan: what is missing, and what to do
+  std::size_t open_targets = 0;  ///< that need more experiments
 };
 
 /// Takes what was left unsaid from the experiments that a run already has, so that new ones add to

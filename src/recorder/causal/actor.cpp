@@ -61,11 +61,28 @@ bool Actor::is_passive() const {
 bool Actor::is_in_target() const {
   const Aim* aim = conductor_->aim_of(epoch_);
   return aim != nullptr && aim->kind <= TargetKind::region && !is_waiting() && !is_passive() &&
-         is_within(conductor_->profile(), place_, [aim](const format::Node& node) {
-           return node.label.offset == aim->label.offset &&
-                  (aim->kind == TargetKind::region ? node.kind == Kind::region
-                                                   : format::is_kernel(node.kind));
-         });
+         is_within(conductor_->profile(), place_,
+                   [aim](const format::Node& node) { return aim->is_at(node); });
+}
+
+void Actor::find_timed_aims() {
+  timed_ = conductor_->timed_aims();
+  inside_.reset();
+  if (timed_ == nullptr || is_waiting() || is_passive()) return;
+  const Profile& profile = conductor_->profile();
+  for (NodeRef place = place_; place; place = profile.at(place).parent) {
+    for (std::size_t index = 0; index < timed_->aims.size(); ++index) {
+      if (timed_->aims[index]->is_at(profile.at(place))) inside_[index] = true;
+    }
+  }
+}
+
+void Actor::add_to_timed_aims(Nanoseconds time) const {
+  for (std::size_t index = 0; inside_.any() && index < timed_->aims.size(); ++index) {
+    if (inside_[index])
+      timed_->inside_ns[index].fetch_add(static_cast<std::uint64_t>(time),
+                                         std::memory_order_relaxed);
+  }
 }
 
 // The OpenMP runtime's waits are out of sight, so sleep has to pass for one of them.
@@ -77,6 +94,7 @@ bool Actor::has_slept(Nanoseconds now) {
 
 void Actor::account(bool may_pause) {
   const Savings::Reading now = conductor_->savings.read();
+  add_to_timed_aims(now.at - accounted_at_);
   if (now.epoch != epoch_) {
     epoch_ = now.epoch;
     credit_ = 0;
@@ -109,6 +127,7 @@ void Actor::pause() {
 
 void Actor::go_on(Occasion occasion) {
   if (conductor_->poll(occasion)) account(false);
+  find_timed_aims();
   if (is_gaining_ == is_in_target()) return;
   is_gaining_ = !is_gaining_;
   if (is_gaining_) return conductor_->savings.enter(epoch_);
@@ -120,13 +139,13 @@ void Actor::go_on(Occasion occasion) {
 void Actor::count_end(Lane& lane, NodeRef node) {
   const format::Node& ended = conductor_->profile().at(node);
   if (ended.kind != Kind::region && !format::is_kernel(ended.kind)) return;
-  std::uint64_t*& count = lane.end_counts[node.offset];
-  if (count == nullptr) {
-    count = &conductor_->ends_of(
+  Ends*& ends = lane.end_counts[node.offset];
+  if (ends == nullptr) {
+    ends = &conductor_->ends_of(
         ended.kind == Kind::region ? format::PointKind::region : format::PointKind::kernel,
         ended.label);
   }
-  __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
+  conductor_->count(*ends);
 }
 
 void Actor::follow(Lane& lane) {

@@ -63,6 +63,8 @@ class Actor {
   /// Then says how it spends the time from now on.
   void go_on(Occasion occasion = Occasion::event);
 
+  void find_timed_aims();
+  void add_to_timed_aims(Nanoseconds time) const;
   void pause();
   void credit_code(Nanoseconds time);
   bool has_slept(Nanoseconds now);
@@ -82,6 +84,9 @@ class Actor {
   Nanoseconds accounted_at_ = 0;
   Nanoseconds accounted_cpu_ = 0;
   bool is_gaining_ = false;
+
+  const TimedAims* timed_ = nullptr;
+  TimedAims::Set inside_;  ///< those of `timed_` that it works in
 
   Nanoseconds sampled_cpu_ = 0;  ///< its CPU time at its last sample, and its pauses since
   bool was_sampled_in_target_ = false;

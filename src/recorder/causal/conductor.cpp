@@ -47,6 +47,13 @@ bool Aim::is_in(const sampler::Sample& sample) const {
   });
 }
 
+bool Aim::is_at(const format::Node& node) const {
+  return node.label.offset == label.offset &&
+         (kind == format::TargetKind::region
+              ? node.kind == format::Kind::region
+              : kind == format::TargetKind::kernel && format::is_kernel(node.kind));
+}
+
 Conductor::Conductor(Profile& profile, ProgressPoints& points, const Settings& settings)
     : profile_(profile),
       points_(points),
@@ -54,13 +61,41 @@ Conductor::Conductor(Profile& profile, ProgressPoints& points, const Settings& s
       plan_path_(std::string(settings.output).append("/").append(format::plan_name)),
       check_period_(check_period_for(settings)) {}
 
-std::uint64_t& Conductor::ends_of(PointKind kind, format::Ref<format::Text> label) {
+Ends& Conductor::ends_of(PointKind kind, format::Ref<format::Text> label) {
   const std::lock_guard lock(ends_mutex_);
-  return ends_[{kind, label.offset}];
+  const auto [entry, is_new] = ends_.try_emplace({kind, label.offset});
+  if (is_new) std::tie(entry->second.kind, entry->second.label) = std::pair(kind, label);
+  return entry->second;
+}
+
+// This goes on after the experiments, since a long cycle may only show then.
+void Conductor::count(Ends& ends) {
+  __atomic_fetch_add(&ends.count, 1, __ATOMIC_RELAXED);
+  const Script* script = counting_;
+  const std::uint64_t step = script != nullptr ? load(script->visits) : 0;
+  if (step == 0 || step == ends.latest_step.load(std::memory_order_relaxed) || !ends.label) return;
+
+  const std::lock_guard lock(ends_mutex_);
+  ends.latest_step.store(step, std::memory_order_relaxed);
+  if (std::exchange(ends.steps, script->visits) != script->visits) {
+    const format::Experiment& terms = script->blank;
+    const format::Recurrence first{{},   ends.label, terms.point, ends.kind, terms.point_kind, {},
+                                   step, 0};
+    ends.recurrence = terms.point ? profile_.append(first, Priority::new_label) : nullptr;
+  } else if (format::Recurrence* seen = ends.recurrence;
+             seen != nullptr && step > seen->latest_step) {
+    store(seen->longest_gap, std::max(seen->longest_gap, step - seen->latest_step));
+    store(seen->latest_step, step);
+  }
+}
+
+const TimedAims* Conductor::timed_aims() const {
+  const Script* script = running_;
+  return script != nullptr ? &script->timed : nullptr;
 }
 
 const std::uint64_t* Conductor::visits_of(PointKind kind, const std::string& label) {
-  if (kind >= PointKind::region) return &ends_of(kind, profile_.intern(label));
+  if (kind >= PointKind::region) return &ends_of(kind, profile_.intern(label)).count;
   const format::Progress* point = points_.find_or_add(kind, label);
   return point != nullptr ? &point->visits : nullptr;
 }
@@ -90,15 +125,30 @@ void Conductor::take_up(format::Plan plan, const sampler::Modules& modules) {
     }
     std::sort(aim.code.begin(), aim.code.end());
   }
+  for (const Aim& aim : script.aims) {
+    const bool is_call = aim.kind <= format::TargetKind::region;
+    if (is_call && aim.label && script.timed.aims.size() < TimedAims::capacity)
+      script.timed.aims.push_back(&aim);
+  }
+  if (!plan.targets.empty()) counting_ = &script;
   script.plan = std::move(plan);
   known_modules_ = modules.all().size();
   wanted_ = &script;
 }
 
+bool Conductor::write(const Finished& finished) {
+  if (profile_.append(finished.experiment, Priority::new_label) == nullptr) return false;
+  for (std::size_t index = 0; index < finished.timed->aims.size(); ++index) {
+    const Aim& aim = *finished.timed->aims[index];
+    const format::TargetTime time{{}, aim.label, aim.kind, {}, finished.inside_ns[index]};
+    if (profile_.append(time, Priority::new_label) == nullptr) return false;
+  }
+  return true;
+}
+
 void Conductor::tend(const sampler::Modules& modules) {
   for (; written_count_ < finished_count_; ++written_count_) {
-    const format::Experiment& finished = finished_[written_count_ % finished_.size()];
-    if (profile_.append(finished, Priority::new_label) != nullptr || is_full_) continue;
+    if (write(finished_[written_count_ % finished_.size()]) || is_full_) continue;
     is_full_ = true;
     profile_.count(format::Oddity::experiments_stopped);
     take_up({}, modules);
@@ -167,7 +217,7 @@ bool Conductor::advance(const Script& script) {
 
   const bool begins = phase_ != Phase::settling || number != experiment_.number;
   if (begins) {
-    if (phase_ == Phase::measuring) finish_experiment();
+    if (phase_ == Phase::measuring) finish_experiment(script);
     const format::Trial trial = format::trial_of(plan, execution_, number);
     const Aim* aim = trial.target ? &script.aims[*trial.target] : nullptr;
     experiment_ = script.blank;
@@ -181,13 +231,19 @@ bool Conductor::advance(const Script& script) {
   phase_ = readings_.visits < settled_at ? Phase::settling : Phase::measuring;
   boundary_ = phase_ == Phase::settling ? settled_at : (number + 1) * length;
   experiment_.readings = readings_;
+  std::copy_n(script.timed.inside_ns.begin(), script.timed.aims.size(),
+              inside_at_start_ns_.begin());
   return begins;
 }
 
-void Conductor::finish_experiment() {
+void Conductor::finish_experiment(const Script& script) {
   if (finished_count_ - written_count_ == finished_.size()) return;
   experiment_.readings = readings_ - experiment_.readings;
-  finished_[finished_count_ % finished_.size()] = experiment_;
+  Finished& finished = finished_[finished_count_ % finished_.size()];
+  finished.experiment = experiment_;
+  finished.timed = &script.timed;
+  for (std::size_t index = 0; index < script.timed.aims.size(); ++index)
+    finished.inside_ns[index] = script.timed.inside_ns[index] - inside_at_start_ns_[index];
   ++finished_count_;
 }
 

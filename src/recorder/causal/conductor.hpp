@@ -5,6 +5,7 @@
 
 #include <array>
 #include <atomic>
+#include <bitset>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -27,6 +28,28 @@ struct Aim {
   std::vector<std::pair<sampler::Site, sampler::Site>> code;  ///< in order
 
   [[nodiscard]] bool is_in(const sampler::Sample& sample) const;
+  [[nodiscard]] bool is_at(const format::Node& node) const;
+};
+
+/// The first kernels and regions of a plan. Every experiment times them all.
+struct TimedAims {
+  static constexpr std::size_t capacity = 32;
+  using Set = std::bitset<capacity>;
+  using Times = std::array<std::uint64_t, capacity>;
+
+  std::vector<const Aim*> aims;
+  mutable std::array<std::atomic<std::uint64_t>, capacity> inside_ns{};
+};
+
+/// The finished calls of a region or a kernel.
+struct Ends {
+  format::PointKind kind{};
+  format::Ref<format::Text> label{};
+  std::uint64_t count = 0;  ///< changes atomically
+
+  std::atomic<std::uint64_t> latest_step{0};
+  const std::uint64_t* steps = nullptr;  ///< the count that `recurrence` goes by
+  format::Recurrence* recurrence = nullptr;
 };
 
 enum class Occasion : std::uint8_t { event, sample };
@@ -38,8 +61,10 @@ class Conductor {
   /// For the sampler's thread. It takes up a new plan, and writes finished experiments.
   void tend(const sampler::Modules& modules);
 
-  /// The count of a region's or a kernel's finished calls, which the actors add to atomically.
-  std::uint64_t& ends_of(format::PointKind kind, format::Ref<format::Text> label);
+  Ends& ends_of(format::PointKind kind, format::Ref<format::Text> label);
+
+  /// Counts one more finished call, and notes its step.
+  void count(Ends& ends);
 
   // The rest is safe in a signal handler.
 
@@ -48,6 +73,10 @@ class Conductor {
 
   /// Null for a control.
   [[nodiscard]] const Aim* aim_of(Savings::Epoch epoch) const { return aims_[epoch]; }
+
+  /// Null before the first plan.
+  [[nodiscard]] const TimedAims* timed_aims() const;
+
   [[nodiscard]] const Profile& profile() const { return profile_; }
 
   Savings savings;
@@ -67,7 +96,14 @@ class Conductor {
     const std::uint64_t* arrivals = nullptr;
     const std::uint64_t* departures = nullptr;
     std::vector<Aim> aims;
+    TimedAims timed;
     bool lacks_module = false;
+  };
+
+  struct Finished {
+    format::Experiment experiment;
+    const TimedAims* timed;
+    TimedAims::Times inside_ns;
   };
 
   enum class Phase : std::uint8_t { idle, settling, measuring };
@@ -76,14 +112,15 @@ class Conductor {
   const std::uint64_t* visits_of(format::PointKind kind, const std::string& label);
   void update_readings(const Script& script, Occasion occasion);
   bool advance(const Script& script);
-  void finish_experiment();
+  void finish_experiment(const Script& script);
+  bool write(const Finished& finished);
   void restart(const Aim* aim, std::uint32_t percent, bool is_endless);
 
   Profile& profile_;
   ProgressPoints& points_;
   std::uint32_t execution_;
   std::mutex ends_mutex_;
-  std::map<std::pair<format::PointKind, std::uint32_t>, std::uint64_t> ends_;
+  std::map<std::pair<format::PointKind, std::uint32_t>, Ends> ends_;
 
   // The sampler's thread's.
   std::string plan_path_;
@@ -96,7 +133,8 @@ class Conductor {
 
   std::atomic<const Script*> wanted_{nullptr};
   std::atomic<const Script*> running_{nullptr};
-  std::atomic<std::uint64_t> boundary_{0};  ///< the visit at which something is due
+  std::atomic<const Script*> counting_{nullptr};  ///< the latest that had a progress point
+  std::atomic<std::uint64_t> boundary_{0};        ///< the visit at which something is due
   std::array<std::atomic<const Aim*>, 256> aims_{};
 
   // Of whoever has set `is_busy_`.
@@ -105,8 +143,9 @@ class Conductor {
   Savings::Epoch epoch_ = 0;
   format::Readings readings_{};
   format::Experiment experiment_{};  ///< its readings are those of its start
+  TimedAims::Times inside_at_start_ns_{};
 
-  std::array<format::Experiment, 64> finished_{};
+  std::array<Finished, 64> finished_{};
   std::atomic<std::uint64_t> finished_count_{0};
   std::atomic<std::uint64_t> written_count_{0};
 };

@@ -71,6 +71,13 @@ void declare_threads(Profile& profile, bool uses_openmp) {
   profile.declare_fact(format::fact::host_cpus, std::to_string(sysconf(_SC_NPROCESSORS_ONLN)));
 }
 
+// The file has the time on a CPU, then the time in its queue, in nanoseconds.
+void declare_cpu_wait(Profile& profile) {
+  const auto waited_ns = number_after(read_small_file("/proc/self/schedstat"), " ");
+  if (const std::uint64_t waited_ms = waited_ns.value_or(0) / 1'000'000; waited_ms > 0)
+    profile.declare_fact(format::fact::cpu_wait_ms, std::to_string(waited_ms));
+}
+
 void declare_build(Profile& profile) {
   std::string path(PATH_MAX, '\0');
   const ssize_t length = readlink("/proc/self/exe", path.data(), path.size());

@@ -9,6 +9,9 @@ namespace quern::recorder::kokkos {
 /// Once Kokkos has started its back ends, so that asking OpenMP starts nothing.
 void declare_threads(Profile& profile, bool uses_openmp);
 
+/// How long its first thread has had to wait for a CPU so far.
+void declare_cpu_wait(Profile& profile);
+
 void declare_build(Profile& profile);
 
 }  // namespace quern::recorder::kokkos

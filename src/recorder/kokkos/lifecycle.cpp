@@ -56,6 +56,7 @@ QUERN_EXPORT void kokkosp_finalize_library() {
   set_fence_function(nullptr);  // the back ends shut down next
   record([](Recording& recording, Lane& /*lane*/) {
     device::finish(recording);
+    declare_cpu_wait(recording.profile());
     recording.note_finalised();
   });
 }

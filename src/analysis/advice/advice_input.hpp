@@ -50,9 +50,9 @@ struct Suspects {
   Seconds worst_cost{};
 };
 
-class Casebook {
+class AdviceInput {
  public:
-  explicit Casebook(const Summary& summary);
+  explicit AdviceInput(const Summary& summary);
 
   [[nodiscard]] const Summary& summary() const { return summary_; }
   [[nodiscard]] const std::vector<Scope>& scopes() const { return scopes_; }
@@ -68,6 +68,9 @@ class Casebook {
   /// Where most of a View's allocations are, and where most of a kernel's time is.
   [[nodiscard]] std::optional<PathIndex> path_of(const Space& space, const View& view) const;
   [[nodiscard]] std::optional<PathIndex> path_of(const Kernel& kernel) const;
+
+  /// What a usual one of a View's allocations takes to initialise and destroy, on the host.
+  [[nodiscard]] Seconds median_setup_of(const View& view) const;
 
   /// How long GPUs had no work while the host was at or below a path.
   [[nodiscard]] Seconds idle_in(const Path& path) const;
@@ -90,6 +93,7 @@ class Casebook {
   std::vector<Scope> scopes_;
   std::vector<Seconds> idle_;                                                       ///< by path
   std::map<std::string, std::pair<const Space*, const View*>, std::less<>> views_;  ///< by fields
+  std::map<std::string_view, Seconds> median_setups_;  ///< by the View's label
 };
 
 /// In quotes, and short enough for a sentence.
@@ -100,6 +104,15 @@ bool is_kokkos_label(std::string_view label);
 
 /// The time in kernels that ran on the host.
 Seconds host_kernel_time(const Summary& summary);
+
+/// How long the processes, or those of one rank, had to wait for a CPU. Any of their calls may hold
+/// that time, and no change to the call would save it.
+Seconds cpu_wait(const Summary& summary, std::optional<std::int32_t> rank = std::nullopt);
+
+/// What one thread takes to write memory whose pages it already has. The rate is assumed.
+inline Seconds time_to_write(std::uint64_t bytes) {
+  return Seconds(static_cast<double>(bytes) / 7e9);
+}
 
 template <typename Duration>
 Seconds times(Duration time, std::uint64_t count) {

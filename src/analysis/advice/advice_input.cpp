@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "analysis/advice/casebook.hpp"
+#include "analysis/advice/advice_input.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -52,7 +52,7 @@ std::string Suspects::others() const {
   return count > 1 ? fmt::format(", like {} more,", count_text(count - 1)) : "";
 }
 
-Casebook::Casebook(const Summary& summary)
+AdviceInput::AdviceInput(const Summary& summary)
     : summary_(summary), scopes_(summary.tree.size() + 1), idle_(summary.tree.size()) {
   const auto scope_at = [&](std::optional<PathIndex> path) -> Scope& {
     return path ? scopes_[static_cast<std::size_t>(*path)] : scopes_.back();
@@ -77,21 +77,25 @@ Casebook::Casebook(const Summary& summary)
   for (const Space& space : summary.memory) {
     for (const View& view : space.views) views_[fields_for(space, view)] = {&space, &view};
   }
+  for (const Kernel& kernel : summary.kernels) {
+    if (kernel.view && format::is_synchronous(kernel.backend))
+      median_setups_[*kernel.view] += kernel.timing.median;
+  }
 }
 
-PathIndex Casebook::index_of(const Path& path) const {
+PathIndex AdviceInput::index_of(const Path& path) const {
   return static_cast<PathIndex>(&path - summary_.tree.data());
 }
 
-const Scope& Casebook::scope_of(const Path& path) const {
+const Scope& AdviceInput::scope_of(const Path& path) const {
   return scopes_[static_cast<std::size_t>(index_of(path))];
 }
 
-std::uint64_t Casebook::each(std::uint64_t count) const {
+std::uint64_t AdviceInput::each(std::uint64_t count) const {
   return count / std::max<std::size_t>(summary_.processes.size(), 1);
 }
 
-std::vector<Allocation> Casebook::allocations_in(const Scope& scope) const {
+std::vector<Allocation> AdviceInput::allocations_in(const Scope& scope) const {
   std::vector<Allocation> allocations;
   for (const Path* path : scope.children) {
     const auto found = path->kind == Kind::allocation && path->calls > 0 ? views_.find(path->fields)
@@ -104,25 +108,30 @@ std::vector<Allocation> Casebook::allocations_in(const Scope& scope) const {
   return allocations;
 }
 
-std::optional<PathIndex> Casebook::path_of(const Space& space, const View& view) const {
+std::optional<PathIndex> AdviceInput::path_of(const Space& space, const View& view) const {
   return heaviest(
       summary_,
       [fields = fields_for(space, view)](const Path& path) { return path.fields == fields; },
       [](const Path& path) { return path.bytes; });
 }
 
-std::optional<PathIndex> Casebook::path_of(const Kernel& kernel) const {
+std::optional<PathIndex> AdviceInput::path_of(const Kernel& kernel) const {
   return heaviest(
       summary_,
       [&](const Path& path) { return path.kind == kernel.kind && path.label == kernel.label; },
       [](const Path& path) { return std::max(path.total, path.device); });
 }
 
-Seconds Casebook::idle_in(const Path& path) const {
+Seconds AdviceInput::median_setup_of(const View& view) const {
+  const auto found = median_setups_.find(view.label);
+  return found != median_setups_.end() ? found->second : Seconds{};
+}
+
+Seconds AdviceInput::idle_in(const Path& path) const {
   return idle_[static_cast<std::size_t>(index_of(path))];
 }
 
-Seconds Casebook::cost_of_copy(const Path& path) const {
+Seconds AdviceInput::cost_of_copy(const Path& path) const {
   if (path.device > Seconds{}) return path.device + idle_in(path);
   // Kokkos and the recorder spend about this on announcing each fence, and only under a tool.
   Seconds announcing{};
@@ -130,7 +139,7 @@ Seconds Casebook::cost_of_copy(const Path& path) const {
   return std::max(path.total - announcing, path.total / 2);
 }
 
-std::vector<std::vector<const Process*>> Casebook::neighbourhoods() const {
+std::vector<std::vector<const Process*>> AdviceInput::neighbourhoods() const {
   std::vector<std::vector<const Process*>> groups;
   std::map<std::tuple<std::uint32_t, std::string_view, std::string_view>, std::size_t> places;
   std::map<std::pair<std::size_t, std::int32_t>, bool> has_rank;
@@ -148,7 +157,7 @@ std::vector<std::vector<const Process*>> Casebook::neighbourhoods() const {
   return groups;
 }
 
-std::string Casebook::place_of(std::optional<PathIndex> path) const {
+std::string AdviceInput::place_of(std::optional<PathIndex> path) const {
   constexpr int most_levels = 5;
   std::string text;
   for (int level = 0; path; path = summary_.at(*path).parent) {
@@ -159,7 +168,7 @@ std::string Casebook::place_of(std::optional<PathIndex> path) const {
   return text;
 }
 
-std::string Casebook::in(std::optional<PathIndex> path) const {
+std::string AdviceInput::in(std::optional<PathIndex> path) const {
   return path ? " in " + place_of(path) : "";
 }
 
@@ -168,6 +177,14 @@ std::string named(std::string_view label) { return quote_view(elided(label, 60))
 bool is_kokkos_label(std::string_view label) {
   return format::starts_with(label, "Kokkos::") || format::starts_with(label, "HostSpace::") ||
          format::starts_with(label, "SharedAllocationRecord");
+}
+
+Seconds cpu_wait(const Summary& summary, std::optional<std::int32_t> rank) {
+  Seconds time{};
+  for (const Process& process : summary.processes) {
+    if (!rank || process.rank == rank) time += process.resources.cpu_wait;
+  }
+  return time;
 }
 
 Seconds host_kernel_time(const Summary& summary) {
