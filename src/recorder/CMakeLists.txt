@@ -108,7 +108,7 @@ set_target_properties(quern_recorder PROPERTIES EXPORT_NAME recorder)
 quern_load_into_programs(quern_recorder quern)
 install(TARGETS quern_recorder EXPORT quern LIBRARY DESTINATION "${QUERN_RECORDER_DIR}")
 
-set(thread_sources threads/births.cpp threads/next.cpp threads/signals.cpp)
+set(thread_sources threads/births.cpp threads/next.cpp threads/signal_stack.cpp threads/signals.cpp)
 add_library(quern_threads MODULE ${thread_sources})
 add_library(quern_waits MODULE ${thread_sources} threads/waits.cpp)
 foreach(module threads waits)

@@ -6,9 +6,11 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/select.h>
 #include <sys/signalfd.h>
 #include <sys/time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -18,6 +20,7 @@
 #include <fstream>
 #include <map>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "quern/annotate.hpp"
@@ -123,6 +126,63 @@ void keep_an_error() {
   expect(error != nullptr && std::string(error).find("libnothing") == 0, "dlerror");
 }
 
+// Whatever goes below it ends the program.
+stack_t guarded_stack(std::size_t bytes) {
+  constexpr std::size_t guard_bytes = 1 << 16;
+  void* mapping = mmap(nullptr, guard_bytes + bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  expect(mprotect(mapping, guard_bytes, PROT_NONE) == 0, "mprotect");
+  stack_t stack{};
+  stack.ss_sp = static_cast<char*>(mapping) + guard_bytes;
+  stack.ss_size = bytes;
+  return stack;
+}
+
+void work_in_a_small_fibre() {
+  work(1);  // the loader needs room to bind what that calls
+  ucontext_t caller{};
+  ucontext_t fibre{};
+  getcontext(&fibre);
+  fibre.uc_stack = guarded_stack(1024);
+  fibre.uc_link = &caller;
+  makecontext(
+      &fibre, [] { work(100); }, 0);
+  expect(swapcontext(&caller, &fibre) == 0, "swapcontext");
+}
+
+void work_in_small_fibres() {
+  work_in_a_small_fibre();
+  std::thread(work_in_a_small_fibre).join();
+}
+
+void note_signal_stack(int /*number*/) {
+  stack_t seen{};
+  sigaltstack(nullptr, &seen);
+  last_signal = seen.ss_flags;
+}
+
+void set_signal_stacks() {
+  struct sigaction action {};
+  action.sa_handler = note_signal_stack;
+  action.sa_flags = SA_ONSTACK;
+  sigaction(SIGUSR1, &action, nullptr);
+  stack_t none{};
+  none.ss_flags = SS_DISABLE;
+  stack_t seen{};
+  for (const stack_t& own : {guarded_stack(16 << 10), guarded_stack(64 << 10)}) {
+    expect(sigaltstack(&own, &seen) == 0 && seen.ss_flags == SS_DISABLE, "having no stack");
+    work(40);
+    std::raise(SIGUSR1);
+    expect(last_signal == SS_ONSTACK, "being on the stack");
+    expect(sigaltstack(&none, &seen) == 0 && seen.ss_flags == 0 && seen.ss_sp == own.ss_sp &&
+               seen.ss_size == own.ss_size,
+           "getting the stack back");
+    work_in_a_small_fibre();
+  }
+  const stack_t tiny = guarded_stack(16);
+  expect(sigaltstack(&tiny, nullptr) < 0 && errno == ENOMEM, "refusing a tiny stack");
+}
+
 // As a compiler does for a program that generates code, it writes each plugin over the last.
 void load_plugins() {
   for (std::size_t round = 0; round < 6; ++round) {
@@ -139,8 +199,10 @@ void load_plugins() {
 int main(int argc, char** argv) {
   if (argc < 2) return 99;
   const std::map<std::string, void (*)()> modes{
-      {"cancel", cancel_new_threads}, {"masks", wait_with_masks}, {"signalfd", read_signals},
-      {"handler", handle_the_signal}, {"dlerror", keep_an_error}, {"plugins", load_plugins}};
+      {"cancel", cancel_new_threads},   {"masks", wait_with_masks},
+      {"signalfd", read_signals},       {"handler", handle_the_signal},
+      {"dlerror", keep_an_error},       {"plugins", load_plugins},
+      {"fibres", work_in_small_fibres}, {"signal-stacks", set_signal_stacks}};
   plugins.assign(argv + 2, argv + argc);
   quern::mark("start");
   modes.at(argv[1])();

@@ -136,6 +136,14 @@ def test_a_touchy_program_is_not_upset(mode, warnings, flags):
     ] == warnings
 
 
+@pytest.mark.skipif(SANITIZE != "", reason="a sanitizer needs more stack than the fibres have")
+@pytest.mark.parametrize("flags", [["--sample"], ["--sample-hz=2000", "--trace-threads"]])
+@pytest.mark.parametrize("mode", ["fibres", "signal-stacks"])
+def test_a_sample_needs_no_room_on_the_programs_stacks(mode, flags):
+    assert execute(TOUCHY, mode).stdout == "done\n"
+    assert harness.record([TOUCHY, mode], *flags)["sampling"]["samples"] > 0
+
+
 @needs_true_stacks
 def test_a_plugin_may_wait_for_a_thread_as_it_loads_and_be_rewritten_afterwards():
     plugins = [BUILD / f"tests/libplugin_{padding}.so" for padding in (1000000, 1)]

@@ -205,7 +205,7 @@ void Sampler::start() {
   owns_signal_ = inherited.sa_handler == SIG_DFL || inherited.sa_sigaction == on_signal;
   struct sigaction action {};
   action.sa_sigaction = on_signal;
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  action.sa_flags = SA_SIGINFO | SA_RESTART | (threads::has_signal_stacks() ? SA_ONSTACK : 0);
   sigfillset(&action.sa_mask);  // another handler might never come back to this one
   if (owns_signal_) sigaction(sample_signal, &action, nullptr);
 

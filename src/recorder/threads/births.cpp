@@ -13,6 +13,7 @@
 #include "format/code.hpp"
 #include "recorder/export.hpp"
 #include "recorder/threads/next.hpp"
+#include "recorder/threads/signal_stack.hpp"
 
 namespace quern::recorder::threads {
 namespace {
@@ -50,6 +51,7 @@ bool has_end_key = false;
 
 void end_thread(void* /*value*/) {
   if (const Hooks* hooks = module.hooks) hooks->ending();
+  close_signal_stack();
 }
 
 struct Start {
@@ -62,7 +64,7 @@ void* begin_thread(void* parcel) {
   const Start start = *static_cast<Start*>(parcel);
   own_birth = start.birth;
   std::free(parcel);
-  if (has_end_key) pthread_setspecific(end_key, &module);
+  if (has_end_key && pthread_setspecific(end_key, &module) == 0) open_signal_stack();
   if (const Hooks* hooks = module.hooks) hooks->began();
   return start.routine(start.argument);
 }

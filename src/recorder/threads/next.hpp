@@ -23,7 +23,8 @@ inline constexpr std::array wrapped_names{
     "pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait", "pthread_barrier_wait",
     "sem_wait", "sem_timedwait", "sem_post", "syscall",
     "sigaction", "signal", "__sysv_signal", "signalfd", "sigtimedwait", "sigwaitinfo", "sigwait",
-    "sigsuspend", "pselect", "ppoll", "__ppoll_chk", "epoll_pwait", "epoll_pwait2"};
+    "sigsuspend", "pselect", "ppoll", "__ppoll_chk", "epoll_pwait", "epoll_pwait2",
+    "sigaltstack"};
 // clang-format on
 
 constexpr std::size_t index_of(std::string_view name) {

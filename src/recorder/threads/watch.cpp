@@ -113,6 +113,8 @@ void watch() {
   module.load()->hooks = &hooks;
 }
 
+bool has_signal_stacks() noexcept { return module != nullptr; }
+
 void set_sampling(bool is_sampling) noexcept {
   if (Module* known = module) known->is_sampling = is_sampling;
 }

@@ -9,6 +9,9 @@ namespace quern::recorder::threads {
 /// Does nothing if no module was preloaded.
 void watch();
 
+/// Whether every thread has a signal stack with room for a sample. Only a module sees to that.
+bool has_signal_stacks() noexcept;
+
 /// While it is true, the module keeps samples' signals from the program's waits.
 void set_sampling(bool is_sampling) noexcept;
 
