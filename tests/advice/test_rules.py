@@ -95,7 +95,7 @@ def test_copies_out_that_all_come_before_those_back_are_no_round_trip():
 def test_a_leak_is_named_once_and_only_in_its_region():
     leak = "repeat 50 {; push step; allocate Host state 4096$i 1000000; for work 1000; pop; };"
     report = record(f"init; push start; for fill 100; pop; {leak} finalize")
-    if expect_near(report.one("regions", name="step")["max_s"], 0, abs=0.015):
+    if expect_near(report.one("regions", name="step")["total_s"], 0.05, abs=0.015):
         assert codes(report) == ["growing-memory"]
     assert codes(Report("--region=start")) == []
 

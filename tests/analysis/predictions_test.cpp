@@ -64,13 +64,13 @@ TEST(Predictions, ExperimentsOfWholeCyclesAreExactWhateverShortOnesCameBefore) {
   for (const Seen seen : {Seen::only_as_target, Seen::in_step}) {
     Dynamics dynamics{seen};
     dynamics.run_rounds(5, 3, 1);
-    dynamics.run_rounds(6, 20, 2);
+    dynamics.run_rounds(12, 20, 2);
     const std::vector<Prediction> predictions = predict(dynamics.trials, 20);
     ASSERT_EQ(predictions.size(), 2U);
     for (const Prediction& prediction : predictions) {
       const Effect& effect = prediction.effects.at(50);
       ASSERT_TRUE(effect.is_known());
-      EXPECT_NEAR(effect.gain->value, true_gain(prediction), 0.01);
+      EXPECT_NEAR(effect.gain->value, true_gain(prediction), 1e-9);
     }
   }
 }
