@@ -151,6 +151,22 @@ TEST(Advice, WaitingForACpuIsNoSlowingOfAKernel) {
   EXPECT_EQ(promise_of(summary, "slowing-kernel"), 0);
 }
 
+TEST(Advice, KokkosOwnKernelsMayGrowWithTheirViews) {
+  Summary summary = run_with_a_slowing_kernel();
+  summary.kernels[0].origin = Origin::kokkos;
+  EXPECT_EQ(promise_of(summary, "slowing-kernel"), 0);
+}
+
+TEST(Advice, TheMomentsBetweenShortKernelsAreNoSerialWork) {
+  for (const std::uint64_t launches : {100U, 200'000U}) {
+    Summary summary = run_of(1s);
+    summary.openmp_threads = 2;
+    summary.split.outside_regions = 400ms;
+    add_kernel(summary, "k", launches, 600ms);
+    EXPECT_NEAR(promise_of(summary, "serial-time"), launches == 100 ? 0.2 : 0, 0.001);
+  }
+}
+
 TEST(Advice, WaitingForACpuIsNoImbalanceOfWork) {
   Summary summary = run_of(8s);
   summary.processes[0].rank = 1;

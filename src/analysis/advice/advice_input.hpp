@@ -109,6 +109,9 @@ Seconds host_kernel_time(const Summary& summary);
 /// that time, and no change to the call would save it.
 Seconds cpu_wait(const Summary& summary, std::optional<std::int32_t> rank = std::nullopt);
 
+/// Waking a team of OpenMP threads is assumed to take up to this.
+inline constexpr auto team_launch_time = 3000ns;
+
 /// What one thread takes to write memory whose pages it already has. The rate is assumed.
 inline Seconds time_to_write(std::uint64_t bytes) {
   return Seconds(static_cast<double>(bytes) / 7e9);

@@ -18,8 +18,8 @@ std::optional<Seconds> launch_time_of(const Summary& summary, const Path& path) 
     return is_short && path.total > path.device ? std::optional(path.total - path.device)
                                                 : std::nullopt;
   }
-  // On the host, launch and work cannot be told apart. Waking a team of threads takes up to this.
-  const Seconds usual = times(summary.openmp_threads > 1U ? 3000ns : 100ns, path.calls);
+  // On the host, launch and work cannot be told apart.
+  const Seconds usual = times(summary.openmp_threads > 1U ? team_launch_time : 100ns, path.calls);
   return path.total < 2 * usual ? std::optional(std::min(usual, 0.8 * path.total)) : std::nullopt;
 }
 

@@ -22,6 +22,16 @@ std::string hottest_function_text(const Summary& summary, std::optional<PathInde
   return most != times.end() ? ", most of all in " + named(most->first) : "";
 }
 
+// Kokkos prepares a launch before it announces it, and a stretch between two kernels that is
+// shorter than a launch would only get longer as a kernel of its own.
+Seconds time_between_launches(const Scope& scope) {
+  Seconds time{};
+  for (const Path* path : scope.children) {
+    if (model::is_kernel(path->kind)) time += times(team_launch_time, path->calls);
+  }
+  return time;
+}
+
 // What may be set-up, of the program or of Kokkos, looks large only because a trial run is short.
 bool is_worth_naming(const AdviceInput& input, const Scope& scope, Seconds time) {
   const auto is_in_loop = [&](const Path* path) {
@@ -56,7 +66,8 @@ Findings serial_time(const AdviceInput& input) {
         (region->kind != Kind::region || scope.is_in_kernel || region->in_workers > Seconds{}))
       continue;
     const Seconds time = has_gpu ? std::min(scope.own_idle, scope.self) : scope.self;
-    if (!is_worth_naming(input, scope, time)) continue;
+    const Seconds movable = std::min(time, scope.self - time_between_launches(scope));
+    if (!is_worth_naming(input, scope, movable)) continue;
     findings.push_back(
         {region != nullptr ? region->label : "", scope.path,
          fmt::format("One thread spends {} of the run outside Kokkos{}{}, {}",
@@ -65,7 +76,7 @@ Findings serial_time(const AdviceInput& input) {
                      hottest_function_text(summary, scope.path), cap_text(time)),
          summary.samples ? "Move that work into kernels."
                          : "Move that work into kernels; quern run --sample shows what it is.",
-         time * part_saved});
+         movable * part_saved});
   }
   for (const Kernel& kernel : summary.kernels) {
     const Seconds time = kernel.timing.charged;

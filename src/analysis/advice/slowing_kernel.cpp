@@ -8,6 +8,8 @@ Findings slowing_kernel(const AdviceInput& input) {
   Findings findings;
   const Seconds waited = cpu_wait(input.summary());
   const auto consider = [&](const Kernel& kernel, const Timing& timing) {
+    // Kokkos' own kernels serve many Views, and take longer as an array is grown.
+    if (kernel.origin == Origin::kokkos) return;
     // A busy machine alone can slow a kernel by half.
     if (!timing.early || timing.drift < 2.0 || !(*timing.early > Seconds{})) return;
     // One that grows ever busier can do more, but then the process has waited for its CPU.
