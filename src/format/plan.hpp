@@ -43,6 +43,7 @@ struct Plan {
 
   std::vector<std::uint8_t> percents;  ///< half of the rounds have the first
   std::vector<Target> targets;         ///< with none, the experiments are over
+  std::vector<Target> only_timed;      ///< kernels and regions that need no speed-up of their own
 };
 
 struct Trial {
@@ -89,15 +90,17 @@ void code(Coder& coder, Plan& plan) {
   coder.number(plan.is_in_step);
   coder.size(plan.percents);
   for (std::uint8_t& percent : plan.percents) coder.number(percent);
-  coder.size(plan.targets);
-  for (Target& target : plan.targets) {
-    coder.number(target.kind);
-    coder.text(target.label);
-    coder.size(target.code);
-    for (CodeRange& range : target.code) {
-      coder.text(range.module);
-      coder.number(range.begin);
-      coder.number(range.end);
+  for (std::vector<Target>* targets : {&plan.targets, &plan.only_timed}) {
+    coder.size(*targets);
+    for (Target& target : *targets) {
+      coder.number(target.kind);
+      coder.text(target.label);
+      coder.size(target.code);
+      for (CodeRange& range : target.code) {
+        coder.text(range.module);
+        coder.number(range.begin);
+        coder.number(range.end);
+      }
     }
   }
 }

@@ -78,6 +78,9 @@ struct Prediction {
   /// of those. If it is much, the experiments have missed some rare work.
   double missed = 0;
 
+  /// Whether any experiment that times it tells its gain, whichever target that speeds up.
+  bool follows_from_times = false;
+
   std::map<std::uint32_t, Effect> effects;  ///< by percentage
 };
 

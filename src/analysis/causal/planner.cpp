@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <numeric>
+#include <utility>
 
 #include "analysis/kernel_names.hpp"
 #include "analysis/samples/hot_spots.hpp"
@@ -42,8 +42,11 @@ const StepCounter* choose_counter(const Summary& summary, const Wishes& wishes) 
     constexpr std::uint64_t often = 20;
     const bool is_own = !counter.is_region_or_kernel();
     const bool is_major = is_own || counter.time >= 0.2 * summary.split.whole;
+    // A change of point wastes the experiments so far, so a near tie must not cause one.
+    const bool is_in_use = summary.causal->point == std::pair(counter.kind, counter.label);
     return std::tuple(is_own, is_major && counter.visits >= often, is_major,
-                      -static_cast<int>(counter.kind), counter.time, counter.visits);
+                      -static_cast<int>(counter.kind), counter.time * (is_in_use ? 2 : 1),
+                      counter.visits);
   };
   const StepCounter* best = nullptr;
   for (const StepCounter& counter : summary.causal->counters) {
@@ -237,6 +240,29 @@ bool is_tight(const Causal& causal, const format::Target& target, const format::
   });
 }
 
+// Keeps the targets that gain most from experiments of their own, and only times the other kernels
+// and regions. Returns how many are not yet tight.
+std::size_t narrow_targets(const Causal& causal, double margin, format::Plan& plan) {
+  enum Need : std::uint8_t { nothing, any_experiments, own_experiments };
+  std::vector<Need> needs;
+  for (const format::Target& target : plan.targets) {
+    const Prediction* prediction = find_prediction(causal, target.kind, target.label);
+    const bool is_timed = prediction != nullptr && prediction->follows_from_times;
+    const Need need = is_timed ? any_experiments : own_experiments;
+    needs.push_back(is_tight(causal, target, plan, margin) ? nothing : need);
+  }
+  const Need greatest = *std::max_element(needs.begin(), needs.end());
+  std::vector<format::Target> all = std::exchange(plan.targets, {});
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    if (needs[index] == greatest) {
+      plan.targets.push_back(std::move(all[index]));
+    } else if (all[index].kind <= TargetKind::region && !plan.is_in_step) {
+      plan.only_timed.push_back(std::move(all[index]));
+    }
+  }
+  return all.size() - static_cast<std::size_t>(std::count(needs.begin(), needs.end(), nothing));
+}
+
 void choose_steps(const Summary& summary, const StepCounter& point, format::Plan& plan) {
   const Causal& causal = *summary.causal;
   const bool is_same_point = causal.point == std::pair(point.kind, point.label);
@@ -309,13 +335,7 @@ Proposal propose(const Summary& summary, const Wishes& wishes) {
   if (std::string obstacle = choose_targets(summary, wishes, *point, plan.targets);
       !obstacle.empty())
     return {std::nullopt, std::move(obstacle)};
-  std::vector<format::Target> open;
-  std::copy_if(plan.targets.begin(), plan.targets.end(), std::back_inserter(open),
-               [&](const format::Target& target) {
-                 return !is_tight(*summary.causal, target, plan, wishes.margin);
-               });
-  const std::size_t open_targets = open.size();
-  if (open_targets > 0) plan.targets = std::move(open);
+  const std::size_t open_targets = narrow_targets(*summary.causal, wishes.margin, plan);
   return {std::move(plan), {}, open_targets};
 }
 

@@ -22,8 +22,8 @@ struct Wishes {
 };
 
 struct Proposal {
-  /// Its targets are those that need more experiments. If none does, it has them all, since the
-  /// rest of an execution may differ from its start. Functions and lines lack their code.
+  /// Its targets are those that most need more experiments. If none does, it has them all, since
+  /// the rest of an execution may differ from its start. Functions and lines lack their code.
   std::optional<format::Plan> plan;
 
   std::string obstacle;          ///< if there is no plan: what is missing, and what to do

@@ -75,8 +75,9 @@ class Evidence {
     if (seen.latency) add_change(latencies_[control], *seen.latency, 1);
   }
 
-  /// `step` is the mean of all steps that were measured.
-  Effect conclude(std::uint32_t percent, std::uint64_t cycle, Seconds step) && {
+  /// `step` is the mean of all steps that were measured. `most_gain` is what the target could gain
+  /// of time that these observations have missed.
+  Effect conclude(double most_gain, std::uint64_t cycle, Seconds step) && {
     std::vector<Ratio> pairs;
     Stretch all;
     for (const Stretch& stretch : stretches_of(static_cast<double>(cycle))) {
@@ -90,10 +91,10 @@ class Evidence {
 
     effect_.gain = estimate_ratio(pairs);
     // They may also agree because they all missed some rare work that has no label. That shows in
-    // their steps' length, and the whole difference might belong to the target.
+    // their steps' length.
     if (effect_.gain && step > Seconds{}) {
       const double difference = std::abs(1 - all.time.below / all.steps / step.count());
-      effect_.gain->margin = std::max(effect_.gain->margin, difference * percent / 100);
+      effect_.gain->margin = std::max(effect_.gain->margin, difference * most_gain);
     }
     pairs.clear();
     for (const auto& [control, pair] : latencies_) pairs.push_back(pair);
@@ -168,6 +169,8 @@ std::map<TargetKey, Groups> group_by_target(const std::vector<Trial>& trials) {
     const Trial& trial = trials[index];
     if (trial.target_kind != TargetKind::none)
       groups[{trial.target_kind, trial.target}][trial.percent].push_back(index);
+    // One that has only been timed so far must not seem to have been passed over.
+    for (const auto& [target, time] : trial.in_targets) groups.try_emplace(target);
   }
   return groups;
 }
@@ -237,8 +240,10 @@ void predict_from_times(Prediction& prediction, const std::vector<Trial>& trials
       evidence.add(index, {trial.steps, change, 0, {}}, *inside > Seconds{});
       exposure.add(trial.steps, trial.real, *inside);
     }
-    prediction.effects[percent] = std::move(evidence).conclude(percent, cycle, step);
     exposure.describe(prediction, step);
+    // What is timed in every step has no rare calls that could have been missed.
+    const double most_gain = (prediction.follows_from_times ? prediction.share : 1) * percent / 100;
+    prediction.effects[percent] = std::move(evidence).conclude(most_gain, cycle, step);
   }
 }
 
@@ -248,7 +253,7 @@ void predict_from_controls(Prediction& prediction, const std::vector<Trial>& tri
   Exposure exposure;
   for (const auto& [percent, indices] : own) {
     prediction.effects[percent] =
-        compare_with_controls(trials, indices, controls).conclude(percent, cycle, step);
+        compare_with_controls(trials, indices, controls).conclude(percent / 100.0, cycle, step);
     const bool is_own_control = is_undisturbed(trials, indices);
     for (const std::size_t index : indices) {
       const std::size_t baseline =
@@ -305,11 +310,12 @@ std::vector<Prediction> predict(const std::vector<Trial>& trials, std::uint64_t 
 
   std::vector<Prediction> predictions;
   for (const auto& [target, own] : group_by_target(trials)) {
-    Prediction prediction{target.first, target.second, target.second, 0, 0, {}};
+    Prediction prediction{target.first, target.second, target.second, 0, 0, false, {}};
     if (is_chain && pays_in_full(trials, own)) {
       // Kernels and regions are timed step after step, so short experiments add up to cycles.
-      const bool is_always_timed = target.first <= TargetKind::region;
-      predict_from_times(prediction, is_always_timed ? trials : comparable, percents, cycle);
+      prediction.follows_from_times = target.first <= TargetKind::region;
+      predict_from_times(prediction, prediction.follows_from_times ? trials : comparable, percents,
+                         cycle);
     } else {
       predict_from_controls(prediction, comparable, comparable_groups[target], controls, cycle);
     }

@@ -125,6 +125,8 @@ void Conductor::take_up(format::Plan plan, const sampler::Modules& modules) {
     }
     std::sort(aim.code.begin(), aim.code.end());
   }
+  for (const format::Target& target : plan.only_timed)
+    script.aims.push_back({target.kind, profile_.intern(target.label), {}});
   for (const Aim& aim : script.aims) {
     const bool is_call = aim.kind <= format::TargetKind::region;
     if (is_call && aim.label && script.timed.aims.size() < TimedAims::capacity)
