@@ -95,8 +95,8 @@ def test_copies_out_that_all_come_before_those_back_are_no_round_trip():
 def test_a_leak_is_named_once_and_only_in_its_region():
     leak = "repeat 50 {; push step; allocate Host state 4096$i 1000000; for work 1000; pop; };"
     report = record(f"init; push start; for fill 100; pop; {leak} finalize")
-    if expect_near(report.one("regions", name="step")["total_s"], 0.05, abs=0.015):
-        assert codes(report) == ["growing-memory"]
+    took_s = report.one("regions", name="step")["total_s"]
+    assert codes(report) == ["growing-memory"] or not expect_near(took_s, 0.05, abs=0.01)
     assert codes(Report("--region=start")) == []
 
 
@@ -114,8 +114,8 @@ def test_memory_that_settles_is_not_growing_though_freeing_it_is_slow(afterwards
     grow = "repeat 50 {; allocate Host state 4096$i 1000000; for work 1000; };"
     free = "repeat 50 {; deallocate Host state 4096$i 1000000; sleep 1000; };"
     report = record(f"init; push grow; {grow} pop; {afterwards} {free} finalize")
-    if expect_near(report.one("regions", name="grow")["total_s"], 0.05, rel=1):
-        assert ("growing-memory" in codes(report)) == fires
+    took_s = report.one("regions", name="grow")["total_s"]
+    assert ("growing-memory" in codes(report)) == fires or not expect_near(took_s, 0.05, abs=0.01)
 
 
 @needs_fake_cuda

@@ -133,8 +133,8 @@ def test_a_benchmark_knows_the_version_and_the_latest_commit_of_its_project(proj
     assert stamp == ["consumer", "2.5.1", commit]
 
 
-def expect_a_steady_pace(project):
-    """The gate is sure of its verdict only if the machine let the repetitions agree."""
+def was_unsteady(project):
+    """A wrong verdict earns another try only if the repetitions' times did not agree."""
     holds = []
     for path in project.source.rglob("*_speed.json"):
         results = json.loads(path.read_text())
@@ -145,7 +145,7 @@ def expect_a_steady_pace(project):
             times = [part["total_s"] for part in results["kernels"][0]["executions"]]
         holds.append(expect_order(max(times), 1.5 * min(times)))
     assert len(holds) == 4
-    return all(holds)
+    return not all(holds)
 
 
 @timed
@@ -158,13 +158,11 @@ def test_a_regression_test_needs_a_baseline_then_passes_then_names_the_kernel(pr
     assert baselines == ["kernel_speed.json", "solver_speed.json"]
     result = project.ctest(*gate)
     assert "quern: error" not in result.stdout, result.stdout
-    if expect_a_steady_pace(project):
-        assert "0 tests failed out of 2" in result.stdout, result.stdout
+    assert "0 tests failed out of 2" in result.stdout or was_unsteady(project), result.stdout
     output = project.ctest(*gate, env={"PAUSE_US": "1000"}).stdout
     assert "quern: error" not in output, output
-    if expect_a_steady_pace(project):
-        assert "2 tests failed out of 2" in output
-        assert '"step"' in output and '"pause_once"' in output
+    verdict = ["2 tests failed out of 2", '"step"', '"pause_once"']
+    assert all(part in output for part in verdict) or was_unsteady(project), output
 
 
 def test_a_command_that_fails_leaves_its_baseline_alone(project):
