@@ -131,7 +131,7 @@ target_link_options(quern_recorder PRIVATE LINKER:-Bsymbolic-functions)
 quern_add_platforms()
 install(TARGETS quern_recorder EXPORT quern LIBRARY DESTINATION "${QUERN_RECORDER_DIR}")
 
-set(thread_sources threads/births.cpp threads/next.cpp threads/signals.cpp)
+set(thread_sources threads/births.cpp threads/next.cpp threads/signal_stack.cpp threads/signals.cpp)
 add_library(quern_threads MODULE ${thread_sources})
 add_library(quern_waits MODULE ${thread_sources} threads/waits.cpp)
 foreach(module threads waits)

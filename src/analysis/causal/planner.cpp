@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "analysis/kernel_names.hpp"
 #include "analysis/samples/hot_spots.hpp"
@@ -40,8 +42,11 @@ const StepCounter* choose_counter(const Summary& summary, const Wishes& wishes) 
     constexpr std::uint64_t often = 20;
     const bool is_own = !counter.is_region_or_kernel();
     const bool is_major = is_own || counter.time >= 0.2 * summary.split.whole;
+    // A change of point wastes the experiments so far, so a near tie must not cause one.
+    const bool is_in_use = summary.causal->point == std::pair(counter.kind, counter.label);
     return std::tuple(is_own, is_major && counter.visits >= often, is_major,
-                      -static_cast<int>(counter.kind), counter.time, counter.visits);
+                      -static_cast<int>(counter.kind), counter.time * (is_in_use ? 2 : 1),
+                      counter.visits);
   };
   const StepCounter* best = nullptr;
   for (const StepCounter& counter : summary.causal->counters) {
@@ -200,7 +205,7 @@ std::string choose_targets(const Summary& summary, const Wishes& wishes, const S
 }
 
 // A target may belong to the set-up alone. One that comes only every so many steps has to be waited
-// for, and its calls say how long.
+// for. Its calls say how long, and so do long steps that its experiments have not met.
 bool is_absent(const Prediction& prediction, const Causal& causal) {
   double steps = 0;
   std::size_t experiments = 0;
@@ -212,7 +217,9 @@ bool is_absent(const Prediction& prediction, const Causal& causal) {
     return counter.is_region_or_kernel() && counter.label == prediction.label &&
            steps * causal.step < 3 * counter.period;
   };
-  return experiments >= 4 &&
+  constexpr std::size_t patience = 40;
+  return experiments >= (prediction.missed < 0.02 ? 4 : patience) &&
+         steps >= 3 * static_cast<double>(causal.cycle) &&
          std::none_of(causal.counters.begin(), causal.counters.end(), is_awaited);
 }
 
@@ -228,15 +235,38 @@ bool is_tight(const Causal& causal, const format::Target& target, const format::
   return std::all_of(plan.percents.begin(), plan.percents.end(), [&](std::uint8_t percent) {
     const auto effect = prediction->effects.find(percent);
     return effect != prediction->effects.end() && effect->second.gain &&
-           (percent != plan.percents.front() || (effect->second.gain->margin <= margin &&
-                                                 effect->second.observations.size() >= enough));
+           (percent != plan.percents.front() ||
+            (effect->second.gain->margin <= margin && effect->second.sightings >= enough));
   });
+}
+
+// Keeps the targets that gain most from experiments of their own, and only times the other kernels
+// and regions. Returns how many are not yet tight.
+std::size_t narrow_targets(const Causal& causal, double margin, format::Plan& plan) {
+  enum Need : std::uint8_t { nothing, any_experiments, own_experiments };
+  std::vector<Need> needs;
+  for (const format::Target& target : plan.targets) {
+    const Prediction* prediction = find_prediction(causal, target.kind, target.label);
+    const bool is_timed = prediction != nullptr && prediction->follows_from_times;
+    const Need need = is_timed ? any_experiments : own_experiments;
+    needs.push_back(is_tight(causal, target, plan, margin) ? nothing : need);
+  }
+  const Need greatest = *std::max_element(needs.begin(), needs.end());
+  std::vector<format::Target> all = std::exchange(plan.targets, {});
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    if (needs[index] == greatest) {
+      plan.targets.push_back(std::move(all[index]));
+    } else if (all[index].kind <= TargetKind::region && !plan.is_in_step) {
+      plan.only_timed.push_back(std::move(all[index]));
+    }
+  }
+  return all.size() - static_cast<std::size_t>(std::count(needs.begin(), needs.end(), nothing));
 }
 
 void choose_steps(const Summary& summary, const StepCounter& point, format::Plan& plan) {
   const Causal& causal = *summary.causal;
-  const bool is_measured =
-      causal.step > Seconds{} && causal.point == std::pair(point.kind, point.label);
+  const bool is_same_point = causal.point == std::pair(point.kind, point.label);
+  const bool is_measured = is_same_point && causal.step > Seconds{};
   const double wanted =
       experiment_length / std::max<Seconds>(is_measured ? causal.step : point.period, 1ns);
   // An execution has to hold several.
@@ -251,6 +281,20 @@ void choose_steps(const Summary& summary, const StepCounter& point, format::Plan
                            stack.cpu > 0.005 * summary.samples->cpu;
                   });
   plan.settling_steps = has_others ? (plan.steps + 3) / 4 : 0;
+
+  const auto fits = [&](std::uint64_t steps) {
+    return steps + plan.settling_steps <= point.visits / 3;
+  };
+  const std::uint64_t cycle = is_same_point ? causal.cycle : 1;
+  const std::uint64_t whole_cycles = (plan.steps + cycle - 1) / cycle * cycle;
+  if (cycle > 1 && fits(whole_cycles)) {
+    plan.steps = whole_cycles;
+    return;
+  }
+  // Or else work that comes every so many steps could fall among the settling ones every time.
+  while (has_others && std::gcd(plan.steps + plan.settling_steps, 10 * cycle) > 1 &&
+         fits(plan.steps + 1))
+    ++plan.steps;
 }
 
 }  // namespace
@@ -291,12 +335,8 @@ Proposal propose(const Summary& summary, const Wishes& wishes) {
   if (std::string obstacle = choose_targets(summary, wishes, *point, plan.targets);
       !obstacle.empty())
     return {std::nullopt, std::move(obstacle)};
-  plan.targets.erase(std::remove_if(plan.targets.begin(), plan.targets.end(),
-                                    [&](const format::Target& target) {
-                                      return is_tight(*summary.causal, target, plan, wishes.margin);
-                                    }),
-                     plan.targets.end());
-  return {std::move(plan), {}};
+  const std::size_t open_targets = narrow_targets(*summary.causal, wishes.margin, plan);
+  return {std::move(plan), {}, open_targets};
 }
 
 }  // namespace quern::analysis

@@ -64,6 +64,7 @@ QUERN_EXPORT void kokkosp_finalize_library() {
   record([](Recording& recording, Lane& /*lane*/) {
     stop_watching_callbacks(recording);
     device::finish(recording);
+    declare_cpu_wait(recording.profile());
     recording.note_finalised();
   });
 }
