@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* A serial stand-in for MPI, such as many codes bring along. With WITH_PMPI it is a whole MPI, of no
- * known family. */
+/* A serial stand-in for MPI, such as many codes bring along. With WITH_PMPI it is a whole MPI, of
+ * no known family. */
 #include <dlfcn.h>
 #include <stddef.h>
 

@@ -60,14 +60,19 @@ def test_a_weak_function_is_there_only_if_the_programs_mpi_has_it(family):
     ],
 )
 def test_each_caller_reaches_its_own_mpi(family, loads):
-    steps = f'{loads}; print(stub.stub_sum()); run(real); print(stub.stub_sum())'
+    steps = f"{loads}; print(stub.stub_sum()); run(real); print(stub.stub_sum())"
     report = record_python(steps, family)
     assert report.stdout == "54321\n54321\n" and calls_of(report)["MPI_Barrier"] == 1
 
 
 @each_mpi
 def test_a_module_that_binds_deeply_passes_by_a_stand_in_and_is_seen(family):
-    loader = ["env", f"LD_PRELOAD={PROGRAMS}/libmpi_stub.so", "DEEPBIND=1", PROGRAMS / "module_loader"]
+    loader = [
+        "env",
+        f"LD_PRELOAD={PROGRAMS}/libmpi_stub.so",
+        "DEEPBIND=1",
+        PROGRAMS / "module_loader",
+    ]
     module = [PROGRAMS / f"libmodule_{family}.so", "collectives"]
     assert calls_of(record_as_alone(*on_mpi(family, 2), *loader, *module))["MPI_Allreduce"] == 2
 

@@ -17,7 +17,9 @@ INT = 4
 PREFIXES = filter(None, os.environ.get("TEST_MPI_PREFIXES", "").split(":"))
 pytestmark = [
     pytest.mark.skipif(bool(SANITIZE), reason="these programs have no sanitizer"),
-    pytest.mark.parametrize("tools", ["{}.openmpi", "{}.mpich", *(p + "/bin/{}" for p in PREFIXES)]),
+    pytest.mark.parametrize(
+        "tools", ["{}.openmpi", "{}.mpich", *(p + "/bin/{}" for p in PREFIXES)]
+    ),
 ]
 
 # For each function, its calls and the integers that they move, on all three ranks.

@@ -78,8 +78,8 @@ int cuCtxGetCurrent(void** context) {
 int cuCtxSetCurrent(void* context) { return context == &fences ? 0 : 1; }
 int cuCtxSynchronize() { return synchronise(); }
 int cuGetProcAddress_v2(const char* name, void** function) {
-  *function = reinterpret_cast<void*>(
-      std::string(name) == "cuStreamBeginCapture" ? begin_capture : end_capture);
+  *function = reinterpret_cast<void*>(std::string(name) == "cuStreamBeginCapture" ? begin_capture
+                                                                                  : end_capture);
   return 0;
 }
 #endif
