@@ -40,6 +40,11 @@ void leave_hot_paths() {
   this_threads_watched_lane = nullptr;
 }
 
+void set_in_shared_callback(bool is_in) {
+  this_thread.inside = is_in_shared_callback = is_in;
+  leave_hot_paths();
+}
+
 void on_thread_exit(void* /*lane*/) {
   // A thread that ends inside the recorder, from a signal handler, may hold its locks.
   if (this_thread.inside || this_thread.lane == nullptr) return;
@@ -131,6 +136,22 @@ void start_once() {
 }
 
 }  // namespace
+
+SharedCallback::SharedCallback() noexcept : was_outside_(!this_thread.inside) {
+  if (was_outside_) set_in_shared_callback(true);
+}
+
+SharedCallback::~SharedCallback() {
+  if (was_outside_) set_in_shared_callback(false);
+}
+
+NewEvent::NewEvent() noexcept : was_in_callback_(is_in_shared_callback) {
+  if (was_in_callback_) set_in_shared_callback(false);
+}
+
+NewEvent::~NewEvent() {
+  if (was_in_callback_) set_in_shared_callback(true);
+}
 
 Entry::Entry() noexcept : errno_(errno), nested_(this_thread.inside) {
   this_thread.inside = true;

@@ -50,6 +50,33 @@ class Entry {
   bool nested_;
 };
 
+[[gnu::tls_model("initial-exec")]] inline thread_local bool is_in_shared_callback = false;
+
+/// Surrounds a callback of the program's that shares an event with the recorder. It may pass that
+/// event on to the recorder's own callback, so events are ignored while this lives.
+class SharedCallback {
+ public:
+  SharedCallback() noexcept;
+  ~SharedCallback();
+  SharedCallback(const SharedCallback&) = delete;
+  SharedCallback& operator=(const SharedCallback&) = delete;
+
+ private:
+  bool was_outside_;
+};
+
+/// Surrounds an event that is known to be a new one, and so counts even in a SharedCallback.
+class NewEvent {
+ public:
+  NewEvent() noexcept;
+  ~NewEvent();
+  NewEvent(const NewEvent&) = delete;
+  NewEvent& operator=(const NewEvent&) = delete;
+
+ private:
+  bool was_in_callback_;
+};
+
 /// Calls `write(Recording&, Lane&)`, if anything can be recorded.
 template <typename Write>
 void record(Write write) noexcept {

@@ -12,7 +12,7 @@ int MPI_Allreduce(const int* from, int* to, int count, int type, int operation, 
 }
 
 #ifdef WITH_PMPI
-int PMPI_Init(int* argc, char*** argv) __attribute__((alias("MPI_Init")));
+int PMPI_Init(int* argc, char*** argv) { return MPI_Init(argc, argv) + 1; }
 int PMPI_Initialized(int* answer) { return (*answer = 1) - 1; }
 #endif
 

@@ -113,9 +113,12 @@ def test_an_mpi_of_no_known_family_is_timed_and_left_alone():
     steps = """
 total = ctypes.c_int(1)
 at = ctypes.byref(total)
-print(load("mpi_unknown").MPI_Allreduce(at, at, 20, 300, 4000, 50000), total.value)"""
+mpi = load("mpi_unknown")
+print(mpi.MPI_Init(None, None), mpi.PMPI_Init(None, None))
+print(mpi.MPI_Allreduce(at, at, 20, 300, 4000, 50000), total.value)"""
     report = record_python(steps)
-    assert report.stdout == "7 54321\n" and calls_of(report) == {"MPI_Allreduce": 1}
+    assert report.stdout == "0 1\n7 54321\n"
+    assert calls_of(report) == {"MPI_Init": 2, "MPI_Allreduce": 1}
     assert "mpi-unknown" in report.warnings
 
 

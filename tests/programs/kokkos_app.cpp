@@ -132,7 +132,12 @@ void timers() {
   });
   tools::set_end_parallel_for_callback(
       [](std::uint64_t id) { timed_kernels = static_cast<int>(id) + 1; });
-  tools::set_end_deep_copy_callback([] { ++timed_copies; });
+  static const auto earlier = tools::get_callbacks().end_deep_copy;
+  tools::set_end_deep_copy_callback([] {
+    ++timed_copies;
+    Kokkos::Profiling::markEvent("timed");
+    if (earlier != nullptr) earlier();
+  });
   for (int step = 0; step < 10; ++step) {
     Kokkos::parallel_for("update", Range(0, length), [=](int index) { x(index) += 1; });
     Kokkos::deep_copy(y, x);

@@ -132,6 +132,7 @@ def test_timers_that_take_kokkos_callbacks_share_them_with_quern():
     result, report = record("timers")
     assert result.stdout == execute(KOKKOS_APP, "timers").stdout == "10 10\n"
     counts = report.calls("kernels")["update"], report.one("copies", to="y")["calls"]
+    assert report.calls("marks")["timed"] == 10
     if IS_SHARED:
         assert counts == (10, 10) and report.warnings == {}
     else:  # the change is noticed at the first copy

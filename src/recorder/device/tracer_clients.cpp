@@ -37,6 +37,7 @@ std::atomic<std::size_t> copies{0};
 std::atomic<bool> is_claimed{false};
 
 [[gnu::noinline]] int claim(void* original, Word a, Word b, Word c, Word d) {
+  const NewEvent event;
   // Inside the recorder, the caller is quern's own module.
   if (!is_inside_recorder()) {
     is_claimed = true;

@@ -83,14 +83,9 @@ void declare_missed(Recording& recording) {
 bool share(const Callback& callback, Table& table) {
   void*& entry = table[callback.slot];
   if (callback.is_shared(entry)) return true;
-  const auto& all = own_callbacks();
-  const bool is_partner_own = std::any_of(all.begin(), all.end(), [&](const Callback& partner) {
-    return partner.slot == callback.partner_slot && table[partner.slot] == partner.own;
-  });
-  if (entry == callback.own && is_partner_own) return true;
   void* shared = callback.share_with(entry != callback.own ? entry : nullptr);
   if (shared != nullptr) __atomic_store_n(&entry, shared, __ATOMIC_RELEASE);
-  return shared != nullptr;
+  return shared != nullptr || entry == callback.own;
 }
 
 // `is_prompt` says that no event can have come since the change.
@@ -100,13 +95,16 @@ void share_changed_entries(Recording& recording, bool is_prompt) {
   if (table == nullptr || *table == watch.expected) return;
   // An empty table is the program's way to pause all tools.
   const bool is_paused = *table == Table{};
+  // All are shared or none: a begin and its end exchange an id, and only a shared entry can tell an
+  // event that the program's callback causes from one that it passes on.
+  const bool is_intact = is_table(loader::address_of(table));
   const auto had_missed = watch.has_missed;
   const bool was_missing = std::exchange(watch.is_still_missing, false);
   bool was_late = false;
   for (std::size_t index = 0; index < callback_count; ++index) {
     const Callback& callback = own_callbacks()[index];
     void* const entry = (*table)[callback.slot];
-    const bool is_lost = is_paused || !share(callback, *table);
+    const bool is_lost = is_paused || !(is_intact || share(callback, *table));
     const bool is_late = !is_prompt && entry != callback.own && !callback.is_shared(entry);
     watch.has_missed[index] = watch.has_missed[index] || is_lost || is_late;
     watch.is_still_missing = watch.is_still_missing || is_lost;
@@ -134,6 +132,7 @@ std::atomic<Address> setters_library{0};
 template <typename Argument>
 void set_and_share(void* setter, Argument argument) {
   const auto look = [](bool is_prompt) {
+    const NewEvent event;
     if (watch.table == nullptr) return;
     record(
         [=](Recording& recording, Lane& /*lane*/) { share_changed_entries(recording, is_prompt); });

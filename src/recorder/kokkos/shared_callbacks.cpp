@@ -21,6 +21,21 @@ constexpr std::size_t most_shares = 8;
 // The program's function runs outside the call that the recorder times.
 enum class Order : std::uint8_t { theirs_first, ours_first };
 
+// The program's function may pass its event on to an earlier shared callback of the same slot.
+[[gnu::tls_model("initial-exec")]] thread_local std::uint32_t slots_in_use = 0;
+
+class SlotInUse {
+ public:
+  explicit SlotInUse(std::uint32_t bit)
+      : before_(std::exchange(slots_in_use, slots_in_use | bit)) {}
+  ~SlotInUse() { slots_in_use = before_; }
+  SlotInUse(const SlotInUse&) = delete;
+  SlotInUse& operator=(const SlotInUse&) = delete;
+
+ private:
+  std::uint32_t before_;
+};
+
 template <std::size_t slot, Order order, auto ours>
 struct Sharing;
 
@@ -30,12 +45,16 @@ struct Sharing<slot, order, ours> {
   static inline std::size_t used = 0;
 
   [[gnu::noinline]] static void call_both(void* function, Arguments... arguments) {
-    if (order == Order::ours_first) ours(arguments...);
+    constexpr std::uint32_t bit = 1U << slot;
+    const NewEvent event;
+    const bool is_passed_on = (slots_in_use & bit) != 0;
+    if (order == Order::ours_first && !is_passed_on) ours(arguments...);
     if (function != nullptr) {
-      const Entry ignores_events;  // it may pass the event on to the callback that it replaced
+      const SharedCallback callback;
+      const SlotInUse in_use(bit);
       reinterpret_cast<void (*)(Arguments...)>(function)(arguments...);
     }
-    if (order == Order::theirs_first) ours(arguments...);
+    if (order == Order::theirs_first && !is_passed_on) ours(arguments...);
   }
 
   template <std::size_t index>
@@ -75,28 +94,24 @@ void end_without_id(std::uint64_t /*id*/) {
 }
 
 template <std::size_t slot, Order order, auto own, auto ours = own>
-Callback shareable(std::string_view events, std::size_t partner_slot = slot) {
+Callback shareable(std::string_view events) {
   using Shares = Sharing<slot, order, ours>;
-  return {slot, events, loader::code_of(own), partner_slot, Shares::share_with, Shares::is_shared};
+  return {slot, events, loader::code_of(own), Shares::share_with, Shares::is_shared};
 }
 
 template <std::size_t slot, auto own>
 Callback begin_at(std::string_view events) {
-  return shareable<slot, Order::theirs_first, own, begin_without_id<own>>(events, slot + 1);
+  return shareable<slot, Order::theirs_first, own, begin_without_id<own>>(events);
 }
 
 template <std::size_t slot, auto own, Kind kind>
 Callback end_at(std::string_view events) {
-  return shareable<slot, Order::ours_first, own, end_without_id<kind>>(events, slot - 1);
+  return shareable<slot, Order::ours_first, own, end_without_id<kind>>(events);
 }
 
 // A section's id outlives any call, so there is no room for a second.
 Callback section_at(std::size_t slot, void* own) {
-  return {slot,
-          "sections",
-          own,
-          slot,
-          [](void*) -> void* { return nullptr; },
+  return {slot, "sections", own, [](void*) -> void* { return nullptr; },
           [](void*) { return false; }};
 }
 

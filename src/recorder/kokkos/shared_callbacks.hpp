@@ -14,9 +14,6 @@ struct Callback {
   std::string_view events;  ///< what is lost without it, in the report's words
   void* own;
 
-  /// The entry with which it exchanges an id, or its own. The two must be shared or not together.
-  std::size_t partner_slot;
-
   /// Gives a callback that also calls `theirs`, which may be null. Returns null if there is none
   /// left, or the event cannot be shared.
   void* (*share_with)(void* theirs);

@@ -34,7 +34,22 @@ void withdraw_absent_functions(const Object& module) {
   }
 }
 
+void attach_to_new_objects(Address starting);
+
+// A program that is built with -pg defines __gmon_start__ itself, and its definition wins.
+std::atomic<void*> programs_gmon_start{nullptr};
+
+void wrap_gmon_start() {
+  attach_to_new_objects(address_of(__builtin_return_address(0)));
+  reinterpret_cast<void (*)()>(programs_gmon_start.load())();
+}
+
 void attach_to(const Object& object) {
+  if (object.is_program()) {
+    Redirection redirection(object);
+    redirection.add("__gmon_start__", code_of(wrap_gmon_start), programs_gmon_start);
+    redirection.finish();
+  }
   withdraw_absent_functions(object);
   kokkos::answer_variables_for(object);
   kokkos::wrap_callback_setters(object);
@@ -58,6 +73,7 @@ void attach_to_new_objects(Address starting) {
         return 1;
       },
       &loads);
+  // A failed dlopen counts too, so an object may be shown twice.
   const std::uint64_t new_count = loads - loads_seen;
   if (new_count == 0) return;
 
@@ -87,7 +103,7 @@ bool is_ready = false;
 bool is_ready = true;
 #endif
 
-// For a recorder that Kokkos loads, and for a program built with -pg, which defines the name too.
+// For a recorder that Kokkos loads, and for a program that is built with -pg.
 [[gnu::constructor]] void attach_to_earlier_objects() {
   is_ready = true;
   attach_to_new_objects(address_of(&loads_seen));

@@ -16,7 +16,9 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
+#include "format/affixes.hpp"
 #include "format/code.hpp"
 #include "format/run.hpp"
 #include "recorder/loader/redirect.hpp"
@@ -84,16 +86,31 @@ char* append_entries(char* end, std::string_view list, bool own) {
   *assignment = *parents != '\0' ? parents : *note;
 }
 
-// A path with a space is preloaded by its file's name, and found through LD_LIBRARY_PATH.
-bool can_load_recorder(Environment environment) {
-  const std::string_view path = recorder_path();
+bool can_read_recorder() {
   const int saved_errno = errno;
   const bool is_readable = access(recorder_path(), R_OK) == 0;
   errno = saved_errno;
-  return is_readable &&
+  return is_readable;
+}
+
+// A path with a space is preloaded by its file's name, and found through LD_LIBRARY_PATH.
+bool can_load_recorder(Environment environment) {
+  const std::string_view path = recorder_path();
+  return can_read_recorder() &&
          (std::strchr(own_entries.data(), '/') != nullptr ||
           value_in(environment, "LD_LIBRARY_PATH").find(path.substr(0, path.rfind("/quern/"))) !=
               std::string_view::npos);
+}
+
+// make and some scripts expand the $PLATFORM of quern's own entry once more, which spoils it.
+bool names_another_recorder(std::string_view list) {
+  const std::size_t file = list.find("libquern.so");
+  const std::size_t start = list.find_last_of(": ", file) + 1;
+  const std::string_view folder = list.substr(start, file - start);
+  const std::string_view own = own_entries.data() + 1;
+  const std::string_view installation = own.substr(0, own.find("$PLATFORM"));
+  return installation == own || !format::starts_with(folder, installation) ||
+         folder.find("$PLATFORM") != std::string_view::npos;
 }
 
 // Calls `start` with the environment that the child is to have.
@@ -105,10 +122,15 @@ int start_child(Environment given, Start start) {
   const bool is_named = list.find("libquern.so") != npos;
   const bool is_ours = list.find(own_entries.data() + 1) != npos;
   // A parent that clears the whole environment, or starts another quern, has its way.
-  if (is_named ? !is_ours : find_assignment(given, format::variable::execution) == nullptr)
+  if (is_named ? !is_ours && names_another_recorder(list)
+               : find_assignment(given, format::variable::execution) == nullptr)
     return start(given);
   const bool can_load = can_load_recorder(given);
-  if (can_load && is_named) return start(given);
+  // Kokkos would complain of a tool that it cannot load.
+  const bool drops_tool =
+      !can_load && !can_read_recorder() &&
+      value_in(given, format::kokkos_tools_variable).find("libquern.so") != npos;
+  if (can_load ? is_ours : !is_named && !drops_tool) return start(given);
 
   std::size_t count = 0;
   while (given[count] != nullptr) ++count;
@@ -118,12 +140,9 @@ int start_child(Environment given, Start start) {
   auto** const changed = static_cast<char**>(alloca(array_bytes));
   auto* const text = static_cast<char*>(alloca(text_bytes));
 
-  // Kokkos would complain of a tool that it cannot load.
-  const bool drops_tool = access(recorder_path(), R_OK) != 0;
   char** next = std::remove_copy_if(given, given + count, changed, [&](const char* assignment) {
     return assigns(assignment, preload) || assigns(assignment, parents_preload) ||
-           (drops_tool && assigns(assignment, format::kokkos_tools_variable) &&
-            std::strstr(assignment, "libquern.so") != nullptr);
+           (drops_tool && assigns(assignment, format::kokkos_tools_variable));
   });
   char* const entries = append(text, preload);
   char* end = append_entries(entries, list, false);
@@ -149,8 +168,20 @@ int wrap_execvpe(const char* file, char* const* words, Environment given) {
   return start_child(given, [&](Environment final) { return execvpe(file, words, final); });
 }
 
-int wrap_execv(const char* path, char* const* words) { return wrap_execve(path, words, environ); }
-int wrap_execvp(const char* file, char* const* words) { return wrap_execvpe(file, words, environ); }
+int wrap_fexecve(int file, char* const* words, Environment given) {
+  return start_child(given, [&](Environment final) { return fexecve(file, words, final); });
+}
+
+// The program may have its own version of either function, so another is called only if need be.
+template <decltype(&execv) plain, decltype(&execve) with_environment>
+int wrap_plain(const char* file, char* const* words) {
+  return start_child(environ, [&](Environment final) {
+    return final == environ ? plain(file, words) : with_environment(file, words, final);
+  });
+}
+
+constexpr auto wrap_execv = wrap_plain<execv, execve>;
+constexpr auto wrap_execvp = wrap_plain<execvp, execvpe>;
 
 template <decltype(&posix_spawn) spawn>
 int wrap_spawn(pid_t* child, const char* file, const posix_spawn_file_actions_t* actions,
@@ -160,8 +191,8 @@ int wrap_spawn(pid_t* child, const char* file, const posix_spawn_file_actions_t*
   });
 }
 
-// Stands for execl or execlp.
-template <int (*start)(const char*, char* const*)>
+// Stands for execl, execlp or execle.
+template <auto start>
 int wrap_listed(const char* file, const char* first, ...) {
   std::va_list rest;
   va_start(rest, first);
@@ -173,8 +204,14 @@ int wrap_listed(const char* file, const char* first, ...) {
   auto** const words = static_cast<char**>(alloca(count * sizeof(char*)));
   words[0] = const_cast<char*>(first);
   for (std::size_t index = 1; index < count; ++index) words[index] = va_arg(rest, char*);
+  int result = 0;
+  if constexpr (std::is_invocable_v<decltype(start), const char*, char**>) {
+    result = start(file, words);
+  } else {
+    result = start(file, words, va_arg(rest, Environment));
+  }
   va_end(rest);
-  return start(file, words);
+  return result;
 }
 
 std::string quoted_for_shell(std::string_view text) {
@@ -216,17 +253,20 @@ FILE* wrap_popen(const char* command, const char* mode) {
 bool is_preloaded() { return own_entries[0] != '\0'; }
 
 void follow_children_of(const Object& caller) {
-  const std::array<Substitute, 10> wrappers{{
+  constexpr std::string_view runs_scripts = "GLIBC_2.2.5";
+  const std::array<Substitute, 12> wrappers{{
       {"execve", code_of(execve), code_of(wrap_execve)},
       {"execv", code_of(execv), code_of(wrap_execv)},
       {"execvp", code_of(execvp), code_of(wrap_execvp)},
       {"execvpe", code_of(execvpe), code_of(wrap_execvpe)},
       {"execl", code_of(execl), code_of(wrap_listed<wrap_execv>)},
       {"execlp", code_of(execlp), code_of(wrap_listed<wrap_execvp>)},
+      {"execle", code_of(execle), code_of(wrap_listed<wrap_execve>)},
+      {"fexecve", code_of(fexecve), code_of(wrap_fexecve)},
       {"system", code_of(std::system), code_of(wrap_system)},
       {"popen", code_of(popen), code_of(wrap_popen)},
-      {"posix_spawn", code_of(posix_spawn), code_of(wrap_spawn<posix_spawn>)},
-      {"posix_spawnp", code_of(posix_spawnp), code_of(wrap_spawn<posix_spawnp>)},
+      {"posix_spawn", code_of(posix_spawn), code_of(wrap_spawn<posix_spawn>), runs_scripts},
+      {"posix_spawnp", code_of(posix_spawnp), code_of(wrap_spawn<posix_spawnp>), runs_scripts},
   }};
   recorder_path();  // which takes the loader's lock the first time, and a forked child must not
   substitute(caller, {wrappers.data(), wrappers.size()});

@@ -9,7 +9,7 @@ namespace quern::recorder::loader {
 namespace {
 
 int describe_address(const void* address, Dl_info* answer) {
-  const int is_found = dladdr(address, answer);
+  const int is_found = dladdr(behind_substitute(address), answer);
   if (is_found == 0 || answer->dli_sname != nullptr || answer->dli_fname != recorder_path())
     return is_found;
   Address library_begin = 0;

@@ -77,6 +77,8 @@ void Object::read_dynamic_section(const ElfW(Dyn) * entry) {
       case DT_STRTAB: names_ = pointer_to<char>(address); break;
       case DT_GNU_HASH: gnu_hash_ = pointer_to<std::uint32_t>(address); break;
       case DT_HASH: sysv_hash_ = pointer_to<std::uint32_t>(address); break;
+      case DT_VERSYM: version_numbers_ = pointer_to<ElfW(Versym)>(address); break;
+      case DT_VERNEED: needed_versions_ = address; break;
       case DT_RELA: data_references_.first = pointer_to<ElfW(Rela)>(address); break;
       case DT_RELASZ: data_references_.size = number / sizeof(ElfW(Rela)); break;
       case DT_RELACOUNT: relative_count = number; break;
@@ -111,6 +113,22 @@ Span<Symbol> Object::imports() const {
     });
   }
   return {symbols_, count};
+}
+
+// Each needed file has a list of versions, and each entry gives the distance to the next.
+std::string_view Object::version_of(const Symbol& import) const {
+  for (Address at = version_numbers_ != nullptr ? needed_versions_ : 0; at != 0;) {
+    const auto& file = *pointer_to<ElfW(Verneed)>(at);
+    Address entry = at + file.vn_aux;
+    for (std::size_t count = 0; count < file.vn_cnt; ++count) {
+      const auto& version = *pointer_to<ElfW(Vernaux)>(entry);
+      if (version.vna_other == version_numbers_[&import - symbols_])
+        return names_ + version.vna_name;
+      entry += version.vna_next;
+    }
+    at = file.vn_next != 0 ? at + file.vn_next : 0;
+  }
+  return "";
 }
 
 Symbol* Object::definition_of(const char* name) const {

@@ -57,6 +57,9 @@ class Object {
   [[nodiscard]] Span<Symbol> imports() const;
   [[nodiscard]] const char* name_of(const Symbol& symbol) const { return names_ + symbol.st_name; }
 
+  /// The version that an import asks for, or nothing.
+  [[nodiscard]] std::string_view version_of(const Symbol& import) const;
+
   /// Each is null unless this very object defines `name`.
   [[nodiscard]] Symbol* definition_of(const char* name) const;
   [[nodiscard]] void* find(const char* name) const;
@@ -66,20 +69,30 @@ class Object {
   [[nodiscard]] bool has_text_near(std::string_view text, Address place) const;
 
   /// Calls `visit(const Symbol&, Address& slot)` for each word that the loader fills with the
-  /// address of a symbol.
+  /// address of a symbol. Some are variables, which the program may since have changed.
   template <typename Visit>
   void for_each_reference(Visit visit) const {
-    for (const Span<const ElfW(Rela)>& table : {data_references_, call_references_}) {
-      for (const ElfW(Rela) & reference : table) {
-        const Address slot = base_ + reference.r_offset;
-        const std::size_t index = ELF64_R_SYM(reference.r_info);
-        if (index != 0 && reference.r_addend == 0 && slot % sizeof(Address) == 0)
-          visit(symbols_[index], *pointer_to<Address>(slot));
-      }
-    }
+    for_each_in(data_references_, visit);
+    for_each_call(visit);
+  }
+
+  /// The same for those that only serve calls, and that the loader may fill at the first one.
+  template <typename Visit>
+  void for_each_call(Visit visit) const {
+    for_each_in(call_references_, visit);
   }
 
  private:
+  template <typename Visit>
+  void for_each_in(Span<const ElfW(Rela)> table, Visit visit) const {
+    for (const ElfW(Rela) & reference : table) {
+      const Address slot = base_ + reference.r_offset;
+      const std::size_t index = ELF64_R_SYM(reference.r_info);
+      if (index != 0 && reference.r_addend == 0 && slot % sizeof(Address) == 0)
+        visit(symbols_[index], *pointer_to<Address>(slot));
+    }
+  }
+
   void read_dynamic_section(const ElfW(Dyn) * entry);
 
   const char* path_;
@@ -91,6 +104,8 @@ class Object {
   const char* names_ = nullptr;
   const std::uint32_t* gnu_hash_ = nullptr;
   const std::uint32_t* sysv_hash_ = nullptr;
+  const ElfW(Versym) * version_numbers_ = nullptr;
+  Address needed_versions_ = 0;
   Span<const ElfW(Rela)> data_references_;
   Span<const ElfW(Rela)> call_references_;
 };

@@ -5,7 +5,10 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+
+#include "format/code.hpp"
 
 namespace quern::recorder::loader {
 namespace {
@@ -42,6 +45,39 @@ bool is_import_of(const Object& caller, const Symbol& symbol, const char* name) 
          std::strcmp(own_name, name) == 0;
 }
 
+// With RTLD_DEEPBIND, a caller may look names up in another order than the recorder does.
+bool has_rival(const Substitute& substitute) {
+  bool is_found = false;
+  for_each_loaded([&](const dl_phdr_info& info) {
+    is_found = is_found || (!holds(info, address_of(substitute.function)) &&
+                            Object(info).find(substitute.name) != nullptr &&
+                            !format::is_library(info.dlpi_name, "libc"));
+  });
+  return is_found;
+}
+
+struct Change {
+  Address function;
+  Address wrapper;
+
+  bool operator==(const Change& other) const {
+    return function == other.function && wrapper == other.wrapper;
+  }
+};
+
+// Those of the one Redirection that can be under way. A thread's stack may be too small for them.
+std::array<Change, 1024> redirected;
+
+std::array<Change, 16> substituted;
+
+void remember(const Substitute& substitute) {
+  const Change change{address_of(substitute.function), address_of(substitute.wrapper)};
+  const auto place = std::find_if(substituted.begin(), substituted.end(), [&](const Change& each) {
+    return each == change || each.wrapper == 0;
+  });
+  if (place != substituted.end() && place->wrapper == 0) *place = change;
+}
+
 }  // namespace
 
 bool Patch::write(Address& word, Address value) {
@@ -72,14 +108,18 @@ void Redirection::add(const char* name, void* wrapper, std::atomic<void*>& origi
   if (symbol == nullptr || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
       !library_.holds(library_.base() + symbol->st_value))
     return;
+  if (change_count_ == redirected.size()) {
+    has_failed_ = true;
+    return;
+  }
   original = pointer_to(library_.base() + symbol->st_value);
-  has_added_ = true;
+  redirected[change_count_++] = {library_.base() + symbol->st_value, address_of(wrapper)};
   // The loader adds the base again, and the sum wraps around.
   if (!patch_.write(symbol->st_value, address_of(wrapper) - library_.base())) has_failed_ = true;
 }
 
 bool Redirection::finish() {
-  if (!has_added_) return true;
+  if (change_count_ == 0) return true;
   for_each_loaded([this](const dl_phdr_info& info) {
     const Object caller(info);
     // The library's own unbound references point into it too, though they may mean another's.
@@ -88,7 +128,11 @@ bool Redirection::finish() {
     caller.for_each_reference([&](const Symbol& symbol, Address& slot) {
       if (!library_.holds(slot)) return;
       const Address now = address_of(library_.find(caller.name_of(symbol)));
-      if (now != 0 && !library_.holds(now) && !patch.write(slot, now)) has_failed_ = true;
+      const Change* const changes = redirected.data();
+      const bool is_bound_to_it =
+          !library_.holds(now) &&
+          std::count(changes, changes + change_count_, Change{slot, now}) > 0;
+      if (is_bound_to_it && !patch.write(slot, now)) has_failed_ = true;
     });
   });
   return !has_failed_;
@@ -119,13 +163,28 @@ void substitute(const Object& caller, Span<const Substitute> substitutes) {
   for (const Symbol& import : caller.imports()) {
     for (const Substitute& substitute : substitutes) {
       if (!is_import_of(caller, import, substitute.name)) continue;
+      if (!substitute.other_version.empty() &&
+          caller.version_of(import) == substitute.other_version)
+        continue;
+      remember(substitute);
       caller.for_each_reference([&](const Symbol& symbol, Address& slot) {
-        // Until its first call, a lazy reference points at the caller's own stub.
-        if (&symbol == &import && (slot == address_of(substitute.function) || caller.holds(slot)))
+        if (&symbol == &import && slot == address_of(substitute.function))
+          patch.write(slot, address_of(substitute.wrapper));
+      });
+      // Until its first call, a lazy reference points at the caller's own stub.
+      caller.for_each_call([&](const Symbol& symbol, Address& slot) {
+        if (&symbol == &import && caller.holds(slot) && !has_rival(substitute))
           patch.write(slot, address_of(substitute.wrapper));
       });
     }
   }
+}
+
+const void* behind_substitute(const void* address) {
+  for (const Change& change : substituted) {
+    if (change.wrapper == address_of(address)) return pointer_to(change.function);
+  }
+  return address;
 }
 
 }  // namespace quern::recorder::loader

@@ -49,7 +49,7 @@ class Redirection {
  private:
   const Object& library_;
   Patch patch_;
-  bool has_added_ = false;
+  std::size_t change_count_ = 0;
   bool has_failed_ = false;
 };
 
@@ -61,13 +61,17 @@ struct Substitute {
   const char* name;
   void* function;  ///< as the recorder reaches it
   void* wrapper;
+  std::string_view other_version{};  ///< one that behaves differently, and is left alone
 };
 
 bool imports(const Object& caller, const char* name);
 
-/// Sends one object's calls to the wrappers. A call that is bound to another definition than the
-/// recorder's own is left alone.
+/// Sends one object's calls to the wrappers. A call that may be meant for another definition than
+/// the recorder's own is left alone.
 void substitute(const Object& caller, Span<const Substitute> substitutes);
+
+/// The function for which `address` is a substitute, or else `address`.
+const void* behind_substitute(const void* address);
 
 template <typename Function>
 void* code_of(Function* function) {

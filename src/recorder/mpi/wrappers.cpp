@@ -16,8 +16,11 @@ namespace {
 
 using loader::Address;
 
+// Each function has two, in case MPI_Send and PMPI_Send are not one function.
+constexpr std::size_t wrapper_count = 2 * functions.size();
+
 // Constant-initialised and never destroyed, as in entry.cpp.
-std::array<std::atomic<void*>, functions.size()> originals{};
+std::array<std::atomic<void*>, wrapper_count> originals{};
 std::atomic<Address> library_begin{0};
 std::atomic<Address> library_bytes{0};
 std::atomic<Session*> session{nullptr};
@@ -108,8 +111,9 @@ bool attempt(Note note) try {
 
 using Forward = int (*)(void* next, const Word* words);
 
-int intercept(std::size_t index, Forward forward, Word* words, const void* caller) {
-  const Function& function = functions[index];
+[[gnu::always_inline]] inline int record_call(std::size_t index, Forward forward, Word* words,
+                                              const void* caller) {
+  const Function& function = functions[index / 2];
   void* next = originals[index].load(std::memory_order_relaxed);
   // MPI calls itself, and the program's callbacks.
   if (is_inside || loader::address_of(caller) - library_begin.load(std::memory_order_relaxed) <
@@ -136,6 +140,19 @@ int intercept(std::size_t index, Forward forward, Word* words, const void* calle
   return result;
 }
 
+[[gnu::noinline]] int record_call_from_callback(std::size_t index, Forward forward, Word* words,
+                                                const void* caller) {
+  const NewEvent event;
+  return record_call(index, forward, words, caller);
+}
+
+[[gnu::noinline]] int intercept(std::size_t index, Forward forward, Word* words,
+                                const void* caller) {
+  return QUERN_UNLIKELY(is_in_shared_callback)
+             ? record_call_from_callback(index, forward, words, caller)
+             : record_call(index, forward, words, caller);
+}
+
 template <std::size_t>
 using WordAt = Word;
 
@@ -156,9 +173,10 @@ struct Signature<std::index_sequence<Place...>> {
 };
 
 template <std::size_t... Index>
-std::array<void*, functions.size()> list_wrappers(std::index_sequence<Index...> /*indices*/) {
+std::array<void*, wrapper_count> list_wrappers(std::index_sequence<Index...> /*indices*/) {
   return {loader::code_of(
-      &Signature<std::make_index_sequence<functions[Index].arity>>::template wrapper<Index>)...};
+      &Signature<std::make_index_sequence<functions[Index / 2].arity>>::template wrapper<
+          Index>)...};
 }
 
 }  // namespace
@@ -168,12 +186,14 @@ bool wrap_functions_of(const loader::Object& library) {
   has_looked = false;
   library_begin = library.begin();
   library_bytes = library.end() - library.begin();
-  const auto wrappers = list_wrappers(std::make_index_sequence<functions.size()>());
+  const auto wrappers = list_wrappers(std::make_index_sequence<wrapper_count>());
   loader::Redirection redirection(library);
-  for (std::size_t index = 0; index < functions.size(); ++index) {
-    // The standard makes both names one function. If there are two, the second is MPI's own.
-    redirection.add(functions[index].name(), wrappers[index], originals[index]);
-    redirection.add(functions[index].profiling_name(), wrappers[index], originals[index]);
+  for (std::size_t index = 0; index < wrapper_count; index += 2) {
+    const Function& function = functions[index / 2];
+    const bool are_one = library.find(function.name()) == library.find(function.profiling_name());
+    const std::size_t second = are_one ? index : index + 1;
+    redirection.add(function.name(), wrappers[index], originals[index]);
+    redirection.add(function.profiling_name(), wrappers[second], originals[second]);
   }
   return redirection.finish();
 }

@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The recorder stands in front of some of libc's functions, and no program can tell."""
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, KOKKOS_APP, SANITIZE, Report, execute, quern, succeed
+
+pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="these programs have no sanitizer")
+HEADERS = "dlfcn.h", "fcntl.h", "spawn.h", "stdio.h", "stdlib.h", "sys/wait.h", "unistd.h"
+MODULE = BUILD / "tests/libkokkos_module.so"
+
+
+def build(name, source, *flags):
+    Path("source.c").write_text("".join(f"#include <{h}>\n" for h in HEADERS) + source)
+    kind = ["-shared", "-fPIC"] if name.endswith(".so") else []
+    succeed("gcc", "-D_GNU_SOURCE", "source.c", "-o", name, *kind, *flags, "-ldl")
+
+
+def output_as_alone(*command):
+    alone = execute(*command)
+    under = quern("run", "-q", "-o", "run", "--", *command)
+    assert (under.returncode, under.stdout, under.stderr) == (0, alone.stdout, alone.stderr)
+    return under.stdout
+
+
+def test_a_pointer_that_the_program_has_changed_keeps_its_value():
+    build("broken.so", "void absent(void); void call(void) { absent(); }")
+    build("sound.so", "int nothing;")
+    source = """int dry_run(const char* line) { return puts(line) < 0; }
+    int (*run)(const char*) = system;
+    int main(void) {
+      run = dry_run;
+      for (int count = 0; count < 50; ++count) dlopen("./broken.so", RTLD_NOW);
+      dlopen("./sound.so", RTLD_NOW);
+      return run("false");
+    }"""
+    build("program", source)
+    assert output_as_alone("./program") == "false\n"
+
+
+def test_a_library_that_binds_deeply_and_lazily_reaches_its_own_function():
+    build("own.so", 'int system(const char* line) { return puts("own") < 0; }')
+    build("caller.so", 'int call(void) { return system("false"); }', "./own.so", "-Wl,-z,lazy")
+    source = """int main(void) {
+      return ((int (*)(void))dlsym(dlopen("./caller.so", RTLD_LAZY | RTLD_DEEPBIND), "call"))();
+    }"""
+    build("program", source)
+    assert output_as_alone("./program") == "own\n"
+
+
+@pytest.mark.parametrize("change", ["", 'unsetenv("LD_PRELOAD");'])
+def test_a_program_may_build_one_exec_function_on_another(change):
+    source = """int execvpe(const char* file, char* const* words, char* const* variables) {
+      environ = (char**)variables;
+      return execvp(file, words);
+    }
+    int main(void) { CHANGE return execvp("echo", (char*[]){"echo", "ran", NULL}); }"""
+    build("program", source.replace("CHANGE", change))
+    assert output_as_alone("./program") == "ran\n"
+
+
+def test_an_older_version_of_a_function_keeps_its_behaviour():
+    Path("script").write_text("echo ran")
+    Path("script").chmod(0o755)
+    source = """__asm__(".symver posix_spawn,posix_spawn@GLIBC_2.2.5");
+    int main(void) {
+      int error = posix_spawn(NULL, "script", NULL, NULL, (char*[]){"script", NULL}, environ);
+      wait(NULL);
+      return error;
+    }"""
+    build("program", source, "-Wl,-z,lazy")
+    assert output_as_alone("./program") == "ran\n"
+
+
+def test_dladdr_finds_a_wrapped_function_in_libc():
+    source = "int main(void) { Dl_info in; dladdr(system, &in); return puts(in.dli_fname) < 0; }"
+    build("program", source)
+    assert "libc.so" in output_as_alone("./program")
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        'execl(words[1], words[1], "counts", NULL)',
+        'execlp(words[1], words[1], "counts", NULL)',
+        'execle(words[1], words[1], "counts", NULL, environ)',
+        "fexecve(open(words[1], O_RDONLY), words + 1, environ)",
+        'pclose(popen(getenv("LINE"), "w"))',
+    ],
+)
+def test_each_way_to_start_a_child_keeps_it_recorded(start):
+    source = 'int main(int count, char** words) { unsetenv("LD_PRELOAD"); return START; }'
+    build("program", source.replace("START", start))
+    output_as_alone("env", f"LINE={KOKKOS_APP} counts", "./program", KOKKOS_APP, "counts")
+    assert Report("run").calls("kernels")["axpy"] == 21
+
+
+def test_a_script_may_expand_ld_preload_once_more():
+    line = f"eval LD_PRELOAD=$LD_PRELOAD:libm.so.6 {KOKKOS_APP} counts"
+    output_as_alone("env", "PLATFORM=linux", "sh", "-c", line)
+    assert Report("run").calls("kernels")["axpy"] == 21
+
+
+@pytest.mark.skipif(not MODULE.exists(), reason="it takes a shared Kokkos")
+def test_a_program_for_gprof_has_its_modules_recorded_and_still_writes_its_profile():
+    source = """int main(int count, char** words) {
+      return ((int (*)(int, char**))dlsym(dlopen(words[1], RTLD_NOW), "main"))(2, words + 1);
+    }"""
+    build("program", source, "-pg", "-rdynamic")
+    assert quern("run", "-o", "run", "--", "./program", MODULE, "counts").returncode == 0
+    assert Report("run").calls("kernels")["axpy"] == 21 and Path("gmon.out").exists()
