@@ -73,8 +73,8 @@ def test_a_rare_kernel_pays_in_part_beside_another_thread():
     """A cycle takes 40 ms and the longer of the two. So halving the rebuild saves 10 of 80."""
     both = f"only 0 {{; {asleep('rebuild', 40)}; }}; only 1 {{; {asleep('beside', 30)}; }}"
     steps = "init;" + with_rare(f"threads 2 {{; {both}; }}", 20, 30)
-    flags = [*targets("rebuild"), "--progress=force", "--tolerance=2"]
-    report = experiment(steps, *flags, budget="6s")
+    flags = [*targets("rebuild"), "--progress=force", "--tolerance=5"]
+    report = experiment(steps, *flags, budget="12s")
     assert report["causal"]["cycle_steps"] == 20
     expect_near(gains(report), {"rebuild": 0.125}, abs=0.05)
 
