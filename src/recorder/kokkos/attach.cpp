@@ -8,7 +8,6 @@
 #include "format/run.hpp"
 #include "recorder/entry.hpp"
 #include "recorder/io.hpp"
-#include "recorder/loader/redirect.hpp"
 
 namespace quern::recorder::kokkos {
 namespace {
@@ -56,10 +55,8 @@ const char* displaced_tool() {
 }
 
 // A Kokkos that can load a tool calls dlopen too.
-void answer_variables_for(const loader::Object& caller) {
-  const loader::Substitute wrapper{"getenv", loader::code_of(std::getenv),
-                                   loader::code_of(answer_kokkos)};
-  if (loader::imports(caller, "dlopen")) loader::substitute(caller, {&wrapper, 1});
+loader::Substitute getenv_substitute() {
+  return {"getenv", loader::code_of(std::getenv), loader::code_of(answer_kokkos), "", "dlopen"};
 }
 
 }  // namespace quern::recorder::kokkos

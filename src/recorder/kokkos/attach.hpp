@@ -7,11 +7,11 @@
 // Kokkos that asks, even one that is linked statically or opened later by Python.
 #pragma once
 
-#include "recorder/loader/object.hpp"
+#include "recorder/loader/redirect.hpp"
 
 namespace quern::recorder::kokkos {
 
-void answer_variables_for(const loader::Object& caller);
+loader::Substitute getenv_substitute();
 
 /// The tool that the environment names and that Kokkos was not told of, or null.
 const char* displaced_tool();

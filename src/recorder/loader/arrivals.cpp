@@ -4,6 +4,8 @@
 //
 // The start-up code of every program and library calls __gmon_start__, if anything defines it. That
 // needs no wrapper around dlopen, which would change the paths that it searches.
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 
@@ -34,6 +36,14 @@ void withdraw_absent_functions(const Object& module) {
   }
 }
 
+void substitute_in(const Object& caller) {
+  const auto for_children = child_substitutes();
+  std::array<Substitute, for_children.size() + 2> all{kokkos::getenv_substitute(),
+                                                      dladdr_substitute()};
+  std::copy(for_children.begin(), for_children.end(), all.begin() + 2);
+  substitute(caller, {all.data(), all.size()});
+}
+
 void attach_to_new_objects(Address starting);
 
 // A program that is built with -pg defines __gmon_start__ itself, and its definition wins.
@@ -51,14 +61,12 @@ void attach_to(const Object& object) {
     redirection.finish();
   }
   withdraw_absent_functions(object);
-  kokkos::answer_variables_for(object);
   kokkos::wrap_callback_setters(object);
   mpi::attach_to(object);
   mpi::forward_variables_from(object);
   device::attach_to_runtime(object);
   device::wrap_tracer_library(object);
-  follow_children_of(object);
-  hide_wrappers_from(object);
+  substitute_in(object);
 }
 
 std::atomic<std::uint64_t> loads_seen{0};
@@ -85,11 +93,12 @@ void attach_to_new_objects(Address starting) {
   });
   if (count - starting_index > new_count) return;
   loads_seen = loads;
+  settled_objects = count - std::min(count, new_count);
 
   const int saved_errno = errno;
   std::uint64_t index = 0;
   for_each_loaded([&](const dl_phdr_info& info) {
-    const bool is_new = index < count && count - index <= new_count;
+    const bool is_new = index >= settled_objects && index < count;
     if (is_new && !holds(info, address_of(&loads_seen))) attach_to(Object(info));
     ++index;
   });

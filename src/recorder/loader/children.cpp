@@ -21,7 +21,6 @@
 #include "format/affixes.hpp"
 #include "format/code.hpp"
 #include "format/run.hpp"
-#include "recorder/loader/redirect.hpp"
 
 namespace quern::recorder::loader {
 namespace {
@@ -252,9 +251,10 @@ FILE* wrap_popen(const char* command, const char* mode) {
 
 bool is_preloaded() { return own_entries[0] != '\0'; }
 
-void follow_children_of(const Object& caller) {
+std::array<Substitute, 12> child_substitutes() {
+  recorder_path();  // which takes the loader's lock the first time, and a forked child must not
   constexpr std::string_view runs_scripts = "GLIBC_2.2.5";
-  const std::array<Substitute, 12> wrappers{{
+  return {{
       {"execve", code_of(execve), code_of(wrap_execve)},
       {"execv", code_of(execv), code_of(wrap_execv)},
       {"execvp", code_of(execvp), code_of(wrap_execvp)},
@@ -268,8 +268,6 @@ void follow_children_of(const Object& caller) {
       {"posix_spawn", code_of(posix_spawn), code_of(wrap_spawn<posix_spawn>), runs_scripts},
       {"posix_spawnp", code_of(posix_spawnp), code_of(wrap_spawn<posix_spawnp>), runs_scripts},
   }};
-  recorder_path();  // which takes the loader's lock the first time, and a forked child must not
-  substitute(caller, {wrappers.data(), wrappers.size()});
 }
 
 }  // namespace quern::recorder::loader

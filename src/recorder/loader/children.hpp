@@ -6,13 +6,15 @@
 // variable is right would otherwise never stop.
 #pragma once
 
-#include "recorder/loader/object.hpp"
+#include <array>
+
+#include "recorder/loader/redirect.hpp"
 
 namespace quern::recorder::loader {
 
 /// Whether LD_PRELOAD loaded the recorder into this process.
 bool is_preloaded();
 
-void follow_children_of(const Object& caller);
+std::array<Substitute, 12> child_substitutes();
 
 }  // namespace quern::recorder::loader

@@ -3,8 +3,6 @@
 
 #include <dlfcn.h>
 
-#include "recorder/loader/redirect.hpp"
-
 namespace quern::recorder::loader {
 namespace {
 
@@ -31,9 +29,6 @@ int describe_address(const void* address, Dl_info* answer) {
 
 }  // namespace
 
-void hide_wrappers_from(const Object& caller) {
-  const Substitute wrapper{"dladdr", code_of(dladdr), code_of(describe_address)};
-  substitute(caller, {&wrapper, 1});
-}
+Substitute dladdr_substitute() { return {"dladdr", code_of(dladdr), code_of(describe_address)}; }
 
 }  // namespace quern::recorder::loader

@@ -3,10 +3,10 @@
 // For a wrapper, they get the answer that they would have got for the function.
 #pragma once
 
-#include "recorder/loader/object.hpp"
+#include "recorder/loader/redirect.hpp"
 
 namespace quern::recorder::loader {
 
-void hide_wrappers_from(const Object& caller);
+Substitute dladdr_substitute();
 
 }  // namespace quern::recorder::loader

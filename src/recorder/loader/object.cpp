@@ -171,6 +171,7 @@ bool Object::has_text_near(std::string_view text, Address place) const {
 }
 
 bool holds(const dl_phdr_info& object, Address address) {
+  if (static_cast<std::intptr_t>(address - object.dlpi_addr) < 0) return false;
   return std::any_of(object.dlpi_phdr, object.dlpi_phdr + object.dlpi_phnum,
                      [&](const Segment& segment) {
                        return segment.p_type == PT_LOAD &&

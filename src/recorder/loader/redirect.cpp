@@ -78,6 +78,27 @@ void remember(const Substitute& substitute) {
   if (place != substituted.end() && place->wrapper == 0) *place = change;
 }
 
+bool applies(const Substitute& substitute, const Object& caller, const Symbol& import) {
+  return is_import_of(caller, import, substitute.name) &&
+         (substitute.other_version.empty() ||
+          caller.version_of(import) != substitute.other_version) &&
+         (substitute.only_beside == nullptr || imports(caller, substitute.only_beside));
+}
+
+void rebind(const Substitute& substitute, const Object& caller, const Symbol& import,
+            Patch& patch) {
+  remember(substitute);
+  caller.for_each_reference([&](const Symbol& symbol, Address& slot) {
+    if (&symbol == &import && slot == address_of(substitute.function))
+      patch.write(slot, address_of(substitute.wrapper));
+  });
+  // Until its first call, a lazy reference points at the caller's own stub.
+  caller.for_each_call([&](const Symbol& symbol, Address& slot) {
+    if (&symbol == &import && caller.holds(slot) && !has_rival(substitute))
+      patch.write(slot, address_of(substitute.wrapper));
+  });
+}
+
 }  // namespace
 
 bool Patch::write(Address& word, Address value) {
@@ -120,7 +141,8 @@ void Redirection::add(const char* name, void* wrapper, std::atomic<void*>& origi
 
 bool Redirection::finish() {
   if (change_count_ == 0) return true;
-  for_each_loaded([this](const dl_phdr_info& info) {
+  for_each_loaded([this, index = std::size_t{0}](const dl_phdr_info& info) mutable {
+    if (index++ < settled_objects) return;
     const Object caller(info);
     // The library's own unbound references point into it too, though they may mean another's.
     if (caller.begin() == library_.begin()) return;
@@ -159,23 +181,18 @@ bool imports(const Object& caller, const char* name) {
 }
 
 void substitute(const Object& caller, Span<const Substitute> substitutes) {
+  // A process may have a hundred thousand imports, so most are ruled out by two letters.
+  const auto start_of = [](const char* name) {
+    return static_cast<unsigned char>(name[0] != '\0' ? name[0] * 7 + name[1] : 0);
+  };
+  std::array<bool, 256> is_start{};
+  for (const Substitute& each : substitutes) is_start[start_of(each.name)] = true;
+
   Patch patch(caller);
   for (const Symbol& import : caller.imports()) {
-    for (const Substitute& substitute : substitutes) {
-      if (!is_import_of(caller, import, substitute.name)) continue;
-      if (!substitute.other_version.empty() &&
-          caller.version_of(import) == substitute.other_version)
-        continue;
-      remember(substitute);
-      caller.for_each_reference([&](const Symbol& symbol, Address& slot) {
-        if (&symbol == &import && slot == address_of(substitute.function))
-          patch.write(slot, address_of(substitute.wrapper));
-      });
-      // Until its first call, a lazy reference points at the caller's own stub.
-      caller.for_each_call([&](const Symbol& symbol, Address& slot) {
-        if (&symbol == &import && caller.holds(slot) && !has_rival(substitute))
-          patch.write(slot, address_of(substitute.wrapper));
-      });
+    if (!is_start[start_of(caller.name_of(import))]) continue;
+    for (const Substitute& each : substitutes) {
+      if (applies(each, caller, import)) rebind(each, caller, import, patch);
     }
   }
 }

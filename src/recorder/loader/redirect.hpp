@@ -12,6 +12,10 @@
 
 namespace quern::recorder::loader {
 
+/// How many objects stand in the loader's list before those that are arriving. They cannot have
+/// bound anything to the new ones yet.
+inline std::size_t settled_objects = 0;
+
 /// Writes to an object's memory, and then protects again what was read-only.
 class Patch {
  public:
@@ -61,7 +65,8 @@ struct Substitute {
   const char* name;
   void* function;  ///< as the recorder reaches it
   void* wrapper;
-  std::string_view other_version{};  ///< one that behaves differently, and is left alone
+  std::string_view other_version{};   ///< one that behaves differently, and is left alone
+  const char* only_beside = nullptr;  ///< a function that the caller must import too
 };
 
 bool imports(const Object& caller, const char* name);
