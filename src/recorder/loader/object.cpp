@@ -93,6 +93,17 @@ void Object::read_dynamic_section(const ElfW(Dyn) * entry) {
   data_references_.size -= relative_count;
 }
 
+// The slots of calls usually form one array, which is much quicker to read than their descriptions.
+bool Object::may_call_into(const Object& library) const {
+  const std::size_t count = call_references_.size;
+  if (count == 0) return false;
+  const Address first = call_references_.first->r_offset;
+  if (call_references_.first[count - 1].r_offset - first != (count - 1) * sizeof(Address))
+    return true;
+  const Address* const slots = pointer_to<Address>(base_ + first);
+  return std::any_of(slots, slots + count, [&](Address slot) { return library.holds(slot); });
+}
+
 Span<Symbol> Object::symbols() const {
   if (gnu_hash_ == nullptr) return imports();
   const GnuHash table(gnu_hash_);

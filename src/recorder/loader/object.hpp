@@ -82,7 +82,19 @@ class Object {
     for_each_in(call_references_, visit);
   }
 
+  /// Like `for_each_reference`, for those that now point into `library`.
+  template <typename Visit>
+  void for_each_reference_into(const Object& library, Visit visit) const {
+    const auto if_inside = [&](const Symbol& symbol, Address& slot) {
+      if (library.holds(slot)) visit(symbol, slot);
+    };
+    for_each_in(data_references_, if_inside);
+    if (may_call_into(library)) for_each_call(if_inside);
+  }
+
  private:
+  [[nodiscard]] bool may_call_into(const Object& library) const;
+
   template <typename Visit>
   void for_each_in(Span<const ElfW(Rela)> table, Visit visit) const {
     for (const ElfW(Rela) & reference : table) {

@@ -147,8 +147,7 @@ bool Redirection::finish() {
     // The library's own unbound references point into it too, though they may mean another's.
     if (caller.begin() == library_.begin()) return;
     Patch patch(caller);
-    caller.for_each_reference([&](const Symbol& symbol, Address& slot) {
-      if (!library_.holds(slot)) return;
+    caller.for_each_reference_into(library_, [&](const Symbol& symbol, Address& slot) {
       const Address now = address_of(library_.find(caller.name_of(symbol)));
       const Change* const changes = redirected.data();
       const bool is_bound_to_it =
