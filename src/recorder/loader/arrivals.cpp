@@ -5,7 +5,6 @@
 // The start-up code of every program and library calls __gmon_start__, if anything defines it. That
 // needs no wrapper around dlopen, which would change the paths that it searches.
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cerrno>
 
@@ -36,12 +35,10 @@ void withdraw_absent_functions(const Object& module) {
   }
 }
 
-void substitute_in(const Object& caller) {
-  const auto for_children = child_substitutes();
-  std::array<Substitute, for_children.size() + 2> all{kokkos::getenv_substitute(),
-                                                      dladdr_substitute()};
-  std::copy(for_children.begin(), for_children.end(), all.begin() + 2);
-  substitute(caller, {all.data(), all.size()});
+void add_substitutes() {
+  add_substitute(kokkos::getenv_substitute());
+  add_substitute(dladdr_substitute());
+  for (const Substitute& each : child_substitutes()) add_substitute(each);
 }
 
 void attach_to_new_objects(Address starting);
@@ -92,16 +89,19 @@ void attach_to_new_objects(Address starting) {
     ++count;
   });
   if (count - starting_index > new_count) return;
-  loads_seen = loads;
+  if (loads_seen.exchange(loads) == 0) add_substitutes();
   settled_objects = count - std::min(count, new_count);
 
   const int saved_errno = errno;
-  std::uint64_t index = 0;
-  for_each_loaded([&](const dl_phdr_info& info) {
-    const bool is_new = index >= settled_objects && index < count;
-    if (is_new && !holds(info, address_of(&loads_seen))) attach_to(Object(info));
-    ++index;
-  });
+  const auto for_each_new = [count](void (*visit)(const Object&)) {
+    for_each_loaded([&, index = std::uint64_t{0}](const dl_phdr_info& info) mutable {
+      if (index >= settled_objects && index < count && !holds(info, address_of(&loads_seen)))
+        visit(Object(info));
+      ++index;
+    });
+  };
+  for_each_new(look_for_rivals_in);
+  for_each_new(attach_to);
   errno = saved_errno;
 }
 

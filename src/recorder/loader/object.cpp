@@ -8,18 +8,28 @@
 namespace quern::recorder::loader {
 namespace {
 
-// Defined symbols stand at the end of the table, grouped by bucket. Each has a link that holds its
-// hash, with the lowest bit set for the last of a bucket.
+// A filter rules most names out. Defined symbols stand at the end of the table, grouped by bucket.
+// Each has a link that holds its hash, with the lowest bit set for the last of a bucket.
 struct GnuHash {
   explicit GnuHash(const std::uint32_t* table)
       : first_hashed(table[1]),
+        filter_shift(table[3]),
+        filter{pointer_to<const Address>(address_of(table + 4)), table[2]},
         buckets{table + 4 + table[2] * (sizeof(Address) / sizeof *table), table[0]} {}
 
   [[nodiscard]] std::uint32_t link(std::uint32_t index) const {
     return buckets.end()[index - first_hashed];
   }
 
+  [[nodiscard]] bool may_have(std::uint32_t hash) const {
+    constexpr std::uint32_t bits = 8 * sizeof(Address);
+    const Address word = filter.first[hash / bits & (filter.size - 1)];
+    return (word >> hash % bits & word >> (hash >> filter_shift) % bits & 1U) != 0;
+  }
+
   std::uint32_t first_hashed;
+  std::uint32_t filter_shift;
+  Span<const Address> filter;
   Span<const std::uint32_t> buckets;
 };
 
@@ -150,6 +160,7 @@ Symbol* Object::definition_of(const char* name) const {
   if (gnu_hash_ != nullptr && gnu_hash_[0] != 0) {
     const GnuHash table(gnu_hash_);
     const std::uint32_t hash = gnu_hash_of(name);
+    if (!table.may_have(hash)) return nullptr;
     for (std::uint32_t index = table.buckets.first[hash % table.buckets.size]; index != 0;
          ++index) {
       if ((table.link(index) | 1U) == (hash | 1U) && is_it(index)) return &symbols_[index];

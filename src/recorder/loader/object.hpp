@@ -57,6 +57,12 @@ class Object {
   [[nodiscard]] Span<Symbol> imports() const;
   [[nodiscard]] const char* name_of(const Symbol& symbol) const { return names_ + symbol.st_name; }
 
+  /// False for an import without a version among imports that have one. The C library's all do.
+  [[nodiscard]] bool may_be_from_libc(const Symbol& import) const {
+    return needed_versions_ == 0 || version_numbers_ == nullptr ||
+           version_numbers_[&import - symbols_] > VER_NDX_GLOBAL;
+  }
+
   /// The version that an import asks for, or nothing.
   [[nodiscard]] std::string_view version_of(const Symbol& import) const;
 

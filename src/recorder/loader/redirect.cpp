@@ -45,17 +45,6 @@ bool is_import_of(const Object& caller, const Symbol& symbol, const char* name) 
          std::strcmp(own_name, name) == 0;
 }
 
-// With RTLD_DEEPBIND, a caller may look names up in another order than the recorder does.
-bool has_rival(const Substitute& substitute) {
-  bool is_found = false;
-  for_each_loaded([&](const dl_phdr_info& info) {
-    is_found = is_found || (!holds(info, address_of(substitute.function)) &&
-                            Object(info).find(substitute.name) != nullptr &&
-                            !format::is_library(info.dlpi_name, "libc"));
-  });
-  return is_found;
-}
-
 struct Change {
   Address function;
   Address wrapper;
@@ -68,14 +57,19 @@ struct Change {
 // Those of the one Redirection that can be under way. A thread's stack may be too small for them.
 std::array<Change, 1024> redirected;
 
-std::array<Change, 16> substituted;
+constexpr std::size_t most_substitutes = 16;
+std::array<Substitute, most_substitutes> substitutes{};
+std::size_t substitute_count = 0;
 
-void remember(const Substitute& substitute) {
-  const Change change{address_of(substitute.function), address_of(substitute.wrapper)};
-  const auto place = std::find_if(substituted.begin(), substituted.end(), [&](const Change& each) {
-    return each == change || each.wrapper == 0;
-  });
-  if (place != substituted.end() && place->wrapper == 0) *place = change;
+// With RTLD_DEEPBIND, a caller may look names up in another order than the recorder does. So a lazy
+// reference is left alone once its name has had a second definition.
+std::array<bool, most_substitutes> has_rival{};
+
+// A process may have a hundred thousand imports, so most are ruled out by two letters.
+std::array<bool, 256> is_substitutes_start{};
+
+unsigned char start_of(const char* name) {
+  return static_cast<unsigned char>(name[0] != '\0' ? name[0] * 7 + name[1] : 0);
 }
 
 bool applies(const Substitute& substitute, const Object& caller, const Symbol& import) {
@@ -85,16 +79,15 @@ bool applies(const Substitute& substitute, const Object& caller, const Symbol& i
          (substitute.only_beside == nullptr || imports(caller, substitute.only_beside));
 }
 
-void rebind(const Substitute& substitute, const Object& caller, const Symbol& import,
-            Patch& patch) {
-  remember(substitute);
+void rebind(std::size_t index, const Object& caller, const Symbol& import, Patch& patch) {
+  const Substitute& substitute = substitutes[index];
   caller.for_each_reference([&](const Symbol& symbol, Address& slot) {
     if (&symbol == &import && slot == address_of(substitute.function))
       patch.write(slot, address_of(substitute.wrapper));
   });
   // Until its first call, a lazy reference points at the caller's own stub.
   caller.for_each_call([&](const Symbol& symbol, Address& slot) {
-    if (&symbol == &import && caller.holds(slot) && !has_rival(substitute))
+    if (&symbol == &import && caller.holds(slot) && !has_rival[index])
       patch.write(slot, address_of(substitute.wrapper));
   });
 }
@@ -179,26 +172,34 @@ bool imports(const Object& caller, const char* name) {
                      [&](const Symbol& symbol) { return is_import_of(caller, symbol, name); });
 }
 
-void substitute(const Object& caller, Span<const Substitute> substitutes) {
-  // A process may have a hundred thousand imports, so most are ruled out by two letters.
-  const auto start_of = [](const char* name) {
-    return static_cast<unsigned char>(name[0] != '\0' ? name[0] * 7 + name[1] : 0);
-  };
-  std::array<bool, 256> is_start{};
-  for (const Substitute& each : substitutes) is_start[start_of(each.name)] = true;
+void add_substitute(const Substitute& substitute) {
+  is_substitutes_start[start_of(substitute.name)] = true;
+  substitutes.at(substitute_count++) = substitute;
+}
 
+void look_for_rivals_in(const Object& library) {
+  for (std::size_t index = 0; index < substitute_count; ++index) {
+    if (library.find(substitutes[index].name) != nullptr &&
+        !library.holds(address_of(substitutes[index].function)) &&
+        !format::is_library(library.path(), "libc"))
+      has_rival[index] = true;
+  }
+}
+
+void substitute_in(const Object& caller) {
   Patch patch(caller);
   for (const Symbol& import : caller.imports()) {
-    if (!is_start[start_of(caller.name_of(import))]) continue;
-    for (const Substitute& each : substitutes) {
-      if (applies(each, caller, import)) rebind(each, caller, import, patch);
+    if (!caller.may_be_from_libc(import) || !is_substitutes_start[start_of(caller.name_of(import))])
+      continue;
+    for (std::size_t index = 0; index < substitute_count; ++index) {
+      if (applies(substitutes[index], caller, import)) rebind(index, caller, import, patch);
     }
   }
 }
 
 const void* behind_substitute(const void* address) {
-  for (const Change& change : substituted) {
-    if (change.wrapper == address_of(address)) return pointer_to(change.function);
+  for (std::size_t index = 0; index < substitute_count; ++index) {
+    if (substitutes[index].wrapper == address) return substitutes[index].function;
   }
   return address;
 }

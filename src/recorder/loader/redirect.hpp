@@ -71,9 +71,15 @@ struct Substitute {
 
 bool imports(const Object& caller, const char* name);
 
-/// Sends one object's calls to the wrappers. A call that may be meant for another definition than
-/// the recorder's own is left alone.
-void substitute(const Object& caller, Span<const Substitute> substitutes);
+/// For before the first object is shown to the next two.
+void add_substitute(const Substitute& substitute);
+
+/// Notes whether `library` has its own definition of a substituted function.
+void look_for_rivals_in(const Object& library);
+
+/// Sends one object's calls to the substitutes. A call that may be meant for another definition
+/// than the recorder's own is left alone.
+void substitute_in(const Object& caller);
 
 /// The function for which `address` is a substitute, or else `address`.
 const void* behind_substitute(const void* address);
