@@ -243,10 +243,10 @@ void warn_about_callbacks(std::string_view fact, std::vector<Warning>& warnings)
   const auto until_ms = fields.size() > 1 ? format::parse_number(fields[1]) : std::nullopt;
   add_warning(warnings, "callbacks-taken", 1,
               fmt::format("The program replaced or paused Kokkos' callbacks, as Trilinos' timers "
-                          "do, so some {} may be missing{}. Their time counts as outside Kokkos. "
-                          "Turn those timers off{}.",
-                          fields.front().substr(0, 160),
+                          "do, so events may be missing{} ({}). Their time counts as outside "
+                          "Kokkos. Turn those timers off{}.",
                           until_ms ? fmt::format(" from its first {} ms", *until_ms) : "",
+                          fields.front().substr(0, 160),
                           until_ms ? ", or link Kokkos as a shared library" : ""));
 }
 

@@ -85,9 +85,9 @@ void Profile::declare_fact(std::string_view key, std::string_view value) {
   if (format::may_hold_secrets(key)) masked = format::without_secret_variables(std::move(masked));
   const std::string fields = std::string(key).append(1, '\0').append(masked);
   const std::lock_guard lock(mutex_);
-  if (append_text<format::Fact>(fields, Priority::new_label) == nullptr) {
-    count(format::Oddity::event_dropped);
-  }
+  // The recorder's own facts are few, and some say what the profile lacks.
+  const Priority priority = key.rfind("quern.", 0) == 0 ? Priority::leaf : Priority::new_label;
+  if (append_text<format::Fact>(fields, priority) == nullptr) count(format::Oddity::event_dropped);
 }
 
 void Profile::remove_file() {

@@ -51,7 +51,7 @@ def test_the_first_screen_has_the_three_best_and_advice_has_all():
         for size in (40, 320, 80, 160)
     )
     report = record(f"init; {loops} finalize")
-    if not expect_near(report["wall_s"], 0.24, abs=0.25):
+    if len(report["advice"]) != 4 and not expect_near(report["wall_s"], 0.24, abs=0.25):
         return
     gains = [advice["saves_s"] for advice in report["advice"]]
     assert len(gains) == 4 and gains == sorted(gains, reverse=True)

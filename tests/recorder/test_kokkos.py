@@ -130,7 +130,8 @@ def test_a_tool_that_a_job_script_sets_gives_way_too(variable):
 
 def test_timers_that_take_kokkos_callbacks_share_them_with_quern():
     result, report = record("timers")
-    assert result.stdout == execute(KOKKOS_APP, "timers").stdout == "10 10\n"
+    assert result.stdout == execute(KOKKOS_APP, "timers").stdout
+    assert result.stdout in ("10 10\n", "20 10\n")  # on OpenMP, a copy is a kernel too
     counts = report.calls("kernels")["update"], report.one("copies", to="y")["calls"]
     assert report.calls("marks")["timed"] == 10
     if IS_SHARED:

@@ -29,7 +29,7 @@ struct Watch {
   std::atomic<Table*> table{nullptr};
   Table expected{};
   std::array<bool, callback_count> has_missed{};
-  bool is_still_missing = false;
+  bool has_lost = false;  ///< some events for longer than until a change was noticed
 };
 Watch watch;
 
@@ -75,7 +75,7 @@ void declare_missed(Recording& recording) {
   }
   const format::Header& header = recording.profile().header();
   const Ticks until_ms = (recording.now() - header.started_at) / (header.ticks_per_second / 1000);
-  if (!watch.is_still_missing) fields.append(1, '\0').append(std::to_string(until_ms + 1));
+  if (!watch.has_lost) fields.append(1, '\0').append(std::to_string(until_ms + 1));
   recording.profile().declare_fact(format::fact::callbacks_taken, fields);
 }
 
@@ -99,7 +99,7 @@ void share_changed_entries(Recording& recording, bool is_prompt) {
   // event that the program's callback causes from one that it passes on.
   const bool is_intact = is_table(loader::address_of(table));
   const auto had_missed = watch.has_missed;
-  const bool was_missing = std::exchange(watch.is_still_missing, false);
+  const bool had_lost = watch.has_lost;
   bool was_late = false;
   for (std::size_t index = 0; index < callback_count; ++index) {
     const Callback& callback = own_callbacks()[index];
@@ -107,11 +107,11 @@ void share_changed_entries(Recording& recording, bool is_prompt) {
     const bool is_lost = is_paused || !(is_intact || share(callback, *table));
     const bool is_late = !is_prompt && entry != callback.own && !callback.is_shared(entry);
     watch.has_missed[index] = watch.has_missed[index] || is_lost || is_late;
-    watch.is_still_missing = watch.is_still_missing || is_lost;
+    watch.has_lost = watch.has_lost || is_lost;
     was_late = was_late || is_late;
   }
   watch.expected = *table;
-  if (was_late || watch.has_missed != had_missed || (watch.is_still_missing && !was_missing))
+  if ((was_late && !watch.has_lost) || watch.has_missed != had_missed || watch.has_lost != had_lost)
     declare_missed(recording);
 }
 
