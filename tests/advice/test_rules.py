@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+import harness
 from harness import (
     CUDA,
     FAKE_FLAGS,
@@ -98,6 +99,23 @@ def test_a_leak_is_named_once_and_only_in_its_region():
     took_s = report.one("regions", name="step")["total_s"]
     assert codes(report) == ["growing-memory"] or not expect_near(took_s, 0.05, abs=0.01)
     assert codes(Report("--region=start")) == []
+
+
+def test_an_array_that_is_replaced_by_ever_larger_ones_is_no_leak():
+    sizes = [step * 1_000_000 for step in range(1, 51)]
+    steps = "".join(
+        f"allocate Host atoms 8 {size}; for work 1000; deallocate Host atoms 8 {size};"
+        for size in sizes
+    )
+    assert "growing-memory" not in codes(record(f"init; {steps} finalize"))
+
+
+@harness.needs_fake_cuda
+def test_host_views_of_the_set_up_are_not_charged_to_a_loops_device_views():
+    set_up = f"{harness.launch('a', 1, 0, 1)} for Kokkos::View::initialization%20[mirror] 100000;"
+    loop = "repeat 20 {; allocate Cuda work 8 800; deallocate Cuda work 8 800; };"
+    steps = f"{harness.FAKE_START} {set_up} {loop} {harness.launch('b', 2, 101, 102)} finalize"
+    assert "allocation-in-loop" not in codes(record(steps, *harness.FAKE_FLAGS))
 
 
 def test_a_view_that_is_alive_at_the_end_promises_no_memory_and_comes_last():

@@ -38,7 +38,8 @@ Seconds cost_of(const AdviceInput& input, const Allocation& allocation) {
          Seconds(is_touched_later ? static_cast<double>(path->bytes) / fresh_bytes_per_second : 0);
 }
 
-// On a GPU, the driver's calls and Kokkos' fences stand beside the allocation in the tree.
+// On a GPU, the driver's calls and Kokkos' fences stand beside the allocation in the tree. So may
+// the kernels that zero host Views, which are either counted already or no part of the loop.
 Seconds idle_for_allocations(const AdviceInput& input, const Scope& scope) {
   Seconds idle{};
   for (const Path* path : scope.children) {
@@ -47,7 +48,8 @@ Seconds idle_for_allocations(const AdviceInput& input, const Scope& scope) {
     const bool is_set_up = is_kokkos_label(path->label) &&
                            path->label.find("Unnamed") == std::string_view::npos &&
                            path->label.find("parallel_") == std::string_view::npos;
-    if (is_memory_call || is_set_up) idle += input.idle_in(*path);
+    const bool is_host_kernel = model::is_kernel(path->kind) && path->device == Seconds{};
+    if (is_memory_call || (is_set_up && !is_host_kernel)) idle += input.idle_in(*path);
   }
   return idle;
 }

@@ -37,7 +37,9 @@ Findings growing_memory(const AdviceInput& input) {
     if (growth < std::max<std::uint64_t>(space.largest_peak_bytes / 10, 1U << 20U)) continue;
     const View* worst = nullptr;
     for (const View& view : space.views) {
-      if (input.each(view.allocations) >= 10 &&
+      // An array that is replaced by ever larger ones has no old copies to let go of.
+      const bool piles_up = view.at_peak_bytes >= view.allocated_bytes / 4;
+      if (piles_up && input.each(view.allocations) >= 10 &&
           (worst == nullptr || view.at_largest_peak_bytes > worst->at_largest_peak_bytes))
         worst = &view;
     }
