@@ -46,7 +46,7 @@ def environment(**added):
         for name, value in os.environ.items()
         if not name.startswith(("QUERN_", "KOKKOS_", "OMP", "PMI", "SLURM_", "NO_COLOR"))
     }
-    tsan = "die_after_fork=0 atexit_sleep_ms=0 report_thread_leaks=0"
+    tsan = "die_after_fork=0 atexit_sleep_ms=0 report_thread_leaks=0 use_sigaltstack=0"
     asan = "use_sigaltstack=0"  # it trips over its own marks on a cancelled thread's stack
     sanitizers = {"TSAN_OPTIONS": tsan, "ASAN_OPTIONS": asan}
     runtimes = {
