@@ -201,6 +201,14 @@ def record(steps, *flags, status=0, stdout="done\n"):
     return report
 
 
+def run_as_alone(*command, flags=()):
+    """Records a command into "run", checks that it prints what it does alone, and returns that."""
+    alone = execute(*command)
+    under = quern("run", "-q", "-o", "run", *flags, "--", *command)
+    assert (under.returncode, under.stdout, under.stderr) == (0, alone.stdout, alone.stderr)
+    return under.stdout
+
+
 def record_alone(steps, **variables):
     """Runs a script with the recorder and no launcher."""
     variables = {"KOKKOS_TOOLS_LIBS": library(), "QUERN_OUTPUT": "run"} | variables

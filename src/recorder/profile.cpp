@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "format/affixes.hpp"
 #include "format/secret_variables.hpp"
 #include "format/secrets.hpp"
 #include "recorder/warnings.hpp"
@@ -86,7 +87,8 @@ void Profile::declare_fact(std::string_view key, std::string_view value) {
   const std::string fields = std::string(key).append(1, '\0').append(masked);
   const std::lock_guard lock(mutex_);
   // The recorder's own facts are few, and some say what the profile lacks.
-  const Priority priority = key.rfind("quern.", 0) == 0 ? Priority::leaf : Priority::new_label;
+  const Priority priority =
+      format::starts_with(key, "quern.") ? Priority::leaf : Priority::new_label;
   if (append_text<format::Fact>(fields, priority) == nullptr) count(format::Oddity::event_dropped);
 }
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, KOKKOS_APP, SANITIZE, Report, execute, quern, succeed
+from harness import BUILD, KOKKOS_APP, SANITIZE, Report, quern, run_as_alone, succeed
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="these programs have no sanitizer")
 HEADERS = "dlfcn.h", "fcntl.h", "spawn.h", "stdio.h", "stdlib.h", "sys/wait.h", "unistd.h"
@@ -15,13 +15,6 @@ def build(name, source, *flags):
     Path("source.c").write_text("".join(f"#include <{h}>\n" for h in HEADERS) + source)
     kind = ["-shared", "-fPIC"] if name.endswith(".so") else []
     succeed("gcc", "-D_GNU_SOURCE", "source.c", "-o", name, *kind, *flags, "-ldl")
-
-
-def output_as_alone(*command):
-    alone = execute(*command)
-    under = quern("run", "-q", "-o", "run", "--", *command)
-    assert (under.returncode, under.stdout, under.stderr) == (0, alone.stdout, alone.stderr)
-    return under.stdout
 
 
 def test_a_pointer_that_the_program_has_changed_keeps_its_value():
@@ -36,7 +29,7 @@ def test_a_pointer_that_the_program_has_changed_keeps_its_value():
       return run("false");
     }"""
     build("program", source)
-    assert output_as_alone("./program") == "false\n"
+    assert run_as_alone("./program") == "false\n"
 
 
 def test_a_library_that_binds_deeply_and_lazily_reaches_its_own_function():
@@ -46,7 +39,7 @@ def test_a_library_that_binds_deeply_and_lazily_reaches_its_own_function():
       return ((int (*)(void))dlsym(dlopen("./caller.so", RTLD_LAZY | RTLD_DEEPBIND), "call"))();
     }"""
     build("program", source)
-    assert output_as_alone("./program") == "own\n"
+    assert run_as_alone("./program") == "own\n"
 
 
 @pytest.mark.parametrize("change", ["", 'unsetenv("LD_PRELOAD");'])
@@ -57,7 +50,7 @@ def test_a_program_may_build_one_exec_function_on_another(change):
     }
     int main(void) { CHANGE return execvp("echo", (char*[]){"echo", "ran", NULL}); }"""
     build("program", source.replace("CHANGE", change))
-    assert output_as_alone("./program") == "ran\n"
+    assert run_as_alone("./program") == "ran\n"
 
 
 def test_an_older_version_of_a_function_keeps_its_behaviour():
@@ -70,13 +63,13 @@ def test_an_older_version_of_a_function_keeps_its_behaviour():
       return error;
     }"""
     build("program", source, "-Wl,-z,lazy")
-    assert output_as_alone("./program") == "ran\n"
+    assert run_as_alone("./program") == "ran\n"
 
 
 def test_dladdr_finds_a_wrapped_function_in_libc():
     source = "int main(void) { Dl_info in; dladdr(system, &in); return puts(in.dli_fname) < 0; }"
     build("program", source)
-    assert "libc.so" in output_as_alone("./program")
+    assert "libc.so" in run_as_alone("./program")
 
 
 @pytest.mark.parametrize(
@@ -92,13 +85,13 @@ def test_dladdr_finds_a_wrapped_function_in_libc():
 def test_each_way_to_start_a_child_keeps_it_recorded(start):
     source = 'int main(int count, char** words) { unsetenv("LD_PRELOAD"); return START; }'
     build("program", source.replace("START", start))
-    output_as_alone("env", f"LINE={KOKKOS_APP} counts", "./program", KOKKOS_APP, "counts")
+    run_as_alone("env", f"LINE={KOKKOS_APP} counts", "./program", KOKKOS_APP, "counts")
     assert Report("run").calls("kernels")["axpy"] == 21
 
 
 def test_a_script_may_expand_ld_preload_once_more():
     line = f"eval LD_PRELOAD=$LD_PRELOAD:libm.so.6 {KOKKOS_APP} counts"
-    output_as_alone("env", "PLATFORM=linux", "sh", "-c", line)
+    run_as_alone("env", "PLATFORM=linux", "sh", "-c", line)
     assert Report("run").calls("kernels")["axpy"] == 21
 
 

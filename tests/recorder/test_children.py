@@ -11,20 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from harness import KOKKOS_APP, SANITIZE, SOURCE, Report, execute, library, quern, succeed
+from harness import KOKKOS_APP, SANITIZE, SOURCE, Report, execute, library, run_as_alone, succeed
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="a sanitizer's runtime suits one system")
 each_mode = pytest.mark.parametrize("mode", [[], ["--sample"], ["--trace-threads"]])
 HELLO = 'int puts(const char*); int main(void) { return puts("hello") < 0; }'
 PROBE = """int puts(const char*); int epoll_pwait2() __attribute__((weak));
 __attribute__((constructor)) void probe(void) { puts(epoll_pwait2 ? "new" : "old"); }"""
-
-
-def run_as_alone(*command, flags=()):
-    alone = execute(*command)
-    under = quern("run", "-q", "-o", "run", *flags, "--", *command)
-    assert (under.returncode, under.stdout, under.stderr) == (0, alone.stdout, alone.stderr)
-    return under.stdout
 
 
 def build_hello(*compiler):
