@@ -2,6 +2,8 @@
 #include "recorder/causal/actor.hpp"
 
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
@@ -19,6 +21,12 @@ using format::TargetKind;
 [[gnu::tls_model("initial-exec")]] thread_local Actor own_actor;
 
 Nanoseconds cpu_time() { return read_nanoseconds(CLOCK_THREAD_CPUTIME_ID); }
+
+// The C library's function would be a point at which the thread can be cancelled.
+void sleep_for(Nanoseconds under_a_second) {
+  const timespec time{0, under_a_second};
+  syscall(SYS_nanosleep, &time, nullptr);
+}
 
 template <typename Predicate>
 bool is_within(const Profile& profile, NodeRef place, Predicate wanted) {
@@ -108,20 +116,30 @@ void Actor::account(bool may_pause) {
   if (may_pause && credit_ < now.saved) pause();
 }
 
-// It spins, since a sleep ends late and leaves the core cold.
+// It spins, since a sleep ends late and leaves the core cold, and lets other threads by. But
+// another program would keep the core for a whole time slice, far beyond the pause. Once that has
+// happened it sleeps instead for a while, which costs nothing where the cores are busy anyway.
 void Actor::pause() {
   constexpr Nanoseconds long_pause = 50'000;
+  constexpr Nanoseconds sleep_lateness = 100'000;
+  constexpr Nanoseconds time_slice = 500'000;
   const Nanoseconds began_at = accounted_at_;
+  Nanoseconds away = 0;
   for (;;) {
     const Savings::Reading now = conductor_->savings.read();
-    accounted_at_ = now.at;
+    const Nanoseconds turn = now.at - std::exchange(accounted_at_, now.at);
     const Nanoseconds owed = now.saved - credit_ - (now.at - began_at);
+    const bool are_cores_busy = now.at < conductor_->cores_busy_until;
+    if (turn > sleep_lateness) away += turn;
+    if (turn > time_slice && !are_cores_busy) conductor_->cores_busy_until = now.at + 200 * turn;
     if (now.epoch != epoch_ || owed <= 0) break;
-    if (owed > long_pause) sched_yield();
+    if (!are_cores_busy && owed > long_pause) sched_yield();
+    if (are_cores_busy && owed > 2 * sleep_lateness)
+      sleep_for(std::min(owed - sleep_lateness, time_slice));
   }
   const Nanoseconds paused = accounted_at_ - began_at;
   credit_ += paused;
-  sampled_cpu_ += paused;
+  sampled_cpu_ += paused - away;
   conductor_->paused_ns += static_cast<std::uint64_t>(paused);
 }
 

@@ -82,6 +82,7 @@ class Conductor {
   Savings savings;
   std::atomic<std::uint64_t> paused_ns{0};
   std::atomic<std::uint64_t> in_target_ns{0};
+  std::atomic<Nanoseconds> cores_busy_until{0};  ///< since a pause lost its core to another program
 
   std::atomic<std::uint32_t> open_team_kernels{0};
   std::atomic<std::uint64_t> last_pool_birth{0};  ///< threads up to it work for Kokkos::Threads
