@@ -21,36 +21,36 @@ quern_add_layer(
           advice/tiny_copies.cpp
           advice/unbound_threads.cpp
           advice/unlabelled_kernels.cpp
-          breakdown.cpp
+          totals/breakdown.cpp
           causal/cycle.cpp
           causal/experiment_totals.cpp
           causal/planner.cpp
           causal/predictions.cpp
-          device_totals.cpp
-          diff/companions.cpp
+          totals/devices.cpp
+          diff/covariates.cpp
           diff/comparison.cpp
           diff/gate.cpp
           diff/ratios.cpp
           diff/series.cpp
-          distribution.cpp
-          kernel_names.cpp
+          statistics/distribution.cpp
+          names/kernel_names.cpp
           live.cpp
-          memory_totals.cpp
-          overview.cpp
-          rank_map.cpp
-          rank_totals.cpp
+          totals/memory.cpp
+          timeline/overview.cpp
+          totals/rank_map.cpp
+          totals/ranks.cpp
           samples/hot_spots.cpp
           samples/sample_totals.cpp
           samples/stack_folder.cpp
           scaling.cpp
           selection.cpp
-          statistics.cpp
-          subject.cpp
+          statistics/estimates.cpp
+          totals/subject.cpp
           summarise.cpp
-          tally.cpp
-          time_totals.cpp
-          timeline.cpp
-          type_names.cpp
+          totals/tally.cpp
+          totals/times.cpp
+          timeline/timeline.cpp
+          names/type_names.cpp
           waits/alignment.cpp
           waits/blame.cpp
           waits/clocks.cpp
@@ -59,7 +59,7 @@ quern_add_layer(
           waits/replay.cpp
           waits/streams.cpp
           waits/sweep.cpp
-          waits/trail.cpp
+          waits/sync_events.cpp
           waits/waits.cpp
           waits/what_if.cpp
           warnings.cpp)

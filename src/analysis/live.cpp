@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "analysis/breakdown.hpp"
+#include "analysis/totals/breakdown.hpp"
 #include "format/host.hpp"
 
 namespace quern::analysis {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/subject.hpp"
+#include "analysis/totals/subject.hpp"
 #include "model/run.hpp"
 
 namespace quern::analysis {

@@ -8,12 +8,12 @@
 
 #include "analysis/advice/advice.hpp"
 #include "analysis/causal/experiment_totals.hpp"
-#include "analysis/memory_totals.hpp"
-#include "analysis/rank_totals.hpp"
+#include "analysis/names/type_names.hpp"
 #include "analysis/samples/sample_totals.hpp"
 #include "analysis/selection.hpp"
-#include "analysis/time_totals.hpp"
-#include "analysis/type_names.hpp"
+#include "analysis/totals/memory.hpp"
+#include "analysis/totals/ranks.hpp"
+#include "analysis/totals/times.hpp"
 #include "analysis/warnings.hpp"
 #include "format/affixes.hpp"
 #include "format/values.hpp"
@@ -34,14 +34,14 @@ bool is_complete(const model::Process& process) {
 
 Resources resources_of(const model::Process& process, Labels& labels) {
   Resources resources;
-  resources.threads = process.number_fact(format::fact::openmp_threads).value_or(1);
-  if (const auto bound = process.number_fact(format::fact::openmp_bound))
+  resources.threads = process.number_of(format::key::openmp_threads).value_or(1);
+  if (const auto bound = process.number_of(format::key::openmp_bound))
     resources.are_bound = *bound != 0;
-  resources.cpus = labels.keep(process.fact(format::fact::cpus).value_or(""));
-  resources.host_cpus = process.number_fact(format::fact::host_cpus).value_or(0);
+  resources.cpus = labels.keep(process.value_of(format::key::cpus).value_or(""));
+  resources.host_cpus = process.number_of(format::key::host_cpus).value_or(0);
   resources.cpu_wait =
-      std::chrono::milliseconds(process.number_fact(format::fact::cpu_wait_ms).value_or(0));
-  if (const auto gpus = process.fact(format::fact::gpus)) {
+      std::chrono::milliseconds(process.number_of(format::key::cpu_wait_ms).value_or(0));
+  if (const auto gpus = process.value_of(format::key::gpus)) {
     for (const std::string_view gpu : model::split_fields(*gpus))
       resources.gpus.push_back(labels.keep(gpu));
   }
@@ -59,8 +59,8 @@ Process describe(const model::Process& process, Labels& labels) {
   entry.rank = process.rank;
   entry.forked_from = process.forked_from;
   entry.execution = process.execution;
-  entry.job = labels.keep(process.fact(format::fact::job).value_or(""));
-  entry.uses_mpi = process.fact(format::fact::mpi_family).has_value();
+  entry.job = labels.keep(process.value_of(format::key::job).value_or(""));
+  entry.uses_mpi = process.value_of(format::key::mpi_family).has_value();
   for (const std::string_view word : process.command) entry.command.push_back(labels.keep(word));
   entry.started_unix = process.started_unix;
   entry.duration = process.duration;
@@ -74,18 +74,18 @@ Process describe(const model::Process& process, Labels& labels) {
   return entry;
 }
 
-void add_facts(const model::Process& process, Summary& summary) {
+void add_metadata(const model::Process& process, Summary& summary) {
   Labels& labels = *summary.labels;
-  for (const auto& [key, value] : process.facts) {
-    if (key == format::fact::openmp_threads) {
+  for (const auto& [key, value] : process.metadata) {
+    if (key == format::key::openmp_threads) {
       summary.openmp_threads = std::max(summary.openmp_threads, format::parse_number(value));
     }
-    summary.is_unoptimised = summary.is_unoptimised || key == format::fact::unoptimised;
-    summary.has_counts = summary.has_counts || key == format::fact::counting;
+    summary.is_unoptimised = summary.is_unoptimised || key == format::key::unoptimised;
+    summary.has_counts = summary.has_counts || key == format::key::counting;
     if (format::starts_with(key, "quern.") || summary.metadata.count(key) != 0) continue;
     summary.metadata[labels.keep(key)] = labels.keep(value);
-    if (key == format::fact::kokkos_version) summary.kokkos_version = labels.keep(value);
-    if (key == format::fact::default_device) {
+    if (key == format::key::kokkos_version) summary.kokkos_version = labels.keep(value);
+    if (key == format::key::default_device) {
       summary.default_backend = labels.keep(short_name_of_type(value).value_or(std::string(value)));
     }
   }
@@ -94,10 +94,10 @@ void add_facts(const model::Process& process, Summary& summary) {
 class CounterTotals {
  public:
   void add(const model::Process& process, Labels& labels) {
-    for (const model::Counter& counter : process.counters) {
+    for (const model::UserCounter& counter : process.counters) {
       const std::string_view label = labels.keep(counter.label);
       const Seconds set_at = process.started_unix + counter.last_at;
-      const Counter blank{label, 0, counter.last, counter.min, counter.max, 0};
+      const UserCounter blank{label, 0, counter.last, counter.min, counter.max, 0};
       auto& [total, last_set_at] = totals_.try_emplace(label, blank, set_at).first->second;
       total.count += counter.count;
       total.sum += counter.sum;
@@ -113,7 +113,7 @@ class CounterTotals {
   }
 
  private:
-  std::map<std::string_view, std::pair<Counter, Seconds>> totals_;
+  std::map<std::string_view, std::pair<UserCounter, Seconds>> totals_;
 };
 
 // Without the launcher's word, an execution lasts as long as any of its processes ran.
@@ -185,10 +185,10 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
         memory.add(process);
         ranks.add(process);
         counters.add(process, *summary.labels);
-        add_facts(process, summary);
+        add_metadata(process, summary);
         kokkos_was_heard = kokkos_was_heard || process.initialised ||
                            process.before_initialising.paths > 0 || process.forked_from ||
-                           process.fact(format::fact::sample_hz);
+                           process.value_of(format::key::sample_hz);
         warn_about_process(process, entry, summary.warnings);
         summary.processes.push_back(std::move(entry));
       });

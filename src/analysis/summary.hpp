@@ -155,7 +155,7 @@ struct Mark {
   std::uint64_t calls = 0;
 };
 
-struct Counter {
+struct UserCounter {
   std::string_view label;
   std::uint64_t count = 0;
   double last = 0;
@@ -321,7 +321,7 @@ struct Space {
 struct Resources {
   std::uint32_t threads = 1;
   std::optional<bool> are_bound;  ///< nothing without OpenMP
-  std::string_view cpus;          ///< see format::fact::cpus
+  std::string_view cpus;          ///< see format::key::cpus
   std::uint32_t host_cpus = 0;
   Seconds cpu_wait{};  ///< for which its first thread was ready to run, and others had the CPU
   std::vector<std::string_view> gpus;  ///< the identity of each that it could see, by number
@@ -440,7 +440,7 @@ struct Summary {
   std::vector<DualView> dual_views;
   std::vector<Mark> marks;
   std::vector<model::ProgressPoint> progress;
-  std::vector<Counter> counters;
+  std::vector<UserCounter> counters;
   std::vector<Space> memory;
   DeviceSummary device;
   JobSummary job;

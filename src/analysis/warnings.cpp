@@ -7,7 +7,7 @@
 #include <array>
 #include <map>
 
-#include "analysis/rank_totals.hpp"
+#include "analysis/totals/ranks.hpp"
 #include "format/host_copy.hpp"
 #include "format/run.hpp"
 #include "format/values.hpp"
@@ -15,10 +15,10 @@
 namespace quern::analysis {
 namespace {
 
-using model::Oddity;
+using model::Anomaly;
 
-struct OddityRule {
-  Oddity oddity;
+struct AnomalyRule {
+  Anomaly anomaly;
   std::string_view code;
   std::string_view what;
   std::string_view subject;  ///< the words before the label, when there is one
@@ -26,73 +26,74 @@ struct OddityRule {
   bool natural_after_fork = false;  ///< a child may end what its parent began
 };
 
-constexpr std::array oddity_rules{
-    OddityRule{Oddity::unbalanced_pop, "unbalanced-pop", "popRegion was called with no region open",
-               ", first after the end of", "Remove the extra pop.", true},
-    OddityRule{Oddity::unmatched_end, "unmatched-end",
-               "A kernel, fence or copy ended that had not begun on that thread", "",
-               "The end was ignored.", true},
-    OddityRule{Oddity::out_of_order_end, "out-of-order-end",
-               "A call ended while a later one was still open", ", first around",
-               "Each keeps its own duration; use sections for intervals that overlap."},
-    OddityRule{Oddity::unmatched_free, "unmatched-free",
-               "Memory was freed that was not seen allocated", ", first as", "Totals leave it out.",
-               true},
-    OddityRule{Oddity::reused_address, "reused-address",
-               "An address was allocated again without a free", ", first that of",
-               "The earlier allocation counts as freed."},
-    OddityRule{Oddity::section_misuse, "section-misuse",
-               "A section was started twice, stopped while idle, or used without existing",
-               ", first", "Pair each start with one stop.", true},
-    OddityRule{Oddity::label_cut, "label-cut", "A label was longer than 1 MiB", "",
-               "It was cut there."},
-    OddityRule{Oddity::label_folded, "too-many-labels",
-               "The profile had no room for more labels or call paths", "",
-               "Their calls and time are under \"(other labels)\". Keep step numbers out of "
-               "labels, or raise --max-profile-mib."},
-    OddityRule{Oddity::event_dropped, "events-dropped",
-               "Some events found no room in the profile and were not recorded", "",
-               "Look for regions that are pushed and never popped, or raise --max-profile-mib."},
-    OddityRule{
-        Oddity::write_failed, "write-failed",
+constexpr std::array anomaly_rules{
+    AnomalyRule{Anomaly::unbalanced_pop, "unbalanced-pop",
+                "popRegion was called with no region open", ", first after the end of",
+                "Remove the extra pop.", true},
+    AnomalyRule{Anomaly::unmatched_end, "unmatched-end",
+                "A kernel, fence or copy ended that had not begun on that thread", "",
+                "The end was ignored.", true},
+    AnomalyRule{Anomaly::out_of_order_end, "out-of-order-end",
+                "A call ended while a later one was still open", ", first around",
+                "Each keeps its own duration; use sections for intervals that overlap."},
+    AnomalyRule{Anomaly::unmatched_free, "unmatched-free",
+                "Memory was freed that was not seen allocated", ", first as",
+                "Totals leave it out.", true},
+    AnomalyRule{Anomaly::reused_address, "reused-address",
+                "An address was allocated again without a free", ", first that of",
+                "The earlier allocation counts as freed."},
+    AnomalyRule{Anomaly::section_misuse, "section-misuse",
+                "A section was started twice, stopped while idle, or used without existing",
+                ", first", "Pair each start with one stop.", true},
+    AnomalyRule{Anomaly::label_cut, "label-cut", "A label was longer than 1 MiB", "",
+                "It was cut there."},
+    AnomalyRule{Anomaly::label_folded, "too-many-labels",
+                "The profile had no room for more labels or call paths", "",
+                "Their calls and time are under \"(other labels)\". Keep step numbers out of "
+                "labels, or raise --max-profile-mib."},
+    AnomalyRule{Anomaly::event_dropped, "events-dropped",
+                "Some events found no room in the profile and were not recorded", "",
+                "Look for regions that are pushed and never popped, or raise --max-profile-mib."},
+    AnomalyRule{
+        Anomaly::write_failed, "write-failed",
         "The profile could not grow: the disk was nearly full, or the run had been moved", "",
         "Labels that were new meanwhile are under \"(other labels)\" or missing; the rest is "
         "exact."},
-    OddityRule{Oddity::sketch_missing, "no-percentiles",
-               "The profile had no room for a call path's histogram", ", first that of",
-               "There the mean stands in for the median and the tail. Raise --max-profile-mib."},
-    OddityRule{Oddity::device_record_dropped, "device-records-dropped",
-               "The GPU's tracer dropped records", "", "GPU times are too low by that work."},
-    OddityRule{Oddity::device_work_unfinished, "device-work-unfinished",
-               "GPU work had not finished when the process ended, or its times were lost in a "
-               "device error",
-               "", "GPU times leave it out."},
-    OddityRule{Oddity::thread_not_traced, "threads-not-traced",
-               "Some threads found no room for their part of the trace", "",
-               "They are in the profile, but not in the timeline."},
-    OddityRule{Oddity::mpi_unknown, "mpi-unknown",
-               "The program's MPI is neither Open MPI nor of MPICH's family", "",
-               "Its calls are timed, but have no bytes or peers."},
-    OddityRule{Oddity::sample_dropped, "samples-dropped",
-               "Samples came faster than they could be stored", "",
-               "The busiest moments lack them. Lower --sample-hz."},
-    OddityRule{Oddity::stack_cut, "stacks-cut", "The profile had no room for more sampled stacks",
-               "",
-               "New ones are counted in their callers, or not at all. Raise --max-profile-mib."},
-    OddityRule{Oddity::thread_not_sampled, "threads-not-sampled",
-               "A busy thread could not be sampled", "",
-               "It blocks SIGURG, or the program is linked statically, or there are more threads "
-               "than 4,096 or than ulimit -i allows timers."},
-    OddityRule{Oddity::sample_signal_taken, "sampling-displaced",
-               "The program handles or ignores SIGURG, which the sampler needs", "",
-               "From then on there are no samples."},
-    OddityRule{Oddity::counters_closed, "counters-closed",
-               "The program closed or had used up the descriptors through which counters are read",
-               "", "Some kernels lack those counts."},
-    OddityRule{Oddity::experiments_stopped, "experiments-stopped",
-               "The profile had no room for more experiments", "", "Raise --max-profile-mib."},
-    OddityRule{Oddity::counter_not_finite, "counter-not-finite",
-               "A counter was set to infinity or NaN", ", first", "Such values were left out."},
+    AnomalyRule{Anomaly::sketch_missing, "no-percentiles",
+                "The profile had no room for a call path's histogram", ", first that of",
+                "There the mean stands in for the median and the tail. Raise --max-profile-mib."},
+    AnomalyRule{Anomaly::device_record_dropped, "device-records-dropped",
+                "The GPU's tracer dropped records", "", "GPU times are too low by that work."},
+    AnomalyRule{Anomaly::device_work_unfinished, "device-work-unfinished",
+                "GPU work had not finished when the process ended, or its times were lost in a "
+                "device error",
+                "", "GPU times leave it out."},
+    AnomalyRule{Anomaly::thread_not_traced, "threads-not-traced",
+                "Some threads found no room for their part of the trace", "",
+                "They are in the profile, but not in the timeline."},
+    AnomalyRule{Anomaly::mpi_unknown, "mpi-unknown",
+                "The program's MPI is neither Open MPI nor of MPICH's family", "",
+                "Its calls are timed, but have no bytes or peers."},
+    AnomalyRule{Anomaly::sample_dropped, "samples-dropped",
+                "Samples came faster than they could be stored", "",
+                "The busiest moments lack them. Lower --sample-hz."},
+    AnomalyRule{Anomaly::stack_cut, "stacks-cut", "The profile had no room for more sampled stacks",
+                "",
+                "New ones are counted in their callers, or not at all. Raise --max-profile-mib."},
+    AnomalyRule{Anomaly::thread_not_sampled, "threads-not-sampled",
+                "A busy thread could not be sampled", "",
+                "It blocks SIGURG, or the program is linked statically, or there are more threads "
+                "than 4,096 or than ulimit -i allows timers."},
+    AnomalyRule{Anomaly::sample_signal_taken, "sampling-displaced",
+                "The program handles or ignores SIGURG, which the sampler needs", "",
+                "From then on there are no samples."},
+    AnomalyRule{Anomaly::counters_closed, "counters-closed",
+                "The program closed or had used up the descriptors through which counters are read",
+                "", "Some kernels lack those counts."},
+    AnomalyRule{Anomaly::experiments_stopped, "experiments-stopped",
+                "The profile had no room for more experiments", "", "Raise --max-profile-mib."},
+    AnomalyRule{Anomaly::counter_not_finite, "counter-not-finite",
+                "A counter was set to infinity or NaN", ", first", "Such values were left out."},
 };
 
 std::string quoted(std::string_view label) {
@@ -130,13 +131,13 @@ std::string whereabouts(const std::vector<Process::Open>& open) {
 }
 
 bool may_lack_last_calls(const model::Process& process) {
-  const auto host_copy = process.fact(format::fact::host_copy);
+  const auto host_copy = process.value_of(format::key::host_copy);
   return process.snapshot && !process.exited && (!host_copy || !host_copy->empty());
 }
 
 void warn_about_host_copy(const model::Process& process, const Process& summarised,
                           std::vector<Warning>& warnings) {
-  const std::string_view path = process.fact(format::fact::host_copy).value_or("");
+  const std::string_view path = process.value_of(format::key::host_copy).value_or("");
   if (path.empty() || process.running) return;
   add_warning(warnings, "host-copy", 1,
               fmt::format("{} kept the calls after its last snapshot in {}:{}. Once it has ended, "
@@ -238,8 +239,8 @@ void warn_if_messages_are_unmatched(Summary& summary) {
                           sent, received));
 }
 
-void warn_about_callbacks(std::string_view fact, std::vector<Warning>& warnings) {
-  const auto fields = model::split_fields(fact);
+void warn_about_callbacks(std::string_view value, std::vector<Warning>& warnings) {
+  const auto fields = model::split_fields(value);
   const auto until_ms = fields.size() > 1 ? format::parse_number(fields[1]) : std::nullopt;
   add_warning(warnings, "callbacks-taken", 1,
               fmt::format("The program replaced or paused Kokkos' callbacks, as Trilinos' timers "
@@ -306,11 +307,11 @@ void warn_about_process(const model::Process& process, const Process& summarised
   warn_about_ending(process, summarised, warnings);
   warn_about_host_copy(process, summarised, warnings);
   if (process.trace) warn_about_trace(*process.trace, summarised, warnings);
-  for (const model::OddityCount& entry : process.oddities) {
-    const auto* rule =
-        std::find_if(oddity_rules.begin(), oddity_rules.end(),
-                     [&](const OddityRule& candidate) { return candidate.oddity == entry.oddity; });
-    if (rule == oddity_rules.end() || (rule->natural_after_fork && process.forked_from)) continue;
+  for (const model::AnomalyCount& entry : process.anomalies) {
+    const auto* rule = std::find_if(
+        anomaly_rules.begin(), anomaly_rules.end(),
+        [&](const AnomalyRule& candidate) { return candidate.anomaly == entry.anomaly; });
+    if (rule == anomaly_rules.end() || (rule->natural_after_fork && process.forked_from)) continue;
     const std::string subject =
         entry.subject ? fmt::format("{} {}", rule->subject,
                                     quoted(model::split_fields(*entry.subject).back()))
@@ -322,36 +323,36 @@ void warn_about_process(const model::Process& process, const Process& summarised
                    "before Kokkos::initialize", warnings);
   warn_if_untimely(process, process.after_finalising, "after-finalize", "after Kokkos::finalize",
                    warnings);
-  if (const auto reason = process.fact(format::fact::device_fallback)) {
+  if (const auto reason = process.value_of(format::key::device_fallback)) {
     add_warning(warnings, "device-fallback", 1,
                 fmt::format("GPU work was timed by fences, which slow short kernels and keep "
                             "streams from overlapping, because {}.",
                             *reason));
   }
-  if (const auto limit = process.number_fact(format::fact::fences_stopped)) {
+  if (const auto limit = process.number_of(format::key::fences_stopped)) {
     add_warning(warnings, "fences-stopped", 1,
                 fmt::format("A fence waited {} s for the GPU, so from then on only launches were "
                             "timed. Either a kernel waits for later work, or it is that long; for "
                             "the second, raise --fence-limit-s.",
                             *limit));
   }
-  if (const auto taken = process.fact(format::fact::callbacks_taken))
+  if (const auto taken = process.value_of(format::key::callbacks_taken))
     warn_about_callbacks(*taken, warnings);
-  if (const auto reason = process.fact(format::fact::sample_fallback)) {
+  if (const auto reason = process.value_of(format::key::sample_fallback)) {
     add_warning(warnings, "sample-rate", 1,
                 fmt::format("Samples were paced by a timer, {} a second. A higher rate needs perf "
                             "events, which were refused because {}.",
-                            process.fact(format::fact::sample_hz).value_or("?"), *reason));
+                            process.value_of(format::key::sample_hz).value_or("?"), *reason));
   }
-  if (const auto reason = process.fact(format::fact::no_software_counters)) {
+  if (const auto reason = process.value_of(format::key::no_software_counters)) {
     add_warning(warnings, "no-counters", 1,
                 fmt::format("No counters could be read, because {}.", *reason));
-  } else if (const auto lack = process.fact(format::fact::no_hardware_counters)) {
+  } else if (const auto lack = process.value_of(format::key::no_hardware_counters)) {
     add_warning(
         warnings, "no-hardware-counters", 1,
         fmt::format("There are no counts of cycles, instructions or misses, because {}.", *lack));
   }
-  if (const auto tool = process.fact(format::fact::displaced_tool)) {
+  if (const auto tool = process.value_of(format::key::displaced_tool)) {
     add_warning(
         warnings, "tool-displaced", 1,
         fmt::format(

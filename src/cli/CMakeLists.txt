@@ -14,7 +14,7 @@ add_executable(
   interleave.cpp
   launching.cpp
   main.cpp
-  mpi_team.cpp
+  mpi_group.cpp
   named_run.cpp
   pack.cpp
   parser.cpp

@@ -103,7 +103,7 @@ int show_diff(const DiffArguments& arguments) try {
   } else if (arguments.markdown) {
     draw_on(report::Markdown());
   } else {
-    draw_on(report::Page(report::Terminal::behind(STDOUT_FILENO), arguments.options.full_names));
+    draw_on(report::Printer(report::Terminal::behind(STDOUT_FILENO), arguments.options.full_names));
   }
   using Outcome = analysis::Gate::Outcome;
   if (!gate || gate->outcome == Outcome::passed) return 0;

@@ -38,9 +38,9 @@ Command doctor_command() {
             if (shared->json) {
               doctor::write_json(std::cout, diagnosis);
             } else {
-              report::Page page(report::Terminal::behind(STDOUT_FILENO), false);
-              doctor::draw(page, diagnosis);
-              std::cout << page.text();
+              report::Printer out(report::Terminal::behind(STDOUT_FILENO), false);
+              doctor::draw(out, diagnosis);
+              std::cout << out.text();
             }
             return doctor::count_problems(diagnosis) > 0 ? 1 : 0;
           }};

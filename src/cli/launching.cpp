@@ -66,9 +66,9 @@ void conclude(const std::filesystem::path& run, bool quiet,
   analysis::Summary summary = analysis::summarise(*named);
   if (quiet) return;
   if (amend) amend(summary);
-  report::Page page(report::Terminal::behind(STDERR_FILENO), false);
-  report::draw_first_screen(page, summary, {}, true);
-  std::cerr << "\n" + page.text();
+  report::Printer out(report::Terminal::behind(STDERR_FILENO), false);
+  report::draw_first_screen(out, summary, {}, true);
+  std::cerr << "\n" + out.text();
 } catch (const std::exception& error) {
   if (!quiet) complain(error.what());
 }

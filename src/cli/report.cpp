@@ -12,7 +12,7 @@
 #include "analysis/waits/what_if.hpp"
 #include "cli/flags.hpp"
 #include "cli/html_file.hpp"
-#include "cli/mpi_team.hpp"
+#include "cli/mpi_group.hpp"
 #include "report/html/pages.hpp"
 #include "report/json.hpp"
 #include "report/views.hpp"
@@ -28,7 +28,7 @@ struct ReportArguments {
   HtmlFile html;
   bool alone = false;
   std::optional<std::string> region;
-  std::vector<analysis::Supposition> suppositions;
+  std::vector<analysis::Speedup> speedups;
   analysis::Filter filter;
   report::ViewOptions options;
 };
@@ -48,7 +48,7 @@ analysis::SortKey sort_key(const std::string& text) {
 }
 
 // The label may hold an equals sign itself.
-analysis::Supposition supposition(const std::string& text) try {
+analysis::Speedup speedup(const std::string& text) try {
   const std::size_t equals = text.rfind('=');
   if (equals == std::string::npos) throw BadValue("");
   const double part = fraction_from_percent(text.substr(equals + 1));
@@ -58,8 +58,8 @@ analysis::Supposition supposition(const std::string& text) try {
   throw BadValue("a label and a percentage above 0 and up to 100, as in forces=20");
 }
 
-void add_supposition(const std::string& text, std::vector<analysis::Supposition>& all) {
-  analysis::Supposition added = supposition(text);
+void add_speedup(const std::string& text, std::vector<analysis::Speedup>& all) {
+  analysis::Speedup added = speedup(text);
   if (std::any_of(all.begin(), all.end(),
                   [&](const auto& each) { return each.name == added.name; }))
     throw BadValue("each label once, since the changes are also replayed together");
@@ -67,7 +67,7 @@ void add_supposition(const std::string& text, std::vector<analysis::Supposition>
 }
 
 bool wants_text(const ReportArguments& arguments) {
-  return arguments.all || !arguments.suppositions.empty() ||
+  return arguments.all || !arguments.speedups.empty() ||
          std::count(arguments.wants_view.begin(), arguments.wants_view.end(), true) > 0;
 }
 
@@ -96,21 +96,21 @@ class Whole {
 };
 
 void add_what_if(analysis::Summary& summary, Whole& whole,
-                 const std::vector<analysis::Supposition>& suppositions) {
-  summary.what_if = std::make_shared<analysis::WhatIf>(
-      analysis::suppose(whole.run(), whole.summary(), suppositions));
+                 const std::vector<analysis::Speedup>& speedups) {
+  summary.what_if =
+      std::make_shared<analysis::WhatIf>(analysis::suppose(whole.run(), whole.summary(), speedups));
   const std::vector<analysis::Warning>& warnings = summary.what_if->warnings;
   summary.warnings.insert(summary.warnings.end(), warnings.begin(), warnings.end());
 }
 
-// Returns whether this member of the team is the one to show them.
+// Returns whether this member of the group is the one to show them.
 bool add_waits(analysis::Summary& summary, const model::Run& run, Whole& whole, bool alone) {
-  const auto team = alone ? std::make_unique<analysis::Team>() : join_team(summary);
-  analysis::Waits waits = analysis::analyse_waits(whole.run(), whole.summary(), *team);
+  const auto group = alone ? std::make_unique<analysis::ProcessGroup>() : join_group(summary);
+  analysis::Waits waits = analysis::analyse_waits(whole.run(), whole.summary(), *group);
   analysis::keep_only(waits, run, summary.only_region);
   analysis::warn_about_waits(waits, summary.warnings);
   summary.waits = std::make_shared<analysis::Waits>(std::move(waits));
-  return team->member() == 0;
+  return group->member() == 0;
 }
 
 // `summary` needs Detail::nodes.
@@ -130,7 +130,7 @@ int show(const ReportArguments& arguments) {
   if (wants_waits(arguments) && summary.has_trace() &&
       !add_waits(summary, run, whole, arguments.alone || arguments.html))
     return 0;
-  if (!arguments.suppositions.empty()) add_what_if(summary, whole, arguments.suppositions);
+  if (!arguments.speedups.empty()) add_what_if(summary, whole, arguments.speedups);
   analysis::filter_lists(summary, arguments.filter);
   analysis::sort_lists(summary, arguments.options.sort);
   if (arguments.html) {
@@ -150,13 +150,13 @@ int show(const ReportArguments& arguments) {
         (arguments.all && (view.applies == nullptr || view.applies(summary))))
       chosen.push_back(&view);
   }
-  report::Page page(report::Terminal::behind(STDOUT_FILENO), arguments.options.full_names);
+  report::Printer out(report::Terminal::behind(STDOUT_FILENO), arguments.options.full_names);
   if (chosen.empty()) {
-    report::draw_first_screen(page, summary, arguments.options, false);
+    report::draw_first_screen(out, summary, arguments.options, false);
   } else {
-    report::draw_views(page, summary, arguments.options, chosen);
+    report::draw_views(out, summary, arguments.options, chosen);
   }
-  std::cout << page.text();
+  std::cout << out.text();
   return 0;
 }
 
@@ -178,7 +178,7 @@ Command report_command() {
           switch_for(arguments.all, "--all", "All of the above that the run has data for"),
           {std::string(report::what_if_view.flag), "LABEL=PERCENT",
            std::string(report::what_if_view.help),
-           [&](Text text) { add_supposition(text, arguments.suppositions); }},
+           [&](Text text) { add_speedup(text, arguments.speedups); }},
           json_flag(arguments.json),
           arguments.html.flag("Write a web page with every view, in one file that works offline"),
           include_flag(arguments.filter),

@@ -41,9 +41,9 @@ int compare(const ScalingArguments& arguments) {
     report::write_json(std::cout, scaling);
     return 0;
   }
-  report::Page page(report::Terminal::behind(STDOUT_FILENO), arguments.options.full_names);
-  report::draw_scaling(page, scaling, arguments.options);
-  std::cout << page.text();
+  report::Printer out(report::Terminal::behind(STDOUT_FILENO), arguments.options.full_names);
+  report::draw_scaling(out, scaling, arguments.options);
+  std::cout << out.text();
   return 0;
 }
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/names/type_names.hpp"
 #include "analysis/samples/hot_spots.hpp"
-#include "analysis/type_names.hpp"
 
 namespace quern::cli {
 namespace {

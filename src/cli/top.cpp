@@ -58,11 +58,11 @@ class Lookout {
 };
 
 std::string text_of(const analysis::Live& live, std::size_t rows, const std::string& last_line) {
-  report::Page page(report::Terminal::behind(STDOUT_FILENO), false);
-  report::draw_live(page, live, rows);
-  page.gap();
-  if (!last_line.empty()) page.line(last_line, report::Ink::faint);
-  return page.text();
+  report::Printer out(report::Terminal::behind(STDOUT_FILENO), false);
+  report::draw_live(out, live, rows);
+  out.gap();
+  if (!last_line.empty()) out.line(last_line, report::Ink::faint);
+  return out.text();
 }
 
 void follow(Lookout& lookout, std::optional<std::size_t> rows) {

@@ -61,28 +61,27 @@ std::size_t count_problems(const Diagnosis& diagnosis) {
   return count;
 }
 
-void draw(report::Page& page, const Diagnosis& diagnosis) {
+void draw(report::Printer& out, const Diagnosis& diagnosis) {
   constexpr std::size_t margin = 9;
   for (const Examination& examination : diagnosis) {
-    page.heading(examination.subject);
+    out.heading(examination.subject);
     for (const Finding& finding : examination.findings) {
       const report::Ink ink =
           finding.level == Level::problem ? report::Ink::warning : report::Ink::plain;
-      page.paragraph(fmt::format("{:{}}{}", name_of(finding.level), margin, finding.message), ink,
-                     margin);
+      out.paragraph(fmt::format("{:{}}{}", name_of(finding.level), margin, finding.message), ink,
+                    margin);
       if (!finding.fix.empty())
-        page.paragraph(fmt::format("{:{}}{}", "  fix:", margin, finding.fix), ink, margin);
+        out.paragraph(fmt::format("{:{}}{}", "  fix:", margin, finding.fix), ink, margin);
     }
   }
-  page.gap();
+  out.gap();
   const std::size_t problems = count_problems(diagnosis);
   const bool saw_program = diagnosis.size() > 2;
   const bool saw_kokkos = saw_program && diagnosis.back().findings.front().code != "no-kokkos";
-  page.line(problems > 0 ? count_text(problems, "problem") + " found."
-            : saw_kokkos ? "No problem found."
-            : saw_program
-                ? "No problem found, but no Kokkos program was checked. Is its name right?"
-                : "No problem found. To check a program too: quern doctor -- ./app");
+  out.line(problems > 0  ? count_text(problems, "problem") + " found."
+           : saw_kokkos  ? "No problem found."
+           : saw_program ? "No problem found, but no Kokkos program was checked. Is its name right?"
+                         : "No problem found. To check a program too: quern doctor -- ./app");
 }
 
 void write_json(std::ostream& stream, const Diagnosis& diagnosis) {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "launch/environment.hpp"
-#include "report/page.hpp"
+#include "report/printer.hpp"
 
 namespace quern::doctor {
 
@@ -41,7 +41,7 @@ using Diagnosis = std::vector<Examination>;
 Diagnosis examine(const Patient& patient);
 
 std::size_t count_problems(const Diagnosis& diagnosis);
-void draw(report::Page& page, const Diagnosis& diagnosis);
+void draw(report::Printer& out, const Diagnosis& diagnosis);
 void write_json(std::ostream& stream, const Diagnosis& diagnosis);
 
 }  // namespace quern::doctor

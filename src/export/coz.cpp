@@ -2,8 +2,8 @@
 // Coz's text profile: a record on each line, with tabs between its fields, and no quoting. Its
 // viewer compares a target's experiments with those at a speed-up of zero, so each is written with
 // its control.
-#include "analysis/breakdown.hpp"
 #include "analysis/causal/causal.hpp"
+#include "analysis/totals/breakdown.hpp"
 #include "export/formats.hpp"
 #include "export/output.hpp"
 #include "text/text.hpp"

@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
-#include "analysis/breakdown.hpp"
 #include "analysis/selection.hpp"
+#include "analysis/totals/breakdown.hpp"
 #include "export/formats.hpp"
 #include "export/output.hpp"
 #include "format/build.hpp"

@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "analysis/breakdown.hpp"
+#include "analysis/totals/breakdown.hpp"
 #include "export/formats.hpp"
 #include "export/output.hpp"
 

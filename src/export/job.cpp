@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/breakdown.hpp"
+#include "analysis/totals/breakdown.hpp"
 
 namespace quern::exports {
 namespace {

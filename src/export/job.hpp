@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "analysis/summary.hpp"
-#include "analysis/timeline.hpp"
+#include "analysis/timeline/timeline.hpp"
 #include "model/run.hpp"
 
 namespace quern::exports {

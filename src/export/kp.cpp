@@ -2,7 +2,7 @@
 // The file of kokkos-tools' simple-kernel-timer, which kp_reader reads.
 #include <map>
 
-#include "analysis/breakdown.hpp"
+#include "analysis/totals/breakdown.hpp"
 #include "export/formats.hpp"
 #include "export/output.hpp"
 #include "text/text.hpp"

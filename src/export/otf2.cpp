@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "analysis/breakdown.hpp"
+#include "analysis/totals/breakdown.hpp"
 #include "export/formats.hpp"
 #include "export/otf2_messages.hpp"
 #include "format/build.hpp"

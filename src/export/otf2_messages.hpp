@@ -8,7 +8,7 @@
 #include <set>
 #include <vector>
 
-#include "analysis/timeline.hpp"
+#include "analysis/timeline/timeline.hpp"
 #include "export/otf2_errors.hpp"
 
 namespace quern::exports::otf2 {

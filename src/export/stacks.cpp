@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "analysis/breakdown.hpp"
 #include "analysis/samples/samples.hpp"
 #include "analysis/selection.hpp"
+#include "analysis/totals/breakdown.hpp"
 #include "export/job.hpp"
 
 namespace quern::exports {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "analysis/breakdown.hpp"
+#include "analysis/totals/breakdown.hpp"
 
 namespace quern::exports {
 namespace {
@@ -118,7 +118,7 @@ void list_messages(const Job& job, const AddRow& add) {
 }
 
 void list_counters(const Job& job, const AddRow& add) {
-  for (const Counter& counter : job.summary.counters) {
+  for (const UserCounter& counter : job.summary.counters) {
     add({counter.label, whole(counter.count), counter.last, counter.min,
          counter.sum / static_cast<double>(counter.count), counter.max});
   }

@@ -13,11 +13,11 @@
 
 namespace quern::format {
 
-namespace fact {
+namespace key {
 /// In a snapshot of a process that has not exited, the path of the host copy. In that copy itself
 /// it is empty, which says that nothing is missing.
 inline constexpr const char* host_copy = "quern.host_copy";
-}  // namespace fact
+}  // namespace key
 
 /// Whether a run in `folder` uses snapshots, unless the user has chosen.
 inline bool needs_snapshots(const std::string& folder) {

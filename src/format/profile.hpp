@@ -39,7 +39,7 @@ struct Ref {
 
 enum class Tag : std::uint32_t {
   text = 1,
-  fact,
+  metadata,
   node,
   sketch,
   counter,
@@ -75,14 +75,14 @@ struct Text {
 };
 
 /// Laid out as a Text of two fields, key and value. The last value of a key holds.
-struct Fact {
-  static constexpr Tag tag = Tag::fact;
+struct Metadata {
+  static constexpr Tag tag = Tag::metadata;
   BlockHeader block;
   std::uint64_t length;
 };
 
-/// The facts that quern itself declares; the others are Kokkos' and the program's metadata.
-namespace fact {
+/// The keys that quern itself declares; the others are Kokkos' and the program's.
+namespace key {
 inline constexpr const char* host = "quern.host";
 inline constexpr const char* command = "quern.command";  ///< one field for each argument
 inline constexpr const char* recorder_version = "quern.version";
@@ -114,7 +114,7 @@ inline constexpr const char* causal = "quern.causal";
 inline constexpr const char* kokkos_version = "Kokkos Version";
 inline constexpr const char* default_device = "Default Device";
 inline constexpr const char* bounds_check = "KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK";
-}  // namespace fact
+}  // namespace key
 
 enum class Kind : std::uint8_t {
   thread,  ///< the root of a tree, open while a thread owns the tree
@@ -209,7 +209,7 @@ struct Sketch {
 };
 
 /// The values that one thread gave to a counter.
-struct Counter {
+struct UserCounter {
   static constexpr Tag tag = Tag::counter;
   BlockHeader block;
   Ref<Text> label;
@@ -309,7 +309,7 @@ struct DeviceWork {
 };
 
 /// What the recorder counts instead of complaining.
-enum class Oddity : std::uint8_t {
+enum class Anomaly : std::uint8_t {
   unbalanced_pop,
   unmatched_end,
   out_of_order_end,
@@ -333,9 +333,9 @@ enum class Oddity : std::uint8_t {
   counters_closed,
   experiments_stopped,
 };
-inline constexpr std::size_t oddity_capacity = 24;
+inline constexpr std::size_t anomaly_capacity = 24;
 
-struct OddityCount {
+struct AnomalyCount {
   std::uint64_t count;
   Ref<Text> subject;  ///< the label involved the first time, if any
   std::uint32_t unused;
@@ -366,11 +366,11 @@ struct Header {
   Storage storage;
   std::array<std::uint8_t, 6> unused;
   std::uint64_t used_bytes_at_initialisation;
-  std::array<OddityCount, oddity_capacity> oddities;
+  std::array<AnomalyCount, anomaly_capacity> anomalies;
 };
 
 static_assert(sizeof(Header) == 512 && sizeof(Text) == 16 && sizeof(Node) == 128 &&
-                  sizeof(Sketch) == 1040 && sizeof(Counter) == 64 && sizeof(Section) == 24 &&
+                  sizeof(Sketch) == 1040 && sizeof(UserCounter) == 64 && sizeof(Section) == 24 &&
                   sizeof(Space) == 1072 && sizeof(View) == 80 && sizeof(Device) == 32 &&
                   sizeof(Stream) == 40 && sizeof(DeviceWork) == 64,
               "stored runs depend on these layouts");

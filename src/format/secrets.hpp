@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Replaces what looks like a credential in a command or a fact with "***", and keeps the rest,
+// Replaces what looks like a credential in a command or metadata with "***", and keeps the rest,
 // which tells processes apart. Doing it twice changes nothing more.
 #pragma once
 
@@ -280,14 +280,14 @@ inline std::vector<std::string> command_without_secrets(const std::vector<std::s
   return masked;
 }
 
-/// Of a profile's facts: the command, and metadata that a program has declared.
+/// Of a profile's metadata: the command, and what a program has declared.
 inline bool may_hold_secrets(std::string_view key) {
-  return key == fact::command || !starts_with(key, "quern.");
+  return key == key::command || !starts_with(key, "quern.");
 }
 
-inline std::string fact_without_secrets(std::string_view key, std::string_view value) {
+inline std::string metadata_without_secrets(std::string_view key, std::string_view value) {
   if (!may_hold_secrets(key)) return std::string(value);
-  if (key != fact::command) {
+  if (key != key::command) {
     return secrets::is_secret_value(secrets::secrecy_of_name(key), value)
                ? std::string(secrets::mask)
                : text_without_secrets(value);

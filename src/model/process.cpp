@@ -14,8 +14,8 @@ std::optional<FrameIndex> Stacks::find(std::uint64_t offset) const {
   return static_cast<FrameIndex>(found - frames.begin());
 }
 
-std::optional<std::uint32_t> Process::number_fact(std::string_view key) const {
-  return format::parse_number(fact(key).value_or(""));
+std::optional<std::uint32_t> Process::number_of(std::string_view key) const {
+  return format::parse_number(value_of(key).value_or(""));
 }
 
 std::vector<std::string_view> split_fields(std::string_view label) {

@@ -25,10 +25,10 @@ namespace quern::model {
 
 using Seconds = std::chrono::duration<double>;
 using Nanoseconds = std::chrono::nanoseconds;
+using format::Anomaly;
 using format::Backend;
 using format::is_kernel;
 using format::Kind;
-using format::Oddity;
 
 /// What is known of the durations of a node's calls after the first.
 struct Sketch {
@@ -77,7 +77,7 @@ struct Node {
   std::optional<Seconds> open_for;  ///< how long an unfinished call had lasted at the end
 };
 
-struct Counter {
+struct UserCounter {
   std::string_view label;
   std::uint64_t count;
   Seconds last_at;
@@ -124,8 +124,8 @@ struct Device {
   std::vector<Stream> streams;
 };
 
-struct OddityCount {
-  Oddity oddity;
+struct AnomalyCount {
+  Anomaly anomaly;
   std::uint64_t count;
   std::optional<std::string_view> subject;
 };
@@ -237,7 +237,7 @@ struct Process {
   std::optional<std::int32_t> forked_from;
   std::uint32_t execution = 1;
   std::vector<std::string_view> command;
-  std::map<std::string_view, std::string_view> facts;
+  std::map<std::string_view, std::string_view> metadata;
   bool counts_cycles = false;
   bool snapshot = false;
   Seconds written_ago{};  ///< of a snapshot, by its file's date
@@ -256,7 +256,7 @@ struct Process {
 
   std::vector<Node> nodes;  ///< parents come before their children
   std::vector<RunningSection> running_sections;
-  std::vector<Counter> counters;
+  std::vector<UserCounter> counters;
   std::vector<Space> spaces;
   std::vector<Device> devices;
   std::vector<format::Peer> peers;
@@ -265,18 +265,18 @@ struct Process {
   std::vector<ProgressPoint> progress;
   std::vector<Experiment> experiments;
   std::vector<Recurrence> recurrences;
-  std::vector<OddityCount> oddities;
+  std::vector<AnomalyCount> anomalies;
   std::optional<Trace> trace;
   Untimely before_initialising;
   Untimely after_finalising;
   std::optional<std::string> damage;  ///< why the file may be partial or wrong
 
-  [[nodiscard]] std::optional<std::string_view> fact(std::string_view key) const {
-    const auto found = facts.find(key);
-    return found != facts.end() ? std::optional(found->second) : std::nullopt;
+  [[nodiscard]] std::optional<std::string_view> value_of(std::string_view key) const {
+    const auto found = metadata.find(key);
+    return found != metadata.end() ? std::optional(found->second) : std::nullopt;
   }
   /// Nothing if it is missing, or is no number.
-  [[nodiscard]] std::optional<std::uint32_t> number_fact(std::string_view key) const;
+  [[nodiscard]] std::optional<std::uint32_t> number_of(std::string_view key) const;
   [[nodiscard]] const Node& at(NodeIndex index) const {
     return nodes[static_cast<std::size_t>(index)];
   }

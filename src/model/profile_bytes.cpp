@@ -15,7 +15,7 @@
 namespace quern::model {
 namespace {
 
-struct StoredFact {
+struct StoredEntry {
   std::size_t offset;
   std::size_t bytes;  ///< of as much of its block as the file has
   std::string_view key;
@@ -24,29 +24,30 @@ struct StoredFact {
 
 // It goes on past damage, since a pack carries the bytes that a report would skip.
 template <typename Visit>
-void for_each_fact(std::string_view profile, Visit visit) {
-  for (std::size_t at = sizeof(format::Header); at + sizeof(format::Fact) < profile.size();) {
-    const auto fact = copy_of<format::Fact>(profile.substr(at));
-    const bool has_size = fact.block.bytes != 0 && fact.block.bytes % format::block_alignment == 0;
+void for_each_metadata_entry(std::string_view profile, Visit visit) {
+  for (std::size_t at = sizeof(format::Header); at + sizeof(format::Metadata) < profile.size();) {
+    const auto entry = copy_of<format::Metadata>(profile.substr(at));
+    const bool has_size =
+        entry.block.bytes != 0 && entry.block.bytes % format::block_alignment == 0;
     const std::string_view block =
-        profile.substr(at, has_size ? fact.block.bytes : format::block_alignment);
-    if (fact.block.tag == format::Tag::fact) {
-      const std::string_view text = block.substr(sizeof fact, fact.length);
+        profile.substr(at, has_size ? entry.block.bytes : format::block_alignment);
+    if (entry.block.tag == format::Tag::metadata) {
+      const std::string_view text = block.substr(sizeof entry, entry.length);
       if (const std::size_t end = text.find('\0'); end != std::string_view::npos)
-        visit(StoredFact{at, block.size(), text.substr(0, end), text.substr(end + 1)});
+        visit(StoredEntry{at, block.size(), text.substr(0, end), text.substr(end + 1)});
     }
     at += block.size();
   }
 }
 
 // Other blocks keep their offsets, so a value that has grown past its block is cut.
-void replace_value(std::string& profile, const StoredFact& fact, std::string value) {
-  const std::size_t start = sizeof(format::Fact) + fact.key.size() + 1;
-  const std::size_t room = fact.bytes - start;
-  const std::uint64_t length = fact.key.size() + 1 + std::min(value.size(), room);
+void replace_value(std::string& profile, const StoredEntry& entry, std::string value) {
+  const std::size_t start = sizeof(format::Metadata) + entry.key.size() + 1;
+  const std::size_t room = entry.bytes - start;
+  const std::uint64_t length = entry.key.size() + 1 + std::min(value.size(), room);
   value.resize(room);
-  value.copy(&profile[fact.offset + start], room);
-  std::memcpy(&profile[fact.offset + offsetof(format::Fact, length)], &length, sizeof length);
+  value.copy(&profile[entry.offset + start], room);
+  std::memcpy(&profile[entry.offset + offsetof(format::Metadata, length)], &length, sizeof length);
 }
 
 bool has_sound_seal(std::string_view profile) {
@@ -58,11 +59,11 @@ bool has_sound_seal(std::string_view profile) {
 // A seal that showed damage must go on showing it.
 void hide_secrets(std::string& profile) {
   std::optional<bool> was_sealed;
-  for_each_fact(profile, [&](const StoredFact& fact) {
-    std::string value = format::fact_without_secrets(fact.key, fact.value);
-    if (value == fact.value) return;
+  for_each_metadata_entry(profile, [&](const StoredEntry& entry) {
+    std::string value = format::metadata_without_secrets(entry.key, entry.value);
+    if (value == entry.value) return;
     if (!was_sealed) was_sealed = has_sound_seal(profile);
-    replace_value(profile, fact, std::move(value));
+    replace_value(profile, entry, std::move(value));
   });
   if (!was_sealed.value_or(false)) return;
   const std::uint64_t seal =
@@ -95,8 +96,8 @@ std::string fullest_copy(const File& file) {
   if (file.pack || header.storage != format::Storage::snapshot || header.exited_at != 0)
     return profile;
   std::string_view path;
-  for_each_fact(profile, [&](const StoredFact& fact) {
-    if (fact.key == format::fact::host_copy) path = fact.value;
+  for_each_metadata_entry(profile, [&](const StoredEntry& entry) {
+    if (entry.key == format::key::host_copy) path = entry.value;
   });
   // A live process is watched through its snapshots, on its own host as on any other.
   if (path.empty() || is_running_here(header.pid, file.path)) return profile;

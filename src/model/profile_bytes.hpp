@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // A profile's bytes as they may be shown or passed on: the fullest copy that this host has, with no
-// credential among its facts.
+// credential among its metadata.
 #pragma once
 
 #include <string>

@@ -62,7 +62,7 @@ class Reader {
   bool read_text(format::Tag tag, std::string_view bytes);
   bool read_node(const format::Node& block);
   bool read_sketch(const format::Sketch& block);
-  bool read_counter(const format::Counter& block);
+  bool read_counter(const format::UserCounter& block);
   bool read_section(const format::Section& block);
   bool read_space(const format::Space& block);
   bool read_view(const format::View& block);
@@ -134,7 +134,7 @@ void Reader::read_blocks(std::string_view file) {
 bool Reader::read_block(format::Tag tag, std::string_view bytes) {
   switch (tag) {
     case format::Tag::text:
-    case format::Tag::fact: return read_text(tag, bytes);
+    case format::Tag::metadata: return read_text(tag, bytes);
     case format::Tag::node: return read_as(bytes, &Reader::read_node);
     case format::Tag::sketch: return read_as(bytes, &Reader::read_sketch);
     case format::Tag::counter: return read_as(bytes, &Reader::read_counter);
@@ -169,7 +169,7 @@ bool Reader::read_text(format::Tag tag, std::string_view bytes) {
   }
   const std::size_t end_of_key = contents.find('\0');
   if (end_of_key == std::string_view::npos) return false;
-  process_.facts[contents.substr(0, end_of_key)] = contents.substr(end_of_key + 1);
+  process_.metadata[contents.substr(0, end_of_key)] = contents.substr(end_of_key + 1);
   return true;
 }
 
@@ -261,7 +261,7 @@ bool Reader::read_sketch(const format::Sketch& block) {
   return true;
 }
 
-bool Reader::read_counter(const format::Counter& block) {
+bool Reader::read_counter(const format::UserCounter& block) {
   const auto label = text(block.label);
   if (label && block.count > 0) {
     note_for_trace({format::Tag::counter, static_cast<std::uint32_t>(process_.counters.size())});
@@ -404,8 +404,8 @@ void Reader::note_for_trace(Trace::Block block) {
 }
 
 void Reader::read_identity() {
-  process_.host = process_.fact(format::fact::host).value_or("");
-  if (const auto command = process_.fact(format::fact::command)) {
+  process_.host = process_.value_of(format::key::host).value_or("");
+  if (const auto command = process_.value_of(format::key::command)) {
     process_.command = split_fields(*command);
   }
   process_.pid = header_.pid;
@@ -466,10 +466,10 @@ void Reader::finish(const std::optional<Manifest>& manifest) {
     if (const auto label = text(section.label))
       process_.running_sections.push_back({*label, moment(section.started_at)});
   }
-  for (std::size_t index = 0; index < header_.oddities.size(); ++index) {
-    const format::OddityCount& entry = header_.oddities[index];
+  for (std::size_t index = 0; index < header_.anomalies.size(); ++index) {
+    const format::AnomalyCount& entry = header_.anomalies[index];
     if (entry.count > 0)
-      process_.oddities.push_back({static_cast<Oddity>(index), entry.count, text(entry.subject)});
+      process_.anomalies.push_back({static_cast<Anomaly>(index), entry.count, text(entry.subject)});
   }
 }
 

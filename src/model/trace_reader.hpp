@@ -82,7 +82,7 @@ class TraceVisitor {
   virtual void break_off(Cut /*cut*/, Nanoseconds /*at*/) {}
 
   virtual void instant(NodeIndex /*node*/, Nanoseconds /*at*/) {}
-  virtual void counter(const Counter& /*counter*/, Nanoseconds /*at*/, double /*value*/) {}
+  virtual void counter(const UserCounter& /*counter*/, Nanoseconds /*at*/, double /*value*/) {}
   virtual void memory(const MemoryChange& /*change*/) {}
   virtual void level(const Space& /*space*/, Nanoseconds /*at*/, std::uint64_t /*live_bytes*/) {}
 

@@ -57,13 +57,13 @@ add_library(
   annotations.cpp
   call_tree.cpp
   clock.cpp
-  counters.cpp
+  user_counters.cpp
   destination.cpp
   entry.cpp
   forwarder.cpp
   io.cpp
   mapping.cpp
-  memory_ledger.cpp
+  memory_tracker.cpp
   own_thread.cpp
   path_index.cpp
   profile.cpp
@@ -76,14 +76,14 @@ add_library(
   sketching.cpp
   spare_descriptor.cpp
   warnings.cpp
-  causal/actor.cpp
-  causal/conductor.cpp
+  causal/thread_delays.cpp
+  causal/scheduler.cpp
   causal/coz.cpp
   causal/rocprofsys.cpp
   device/collector.cpp
   device/fence.cpp
   device/history.cpp
-  device/ledger.cpp
+  device/aggregator.cpp
   device/runtimes.cpp
   device/tracer_clients.cpp
   device/tracing.cpp

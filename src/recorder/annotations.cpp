@@ -15,9 +15,9 @@ QUERN_EXPORT void quern_annotate(int event, const char* name, double value) {
     case QUERN_DETAIL_BEGIN: return visit_point(PointKind::begin, name);
     case QUERN_DETAIL_END: return visit_point(PointKind::end, name);
     case QUERN_DETAIL_COUNTER:
-      return record([&](Recording& recording, Lane& lane) {
-        const auto* counter = lane.counters.set(text_of(name), value, recording.now());
-        if (counter != nullptr && lane.trace) lane.trace->counter(*counter);
+      return record([&](Recording& recording, ThreadState& thread) {
+        const auto* counter = thread.counters.set(text_of(name), value, recording.now());
+        if (counter != nullptr && thread.trace) thread.trace->counter(*counter);
       });
     default: return;  // from a newer header
   }

@@ -8,9 +8,9 @@
 
 namespace quern::recorder {
 
+using format::Anomaly;
 using format::Kind;
 using format::Node;
-using format::Oddity;
 
 namespace {
 
@@ -35,7 +35,7 @@ NodeRef CallTree::child(Step step, std::string_view label) {
   std::uint64_t* skipped = skipped_count(step.kind);
   const bool inside_skipped = skipped != nullptr && *skipped > 0;
   const NodeRef ref = inside_skipped ? NodeRef{} : child_of(current_, step, label);
-  if (inside_skipped) profile_.count(Oddity::event_dropped);
+  if (inside_skipped) profile_.count(Anomaly::event_dropped);
   if (!ref && skipped != nullptr) ++*skipped;
   return ref;
 }
@@ -43,7 +43,7 @@ NodeRef CallTree::child(Step step, std::string_view label) {
 NodeRef CallTree::child_of(NodeRef parent, Step step, std::string_view label) {
   if (label.size() > format::max_label_bytes) {
     label = label.substr(0, format::max_label_bytes);
-    profile_.count(Oddity::label_cut);
+    profile_.count(Anomaly::label_cut);
   }
   if (const NodeRef known = index_.find(parent, step, label, digest_of(label))) return known;
   // Regions can nest without end, so they never get the room that is kept for totals.
@@ -57,7 +57,7 @@ NodeRef CallTree::child_of(NodeRef parent, Step step, std::string_view label) {
   NodeRef folded = index_.find(parent, step, "", digest_of(""));
   if (!folded)
     folded = add_node(parent, step, "", is_region ? Priority::region : Priority::essential);
-  profile_.count(folded ? Oddity::label_folded : Oddity::event_dropped);
+  profile_.count(folded ? Anomaly::label_folded : Anomaly::event_dropped);
   return folded;
 }
 
@@ -97,7 +97,7 @@ void CallTree::count_any_call(Node& node, Ticks started_at, Ticks now) {
   }
   // Up to two calls, the first and the mean say it all. Regions have no percentiles in any report.
   if (node.calls == 2 && !node.sketch && node.kind != Kind::region)
-    profile_.count(Oddity::sketch_missing, node.label);
+    profile_.count(Anomaly::sketch_missing, node.label);
   if (node.sketch) {
     format::Sketch& sketch = at(node.sketch);
     count_in_bucket(sketch, format::bucket_of(duration));
@@ -136,7 +136,8 @@ bool CallTree::close_latest(Predicate wanted, Ticks now) {
     stragglers_.erase(std::next(straggler).base());
   } else if (latest != nullptr) {
     ref = profile_.ref_to(*latest);
-    if (ref.offset != current_.offset) profile_.count(Oddity::out_of_order_end, at(current_).label);
+    if (ref.offset != current_.offset)
+      profile_.count(Anomaly::out_of_order_end, at(current_).label);
     const auto older = static_cast<std::ptrdiff_t>(stragglers_.size());
     for (; current_.offset != ref.offset; move_to(at(current_).parent))
       stragglers_.push_back(current_);
@@ -158,7 +159,7 @@ bool CallTree::close_latest(Predicate wanted, Ticks now) {
 
 void CallTree::close(std::uint64_t id, Ticks now) {
   const auto has_id = [&](const Node& node) { return profile_.ref_to(node).offset == id; };
-  if (!close_latest(has_id, now)) profile_.count(Oddity::unmatched_end);
+  if (!close_latest(has_id, now)) profile_.count(Anomaly::unmatched_end);
 }
 
 void CallTree::close_innermost(Kind kind, Ticks now) {
@@ -167,9 +168,9 @@ void CallTree::close_innermost(Kind kind, Ticks now) {
   } else if (close_latest([kind](const Node& node) { return node.kind == kind; }, now)) {
     return;
   } else if (kind == Kind::region) {
-    profile_.count(Oddity::unbalanced_pop, last_region_);
+    profile_.count(Anomaly::unbalanced_pop, last_region_);
   } else {
-    profile_.count(Oddity::unmatched_end);
+    profile_.count(Anomaly::unmatched_end);
   }
 }
 
@@ -177,7 +178,7 @@ void CallTree::count_instant(Step step, std::string_view label, Ticks now, std::
   if (const NodeRef ref = child_of(current_, step, label)) {
     add_bytes(ref, bytes);
     count_call(at(ref), 0, now);
-    // The trace hears of an allocation from the memory's ledger.
+    // The trace hears of an allocation from the memory's tracker.
     if (trace_ != nullptr && step.kind != Kind::allocation) trace_->instant(ref, now);
   }
 }

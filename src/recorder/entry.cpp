@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <optional>
 
-#include "recorder/causal/actor.hpp"
+#include "recorder/causal/thread_delays.hpp"
 #include "recorder/kokkos/callback_table.hpp"
 #include "recorder/mpi/attach.hpp"
 #include "recorder/own_thread.hpp"
@@ -18,11 +18,11 @@ namespace {
 
 // All of this is constant-initialised and has nothing to destroy, so it is valid before the
 // library's constructor and after its destructor.
-struct ThreadState {
-  Lane* lane = nullptr;
+struct ThreadLocals {
+  ThreadState* state = nullptr;
   bool inside = false;
 };
-[[gnu::tls_model("initial-exec")]] thread_local ThreadState this_thread;
+[[gnu::tls_model("initial-exec")]] thread_local ThreadLocals this_thread;
 
 struct ProcessState {
   pthread_mutex_t start_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -37,7 +37,7 @@ ProcessState process;
 
 void leave_hot_paths() {
   this_threads_direct_tree = nullptr;
-  this_threads_watched_lane = nullptr;
+  own_watched_state = nullptr;
 }
 
 void set_in_shared_callback(bool is_in) {
@@ -45,13 +45,13 @@ void set_in_shared_callback(bool is_in) {
   leave_hot_paths();
 }
 
-void on_thread_exit(void* /*lane*/) {
+void on_thread_exit(void* /*thread*/) {
   // A thread that ends inside the recorder, from a signal handler, may hold its locks.
-  if (this_thread.inside || this_thread.lane == nullptr) return;
+  if (this_thread.inside || this_thread.state == nullptr) return;
   threads::trace_end();
-  record([](Recording& recording, Lane& lane) {
-    this_thread.lane = nullptr;
-    recording.release_lane(lane);
+  record([](Recording& recording, ThreadState& thread) {
+    this_thread.state = nullptr;
+    recording.release_thread_state(thread);
   });
 }
 
@@ -65,22 +65,24 @@ void on_fork_in_child() {
   pthread_mutex_init(&process.start_mutex, nullptr);
   process.tried = process.tried && process.parent == nullptr;
   process.origin = Moment::now();
-  this_thread.lane = nullptr;
+  this_thread.state = nullptr;
   leave_hot_paths();
 }
 
-void tell_watchers(Lane& lane) noexcept try {
+void tell_watchers(ThreadState& thread) noexcept try {
   kokkos::glance_at_callbacks(Entry::recording());
-  if (lane.journal) lane.journal->note_place(lane.tree.current(), Entry::recording().clock());
-  if (lane.forwarder) lane.forwarder->follow(lane.tree.current());
-  causal::Actor::act(Entry::recording(), [&](causal::Actor& actor) { actor.follow(lane); });
+  if (thread.host_log)
+    thread.host_log->note_place(thread.tree.current(), Entry::recording().clock());
+  if (thread.forwarder) thread.forwarder->follow(thread.tree.current());
+  causal::ThreadDelays::with_own(Entry::recording(),
+                                 [&](causal::ThreadDelays& delays) { delays.follow(thread); });
 } catch (const std::bad_alloc&) {
   // They catch up at the next event.
 }
 
-void note_in_journal(Lane& lane, const device::Journal::Entry& entry) {
-  if (!lane.journal->try_note(entry))
-    record([&](Recording& /*recording*/, Lane& own) { own.journal->note(entry); });
+void note_in_host_log(ThreadState& thread, const device::HostLog::Entry& entry) {
+  if (!thread.host_log->try_note(entry))
+    record([&](Recording& /*recording*/, ThreadState& own) { own.host_log->note(entry); });
 }
 
 bool install_hooks() {
@@ -110,7 +112,7 @@ void start_once() {
 // A bystander such as a shell runs this and the next function too, so they must do next to nothing.
 [[gnu::constructor]] void on_load() {
   if (process.origin.monotonic_ns == 0) process.origin = Moment::now();
-  if (records_bystanders()) record([](Recording& /*recording*/, Lane& /*lane*/) {});
+  if (records_bystanders()) record([](Recording& /*recording*/, ThreadState& /*thread*/) {});
 }
 
 [[gnu::destructor]] void on_process_exit() {
@@ -126,7 +128,7 @@ void start_once() {
     try {
       kokkos::stop_watching_callbacks(*recording);
       mpi::declare_unseen_mpi(*recording);
-      recording->note_exit(this_thread.lane != nullptr ? 1 : 0);
+      recording->note_exit(this_thread.state != nullptr ? 1 : 0);
     } catch (const std::bad_alloc&) {
       // The profile is valid as it stands.
     }
@@ -160,72 +162,72 @@ Entry::Entry() noexcept : errno_(errno), nested_(this_thread.inside) {
 }
 
 Entry::~Entry() {
-  Lane* lane = this_thread.lane;
-  if (lane != nullptr && !nested_) tell_watchers(*lane);
+  ThreadState* state = this_thread.state;
+  if (state != nullptr && !nested_) tell_watchers(*state);
   std::atomic_signal_fence(std::memory_order_seq_cst);
   errno = errno_;
   if (nested_) return;
   this_thread.inside = false;
-  if (lane == nullptr || lane->forwarder || lane->meter || recording().conductor() != nullptr ||
-      !lane->tree.is_tidy() || !recording().clock().counts_cycles())
+  if (state == nullptr || state->forwarder || state->meter || recording().scheduler() != nullptr ||
+      !state->tree.is_tidy() || !recording().clock().counts_cycles())
     return;
-  if (lane->journal || (lane->trace && !lane->trace->is_over())) {
-    this_threads_watched_lane = lane;
+  if (state->host_log || (state->trace && !state->trace->is_over())) {
+    own_watched_state = state;
   } else {
-    this_threads_direct_tree = &lane->tree;
+    this_threads_direct_tree = &state->tree;
   }
 }
 
-Lane* Entry::lane() const {
+ThreadState* Entry::thread() const {
   if (nested_) return nullptr;
   if (!process.tried) start_once();
   Recording* recording = process.recording;
   if (recording == nullptr) return nullptr;
-  if (this_thread.lane == nullptr) {
-    this_thread.lane = recording->acquire_lane();
-    if (process.thread_exit_key) pthread_setspecific(*process.thread_exit_key, this_thread.lane);
+  if (this_thread.state == nullptr) {
+    this_thread.state = recording->acquire_thread_state();
+    if (process.thread_exit_key) pthread_setspecific(*process.thread_exit_key, this_thread.state);
   }
   recording->unseal();
-  if (this_thread.lane == nullptr) recording->profile().count(format::Oddity::event_dropped);
-  return this_thread.lane;
+  if (this_thread.state == nullptr) recording->profile().count(format::Anomaly::event_dropped);
+  return this_thread.state;
 }
 
-Lane* this_threads_lane() { return this_thread.lane; }
+ThreadState* own_thread_state() { return this_thread.state; }
 
 Recording* running_recording() noexcept { return process.recording; }
 bool is_inside_recorder() noexcept { return this_thread.inside; }
 
 Recording& Entry::recording() { return *process.recording; }
 
-void tell_all_of_begin(Lane& lane, device::Correlation launch) noexcept {
-  const NodeRef node = lane.tree.current();
-  const Ticks at = lane.tree.current_opened_at();
-  if (lane.journal) note_in_journal(lane, {at, node, launch});
-  if (!lane.trace || (launch == 0 && lane.trace->try_begin(node, at))) return;
-  record([=](Recording& /*recording*/, Lane& own) { own.trace->begin(node, at, launch); });
+void tell_all_of_begin(ThreadState& thread, device::Correlation launch) noexcept {
+  const NodeRef node = thread.tree.current();
+  const Ticks at = thread.tree.current_opened_at();
+  if (thread.host_log) note_in_host_log(thread, {at, node, launch});
+  if (!thread.trace || (launch == 0 && thread.trace->try_begin(node, at))) return;
+  record([=](Recording& /*recording*/, ThreadState& own) { own.trace->begin(node, at, launch); });
 }
 
-void tell_all_of_end(Lane& lane, NodeRef node, Ticks now) noexcept {
-  if (lane.journal) note_in_journal(lane, {now, lane.tree.current(), 0});
-  if (!lane.trace || lane.trace->try_end(node, now)) return;
-  record([=](Recording& /*recording*/, Lane& own) { own.trace->end(node, now, node); });
+void tell_all_of_end(ThreadState& thread, NodeRef node, Ticks now) noexcept {
+  if (thread.host_log) note_in_host_log(thread, {now, thread.tree.current(), 0});
+  if (!thread.trace || thread.trace->try_end(node, now)) return;
+  record([=](Recording& /*recording*/, ThreadState& own) { own.trace->end(node, now, node); });
 }
 
 NodeRef try_open_watched(Step step, const char* label, device::Correlation launch) noexcept {
-  Lane* lane = watched_lane();
-  if (lane == nullptr || label == nullptr ||
-      !(lane->tree.try_open_short(step, label) || lane->tree.try_open(step, label)))
+  ThreadState* thread = watched_state();
+  if (thread == nullptr || label == nullptr ||
+      !(thread->tree.try_open_short(step, label) || thread->tree.try_open(step, label)))
     return {};
-  tell_all_of_begin(*lane, launch);
-  return lane->tree.current();
+  tell_all_of_begin(*thread, launch);
+  return thread->tree.current();
 }
 
 bool try_close_watched(std::uint64_t id, Ticks now) noexcept {
-  Lane* lane = watched_lane();
-  if (lane == nullptr) return false;
-  const NodeRef node = lane->tree.current();
-  if (!lane->tree.try_close(id, now) && !lane->tree.try_close_notable(id, now)) return false;
-  tell_of_end(*lane, node, now);
+  ThreadState* thread = watched_state();
+  if (thread == nullptr) return false;
+  const NodeRef node = thread->tree.current();
+  if (!thread->tree.try_close(id, now) && !thread->tree.try_close_notable(id, now)) return false;
+  tell_of_end(*thread, node, now);
   return true;
 }
 

@@ -2,7 +2,7 @@
 // The ways in for a source of events.
 //
 // `direct_tree()` is the hot one: this thread's call tree, when nothing stands in the way of its
-// `try_` functions. A thread that keeps a trace or a device's journal has the `_watched` ones
+// `try_` functions. A thread that keeps a trace or a device's host log has the `_watched` ones
 // instead. `record()` serves for everything else. It starts the recording if need be, and shields
 // the program: it keeps errno, lets no exception out, and ignores events that arrive while the
 // thread is already inside (from a signal handler, or from the recorder's own fence).
@@ -18,16 +18,16 @@ namespace quern::recorder {
 // Unlike the default model for shared libraries, this one needs no call to find the variable.
 [[gnu::tls_model("initial-exec")]] inline thread_local CallTree* this_threads_direct_tree = nullptr;
 
-[[gnu::tls_model("initial-exec")]] inline thread_local Lane* this_threads_watched_lane = nullptr;
+[[gnu::tls_model("initial-exec")]] inline thread_local ThreadState* own_watched_state = nullptr;
 
 inline CallTree* direct_tree() { return this_threads_direct_tree; }
 
 /// These three start nothing, and are safe in a signal handler.
-Lane* this_threads_lane();
+ThreadState* own_thread_state();
 Recording* running_recording() noexcept;
 bool is_inside_recorder() noexcept;
 
-inline Lane* watched_lane() { return this_threads_watched_lane; }
+inline ThreadState* watched_state() { return own_watched_state; }
 
 /// Kokkos and users may pass a null label.
 inline std::string_view text_of(const char* label) { return label != nullptr ? label : ""; }
@@ -42,7 +42,7 @@ class Entry {
   Entry& operator=(const Entry&) = delete;
 
   /// Null if nothing can be recorded now.
-  [[nodiscard]] Lane* lane() const;
+  [[nodiscard]] ThreadState* thread() const;
   [[nodiscard]] static Recording& recording();
 
  private:
@@ -77,33 +77,33 @@ class NewEvent {
   bool was_in_callback_;
 };
 
-/// Calls `write(Recording&, Lane&)`, if anything can be recorded.
+/// Calls `write(Recording&, ThreadState&)`, if anything can be recorded.
 template <typename Write>
 void record(Write write) noexcept {
   const Entry entry;
   try {
-    if (Lane* lane = entry.lane()) write(Entry::recording(), *lane);
+    if (ThreadState* thread = entry.thread()) write(Entry::recording(), *thread);
   } catch (const std::bad_alloc&) {
     // The event is lost. The program is out of memory, and will find that out for itself.
   }
 }
 
-// The hot path of a watched lane, which has a trace, a journal or both. It opens and closes calls
+// The hot path of a watched state, which has a trace, a host log or both. It opens and closes calls
 // with the tree's `try_` functions, and then calls `tell_of_begin` or `tell_of_end`. Those serve a
 // lone trace inline, and leave the rest to the `tell_all_` functions.
 
-void tell_all_of_begin(Lane& lane, device::Correlation launch) noexcept;
-void tell_all_of_end(Lane& lane, NodeRef node, Ticks now) noexcept;
+void tell_all_of_begin(ThreadState& thread, device::Correlation launch) noexcept;
+void tell_all_of_end(ThreadState& thread, NodeRef node, Ticks now) noexcept;
 
-[[gnu::always_inline]] inline void tell_of_begin(Lane& lane) {
-  if (lane.journal ||
-      QUERN_UNLIKELY(!lane.trace->try_begin(lane.tree.current(), lane.tree.current_opened_at())))
-    tell_all_of_begin(lane, 0);
+[[gnu::always_inline]] inline void tell_of_begin(ThreadState& thread) {
+  if (thread.host_log || QUERN_UNLIKELY(!thread.trace->try_begin(thread.tree.current(),
+                                                                 thread.tree.current_opened_at())))
+    tell_all_of_begin(thread, 0);
 }
 
-[[gnu::always_inline]] inline void tell_of_end(Lane& lane, NodeRef node, Ticks now) {
-  if (lane.journal || QUERN_UNLIKELY(!lane.trace->try_end(node, now)))
-    tell_all_of_end(lane, node, now);
+[[gnu::always_inline]] inline void tell_of_end(ThreadState& thread, NodeRef node, Ticks now) {
+  if (thread.host_log || QUERN_UNLIKELY(!thread.trace->try_end(node, now)))
+    tell_all_of_end(thread, node, now);
 }
 
 // These do both steps. When they fail, `record()` does the job.

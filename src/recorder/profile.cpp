@@ -50,7 +50,7 @@ void* Profile::append_block(format::Tag tag, const void* head, std::size_t head_
   const std::size_t room_for_totals = priority == Priority::essential ? 0 : 4096;
   if (const int error = mapping_->reserve(start + bytes + room_for_totals)) {
     if (std::exchange(has_failed_to_grow_, true)) return nullptr;
-    count(format::Oddity::write_failed);
+    count(format::Anomaly::write_failed);
     warn_cannot_write(mapping_->path(), error,
                       "until it can, new kernels, regions and Views lose their labels");
     return nullptr;
@@ -81,15 +81,16 @@ Ref<Text> Profile::intern(std::string_view text, Priority priority) {
   return ref_to(*block);
 }
 
-void Profile::declare_fact(std::string_view key, std::string_view value) {
-  std::string masked = format::fact_without_secrets(key, value);
+void Profile::declare(std::string_view key, std::string_view value) {
+  std::string masked = format::metadata_without_secrets(key, value);
   if (format::may_hold_secrets(key)) masked = format::without_secret_variables(std::move(masked));
   const std::string fields = std::string(key).append(1, '\0').append(masked);
   const std::lock_guard lock(mutex_);
-  // The recorder's own facts are few, and some say what the profile lacks.
+  // The recorder's own entries are few, and some say what the profile lacks.
   const Priority priority =
       format::starts_with(key, "quern.") ? Priority::leaf : Priority::new_label;
-  if (append_text<format::Fact>(fields, priority) == nullptr) count(format::Oddity::event_dropped);
+  if (append_text<format::Metadata>(fields, priority) == nullptr)
+    count(format::Anomaly::event_dropped);
 }
 
 void Profile::remove_file() {
@@ -97,8 +98,8 @@ void Profile::remove_file() {
   mapping_->remove_file();
 }
 
-void Profile::count(format::Oddity oddity, Ref<Text> subject, std::uint64_t times) {
-  format::OddityCount& entry = header().oddities[static_cast<std::size_t>(oddity)];
+void Profile::count(format::Anomaly anomaly, Ref<Text> subject, std::uint64_t times) {
+  format::AnomalyCount& entry = header().anomalies[static_cast<std::size_t>(anomaly)];
   if (__atomic_fetch_add(&entry.count, times, __ATOMIC_RELAXED) == 0) {
     store(entry.subject.offset, subject.offset);
   }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The profile that this process writes: it hands out blocks, interns labels and counts oddities.
+// The profile that this process writes: it hands out blocks, interns labels and counts anomalies.
 // Taking a block needs a lock; updating one is its owner's business and needs none.
 #pragma once
 
@@ -77,12 +77,12 @@ class Profile {
   format::Ref<format::Text> intern(std::string_view text, Priority priority = Priority::new_label);
 
   /// Leaves out what looks like a credential.
-  void declare_fact(std::string_view key, std::string_view value);
+  void declare(std::string_view key, std::string_view value);
 
   /// The profile goes on in memory alone.
   void remove_file();
 
-  void count(format::Oddity oddity, format::Ref<format::Text> subject = {},
+  void count(format::Anomaly anomaly, format::Ref<format::Text> subject = {},
              std::uint64_t times = 1);
 
   /// Of all nodes, as they are now.

@@ -24,17 +24,18 @@
 namespace quern::recorder {
 namespace {
 
-// Only the snapshot gets this fact, so a finished run does not name the user's temporary folder.
+// Only the snapshot gets this entry, so a finished run does not name the user's temporary folder.
 void name_host_copy(std::vector<std::uint64_t>& words, std::string_view path) {
   constexpr std::size_t word_bytes = sizeof(std::uint64_t);
   constexpr std::size_t line = format::block_alignment;
-  const std::string text = std::string(format::fact::host_copy).append(1, '\0').append(path);
-  const std::size_t bytes = (sizeof(format::Fact) + text.size() + line - 1) / line * line;
-  const format::Fact fact{{format::Tag::fact, static_cast<std::uint32_t>(bytes)}, text.size()};
+  const std::string text = std::string(format::key::host_copy).append(1, '\0').append(path);
+  const std::size_t bytes = (sizeof(format::Metadata) + text.size() + line - 1) / line * line;
+  const format::Metadata entry{{format::Tag::metadata, static_cast<std::uint32_t>(bytes)},
+                               text.size()};
   const std::size_t start = words.size();
   words.resize(start + bytes / word_bytes);
-  std::memcpy(&words[start], &fact, sizeof fact);
-  text.copy(reinterpret_cast<char*>(&words[start]) + sizeof fact, text.size());
+  std::memcpy(&words[start], &entry, sizeof entry);
+  text.copy(reinterpret_cast<char*>(&words[start]) + sizeof entry, text.size());
   words[offsetof(format::Header, used_bytes) / word_bytes] = words.size() * word_bytes;
 }
 

@@ -9,7 +9,7 @@
 #include "format/build.hpp"
 #include "format/host_copy.hpp"
 #include "format/seal.hpp"
-#include "recorder/causal/conductor.hpp"
+#include "recorder/causal/scheduler.hpp"
 #include "recorder/io.hpp"
 #include "recorder/sampler/sampler.hpp"
 #include "recorder/threads/census.hpp"
@@ -64,20 +64,18 @@ Recording* Recording::start(Moment origin, const Recording* parent) {
 
   std::unique_ptr<Recording> recording(
       new Recording(std::move(settings), std::move(*destination), clock, header));
-  recording->profile_.declare_fact(format::fact::host, host);
-  recording->profile_.declare_fact(format::fact::command, command_line());
-  recording->profile_.declare_fact(format::fact::recorder_version, QUERN_VERSION);
+  recording->profile_.declare(format::key::host, host);
+  recording->profile_.declare(format::key::command, command_line());
+  recording->profile_.declare(format::key::recorder_version, QUERN_VERSION);
   if (recording->publisher_ && !recording->profile_.mapping().path().empty())
-    recording->profile_.declare_fact(format::fact::host_copy, "");
+    recording->profile_.declare(format::key::host_copy, "");
   if (const auto& job = recording->settings_.job) {
     if (!job->key.empty())
-      recording->profile_.declare_fact(format::fact::job, format::digest_of_job(job->key));
-    if (job->size)
-      recording->profile_.declare_fact(format::fact::ranks, std::to_string(*job->size));
+      recording->profile_.declare(format::key::job, format::digest_of_job(job->key));
+    if (job->size) recording->profile_.declare(format::key::ranks, std::to_string(*job->size));
   }
-  if (recording->settings_.reads_counters)
-    recording->profile_.declare_fact(format::fact::counting, "1");
-  if (recording->settings_.is_causal) recording->profile_.declare_fact(format::fact::causal, "1");
+  if (recording->settings_.reads_counters) recording->profile_.declare(format::key::counting, "1");
+  if (recording->settings_.is_causal) recording->profile_.declare(format::key::causal, "1");
   recording->save();
   return recording.release();
 }
@@ -98,7 +96,7 @@ Recording::Recording(Settings settings, Destination destination, Clock clock,
                        settings_.snapshot_window);
   }
   if (settings_.trace) trace_.emplace(*settings_.trace, profile_, path_, clock_);
-  if (settings_.is_causal) conductor_ = new causal::Conductor(profile_, points_, settings_);
+  if (settings_.is_causal) scheduler_ = new causal::Scheduler(profile_, points_, settings_);
   if (settings_.samples) sampler_ = new sampler::Sampler(*this);
 }
 
@@ -112,8 +110,8 @@ void Recording::note_fork() {
   if (points_.is_any_lent) profile_.mapping().disown();
 }
 
-Lane* Recording::acquire_lane() {
-  const std::lock_guard lock(lanes_mutex_);
+ThreadState* Recording::acquire_thread_state() {
+  const std::lock_guard lock(states_mutex_);
   // The main thread's time counts from the start of the process, so it shares its tree with none.
   const bool is_main = threads::own_id() == pid_;
   if (is_main || idle_lanes_.empty()) {
@@ -122,34 +120,35 @@ Lane* Recording::acquire_lane() {
     blank.flags = is_main ? format::node_flag::main_thread : 0;
     format::Node* root = profile_.append(blank, Priority::essential);
     if (root == nullptr) return nullptr;
-    Lane& added = *lanes_.emplace_back(std::make_unique<Lane>(profile_, *root));
+    ThreadState& added =
+        *thread_states_.emplace_back(std::make_unique<ThreadState>(profile_, *root));
     if (trace_) added.tree.report_to(added.trace.emplace(*trace_, profile_, memory_, added.tree));
     if (range_sink_) added.forwarder.emplace(*range_sink_, profile_);
     idle_lanes_.push_back(&added);
   }
-  Lane* lane = idle_lanes_.back();
+  ThreadState* thread = idle_lanes_.back();
   idle_lanes_.pop_back();
-  lane->tree.adopt(is_main ? clock_.origin() : now());
+  thread->tree.adopt(is_main ? clock_.origin() : now());
   ++held_lanes_;
-  if (settings_.reads_counters) lane->meter.emplace(profile_);
-  if (sampler_ != nullptr) sampler_->set_own_tree(&lane->tree);
+  if (settings_.reads_counters) thread->meter.emplace(profile_);
+  if (sampler_ != nullptr) sampler_->set_own_tree(&thread->tree);
   if (publisher_) publisher_->set_wanted(true);
-  return lane;
+  return thread;
 }
 
-void Recording::release_lane(Lane& lane) {
-  const std::lock_guard lock(lanes_mutex_);
+void Recording::release_thread_state(ThreadState& thread) {
+  const std::lock_guard lock(states_mutex_);
   --held_lanes_;
-  lane.meter.reset();
+  thread.meter.reset();
   if (sampler_ != nullptr) sampler_->set_own_tree(nullptr);
   if (publisher_) publisher_->set_wanted(held_lanes_ > 0);
-  if (lane.tree.release(now())) idle_lanes_.push_back(&lane);
+  if (thread.tree.release(now())) idle_lanes_.push_back(&thread);
 }
 
 bool Recording::is_any_thread_inside(bool (*is_wanted)(const format::Node&)) {
-  const std::lock_guard lock(lanes_mutex_);
-  for (const std::unique_ptr<Lane>& lane : lanes_) {
-    for (NodeRef ref = lane->tree.current_from_afar(); ref; ref = profile_.at(ref).parent) {
+  const std::lock_guard lock(states_mutex_);
+  for (const std::unique_ptr<ThreadState>& thread : thread_states_) {
+    for (NodeRef ref = thread->tree.current_from_afar(); ref; ref = profile_.at(ref).parent) {
       if (is_wanted(profile_.at(ref))) return true;
     }
   }
@@ -174,15 +173,15 @@ void Recording::note_finalised() {
   save();
 }
 
-void Recording::note_exit(std::size_t own_lanes) {
+void Recording::note_exit(std::size_t own_states) {
   if (sampler_ != nullptr) sampler_->stop();
   format::Header& header = profile_.header();
   {
-    const std::lock_guard lock(lanes_mutex_);
+    const std::lock_guard lock(states_mutex_);
     store(header.exited_at, now());
     refresh_header();
     // Another thread might write without noticing the seal, which would then cry damage.
-    if (held_lanes_ == own_lanes && !points_.is_any_lent)
+    if (held_lanes_ == own_states && !points_.is_any_lent)
       store(header.seal, format::seal_of(&header, header.used_bytes));
   }
   publisher_ ? publisher_->publish_last() : save();

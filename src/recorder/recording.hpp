@@ -13,11 +13,10 @@
 
 #include "recorder/call_tree.hpp"
 #include "recorder/clock.hpp"
-#include "recorder/counters.hpp"
 #include "recorder/destination.hpp"
-#include "recorder/device/journal.hpp"
+#include "recorder/device/host_log.hpp"
 #include "recorder/forwarder.hpp"
-#include "recorder/memory_ledger.hpp"
+#include "recorder/memory_tracker.hpp"
 #include "recorder/mpi/requests.hpp"
 #include "recorder/perf/meter.hpp"
 #include "recorder/profile.hpp"
@@ -27,11 +26,12 @@
 #include "recorder/settings.hpp"
 #include "recorder/trace/trace.hpp"
 #include "recorder/trace/writer.hpp"
+#include "recorder/user_counters.hpp"
 
 namespace quern::recorder {
 
 namespace causal {
-class Conductor;
+class Scheduler;
 struct Ends;
 }  // namespace causal
 namespace sampler {
@@ -39,18 +39,18 @@ class Sampler;
 }
 
 /// What one thread at a time writes to without a lock.
-struct alignas(128) Lane {
-  Lane(Profile& profile, format::Node& root) : tree(profile, root), counters(profile) {}
+struct alignas(128) ThreadState {
+  ThreadState(Profile& profile, format::Node& root) : tree(profile, root), counters(profile) {}
 
   CallTree tree;
-  Counters counters;
+  UserCounters counters;
   std::string scratch;  ///< for joining a label's fields
   mpi::Scratch mpi_scratch;
   std::unordered_map<std::uint32_t, causal::Ends*> end_counts;  ///< by node, for experiments
 
   // With any of these, the thread leaves the usual hot path, which knows nothing of them.
   std::optional<trace::Writer> trace;
-  std::unique_ptr<device::Journal> journal;  ///< once it has called a traced device
+  std::unique_ptr<device::HostLog> host_log;  ///< once it has called a traced device
   std::optional<Forwarder> forwarder;
   std::optional<perf::Meter> meter;
 };
@@ -65,13 +65,13 @@ class Recording {
   [[nodiscard]] const Clock& clock() const { return clock_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
   Profile& profile() { return profile_; }
-  MemoryLedger& memory() { return memory_; }
+  MemoryTracker& memory() { return memory_; }
   Sections& sections() { return sections_; }
   ProgressPoints& points() { return points_; }
 
   /// Each is null unless the settings ask for it.
   sampler::Sampler* sampler() { return sampler_; }
-  causal::Conductor* conductor() { return conductor_; }
+  causal::Scheduler* scheduler() { return scheduler_; }
 
   /// Listens to a thread module and starts the sampler, as the settings ask. Both look for the
   /// process's running recording, so this must be it by now.
@@ -81,8 +81,8 @@ class Recording {
   void note_fork();
 
   /// Returns null if there is no room for another.
-  Lane* acquire_lane();
-  void release_lane(Lane& lane);
+  ThreadState* acquire_thread_state();
+  void release_thread_state(ThreadState& thread);
 
   /// Whether any thread has such a call open.
   bool is_any_thread_inside(bool (*is_wanted)(const format::Node&));
@@ -100,8 +100,8 @@ class Recording {
   void note_initialised();
   void note_finalised();
 
-  /// `own_lanes` is how many lanes the calling thread holds.
-  void note_exit(std::size_t own_lanes);
+  /// `own_states` is how many states the calling thread holds.
+  void note_exit(std::size_t own_states);
 
  private:
   Recording(Settings settings, Destination destination, Clock clock, const format::Header& header);
@@ -113,18 +113,18 @@ class Recording {
   std::int32_t pid_;
   Clock clock_;
   Profile profile_;
-  MemoryLedger memory_;
+  MemoryTracker memory_;
   Sections sections_;
   ProgressPoints points_;
   std::optional<Publisher> publisher_;
   std::optional<trace::Trace> trace_;
   std::optional<RangeSink> range_sink_;
-  causal::Conductor* conductor_ = nullptr;
+  causal::Scheduler* scheduler_ = nullptr;
   sampler::Sampler* sampler_ = nullptr;
 
-  std::mutex lanes_mutex_;
-  std::vector<std::unique_ptr<Lane>> lanes_;
-  std::vector<Lane*> idle_lanes_;
+  std::mutex states_mutex_;
+  std::vector<std::unique_ptr<ThreadState>> thread_states_;
+  std::vector<ThreadState*> idle_lanes_;
   std::size_t held_lanes_ = 0;
 };
 

@@ -3,7 +3,7 @@
 
 namespace quern::recorder {
 
-using format::Oddity;
+using format::Anomaly;
 using format::Section;
 
 std::uint32_t Sections::create(std::string_view text) {
@@ -15,7 +15,7 @@ std::uint32_t Sections::create(std::string_view text) {
     }
   }
   if (!label || spare_.empty()) {
-    profile_.count(Oddity::event_dropped);
+    profile_.count(Anomaly::event_dropped);
     return unrecorded;
   }
   const auto [id, section] = spare_.back();
@@ -27,7 +27,7 @@ std::uint32_t Sections::create(std::string_view text) {
 
 Section* Sections::find(std::uint32_t id) {
   const format::Ref<Section> ref{id < capacity ? offsets_[id].load(std::memory_order_acquire) : 0};
-  if (!ref && id != unrecorded) profile_.count(Oddity::section_misuse);
+  if (!ref && id != unrecorded) profile_.count(Anomaly::section_misuse);
   return ref ? &profile_.at(ref) : nullptr;
 }
 
@@ -36,7 +36,7 @@ void Sections::start(std::uint32_t id, Ticks now) {
   Ticks stopped = 0;
   if (section != nullptr && !__atomic_compare_exchange_n(&section->started_at, &stopped, now, false,
                                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-    profile_.count(Oddity::section_misuse, section->label);
+    profile_.count(Anomaly::section_misuse, section->label);
   }
 }
 
@@ -46,7 +46,7 @@ void Sections::stop(std::uint32_t id, Ticks now, CallTree& tree) {
   if (const Ticks started_at = __atomic_exchange_n(&section->started_at, 0, __ATOMIC_RELAXED)) {
     tree.count_section(profile_.text(section->label), started_at, now);
   } else {
-    profile_.count(Oddity::section_misuse, section->label);
+    profile_.count(Anomaly::section_misuse, section->label);
   }
 }
 
@@ -55,7 +55,7 @@ void Sections::destroy(std::uint32_t id) {
   Section* section = find(id);
   if (section == nullptr) return;
   if (__atomic_exchange_n(&section->started_at, 0, __ATOMIC_RELAXED) != 0) {
-    profile_.count(Oddity::section_misuse, section->label);
+    profile_.count(Anomaly::section_misuse, section->label);
   }
   offsets_[id].store(0, std::memory_order_relaxed);
   spare_.emplace_back(id, section);

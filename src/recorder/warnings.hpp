@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // The few lines that the recorder prints, for what the profile cannot hold or the user must hear at
-// once. Everything else is counted as an oddity, and left to the report.
+// once. Everything else is counted as an anomaly, and left to the report.
 #pragma once
 
 #include <string>

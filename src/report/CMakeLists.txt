@@ -5,7 +5,7 @@ quern_add_layer(
   SOURCES advice_view.cpp
           causal_view.cpp
           copies_view.cpp
-          counters_view.cpp
+          perf_counters_view.cpp
           diff_view.cpp
           events_view.cpp
           first_screen.cpp
@@ -24,7 +24,7 @@ quern_add_layer(
           live_view.cpp
           markdown.cpp
           memory_view.cpp
-          page.cpp
+          printer.cpp
           phrases.cpp
           ranks_view.cpp
           samples_view.cpp

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "analysis/causal/causal.hpp"
-#include "analysis/kernel_names.hpp"
+#include "analysis/names/kernel_names.hpp"
 #include "analysis/waits/what_if.hpp"
 #include "report/views.hpp"
 #include "text/text.hpp"
@@ -57,7 +57,7 @@ std::string sentence_for(const Prediction& prediction, const Causal& causal,
                      : ".");
 }
 
-void draw_method(Page& page, const Causal& causal) {
+void draw_method(Printer& out, const Causal& causal) {
   const auto [kind, label] = *causal.point;
   const bool is_own = kind < PointKind::region;
   std::string text = fmt::format(
@@ -77,7 +77,7 @@ void draw_method(Page& page, const Causal& causal) {
   if (causal.latency_point)
     text += fmt::format(" The latency is that of \"{}\", {}.", *causal.latency_point,
                         time_text(causal.latency));
-  page.paragraph(text + " Faster means in less time, and intervals are at 95%.", Ink::faint, 0);
+  out.paragraph(text + " Faster means in less time, and intervals are at 95%.", Ink::faint, 0);
 }
 
 std::string list_text(const std::vector<std::string>& names) {
@@ -87,21 +87,21 @@ std::string list_text(const std::vector<std::string>& names) {
                      count > most ? fmt::format(" and {} more", count - most) : "");
 }
 
-void draw_lack(Page& page, const Summary& summary, const std::vector<std::string>& unknown) {
+void draw_lack(Printer& out, const Summary& summary, const std::vector<std::string>& unknown) {
   const Causal& causal = *summary.causal;
-  if (!causal.obstacle.empty()) return page.paragraph(causal.obstacle, Ink::warning, 0);
+  if (!causal.obstacle.empty()) return out.paragraph(causal.obstacle, Ink::warning, 0);
   if (causal.experiments != 0 && unknown.empty()) return;
   const std::string names = list_text(unknown);
-  page.paragraph(fmt::format("There is too little data{}{}. Give the same quern causal command "
-                             "again, with these flags:",
-                             names.empty() ? "" : " for ", names),
-                 Ink::warning, 0);
-  page.line(fmt::format("  --append -o {} --budget {:.0f}s", shell_quoted(summary.path.string()),
-                        std::ceil(causal.time_lacking.value_or(10 * summary.wall).count())));
-  page.gap();
+  out.paragraph(fmt::format("There is too little data{}{}. Give the same quern causal command "
+                            "again, with these flags:",
+                            names.empty() ? "" : " for ", names),
+                Ink::warning, 0);
+  out.line(fmt::format("  --append -o {} --budget {:.0f}s", shell_quoted(summary.path.string()),
+                       std::ceil(causal.time_lacking.value_or(10 * summary.wall).count())));
+  out.gap();
 }
 
-void draw_curves(Page& page, const Causal& causal, const ViewOptions& options) {
+void draw_curves(Printer& out, const Causal& causal, const ViewOptions& options) {
   std::set<std::uint32_t> percents;
   for (const Prediction& prediction : causal.predictions) {
     for (const auto& [percent, effect] : prediction.effects) percents.insert(percent);
@@ -125,12 +125,12 @@ void draw_curves(Page& page, const Causal& causal, const ViewOptions& options) {
     row.insert(row.end(), {std::string(format::name_of(prediction.kind)),
                            shown_name(prediction.label, prediction.name, options)});
   }
-  draw_top(page, std::move(table), options);
+  draw_top(out, std::move(table), options);
 }
 
 }  // namespace
 
-void draw_answers(Page& page, const Summary& summary, const ViewOptions& options) {
+void draw_answers(Printer& out, const Summary& summary, const ViewOptions& options) {
   const Causal& causal = *summary.causal;
   const std::size_t most = options.top.value_or(usual_answers);
   std::vector<std::string> unknown;
@@ -142,37 +142,37 @@ void draw_answers(Page& page, const Summary& summary, const ViewOptions& options
       (prediction.share == 0 ? absent : unknown)
           .push_back(fmt::format("\"{}\"", shown_name(prediction.name)));
     } else if (++known <= most || most == 0) {
-      page.paragraph(fmt::format("{}. {}", known, sentence_for(prediction, causal, options)),
-                     Ink::plain, 3);
+      out.paragraph(fmt::format("{}. {}", known, sentence_for(prediction, causal, options)),
+                    Ink::plain, 3);
     }
   }
   if (most != 0 && known > most)
-    page.paragraph(fmt::format("…and {} more", known - most), Ink::faint);
+    out.paragraph(fmt::format("…and {} more", known - most), Ink::faint);
   if (!absent.empty())
-    page.paragraph(fmt::format("In no step of their experiments: {}.", list_text(absent)),
-                   Ink::faint, 0);
-  page.gap();
-  draw_lack(page, summary, unknown);
-  if (causal.experiments > 0) draw_method(page, causal);
+    out.paragraph(fmt::format("In no step of their experiments: {}.", list_text(absent)),
+                  Ink::faint, 0);
+  out.gap();
+  draw_lack(out, summary, unknown);
+  if (causal.experiments > 0) draw_method(out, causal);
 }
 
-void draw_causal(Page& page, const Summary& summary, const ViewOptions& options) {
-  page.heading("What a change would pay");
+void draw_causal(Printer& out, const Summary& summary, const ViewOptions& options) {
+  out.heading("What a change would pay");
   if (!summary.causal)
-    return page.paragraph("This needs experiments. Make them with: quern causal -- ./app");
-  draw_answers(page, summary, options);
+    return out.paragraph("This needs experiments. Make them with: quern causal -- ./app");
+  draw_answers(out, summary, options);
   if (summary.causal->predictions.empty()) return;
-  page.heading("The program's gain at each speed-up");
-  draw_curves(page, *summary.causal, options);
+  out.heading("The program's gain at each speed-up");
+  draw_curves(out, *summary.causal, options);
 }
 
-void draw_what_if(Page& page, const Summary& summary, const ViewOptions& /*options*/) {
-  page.heading("What a change would pay, by replaying the trace");
+void draw_what_if(Printer& out, const Summary& summary, const ViewOptions& /*options*/) {
+  out.heading("What a change would pay, by replaying the trace");
   const WhatIf& what_if = *summary.what_if;
   for (const WhatIf::Answer& answer : what_if.answers) {
-    const Supposition& first = answer.suppositions.front();
+    const Speedup& first = answer.speedups.front();
     const std::string change =
-        answer.suppositions.size() > 1
+        answer.speedups.size() > 1
             ? "Doing all of that"
             : fmt::format("Making \"{}\" {:g}% faster", first.name, 100 * first.part);
     const double gain = what_if.gain_of(answer);
@@ -181,11 +181,11 @@ void draw_what_if(Page& page, const Summary& summary, const ViewOptions& /*optio
             ? "does nothing for the program"
             : fmt::format("makes the program {}% faster: {} in place of {}", points_text(gain),
                           time_text(answer.would_take), time_text(what_if.took));
-    page.paragraph(fmt::format("{} {}. {} for {}.", change, outcome,
-                               answer.suppositions.size() > 1 ? "They ran" : "It ran",
-                               time_text(answer.own_time)));
+    out.paragraph(fmt::format("{} {}. {} for {}.", change, outcome,
+                              answer.speedups.size() > 1 ? "They ran" : "It ran",
+                              time_text(answer.own_time)));
   }
-  page.paragraph(
+  out.paragraph(
       "Faster means in less time. A replay cannot see contention for memory, caches or the "
       "network.",
       Ink::faint, 0);

@@ -20,9 +20,9 @@ std::string region_path(const Summary& summary, std::optional<analysis::PathInde
   return (region ? "in …/" : "in ") + text;
 }
 
-void draw_dual_views(Page& page, const Summary& summary, const ViewOptions& options) {
+void draw_dual_views(Printer& out, const Summary& summary, const ViewOptions& options) {
   if (summary.dual_views.empty()) return;
-  page.heading("DualViews");
+  out.heading("DualViews");
   Table table{{{"syncs to device"}, {"to host"}, {"modified on device"}, {"on host"}, {"DualView"}},
               {}};
   for (const analysis::DualView& view : summary.dual_views) {
@@ -30,13 +30,13 @@ void draw_dual_views(Page& page, const Summary& summary, const ViewOptions& opti
                           count_text(view.modified_on_device), count_text(view.modified_on_host),
                           shown_name(view.label)});
   }
-  draw_top(page, std::move(table), options);
+  draw_top(out, std::move(table), options);
 }
 
 }  // namespace
 
-void draw_copies(Page& page, const Summary& summary, const ViewOptions& options) {
-  page.heading("Copies");
+void draw_copies(Printer& out, const Summary& summary, const ViewOptions& options) {
+  out.heading("Copies");
   Table table{{{"time"},
                {"share"},
                {summary.device.gpus.empty() ? "" : "on GPU"},
@@ -68,13 +68,13 @@ void draw_copies(Page& page, const Summary& summary, const ViewOptions& options)
     for (const analysis::Place& place : places)
       add_row(place.total, place.calls, place.bytes, "  " + region_path(summary, place.region));
   }
-  draw_top(page, std::move(table), options);
+  draw_top(out, std::move(table), options);
   if (!summary.copies.empty()) {
-    page.paragraph(
+    out.paragraph(
         "Bytes are the destination's span. The time includes Kokkos' fences around the copy.",
         Ink::faint);
   }
-  draw_dual_views(page, summary, options);
+  draw_dual_views(out, summary, options);
 }
 
 }  // namespace quern::report

@@ -241,7 +241,8 @@ std::vector<std::string> gate_sentences(const Comparison& comparison, const Gate
   return sheet.sentences;
 }
 
-template void draw_diff(Page&, const Comparison&, const std::optional<Gate>&, const ViewOptions&);
+template void draw_diff(Printer&, const Comparison&, const std::optional<Gate>&,
+                        const ViewOptions&);
 template void draw_diff(Markdown&, const Comparison&, const std::optional<Gate>&,
                         const ViewOptions&);
 

@@ -10,7 +10,7 @@
 
 namespace quern::report {
 
-/// `Sheet` is Page or Markdown.
+/// `Sheet` is Printer or Markdown.
 template <typename Sheet>
 void draw_diff(Sheet& sheet, const analysis::Comparison& comparison,
                const std::optional<analysis::Gate>& gate, const ViewOptions& options);

@@ -7,8 +7,8 @@
 
 namespace quern::report {
 
-void draw_events(Page& page, const Summary& summary, const ViewOptions& options) {
-  page.heading("Sections");
+void draw_events(Printer& out, const Summary& summary, const ViewOptions& options) {
+  out.heading("Sections");
   Table sections{{{"time"}, {"share"}, {"intervals"}, {"median"}, {"max"}, {"section"}}, {}};
   for (const auto& [label, timing] : summary.sections) {
     sections.rows.push_back({time_text(timing.total),
@@ -16,34 +16,34 @@ void draw_events(Page& page, const Summary& summary, const ViewOptions& options)
                              count_text(timing.calls), time_text(timing.median),
                              time_text(timing.max), shown_name(label)});
   }
-  draw_top(page, std::move(sections), options);
+  draw_top(out, std::move(sections), options);
   if (!summary.sections.empty())
-    page.paragraph("Sections may overlap, so their shares need not add up.", Ink::faint);
+    out.paragraph("Sections may overlap, so their shares need not add up.", Ink::faint);
 
-  page.heading("Marks");
+  out.heading("Marks");
   Table marks{{{"count"}, {"mark"}}, {}};
   for (const auto& [label, calls] : summary.marks)
     marks.rows.push_back({count_text(calls), shown_name(label)});
-  draw_top(page, std::move(marks), options);
+  draw_top(out, std::move(marks), options);
 
   if (!summary.progress.empty()) {
-    page.heading("Progress points");
+    out.heading("Progress points");
     Table points{{{"visits"}, {"of", Column::Align::left}, {"point"}}, {}};
     for (const model::ProgressPoint& point : summary.progress)
       points.rows.push_back({count_text(point.visits), std::string(format::name_of(point.kind)),
                              shown_name(point.label)});
-    draw_top(page, std::move(points), options);
+    draw_top(out, std::move(points), options);
   }
 
-  page.heading("Counters");
+  out.heading("Counters");
   const auto number = [](double value) { return fmt::format("{:.6g}", value); };
   Table counters{{{"values"}, {"last"}, {"min"}, {"mean"}, {"max"}, {"counter"}}, {}};
-  for (const analysis::Counter& counter : summary.counters) {
+  for (const analysis::UserCounter& counter : summary.counters) {
     counters.rows.push_back({count_text(counter.count), number(counter.last), number(counter.min),
                              number(counter.sum / static_cast<double>(counter.count)),
                              number(counter.max), shown_name(counter.label)});
   }
-  draw_top(page, std::move(counters), options);
+  draw_top(out, std::move(counters), options);
 }
 
 }  // namespace quern::report

@@ -20,39 +20,39 @@ constexpr std::size_t bar_columns = 12;
 constexpr std::size_t longest_name_in_a_line = 32;
 constexpr double least_share_to_list = 0.005;
 
-void draw_split(Page& page, const Summary& summary) {
+void draw_split(Printer& out, const Summary& summary) {
   const analysis::Split& split = summary.split;
   const auto share = [&](Seconds time) { return share_text(fraction_of_run(summary, time)); };
   const analysis::DeviceSummary& device = summary.device;
   const std::string mpi = has_mpi(summary) ? fmt::format("MPI {}   ", share(split.mpi)) : "";
   if (device.gpus.empty()) {
-    page.paragraph(fmt::format("kernels {}   copies {}   fences {}   {}outside Kokkos {}",
-                               share(split.kernels), share(split.copies), share(split.fences), mpi,
-                               share(split.outside + split.device_calls)));
+    out.paragraph(fmt::format("kernels {}   copies {}   fences {}   {}outside Kokkos {}",
+                              share(split.kernels), share(split.copies), share(split.fences), mpi,
+                              share(split.outside + split.device_calls)));
   } else {
     const std::string gpus = device.gpus.size() > 1 ? count_text(device.gpus.size(), "GPU")
                                                     : std::string(device.gpus.front().device.name);
-    page.paragraph(fmt::format("GPU:  busy {} of wall time ({})",
-                               share_text(fraction_of_gpus(summary, device.busy)), gpus));
-    page.paragraph(fmt::format(
+    out.paragraph(fmt::format("GPU:  busy {} of wall time ({})",
+                              share_text(fraction_of_gpus(summary, device.busy)), gpus));
+    out.paragraph(fmt::format(
         "Host: kernels {}   copies {}   fences {}   other CUDA {}   {}outside Kokkos {}",
         share(split.kernels), share(split.copies), share(split.fences), share(split.device_calls),
         mpi, share(split.outside)));
   }
-  draw_efficiency(page, summary);
+  draw_efficiency(out, summary);
   if (split.threads > summary.executions.size()) {
-    page.paragraph(fmt::format("Shares are of {}, summed over {}.", time_text(split.whole),
-                               split.threads == summary.job.ranks.size()
-                                   ? count_text(split.threads, "rank")
-                                   : count_text(split.threads, "thread") + " that called Kokkos"),
-                   Ink::faint);
+    out.paragraph(fmt::format("Shares are of {}, summed over {}.", time_text(split.whole),
+                              split.threads == summary.job.ranks.size()
+                                  ? count_text(split.threads, "rank")
+                                  : count_text(split.threads, "thread") + " that called Kokkos"),
+                  Ink::faint);
   } else if (split.whole < 0.9 * summary.wall &&
              summary.wall - split.whole > std::chrono::milliseconds(10) && !summary.only_region) {
-    page.paragraph(fmt::format("Shares are of the {} in which a recorded program was seen to run.",
-                               time_text(split.whole)),
-                   Ink::faint);
+    out.paragraph(fmt::format("Shares are of the {} in which a recorded program was seen to run.",
+                              time_text(split.whole)),
+                  Ink::faint);
   }
-  page.gap();
+  out.gap();
 }
 
 // A row of the main table: the host's time, or a GPU's if one was traced.
@@ -101,7 +101,7 @@ std::vector<Cost> gpu_costs(const Summary& summary, const ViewOptions& options) 
   return costs;
 }
 
-void draw_costliest(Page& page, const Summary& summary, const ViewOptions& options) {
+void draw_costliest(Printer& out, const Summary& summary, const ViewOptions& options) {
   const bool on_gpu = !summary.device.gpus.empty();
   const auto fraction_of = [&](Seconds time) {
     return on_gpu ? fraction_of_gpus(summary, time) : fraction_of_run(summary, time);
@@ -142,19 +142,19 @@ void draw_costliest(Page& page, const Summary& summary, const ViewOptions& optio
                           count_text(cost.timing->calls), median,
                           cost.name + (overlaps ? " (overlapping)" : "")});
   });
-  page.table(table);
+  out.table(table);
 
   if (shown_end == costs.end()) return;
   Seconds rest{};
   std::for_each(shown_end, costs.end(), [&](const Cost& cost) { rest += cost.charged(); });
-  page.paragraph(fmt::format("…and {} more, together {}", count_text(costs.size() - most),
-                             share_text(fraction_of(rest))),
-                 Ink::faint);
+  out.paragraph(fmt::format("…and {} more, together {}", count_text(costs.size() - most),
+                            share_text(fraction_of(rest))),
+                Ink::faint);
 }
 
 // "LEAD: a 3, b 2, …" with the greatest amounts that fit one line.
 template <typename Amount, typename ToText>
-void draw_greatest(Page& page, std::string lead,
+void draw_greatest(Printer& out, std::string lead,
                    std::vector<std::pair<std::string_view, Amount>> items, ToText to_text) {
   std::stable_sort(items.begin(), items.end(),
                    [](const auto& a, const auto& b) { return a.second > b.second; });
@@ -162,20 +162,20 @@ void draw_greatest(Page& page, std::string lead,
   for (const auto& [label, amount] : items) {
     const std::string item = fmt::format(
         "{}{} {}", separator, elided(shown_name(label), longest_name_in_a_line), to_text(amount));
-    if (*separator == ',' && width_of(lead + item) + 5 > page.width()) {
+    if (*separator == ',' && width_of(lead + item) + 5 > out.width()) {
       lead += ", …";
       break;
     }
     lead += item;
     separator = ", ";
   }
-  page.paragraph(lead);
+  out.paragraph(lead);
 }
 
-void draw_gpu_lines(Page& page, const Summary& summary) {
+void draw_gpu_lines(Printer& out, const Summary& summary) {
   if (summary.device.gpus.empty()) return;
   const auto causes = idle_causes(summary, false);
-  draw_greatest<Seconds>(page, "GPU idle during", {causes.begin(), causes.end()},
+  draw_greatest<Seconds>(out, "GPU idle during", {causes.begin(), causes.end()},
                          [&](Seconds time) { return share_text(fraction_of_gpus(summary, time)); });
   std::vector<std::pair<std::string_view, Seconds>> on_host;
   for (const analysis::Kernel& kernel : summary.kernels) {
@@ -183,16 +183,16 @@ void draw_gpu_lines(Page& page, const Summary& summary) {
       on_host.emplace_back(kernel.name, kernel.timing.charged);
   }
   if (on_host.empty()) return;
-  draw_greatest(page, "Kernels on the host", std::move(on_host),
+  draw_greatest(out, "Kernels on the host", std::move(on_host),
                 [&](Seconds time) { return share_text(fraction_of_run(summary, time)); });
 }
 
-void draw_outside(Page& page, const Summary& summary) {
+void draw_outside(Printer& out, const Summary& summary) {
   if (auto functions = functions_outside(summary); !functions.empty())
-    draw_greatest(page, "CPU time outside Kokkos", std::move(functions), time_text);
+    draw_greatest(out, "CPU time outside Kokkos", std::move(functions), time_text);
 }
 
-void draw_imbalance(Page& page, const Summary& summary) {
+void draw_imbalance(Printer& out, const Summary& summary) {
   if (!has_ranks(summary)) return;
   const auto worst = std::max_element(
       summary.kernels.begin(), summary.kernels.end(), [](const auto& a, const auto& b) {
@@ -201,12 +201,12 @@ void draw_imbalance(Page& page, const Summary& summary) {
   const Seconds per_rank = summary.split.whole / static_cast<double>(summary.job.ranks.size());
   if (worst == summary.kernels.end() || worst->timing.ranks.imbalance() < 0.01 * per_rank) return;
   const analysis::Spread& spread = worst->timing.ranks;
-  page.paragraph(fmt::format("Most uneven: {} takes {} on rank {}, and {} on average",
-                             elided(shown_name(worst->name), longest_name_in_a_line),
-                             time_text(spread.max), spread.slowest_rank, time_text(spread.mean)));
+  out.paragraph(fmt::format("Most uneven: {} takes {} on rank {}, and {} on average",
+                            elided(shown_name(worst->name), longest_name_in_a_line),
+                            time_text(spread.max), spread.slowest_rank, time_text(spread.mean)));
 }
 
-void draw_regions(Page& page, const Summary& summary) {
+void draw_regions(Printer& out, const Summary& summary) {
   // A region inside one of the same name is already in that one's time.
   std::map<std::string_view, Seconds> totals;
   std::map<std::string_view, std::size_t> open_at_depth;
@@ -225,13 +225,13 @@ void draw_regions(Page& page, const Summary& summary) {
   }
   if (totals.empty()) return;
   if (!summary.device.gpus.empty())
-    return draw_greatest<Seconds>(page, "GPU time by region", {totals.begin(), totals.end()},
+    return draw_greatest<Seconds>(out, "GPU time by region", {totals.begin(), totals.end()},
                                   time_text);
-  draw_greatest<Seconds>(page, "Regions", {totals.begin(), totals.end()},
+  draw_greatest<Seconds>(out, "Regions", {totals.begin(), totals.end()},
                          [&](Seconds time) { return share_text(fraction_of_run(summary, time)); });
 }
 
-void draw_space(Page& page, const analysis::Space& space) {
+void draw_space(Printer& out, const analysis::Space& space) {
   std::vector<std::pair<std::string_view, std::uint64_t>> at_peak;
   std::vector<std::pair<std::string_view, std::uint64_t>> never_freed;
   for (const analysis::View& view : space.views) {
@@ -241,13 +241,13 @@ void draw_space(Page& page, const analysis::Space& space) {
       never_freed.emplace_back(view_name(view.label), view.never_freed_bytes);
   }
   const std::string name = elided(space.name, longest_name_in_a_line);
-  draw_greatest(page,
+  draw_greatest(out,
                 fmt::format("Peak {} memory {}{}", name, size_text(space.largest_peak_bytes),
                             space.processes > 1 ? " in one process" : ""),
                 std::move(at_peak), size_text);
   if (!never_freed.empty())
     draw_greatest(
-        page,
+        out,
         fmt::format("Never freed in {}{}", name, space.processes > 1 ? ", over all processes" : ""),
         std::move(never_freed), size_text);
 }
@@ -261,39 +261,39 @@ std::string_view next_views(const Summary& summary) {
   return "--html report.html";
 }
 
-void draw_next_step(Page& page, const Summary& summary, bool just_recorded) {
+void draw_next_step(Printer& out, const Summary& summary, bool just_recorded) {
   const std::string run = path_word(summary.path);
-  page.gap();
+  out.gap();
   if (summary.processes.empty()) return;
   if (just_recorded && summary.has_trace() && !has_ranks(summary))
-    return page.line(fmt::format("Saved in {0}. Next: quern export {0} --format perfetto", run));
+    return out.line(fmt::format("Saved in {0}. Next: quern export {0} --format perfetto", run));
   const std::string next = fmt::format("Next: quern report {} {}", run, next_views(summary));
-  page.line(just_recorded ? fmt::format("Saved in {}. {}", run, next) : next + " (or --all)");
+  out.line(just_recorded ? fmt::format("Saved in {}. {}", run, next) : next + " (or --all)");
 }
 
 }  // namespace
 
-void draw_first_screen(Page& page, const Summary& summary, const ViewOptions& options,
+void draw_first_screen(Printer& out, const Summary& summary, const ViewOptions& options,
                        bool just_recorded) {
-  draw_title(page, summary);
+  draw_title(out, summary);
   // The experiments' pauses are in the other figures.
   if (has_experiments(summary)) {
-    draw_answers(page, summary, options);
-    draw_warnings(page, summary);
-    return draw_next_step(page, summary, just_recorded);
+    draw_answers(out, summary, options);
+    draw_warnings(out, summary);
+    return draw_next_step(out, summary, just_recorded);
   }
-  if (!summary.processes.empty()) draw_split(page, summary);
-  draw_costliest(page, summary, options);
-  page.gap();
-  draw_gpu_lines(page, summary);
-  draw_imbalance(page, summary);
-  draw_regions(page, summary);
-  draw_outside(page, summary);
-  for (const analysis::Space& space : summary.memory) draw_space(page, space);
-  draw_resident_memory(page, summary);
-  draw_best_advice(page, summary);
-  draw_warnings(page, summary);
-  draw_next_step(page, summary, just_recorded);
+  if (!summary.processes.empty()) draw_split(out, summary);
+  draw_costliest(out, summary, options);
+  out.gap();
+  draw_gpu_lines(out, summary);
+  draw_imbalance(out, summary);
+  draw_regions(out, summary);
+  draw_outside(out, summary);
+  for (const analysis::Space& space : summary.memory) draw_space(out, space);
+  draw_resident_memory(out, summary);
+  draw_best_advice(out, summary);
+  draw_warnings(out, summary);
+  draw_next_step(out, summary, just_recorded);
 }
 
 }  // namespace quern::report

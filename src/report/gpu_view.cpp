@@ -27,7 +27,7 @@ std::string gpu_name(const Summary& summary, const analysis::Gpu& gpu) {
   return name;
 }
 
-void draw_gpus(Page& page, const Summary& summary, const ViewOptions& options) {
+void draw_gpus(Printer& out, const Summary& summary, const ViewOptions& options) {
   Table gpus{{{"busy"}, {"share"}, {"overlapping"}, {"GPU"}}, {}};
   Table streams{{{"time"}, {"launches"}, {"beside other work"}, {"stream"}}, {}};
   for (const analysis::Gpu& gpu : summary.device.gpus) {
@@ -43,21 +43,20 @@ void draw_gpus(Page& page, const Summary& summary, const ViewOptions& options) {
                        gpu_name(summary, gpu))});
     }
   }
-  draw_top(page, std::move(gpus), options);
-  page.paragraph(
-      fmt::format("Shares of GPUs are of wall time. Timed by {}.", summary.device.tracer),
-      Ink::faint);
-  page.heading("Streams");
-  draw_top(page, std::move(streams), options);
+  draw_top(out, std::move(gpus), options);
+  out.paragraph(fmt::format("Shares of GPUs are of wall time. Timed by {}.", summary.device.tracer),
+                Ink::faint);
+  out.heading("Streams");
+  draw_top(out, std::move(streams), options);
 }
 
-void draw_idle_causes(Page& page, const Summary& summary, const ViewOptions& options) {
-  page.heading("While a GPU was idle");
+void draw_idle_causes(Printer& out, const Summary& summary, const ViewOptions& options) {
+  out.heading("While a GPU was idle");
   Table table{{{"time"}, {"share"}, {"the host was in"}}, {}};
   for (const auto& [name, time] : idle_causes(summary, true)) {
     table.rows.push_back({time_text(time), share_text(fraction_of_gpus(summary, time)), name});
   }
-  draw_top(page, std::move(table), options, 12);
+  draw_top(out, std::move(table), options, 12);
 }
 
 std::string extents_text(const std::array<std::uint32_t, 3>& extents) {
@@ -65,7 +64,7 @@ std::string extents_text(const std::array<std::uint32_t, 3>& extents) {
   return fmt::to_string(fmt::join(extents.begin(), extents.begin() + used, "×"));
 }
 
-void draw_work(Page& page, const Summary& summary, const ViewOptions& options) {
+void draw_work(Printer& out, const Summary& summary, const ViewOptions& options) {
   Table kernels{{{"time"},
                  {"share"},
                  {"launches"},
@@ -102,28 +101,28 @@ void draw_work(Page& page, const Summary& summary, const ViewOptions& options) {
                             extents_text(work.shape.block), count_text(work.shape.registers),
                             size_text(work.shape.shared_bytes), name});
   }
-  page.heading("Kernels on the GPU");
-  draw_top(page, std::move(kernels), options);
-  page.paragraph(
+  out.heading("Kernels on the GPU");
+  draw_top(out, std::move(kernels), options);
+  out.paragraph(
       "A Kokkos kernel that launches several has a row for each. * The longest of several shapes.",
       Ink::faint);
   if (summary.device.empty_kernel > Seconds{}) {
-    page.paragraph(fmt::format("An empty kernel takes {} here. Kernels' times leave that out; "
-                               "their shares include it.",
-                               time_text(summary.device.empty_kernel)),
-                   Ink::faint);
+    out.paragraph(fmt::format("An empty kernel takes {} here. Kernels' times leave that out; "
+                              "their shares include it.",
+                              time_text(summary.device.empty_kernel)),
+                  Ink::faint);
   } else {
-    page.paragraph(
+    out.paragraph(
         "Each time includes the launch's start on the GPU, about a microsecond. quern measures "
         "that in Kokkos::finalize.",
         Ink::faint);
   }
-  page.heading("Transfers");
-  draw_top(page, std::move(transfers), options);
+  out.heading("Transfers");
+  draw_top(out, std::move(transfers), options);
 }
 
-void draw_driver_calls(Page& page, const Summary& summary, const ViewOptions& options) {
-  page.heading("CUDA calls on the host");
+void draw_driver_calls(Printer& out, const Summary& summary, const ViewOptions& options) {
+  out.heading("CUDA calls on the host");
   Table table{{{"time"}, {"of host"}, {"calls"}, {"median"}, {"max"}, {"driver function"}}, {}};
   for (const auto& [function, timing] : summary.device.calls) {
     table.rows.push_back({time_text(timing.total),
@@ -131,7 +130,7 @@ void draw_driver_calls(Page& page, const Summary& summary, const ViewOptions& op
                           count_text(timing.calls), time_text(timing.median), time_text(timing.max),
                           shown_name(function)});
   }
-  draw_top(page, std::move(table), options);
+  draw_top(out, std::move(table), options);
 }
 
 }  // namespace
@@ -175,17 +174,17 @@ std::vector<std::pair<std::string, Seconds>> idle_causes(const Summary& summary,
   return causes;
 }
 
-void draw_gpu(Page& page, const Summary& summary, const ViewOptions& options) {
-  page.heading("GPUs");
+void draw_gpu(Printer& out, const Summary& summary, const ViewOptions& options) {
+  out.heading("GPUs");
   if (summary.device.gpus.empty())
-    return page.paragraph(
+    return out.paragraph(
         summary.device.tracer.empty()
             ? "No GPU was traced. That needs a Kokkos with CUDA, recorded with --gpu=auto."
             : "The GPU was traced, and did no work.");
-  draw_gpus(page, summary, options);
-  draw_idle_causes(page, summary, options);
-  draw_work(page, summary, options);
-  draw_driver_calls(page, summary, options);
+  draw_gpus(out, summary, options);
+  draw_idle_causes(out, summary, options);
+  draw_work(out, summary, options);
+  draw_driver_calls(out, summary, options);
 }
 
 }  // namespace quern::report

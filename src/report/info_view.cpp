@@ -8,17 +8,17 @@
 
 namespace quern::report {
 
-void draw_info(Page& page, const Summary& summary, const ViewOptions& options) {
+void draw_info(Printer& out, const Summary& summary, const ViewOptions& options) {
   constexpr auto left = Column::Align::left;
-  page.heading("Executions");
+  out.heading("Executions");
   Table executions{{{"number"}, {"wall time"}, {"the command"}}, {}};
   for (const analysis::Execution& execution : summary.executions) {
     executions.rows.push_back(
         {count_text(execution.number), time_text(execution.wall), fate_text(execution)});
   }
-  draw_top(page, std::move(executions), options);
+  draw_top(out, std::move(executions), options);
 
-  page.heading("Processes");
+  out.heading("Processes");
   Table processes{
       {{"rank"}, {"host", left}, {"pid"}, {"time"}, {"resident"}, {"profile", left}, {"command"}},
       {}};
@@ -32,13 +32,13 @@ void draw_info(Page& page, const Summary& summary, const ViewOptions& options) {
          process.forked_from ? fmt::format("(forked from {})", *process.forked_from)
                              : command_text(process.command)});
   }
-  draw_top(page, std::move(processes), options);
+  draw_top(out, std::move(processes), options);
 
-  page.heading("Metadata");
+  out.heading("Metadata");
   Table metadata{{{"", left, Ink::faint}, {""}}, {}};
   for (const auto& [key, value] : summary.metadata)
     metadata.rows.push_back({elided(key, 48), std::string(value)});
-  draw_top(page, std::move(metadata), options, 0);
+  draw_top(out, std::move(metadata), options, 0);
 }
 
 }  // namespace quern::report

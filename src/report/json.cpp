@@ -263,7 +263,7 @@ Json describe(const Waits::Clock& clock) {
 
 Json describe(const Mark& mark) { return {{"label", as_utf8(mark.label)}, {"calls", mark.calls}}; }
 
-Json describe(const Counter& counter) {
+Json describe(const UserCounter& counter) {
   return {{"label", as_utf8(counter.label)},
           {"count", counter.count},
           {"last", counter.last},

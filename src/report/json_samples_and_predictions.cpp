@@ -28,16 +28,16 @@ Json describe_spot(const HotSpot& spot) {
   return entry;
 }
 
-Json describe_scene(const Scene& scene) {
-  const std::string_view where = scene.call != nullptr ? format::name_of(scene.call->kind)
-                                 : scene.type == Scene::Type::idle_workers ? "idle-workers"
-                                                                           : "outside-kokkos";
+Json describe_site(const SampleSite& site) {
+  const std::string_view where = site.call != nullptr ? format::name_of(site.call->kind)
+                                 : site.type == SampleSite::Type::idle_workers ? "idle-workers"
+                                                                               : "outside-kokkos";
   return {{"kind", where},
-          {"label", scene.call != nullptr ? Json(as_utf8(scene.call->label)) : Json()},
-          {"samples", scene.count},
-          {"cpu_s", scene.cpu.count()},
-          {"functions", array_of(scene.functions, describe_spot)},
-          {"lines", array_of(scene.lines, describe_spot)}};
+          {"label", site.call != nullptr ? Json(as_utf8(site.call->label)) : Json()},
+          {"samples", site.count},
+          {"cpu_s", site.cpu.count()},
+          {"functions", array_of(site.functions, describe_spot)},
+          {"lines", array_of(site.lines, describe_spot)}};
 }
 
 Json describe_stack(const SampledStack& stack) {
@@ -96,8 +96,8 @@ void write_samples(ObjectWriter& writer, const Summary& summary) {
                                        {"partial", samples.partial_count},
                                        {"cpu_s", samples.cpu.count()},
                                        {"before_start_s", samples.before_start.count()}});
-  writer.list("hot_spots", summary.samples ? find_hot_spots(summary) : std::vector<Scene>(),
-              describe_scene);
+  writer.list("hot_spots", summary.samples ? find_hot_spots(summary) : std::vector<SampleSite>(),
+              describe_site);
   writer.list("frames", samples.code, describe_code);
   writer.list("stacks", samples.stacks, describe_stack);
 }
@@ -115,11 +115,11 @@ void write_predictions(ObjectWriter& writer, const Summary& summary) {
 
   const WhatIf not_asked;
   const WhatIf& what_if = summary.what_if ? *summary.what_if : not_asked;
-  const auto describe_change = [](const Supposition& each) {
+  const auto describe_change = [](const Speedup& each) {
     return Json{{"label", as_utf8(each.name)}, {"percent", 100 * each.part}};
   };
   writer.list("what_if", what_if.answers, [&](const WhatIf::Answer& answer) {
-    return Json{{"changes", array_of(answer.suppositions, describe_change)},
+    return Json{{"changes", array_of(answer.speedups, describe_change)},
                 {"own_s", answer.own_time.count()},
                 {"took_s", what_if.took.count()},
                 {"would_take_s", answer.would_take.count()},

@@ -27,7 +27,7 @@ std::string rate_text(double per_second) {
                            : count_text(static_cast<std::uint64_t>(std::llround(per_second)));
 }
 
-void draw_pace(Page& page, const Live& live) {
+void draw_pace(Printer& out, const Live& live) {
   std::map<std::string_view, Live::Rate> families;
   for (const auto& [call, rate] : live.rates) {
     families[model::is_kernel(call.kind) ? "kernels"
@@ -44,7 +44,7 @@ void draw_pace(Page& page, const Live& live) {
     if (rate.bytes >= 1)
       parts.back() += fmt::format(" ({})", size_text(static_cast<std::uint64_t>(rate.bytes)));
   }
-  page.paragraph(fmt::format("Each second: {}", fmt::join(parts, ", ")));
+  out.paragraph(fmt::format("Each second: {}", fmt::join(parts, ", ")));
   for (const auto& [space, memory] : live.memory) {
     std::string text = fmt::format("{} memory: {} now, {} at the peak", elided(space, 32),
                                    size_text(memory.live_bytes), size_text(memory.peak_bytes));
@@ -53,7 +53,7 @@ void draw_pace(Page& page, const Live& live) {
     if (live.running > 1)
       text += fmt::format("; most on rank {}, {}", memory.largest_rank,
                           size_text(memory.largest_bytes));
-    page.paragraph(text);
+    out.paragraph(text);
   }
 }
 
@@ -72,7 +72,7 @@ std::string place_text(const Live::Place& place, std::size_t room) {
   }
 }
 
-void draw_places(Page& page, const Live& live, const ViewOptions& options) {
+void draw_places(Printer& out, const Live& live, const ViewOptions& options) {
   Table table{
       {{live.processes > 1 ? "ranks" : "", Column::Align::left, Ink::strong}, {"for"}, {"inside"}},
       {}};
@@ -92,13 +92,13 @@ void draw_places(Page& page, const Live& live, const ViewOptions& options) {
     for (std::size_t column = 0; column < widths.size(); ++column)
       widths[column] = std::max(widths[column], table.rows.back()[column].size());
   }
-  const std::size_t room = page.width() - std::min(page.width(), widths[0] + widths[1] + 6);
+  const std::size_t room = out.width() - std::min(out.width(), widths[0] + widths[1] + 6);
   for (std::size_t row = 0; row < table.rows.size(); ++row)
     table.rows[row].back() = place_text(live.places[row], room);
-  draw_top(page, std::move(table), options);
+  draw_top(out, std::move(table), options);
 }
 
-void draw_rates(Page& page, const Live& live, const ViewOptions& options) {
+void draw_rates(Printer& out, const Live& live, const ViewOptions& options) {
   Table table{
       {{"share"}, {"", Column::Align::left, Ink::bar}, {"calls/s"}, {"mean"}, {"kernel or call"}},
       {}};
@@ -108,45 +108,45 @@ void draw_rates(Page& page, const Live& live, const ViewOptions& options) {
                           rate.calls > 0 ? time_text(Seconds(rate.busy / rate.calls)) : "-",
                           (call.kind == Kind::fence ? "fence: " : "") + shown_name(call.name)});
   }
-  if (!table.rows.empty()) draw_top(page, std::move(table), options);
+  if (!table.rows.empty()) draw_top(out, std::move(table), options);
 }
 
 }  // namespace
 
-void draw_live(Page& page, const Live& live, std::size_t rows) {
+void draw_live(Printer& out, const Live& live, std::size_t rows) {
   const std::string state =
       live.is_over ? "ended"
       : live.processes > 1
           ? fmt::format("{} of {} running", count_text(live.running), count_text(live.processes))
       : live.running > 0 ? "running"
                          : "waiting";
-  const std::string facts =
+  const std::string details =
       live.processes > 0 ? fmt::format("{}   {}", time_text(live.wall), state) : state;
-  page.line(fmt::format("quern: {}   {}",
-                        elided(command_text(live.command),
-                               std::max(page.width(), facts.size() + 20) - facts.size() - 10),
-                        facts),
-            Ink::strong);
-  page.gap();
+  out.line(fmt::format("quern: {}   {}",
+                       elided(command_text(live.command),
+                              std::max(out.width(), details.size() + 20) - details.size() - 10),
+                       details),
+           Ink::strong);
+  out.gap();
   if (live.processes == 0)
-    return page.paragraph(live.is_over ? "The command sent no Kokkos event."
-                                       : "No process has started Kokkos or MPI yet.");
+    return out.paragraph(live.is_over ? "The command sent no Kokkos event."
+                                      : "No process has started Kokkos or MPI yet.");
 
   ViewOptions options;
   options.top = rows;
-  if (live.running > 0) draw_pace(page, live);
+  if (live.running > 0) draw_pace(out, live);
   if (live.quiet >= worrying_quiet)
-    page.paragraph(fmt::format("No call has begun or ended for {}{}.", time_text(live.quiet),
-                               live.running > 1 ? " on any rank" : ""),
-                   Ink::warning);
-  page.gap();
+    out.paragraph(fmt::format("No call has begun or ended for {}{}.", time_text(live.quiet),
+                              live.running > 1 ? " on any rank" : ""),
+                  Ink::warning);
+  out.gap();
   if (live.places.size() == 1 && live.places.front().state == Live::State::ended)
-    return page.paragraph("Every process has ended.");
-  draw_places(page, live, options);
-  page.gap();
-  draw_rates(page, live, options);
+    return out.paragraph("Every process has ended.");
+  draw_places(out, live, options);
+  out.gap();
+  draw_rates(out, live, options);
   if (live.has_snapshots)
-    page.paragraph("This is from snapshots, and so a few seconds old.", Ink::faint);
+    out.paragraph("This is from snapshots, and so a few seconds old.", Ink::faint);
 }
 
 }  // namespace quern::report

@@ -5,11 +5,11 @@
 #include <cstddef>
 
 #include "analysis/live.hpp"
-#include "report/page.hpp"
+#include "report/printer.hpp"
 
 namespace quern::report {
 
 /// `rows` is for each list, or zero for all.
-void draw_live(Page& page, const analysis::Live& live, std::size_t rows);
+void draw_live(Printer& out, const analysis::Live& live, std::size_t rows);
 
 }  // namespace quern::report

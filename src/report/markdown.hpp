@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-// Lays text out as GitHub's Markdown, with the interface of Page. All that goes in stays plain
+// Lays text out as GitHub's Markdown, with the interface of Printer. All that goes in stays plain
 // text: it cannot format, link, or mention anybody.
 #pragma once
 
 #include <string>
 #include <string_view>
 
-#include "report/page.hpp"
+#include "report/printer.hpp"
 
 namespace quern::report {
 

@@ -38,7 +38,7 @@ std::string course_of(const Space& space, std::size_t columns) {
   return course;
 }
 
-void draw_views_of(Page& page, const Space& space, const ViewOptions& options) {
+void draw_views_of(Printer& out, const Space& space, const ViewOptions& options) {
   const auto time_if_any = [](analysis::Seconds time) {
     return time.count() > 0 ? time_text(time) : "-";
   };
@@ -67,10 +67,10 @@ void draw_views_of(Page& page, const Space& space, const ViewOptions& options) {
                           share_text(fraction(unlisted_bytes, space.largest_peak_bytes)), "", "",
                           "", "", "(other Views)"});
   }
-  page.table(table);
+  out.table(table);
 }
 
-void draw_never_freed(Page& page, const Space& space, const ViewOptions& options) {
+void draw_never_freed(Printer& out, const Space& space, const ViewOptions& options) {
   std::vector<analysis::View> views;
   std::copy_if(space.views.begin(), space.views.end(), std::back_inserter(views),
                [](const analysis::View& view) { return view.never_freed_allocations > 0; });
@@ -87,16 +87,16 @@ void draw_never_freed(Page& page, const Space& space, const ViewOptions& options
                           count_text(view.never_freed_allocations),
                           std::string(view_name(view.label))});
   }
-  page.gap();
-  draw_top(page, std::move(table), options, usual_view_rows);
+  out.gap();
+  draw_top(out, std::move(table), options, usual_view_rows);
 }
 
 }  // namespace
 
-void draw_memory(Page& page, const Summary& summary, const ViewOptions& options) {
+void draw_memory(Printer& out, const Summary& summary, const ViewOptions& options) {
   for (const Space& space : summary.memory) {
-    page.heading(fmt::format("{} memory", shown_name(space.name)));
-    page.paragraph(
+    out.heading(fmt::format("{} memory", shown_name(space.name)));
+    out.paragraph(
         fmt::format("Peak {} at {}{}; {} in all.", size_text(space.largest_peak_bytes),
                     time_text(space.peak_at),
                     space.processes > 1
@@ -104,32 +104,32 @@ void draw_memory(Page& page, const Summary& summary, const ViewOptions& options)
                                       count_text(space.processes), size_text(space.peak_bytes))
                         : "",
                     count_text(space.allocations, "allocation")));
-    page.paragraph(
-        fmt::format("start {} end", course_of(space, std::min<std::size_t>(page.width() - 12, 64))),
+    out.paragraph(
+        fmt::format("start {} end", course_of(space, std::min<std::size_t>(out.width() - 12, 64))),
         Ink::bar);
-    page.gap();
-    draw_views_of(page, space, options);
-    draw_never_freed(page, space, options);
+    out.gap();
+    draw_views_of(out, space, options);
+    draw_never_freed(out, space, options);
   }
   if (summary.memory.empty()) {
-    page.heading("Memory");
-    page.paragraph("Nothing was allocated through Kokkos.");
+    out.heading("Memory");
+    out.paragraph("Nothing was allocated through Kokkos.");
   } else {
-    page.paragraph("Set-up is the time in Kokkos' kernels that initialise and destroy the View.",
-                   Ink::faint);
+    out.paragraph("Set-up is the time in Kokkos' kernels that initialise and destroy the View.",
+                  Ink::faint);
   }
-  page.gap();
-  draw_resident_memory(page, summary);
+  out.gap();
+  draw_resident_memory(out, summary);
 }
 
-void draw_resident_memory(Page& page, const Summary& summary) {
+void draw_resident_memory(Printer& out, const Summary& summary) {
   std::optional<std::uint64_t> largest;
   for (const analysis::Process& process : summary.processes)
     largest = std::max(largest, process.peak_resident_bytes);
   if (!largest) return;
-  page.paragraph(fmt::format("Peak resident memory of the {} process, Views or not: {}",
-                             summary.processes.size() > 1 ? "largest" : "whole",
-                             size_text(*largest)));
+  out.paragraph(fmt::format("Peak resident memory of the {} process, Views or not: {}",
+                            summary.processes.size() > 1 ? "largest" : "whole",
+                            size_text(*largest)));
 }
 
 }  // namespace quern::report

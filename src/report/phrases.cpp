@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "analysis/rank_totals.hpp"
+#include "analysis/totals/ranks.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
 

@@ -24,7 +24,7 @@ Seconds longest_span(const Summary& summary) {
   return longest;
 }
 
-void draw_spreads(Page& page, const Summary& summary,
+void draw_spreads(Printer& out, const Summary& summary,
                   std::vector<std::pair<std::string, Spread>> rows, std::string_view what,
                   const ViewOptions& options) {
   std::stable_sort(rows.begin(), rows.end(), [](const auto& a, const auto& b) {
@@ -38,32 +38,32 @@ void draw_spreads(Page& page, const Summary& summary,
                           time_text(spread.min), time_text(spread.mean), time_text(spread.max),
                           fmt::format("rank {}", spread.slowest_rank), std::move(name)});
   }
-  draw_top(page, std::move(table), options, 10);
+  draw_top(out, std::move(table), options, 10);
 }
 
-void draw_imbalance(Page& page, const Summary& summary, const ViewOptions& options) {
-  page.heading("Imbalance over ranks");
+void draw_imbalance(Printer& out, const Summary& summary, const ViewOptions& options) {
+  out.heading("Imbalance over ranks");
   std::vector<std::pair<std::string, Spread>> rows;
   rows.reserve(summary.kernels.size());
   for (const Kernel& kernel : summary.kernels)
     rows.emplace_back(shown_name(kernel.label, kernel.name, options), kernel.timing.ranks);
-  if (!rows.empty()) draw_spreads(page, summary, std::exchange(rows, {}), "kernel", options);
+  if (!rows.empty()) draw_spreads(out, summary, std::exchange(rows, {}), "kernel", options);
   for (const Path& path : summary.tree) {
     if (path.kind != Kind::region || path.hidden) continue;
     const std::string above = path.region ? shown_name(summary.at(*path.region).name) + "/" : "";
     rows.emplace_back(above + shown_name(path.name), path.ranks);
   }
-  page.gap();
+  out.gap();
   if (!rows.empty())
-    draw_spreads(page, summary, std::move(rows), "region, without its MPI calls", options);
-  page.paragraph(
+    draw_spreads(out, summary, std::move(rows), "region, without its MPI calls", options);
+  out.paragraph(
       "Lost is the slowest rank's time over the mean. Where the slowest changes from step to step, "
       "only a trace shows it: see --waits.",
       Ink::faint);
 }
 
-void draw_each_rank(Page& page, const Summary& summary, const ViewOptions& options) {
-  page.heading("Ranks");
+void draw_each_rank(Printer& out, const Summary& summary, const ViewOptions& options) {
+  out.heading("Ranks");
   std::vector<std::string> titles;
   titles.reserve(summary.memory.size());
   for (const Space& space : summary.memory)
@@ -99,13 +99,13 @@ void draw_each_rank(Page& page, const Summary& summary, const ViewOptions& optio
     row.insert(row.end(), {rank->peak_resident_bytes ? size_text(*rank->peak_resident_bytes) : "-",
                            std::string(rank->host)});
   }
-  draw_top(page, std::move(table), options, usual_rank_rows);
+  draw_top(out, std::move(table), options, usual_rank_rows);
   if (is_cut && options.sort != SortKey::bytes)
-    page.paragraph("The busiest come first; --sort bytes goes by memory.", Ink::faint);
+    out.paragraph("The busiest come first; --sort bytes goes by memory.", Ink::faint);
 }
 
 // Beyond 32 ranks, neighbours share a cell.
-void draw_matrix(Page& page, const std::vector<Link>& links) {
+void draw_matrix(Printer& out, const std::vector<Link>& links) {
   constexpr std::array<std::string_view, 5> shades{" ·", "░░", "▒▒", "▓▓", "██"};
   std::size_t ranks = 0;
   for (const Link& link : links)
@@ -126,7 +126,7 @@ void draw_matrix(Page& page, const std::vector<Link>& links) {
   std::string line = fmt::format("  {:>{}} ", "to", width + 5);
   for (std::size_t cell = 0; cell < cells; cell += cells_per_number)
     line += fmt::format("{:<{}}", cell * step, 2 * cells_per_number);
-  page.line(line.substr(0, line.find_last_not_of(' ') + 1), Ink::faint);
+  out.line(line.substr(0, line.find_last_not_of(' ') + 1), Ink::faint);
   for (const auto& [from, row] : rows) {
     line = fmt::format("  {} {:>{}} ", from == rows.begin()->first ? "from" : "    ", from * step,
                        width);
@@ -138,18 +138,18 @@ void draw_matrix(Page& page, const std::vector<Link>& links) {
                      : fraction > 0.02  ? 2
                                         : 1];
     }
-    page.line(line);
+    out.line(line);
   }
-  page.paragraph(
+  out.paragraph(
       fmt::format("█ up to {}, ▓ a half of that, ▒ an eighth, ░ a fiftieth{}.", size_text(most),
                   step > 1 ? fmt::format("; a cell is {0} by {0} ranks", step) : ""),
       Ink::faint);
 }
 
-void draw_links(Page& page, std::vector<Link> links, const ViewOptions& options) {
-  page.heading("Who sent to whom");
-  draw_matrix(page, links);
-  page.gap();
+void draw_links(Printer& out, std::vector<Link> links, const ViewOptions& options) {
+  out.heading("Who sent to whom");
+  draw_matrix(out, links);
+  out.gap();
   std::stable_sort(links.begin(), links.end(), [](const Link& a, const Link& b) {
     return a.bytes + a.accessed_bytes > b.bytes + b.accessed_bytes;
   });
@@ -162,28 +162,28 @@ void draw_links(Page& page, std::vector<Link> links, const ViewOptions& options)
     table.rows.push_back({size_text(link.bytes), count_text(link.messages),
                           fmt::format("{} to {}{}", link.from, link.to, one_sided)});
   }
-  draw_top(page, std::move(table), options, 5);
+  draw_top(out, std::move(table), options, 5);
 }
 
 }  // namespace
 
-void draw_efficiency(Page& page, const Summary& summary) {
+void draw_efficiency(Printer& out, const Summary& summary) {
   if (const auto& efficiency = summary.job.efficiency) {
-    page.paragraph(fmt::format("Parallel efficiency {} = load balance {} × communication {}",
-                               share_text(efficiency->parallel()),
-                               share_text(efficiency->load_balance),
-                               share_text(efficiency->communication)));
+    out.paragraph(fmt::format("Parallel efficiency {} = load balance {} × communication {}",
+                              share_text(efficiency->parallel()),
+                              share_text(efficiency->load_balance),
+                              share_text(efficiency->communication)));
   }
 }
 
-void draw_ranks(Page& page, const Summary& summary, const ViewOptions& options) {
-  draw_each_rank(page, summary, options);
-  draw_efficiency(page, summary);
-  if (summary.job.ranks.size() > 1) draw_imbalance(page, summary, options);
+void draw_ranks(Printer& out, const Summary& summary, const ViewOptions& options) {
+  draw_each_rank(out, summary, options);
+  draw_efficiency(out, summary);
+  if (summary.job.ranks.size() > 1) draw_imbalance(out, summary, options);
 }
 
-void draw_mpi(Page& page, const Summary& summary, const ViewOptions& options) {
-  page.heading("MPI calls");
+void draw_mpi(Printer& out, const Summary& summary, const ViewOptions& options) {
+  out.heading("MPI calls");
   const bool shows_ranks = summary.job.ranks.size() > 1;
   const auto title = [&](std::string_view text) { return shows_ranks ? text : ""; };
   Table table{{{"time"},
@@ -207,8 +207,8 @@ void draw_mpi(Page& page, const Summary& summary, const ViewOptions& options) {
          spread(time_text(timing.ranks.max)), spread(std::to_string(timing.ranks.slowest_rank)),
          std::string(label) + (timing.unfinished > 0 ? " (unfinished)" : "")});
   }
-  draw_top(page, std::move(table), options);
-  if (!summary.job.links.empty()) draw_links(page, summary.job.links, options);
+  draw_top(out, std::move(table), options);
+  if (!summary.job.links.empty()) draw_links(out, summary.job.links, options);
 }
 
 }  // namespace quern::report

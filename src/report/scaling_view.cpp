@@ -12,7 +12,7 @@ namespace {
 
 using analysis::Scaling;
 
-void draw_runs(Page& page, const Scaling& scaling) {
+void draw_runs(Printer& out, const Scaling& scaling) {
   const bool has_pop = std::any_of(scaling.runs.begin(), scaling.runs.end(),
                                    [](const Scaling::Run& run) { return run.pop; });
   Table table{{{"ranks"},
@@ -33,8 +33,8 @@ void draw_runs(Page& page, const Scaling& scaling) {
                           run.pop ? share_text(run.pop->communication) : "",
                           run.path + (run.complete ? "" : " (incomplete)")});
   }
-  page.table(table);
-  page.paragraph(
+  out.table(table);
+  out.paragraph(
       fmt::format(
           "Time is the slowest rank's, without MPI's start and end. {}",
           scaling.is_weak
@@ -45,15 +45,15 @@ void draw_runs(Page& page, const Scaling& scaling) {
 
 }  // namespace
 
-void draw_scaling(Page& page, const Scaling& scaling, const ViewOptions& options) {
-  page.line(fmt::format("quern: {} scaling over {}", scaling.is_weak ? "weak" : "strong",
-                        count_text(scaling.runs.size(), "run")),
-            Ink::strong);
-  page.gap();
-  draw_runs(page, scaling);
+void draw_scaling(Printer& out, const Scaling& scaling, const ViewOptions& options) {
+  out.line(fmt::format("quern: {} scaling over {}", scaling.is_weak ? "weak" : "strong",
+                       count_text(scaling.runs.size(), "run")),
+           Ink::strong);
+  out.gap();
+  draw_runs(out, scaling);
 
   const Scaling::Run& last = scaling.runs.back();
-  page.heading(fmt::format("Where the run on {} loses time", count_text(last.workers())));
+  out.heading(fmt::format("Where the run on {} loses time", count_text(last.workers())));
   const std::string first_title = fmt::format("on {}", count_text(scaling.runs.front().workers()));
   const std::string last_title = fmt::format("on {}", count_text(last.workers()));
   Table table{{{"lost"},
@@ -74,8 +74,8 @@ void draw_scaling(Page& page, const Scaling& scaling, const ViewOptions& options
                        : "",
          shown_name(part.kind == "rest" ? part.name : part.label, part.name, options)});
   }
-  draw_top(page, std::move(table), options, 12);
-  page.paragraph(
+  draw_top(out, std::move(table), options, 12);
+  out.paragraph(
       "Times are the mean of the ranks. A part stops scaling where more ranks or threads bring "
       "under half the gain that they should.",
       Ink::faint);

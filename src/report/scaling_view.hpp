@@ -7,6 +7,6 @@
 
 namespace quern::report {
 
-void draw_scaling(Page& page, const analysis::Scaling& scaling, const ViewOptions& options);
+void draw_scaling(Printer& out, const analysis::Scaling& scaling, const ViewOptions& options);
 
 }  // namespace quern::report

@@ -38,17 +38,17 @@ std::string remarks_on(const Timing& timing) {
 }
 
 template <typename Entry>
-void explain_nesting(Page& page, const std::vector<Entry>& list) {
+void explain_nesting(Printer& out, const std::vector<Entry>& list) {
   if (std::any_of(list.begin(), list.end(),
                   [](const Entry& entry) { return is_nested(entry.timing); })) {
-    page.paragraph("* Some of this time counts towards the share of a call around it or inside it.",
-                   Ink::faint);
+    out.paragraph("* Some of this time counts towards the share of a call around it or inside it.",
+                  Ink::faint);
   }
 }
 
-void draw_traced_kernels(Page& page, const Summary& summary,
+void draw_traced_kernels(Printer& out, const Summary& summary,
                          const std::vector<analysis::Kernel>& kernels, const ViewOptions& options) {
-  page.heading("Kernels, on the GPU and to launch");
+  out.heading("Kernels, on the GPU and to launch");
   Table table{{{"GPU time"},
                {"share"},
                {"calls"},
@@ -71,15 +71,15 @@ void draw_traced_kernels(Page& page, const Summary& summary,
                           was_announced ? std::string(format::name_of(kernel.kind)) : "GPU",
                           shown_name(kernel.label, kernel.name, options)});
   }
-  draw_top(page, std::move(table), options);
-  page.paragraph("GPU time includes the copies that a launch made; --gpu sets them apart.",
-                 Ink::faint);
-  page.paragraph(
+  draw_top(out, std::move(table), options);
+  out.paragraph("GPU time includes the copies that a launch made; --gpu sets them apart.",
+                Ink::faint);
+  out.paragraph(
       "A launch that waits for its result, as a reduction to a scalar does, includes that wait.",
       Ink::faint);
 }
 
-void draw_host_timed_kernels(Page& page, const Summary& summary,
+void draw_host_timed_kernels(Printer& out, const Summary& summary,
                              const std::vector<analysis::Kernel>& kernels,
                              const ViewOptions& options) {
   const bool one_backend = std::all_of(
@@ -93,13 +93,13 @@ void draw_host_timed_kernels(Page& page, const Summary& summary,
                                             format::name_of(kernel.kind)));
     row.push_back(shown_name(kernel.label, kernel.name, options) + remarks_on(kernel.timing));
   }
-  draw_top(page, std::move(table), options);
+  draw_top(out, std::move(table), options);
   if (kernels.empty()) return;
-  page.paragraph("The median and p99 leave out the first call.", Ink::faint);
-  explain_nesting(page, kernels);
+  out.paragraph("The median and p99 leave out the first call.", Ink::faint);
+  explain_nesting(out, kernels);
   if (std::any_of(kernels.begin(), kernels.end(),
                   [](const analysis::Kernel& kernel) { return kernel.fenced; })) {
-    page.paragraph(
+    out.paragraph(
         "quern fenced the device around its kernels to time them, so they did not overlap.",
         Ink::faint);
   }
@@ -107,39 +107,38 @@ void draw_host_timed_kernels(Page& page, const Summary& summary,
     return kernel.origin == analysis::Origin::unlabelled;
   };
   if (!options.full_names && std::any_of(kernels.begin(), kernels.end(), is_unlabelled)) {
-    page.paragraph(
-        "Unlabelled kernels are named after their function or functor; see --full-names.",
-        Ink::faint);
+    out.paragraph("Unlabelled kernels are named after their function or functor; see --full-names.",
+                  Ink::faint);
   }
 }
 
 }  // namespace
 
-void draw_kernels(Page& page, const Summary& summary, const ViewOptions& options) {
+void draw_kernels(Printer& out, const Summary& summary, const ViewOptions& options) {
   std::vector<analysis::Kernel> on_gpu;
   std::vector<analysis::Kernel> others;
   for (const analysis::Kernel& kernel : summary.kernels)
     (kernel.device ? on_gpu : others).push_back(kernel);
-  if (!on_gpu.empty()) draw_traced_kernels(page, summary, on_gpu, options);
+  if (!on_gpu.empty()) draw_traced_kernels(out, summary, on_gpu, options);
   if (!on_gpu.empty() && others.empty()) return;
-  page.heading(on_gpu.empty() ? "Kernels" : "Other kernels");
-  draw_host_timed_kernels(page, summary, others, options);
+  out.heading(on_gpu.empty() ? "Kernels" : "Other kernels");
+  draw_host_timed_kernels(out, summary, others, options);
 }
 
-void draw_fences(Page& page, const Summary& summary, const ViewOptions& options) {
-  page.heading("Fences");
+void draw_fences(Printer& out, const Summary& summary, const ViewOptions& options) {
+  out.heading("Fences");
   if (summary.fences.empty() && summary.kokkos_version.substr(0, 4) == "3.4.") {
-    return page.paragraph("Kokkos reports fences from version 3.5 on.");
+    return out.paragraph("Kokkos reports fences from version 3.5 on.");
   }
   Table table = timing_table({{"fence"}});
   for (const analysis::Interval& fence : summary.fences) {
     table.rows.emplace_back(timing_cells(summary, fence.timing))
         .push_back(shown_name(fence.label) + remarks_on(fence.timing));
   }
-  draw_top(page, std::move(table), options);
+  draw_top(out, std::move(table), options);
   if (summary.fences.empty()) return;
-  page.paragraph("Kokkos reports a global fence once for each back end.", Ink::faint);
-  explain_nesting(page, summary.fences);
+  out.paragraph("Kokkos reports a global fence once for each back end.", Ink::faint);
+  explain_nesting(out, summary.fences);
 }
 
 }  // namespace quern::report

@@ -59,8 +59,8 @@ struct Siblings {
 
 }  // namespace
 
-void draw_tree(Page& page, const Summary& summary, const ViewOptions& options) {
-  page.heading("Call tree");
+void draw_tree(Printer& out, const Summary& summary, const ViewOptions& options) {
+  out.heading("Call tree");
   Table table{{{"time"},
                {"share"},
                {"self"},
@@ -99,7 +99,7 @@ void draw_tree(Page& page, const Summary& summary, const ViewOptions& options) {
     }
   }
   climb_to(0);
-  if (table.rows.empty()) return page.paragraph("None.");
+  if (table.rows.empty()) return out.paragraph("None.");
 
   const Seconds unnamed = summary.split.outside_regions;
   if (!summary.only_region) {
@@ -107,9 +107,9 @@ void draw_tree(Page& page, const Summary& summary, const ViewOptions& options) {
                           time_text(unnamed), "", "", "",
                           "(outside all regions and Kokkos calls)"});
   }
-  page.table(table);
-  page.paragraph("Self time is time in none of the rows beneath. A region's is outside Kokkos.",
-                 Ink::faint);
+  out.table(table);
+  out.paragraph("Self time is time in none of the rows beneath. A region's is outside Kokkos.",
+                Ink::faint);
 }
 
 }  // namespace quern::report

@@ -10,56 +10,56 @@
 
 namespace quern::report {
 
-void draw_title(Page& page, const Summary& summary) {
-  std::string facts = time_text(summary.wall);
+void draw_title(Printer& out, const Summary& summary) {
+  std::string details = time_text(summary.wall);
   if (const std::string platform = platform_text(summary); !platform.empty())
-    facts += "   " + platform;
-  const std::size_t room = std::max(page.width(), width_of(facts) + 40) - width_of(facts) - 10;
-  page.line(fmt::format("quern: {}   {}", elided(command_text(summary.command), room), facts),
-            Ink::strong);
+    details += "   " + platform;
+  const std::size_t room = std::max(out.width(), width_of(details) + 40) - width_of(details) - 10;
+  out.line(fmt::format("quern: {}   {}", elided(command_text(summary.command), room), details),
+           Ink::strong);
 
   const std::string fate = failure_text(summary);
   if (!summary.complete) {
-    page.paragraph("This run is incomplete. " + fate, Ink::warning);
+    out.paragraph("This run is incomplete. " + fate, Ink::warning);
   } else if (!fate.empty()) {
-    page.paragraph(summary.processes.empty() ? fate : fate + " Its profile was finished by then.",
-                   Ink::warning);
+    out.paragraph(summary.processes.empty() ? fate : fate + " Its profile was finished by then.",
+                  Ink::warning);
   }
   if (summary.only_region)
-    page.paragraph(fmt::format(
+    out.paragraph(fmt::format(
         "Times and calls inside region \"{}\" only.{}", *summary.only_region,
         summary.device.gpus.empty()
             ? ""
             : " A GPU's busy time, streams and shares are still those of the whole run."));
-  page.gap();
+  out.gap();
 }
 
-void draw_warnings(Page& page, const Summary& summary) {
-  page.gap();
+void draw_warnings(Printer& out, const Summary& summary) {
+  out.gap();
   for (const analysis::Warning& warning : summary.warnings) {
     const std::string times =
         warning.count > 1 ? fmt::format(" ({} cases)", count_text(warning.count)) : "";
-    page.paragraph(fmt::format("Warning{}: {}", times, warning.message), Ink::warning);
-    for (const std::string& detail : warning.details) page.paragraph(fmt::format("- {}", detail));
+    out.paragraph(fmt::format("Warning{}: {}", times, warning.message), Ink::warning);
+    for (const std::string& detail : warning.details) out.paragraph(fmt::format("- {}", detail));
   }
 }
 
-void draw_views(Page& page, const Summary& summary, const ViewOptions& options,
+void draw_views(Printer& out, const Summary& summary, const ViewOptions& options,
                 const std::vector<const View*>& chosen) {
-  draw_title(page, summary);
-  for (const View* view : chosen) view->draw(page, summary, options);
-  draw_warnings(page, summary);
+  draw_title(out, summary);
+  for (const View* view : chosen) view->draw(out, summary, options);
+  draw_warnings(out, summary);
 }
 
-void draw_top(Page& page, Table table, const ViewOptions& options, std::size_t usual_rows) {
+void draw_top(Printer& out, Table table, const ViewOptions& options, std::size_t usual_rows) {
   const std::size_t rows = table.rows.size();
   const std::size_t most = options.top.value_or(usual_rows);
-  if (rows == 0) return page.paragraph("None.");
+  if (rows == 0) return out.paragraph("None.");
   if (most != 0 && rows > most) table.rows.resize(most);
-  page.table(table);
+  out.table(table);
   if (rows > table.rows.size()) {
-    page.paragraph(fmt::format("…and {} more (--top 0 shows all)", count_text(rows - most)),
-                   Ink::faint);
+    out.paragraph(fmt::format("…and {} more (--top 0 shows all)", count_text(rows - most)),
+                  Ink::faint);
   }
 }
 

@@ -11,8 +11,8 @@
 
 #include "analysis/selection.hpp"
 #include "analysis/summary.hpp"
-#include "report/page.hpp"
 #include "report/phrases.hpp"
+#include "report/printer.hpp"
 
 namespace quern::report {
 
@@ -28,28 +28,28 @@ struct ViewOptions {
 struct View {
   std::string_view flag;
   std::string_view help;
-  void (*draw)(Page&, const Summary&, const ViewOptions&);
+  void (*draw)(Printer&, const Summary&, const ViewOptions&);
   bool (*applies)(const Summary&) = nullptr;  ///< for --all; always if null
   bool needs_waits = false;
 };
 
-void draw_advice(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_tree(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_kernels(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_memory(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_copies(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_fences(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_gpu(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_mpi(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_ranks(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_waits(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_critical_path(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_samples(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_counters(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_causal(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_what_if(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_events(Page& page, const Summary& summary, const ViewOptions& options);
-void draw_info(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_advice(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_tree(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_kernels(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_memory(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_copies(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_fences(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_gpu(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_mpi(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_ranks(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_waits(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_critical_path(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_samples(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_counters(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_causal(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_what_if(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_events(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_info(Printer& out, const Summary& summary, const ViewOptions& options);
 
 inline bool has_mpi(const Summary& summary) { return !summary.job.calls.empty(); }
 inline bool has_ranks(const Summary& summary) { return summary.job.ranks.size() > 1; }
@@ -95,27 +95,27 @@ inline constexpr View what_if_view{"--what-if",
                                    draw_what_if};
 
 /// The run in one screen. `just_recorded` makes its last line say where the run is.
-void draw_first_screen(Page& page, const Summary& summary, const ViewOptions& options,
+void draw_first_screen(Printer& out, const Summary& summary, const ViewOptions& options,
                        bool just_recorded);
 
 /// The chosen views, between the run's title and its warnings.
-void draw_views(Page& page, const Summary& summary, const ViewOptions& options,
+void draw_views(Printer& out, const Summary& summary, const ViewOptions& options,
                 const std::vector<const View*>& chosen);
 
 // What one view, or the web page, borrows from another.
 
-void draw_title(Page& page, const Summary& summary);
-void draw_warnings(Page& page, const Summary& summary);
-void draw_best_advice(Page& page, const Summary& summary);
-void draw_efficiency(Page& page, const Summary& summary);
-void draw_resident_memory(Page& page, const Summary& summary);
+void draw_title(Printer& out, const Summary& summary);
+void draw_warnings(Printer& out, const Summary& summary);
+void draw_best_advice(Printer& out, const Summary& summary);
+void draw_efficiency(Printer& out, const Summary& summary);
+void draw_resident_memory(Printer& out, const Summary& summary);
 
 /// What the experiments of `quern causal` found, in sentences.
-void draw_answers(Page& page, const Summary& summary, const ViewOptions& options);
+void draw_answers(Printer& out, const Summary& summary, const ViewOptions& options);
 
 /// Draws the first rows of a table, as many as `options.top` or else `usual_rows`, and says how
 /// many it left out.
-void draw_top(Page& page, Table table, const ViewOptions& options, std::size_t usual_rows = 30);
+void draw_top(Printer& out, Table table, const ViewOptions& options, std::size_t usual_rows = 30);
 
 /// Of all the time that the summary accounts for.
 double fraction_of_run(const Summary& summary, analysis::Seconds time);

@@ -25,8 +25,8 @@ std::string text_of(const Site& site, const ViewOptions& options) {
   return site.within.empty() ? text : fmt::format("{}, in {}", text, fmt::join(site.within, "/"));
 }
 
-void ask_for_trace(Page& page) {
-  page.paragraph("This needs a trace. Record one with: quern run --trace -- ./app");
+void ask_for_trace(Printer& out) {
+  out.paragraph("This needs a trace. Record one with: quern run --trace -- ./app");
 }
 
 /// Adds up the rows that differ only in their rank.
@@ -57,7 +57,7 @@ class Merged {
   std::vector<Row> rows_;
 };
 
-void draw_quality(Page& page, const Waits& waits) {
+void draw_quality(Printer& out, const Waits& waits) {
   std::string text = fmt::format("{} matched.", count_text(waits.messages.matched, "message"));
   if (waits.messages.unmatched > 0)
     text += fmt::format(" {} had no other end in the trace, so waits for them are missing.",
@@ -68,14 +68,14 @@ void draw_quality(Page& page, const Waits& waits) {
                         waits.clocks.front().host,
                         time_text(std::chrono::abs(waits.clocks.front().shift)));
   }
-  page.paragraph(text, Ink::faint);
+  out.paragraph(text, Ink::faint);
 }
 
 }  // namespace
 
-void draw_waits(Page& page, const Summary& summary, const ViewOptions& options) {
-  page.heading("What the ranks waited for");
-  if (!summary.waits) return ask_for_trace(page);
+void draw_waits(Printer& out, const Summary& summary, const ViewOptions& options) {
+  out.heading("What the ranks waited for");
+  if (!summary.waits) return ask_for_trace(out);
   const Waits& waits = *summary.waits;
   Table causes{{{"waiting"}, {"share"}, {"delay"}, {"rank"}, {"cause"}}, {}};
   for (const Waits::Cause& cause : waits.causes) {
@@ -86,12 +86,12 @@ void draw_waits(Page& page, const Summary& summary, const ViewOptions& options) 
          text_of(cause.site, options)});
   }
   if (summary.only_some_ranks) causes.columns[1].title = "";
-  draw_top(page, std::move(causes), options, usual_wait_rows);
-  if (waits.causes.empty() && waits.waits.empty()) return draw_quality(page, waits);
-  page.paragraph("Waiting is summed over all ranks. Delay is the most that one rank waited for it.",
-                 Ink::faint);
+  draw_top(out, std::move(causes), options, usual_wait_rows);
+  if (waits.causes.empty() && waits.waits.empty()) return draw_quality(out, waits);
+  out.paragraph("Waiting is summed over all ranks. Delay is the most that one rank waited for it.",
+                Ink::faint);
 
-  page.heading("Where they waited");
+  out.heading("Where they waited");
   constexpr std::array<const char*, 3> kinds{"a late sender", "a late receiver", "a collective"};
   Merged merged;
   for (const Waits::Wait& wait : waits.waits)
@@ -102,15 +102,15 @@ void draw_waits(Page& page, const Summary& summary, const ViewOptions& options) 
     places.rows.push_back({time_text(row.time), share_text(fraction_of_run(summary, row.time)),
                            fmt::format("rank {}", row.ranks.front()), row.tag, row.name});
   }
-  draw_top(page, std::move(places), options, usual_wait_rows);
-  draw_quality(page, waits);
+  draw_top(out, std::move(places), options, usual_wait_rows);
+  draw_quality(out, waits);
 }
 
-void draw_critical_path(Page& page, const Summary& summary, const ViewOptions& options) {
-  page.heading(summary.waits
-                   ? fmt::format("Critical path, {}", time_text(summary.waits->critical_length))
-                   : "Critical path");
-  if (!summary.waits) return ask_for_trace(page);
+void draw_critical_path(Printer& out, const Summary& summary, const ViewOptions& options) {
+  out.heading(summary.waits
+                  ? fmt::format("Critical path, {}", time_text(summary.waits->critical_length))
+                  : "Critical path");
+  if (!summary.waits) return ask_for_trace(out);
   Merged merged;
   for (const Waits::Step& step : summary.waits->critical_path)
     merged.add(step.on_gpu ? "GPU" : "", text_of(step.site, options), step.site.rank, step.time);
@@ -128,10 +128,9 @@ void draw_critical_path(Page& page, const Summary& summary, const ViewOptions& o
                           shows_ranks ? fmt::format("rank {}", row.ranks.front()) : "", row.tag,
                           row.name});
   }
-  draw_top(page, std::move(table), options, usual_wait_rows);
-  page.paragraph(
-      "Only what is on this path can shorten the run. It leaves out MPI's start and end.",
-      Ink::faint);
+  draw_top(out, std::move(table), options, usual_wait_rows);
+  out.paragraph("Only what is on this path can shorten the run. It leaves out MPI's start and end.",
+                Ink::faint);
 }
 
 }  // namespace quern::report

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "analysis/distribution.hpp"
+#include "analysis/statistics/distribution.hpp"
 
 #include <gtest/gtest.h>
 

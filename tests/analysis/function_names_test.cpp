@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <gtest/gtest.h>
 
-#include "analysis/type_names.hpp"
+#include "analysis/names/type_names.hpp"
 
 namespace quern::analysis {
 namespace {

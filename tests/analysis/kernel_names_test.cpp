@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "analysis/kernel_names.hpp"
+#include "analysis/names/kernel_names.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "analysis/statistics.hpp"
+#include "analysis/statistics/estimates.hpp"
 
 #include <gtest/gtest.h>
 

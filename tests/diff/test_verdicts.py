@@ -164,14 +164,14 @@ def test_kernels_that_feel_the_same_neighbour_tell_its_part_from_the_codes(least
 
 
 @pytest.mark.parametrize("factor, blamed", [(0.4, []), (2.5, range(4))])
-def test_a_large_change_in_a_kernels_companions_is_their_own(factor, blamed):
+def test_a_large_change_in_a_kernels_covariates_is_their_own(factor, blamed):
     new = with_moods(dict.fromkeys(range(4), factor), 1, least_mood=1)
     result = gate(with_moods({}, 0, least_mood=1), new, status=1 if blamed else 0)
     kernels = {name for name in result["gate"]["too_slow"] if name in TWENTY}
     assert kernels == {f"kernel {number}" for number in blamed}
 
 
-def test_companions_that_all_moved_far_beyond_their_wobble_do_not_excuse_each_other():
+def test_covariates_that_all_moved_far_beyond_their_wobble_do_not_excuse_each_other():
     save(
         with_moods({}, 0, 1, swing=0.01),
         with_moods(dict.fromkeys(range(6), 1.15), 1, 1, swing=0.01),

@@ -93,9 +93,9 @@ TEST(Secrets, ASimulationsArgumentsStay) {
 }
 
 TEST(Secrets, AProgramsMetadataIsJudgedByKeyAndValue) {
-  EXPECT_EQ(fact_without_secrets("upload token", "abc"), "***");
-  EXPECT_EQ(fact_without_secrets("arguments", "-n 4 --token abc -v"), "-n 4 --token *** -v");
-  EXPECT_EQ(fact_without_secrets("Kokkos Version", "4.6.1"), "4.6.1");
+  EXPECT_EQ(metadata_without_secrets("upload token", "abc"), "***");
+  EXPECT_EQ(metadata_without_secrets("arguments", "-n 4 --token abc -v"), "-n 4 --token *** -v");
+  EXPECT_EQ(metadata_without_secrets("Kokkos Version", "4.6.1"), "4.6.1");
 }
 
 TEST(Secrets, NoJumbleOfSyntaxLetsANamedSecretThrough) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // A label or a symbol, through all that shortens or escapes it.
-#include "analysis/kernel_names.hpp"
-#include "analysis/type_names.hpp"
+#include "analysis/names/kernel_names.hpp"
+#include "analysis/names/type_names.hpp"
 #include "target.hpp"
 #include "text/text.hpp"
 

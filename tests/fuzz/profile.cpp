@@ -14,7 +14,7 @@ void quern::fuzzing::fuzz(std::string_view input) {
   const analysis::Summary summary = analysis::summarise(run, {}, analysis::Detail::nodes);
   // Drawing takes far longer than reading, so each input gets one way of it.
   const std::size_t way = input.size() % 4;
-  report::Page page({}, false);
+  report::Printer page({}, false);
   std::ostringstream json;
   if (way == 0) report::draw_first_screen(page, summary, {}, true);
   if (way == 0) analysis::Watcher().look(run);

@@ -54,7 +54,7 @@ class DamagedRun : public testing::Test {
   }
 
   static void expect_drawable(const analysis::Summary& summary) {
-    report::Page page({}, false);
+    report::Printer page({}, false);
     report::draw_first_screen(page, summary, {}, true);
     for (const report::View& view : report::views) view.draw(page, summary, {});
     std::ostringstream json;

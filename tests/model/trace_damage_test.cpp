@@ -5,7 +5,7 @@
 #include <random>
 
 #include "analysis/summarise.hpp"
-#include "analysis/timeline.hpp"
+#include "analysis/timeline/timeline.hpp"
 
 namespace quern::analysis {
 namespace {

@@ -195,7 +195,7 @@ def test_a_long_trace_keeps_its_long_call_among_merged_ones(browser):
     assert "Of the 200,001 calls, neighbours within" in browser.texts("main")[0]
     data = json.loads(browser.run("return document.getElementById('data').textContent"))
     timeline = data["timeline"]
-    (row,) = timeline["processes"][0]["lanes"][-1]["rows"]
+    (row,) = timeline["processes"][0]["tracks"][-1]["rows"]
     names = [timeline["subjects"][subject][0] for subject in row[2::5]]  # a slice is five numbers
     calls = row[3::5]
     assert 200_001 <= sum(calls) < 200_100  # with the recorder's own writes

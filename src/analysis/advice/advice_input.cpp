@@ -5,8 +5,8 @@
 #include <tuple>
 #include <utility>
 
-#include "analysis/breakdown.hpp"
-#include "analysis/kernel_names.hpp"
+#include "analysis/names/kernel_names.hpp"
+#include "analysis/totals/breakdown.hpp"
 #include "format/affixes.hpp"
 #include "text/text.hpp"
 

@@ -8,7 +8,7 @@ namespace quern::analysis::advice {
 Findings debug_build(const AdviceInput& input) {
   const Summary& summary = input.summary();
   const Seconds on_host = host_kernel_time(summary);
-  const auto bounds = summary.metadata.find(format::fact::bounds_check);
+  const auto bounds = summary.metadata.find(format::key::bounds_check);
   Findings findings;
   // A GPU's compiler optimises whatever the host's does.
   if (summary.is_unoptimised) {

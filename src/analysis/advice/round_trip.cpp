@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/advice/rules.hpp"
-#include "analysis/copy_ends.hpp"
+#include "analysis/names/copy_ends.hpp"
 
 namespace quern::analysis::advice {
 

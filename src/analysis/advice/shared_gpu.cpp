@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Ranks that take turns on one GPU while another of their host has no work.
 #include "analysis/advice/rules.hpp"
-#include "analysis/rank_totals.hpp"
+#include "analysis/totals/ranks.hpp"
 
 namespace quern::analysis::advice {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "analysis/causal/planner.hpp"
-#include "analysis/time_totals.hpp"
+#include "analysis/totals/times.hpp"
 #include "analysis/warnings.hpp"
 
 namespace quern::analysis {
@@ -30,7 +30,7 @@ void ExperimentTotals::add_counters(const model::Process& process) {
     time += node.total;
   }
   auto& [ranks, by_point] = by_execution_[process.execution];
-  const bool is_rank = process.fact(format::fact::mpi_family) && !process.forked_from;
+  const bool is_rank = process.value_of(format::key::mpi_family) && !process.forked_from;
   ranks += is_rank ? 1 : 0;
   std::map<Point, Seconds> times;
   for (const auto& [key, totals] : own) {
@@ -72,14 +72,15 @@ void ExperimentTotals::add_experiment(const model::Process& process,
   Labels& labels = *summary_.labels;
   const format::Experiment& block = experiment.block;
   const bool is_in_step = block.is_in_step != 0;
-  const Series series(process.execution, labels.keep(process.fact(format::fact::job).value_or("")),
+  const Series series(process.execution,
+                      labels.keep(process.value_of(format::key::job).value_or("")),
                       is_in_step ? 0 : process.pid);
   Gathered& gathered = gathered_[{series, block.plan, block.number}];
   gathered.point = {block.point_kind, labels.keep(experiment.point)};
   if (experiment.latency) gathered.latency = labels.keep(*experiment.latency);
   gathered.first_percent = block.first_percent;
   ++gathered.ranks;
-  if (is_in_step) gathered.expected_ranks = process.number_fact(format::fact::ranks).value_or(1);
+  if (is_in_step) gathered.expected_ranks = process.number_of(format::key::ranks).value_or(1);
 
   const format::Readings& readings = block.readings;
   Trial& sum = gathered.sum;
@@ -117,7 +118,7 @@ void ExperimentTotals::note_modules(const model::Process& process) {
 void ExperimentTotals::add(const model::Process& process) {
   for (const model::ProgressPoint& point : process.progress)
     progress_[{point.kind, summary_.labels->keep(point.label)}] += point.visits;
-  if (!process.fact(format::fact::causal)) return;
+  if (!process.value_of(format::key::causal)) return;
   if (!summary_.causal) summary_.causal = std::make_shared<Causal>();
   note_modules(process);
   add_counters(process);

@@ -9,7 +9,7 @@
 #include <numeric>
 #include <utility>
 
-#include "analysis/kernel_names.hpp"
+#include "analysis/names/kernel_names.hpp"
 #include "analysis/samples/hot_spots.hpp"
 
 namespace quern::analysis {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/diff/companions.hpp"
+#include "analysis/diff/covariates.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -304,7 +304,7 @@ Ratios estimate_ratios(const std::vector<TimedPair>& pairs, bool interleaved) {
   const double in_doubt = std::abs(left_out) > drift_of_all ? left_out : 0;
   const double of_machine = reader.typical_change(means) - counted.value;
   const auto beyond =
-      interleaved ? std::vector<std::optional<Estimate>>(pairs.size()) : beyond_companions(pairs);
+      interleaved ? std::vector<std::optional<Estimate>>(pairs.size()) : beyond_covariates(pairs);
   for (std::size_t index = 0; index < pairs.size(); ++index) {
     auto& ratio = ratios.each.emplace_back();
     const auto mean = whole(means, index);

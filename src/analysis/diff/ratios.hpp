@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "analysis/diff/series.hpp"
-#include "analysis/statistics.hpp"
+#include "analysis/statistics/estimates.hpp"
 
 namespace quern::analysis {
 

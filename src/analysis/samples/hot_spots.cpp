@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/time_totals.hpp"
+#include "analysis/totals/times.hpp"
 #include "format/code.hpp"
 
 namespace quern::analysis {
@@ -61,35 +61,35 @@ std::string place_of(const Code& code) {
   return code.line != 0 ? fmt::format("{}:{}", format::file_name_of(code.file), code.line) : "";
 }
 
-std::vector<Branch> outline_of(const Summary& summary, const Scene& kernel) {
+std::vector<Branch> outline_of(const Summary& summary, const SampleSite& kernel) {
   constexpr std::size_t deepest = 4;
   constexpr double major_share = 0.1;
-  using Trail = std::vector<CodeIndex>;
+  using Chain = std::vector<CodeIndex>;
   const Samples& samples = *summary.samples;
-  std::map<Trail, HotSpot> spots;
+  std::map<Chain, HotSpot> spots;
   for (const SampledStack& stack : samples.stacks) {
     const Path* call = call_at(summary, stack.path);
     if (call == nullptr || call->kind != kernel.call->kind || call->label != kernel.call->label)
       continue;
-    Trail trail;
+    Chain chain;
     for (const CodeIndex frame : stack.frames) {
-      trail.push_back(frame);
-      HotSpot& spot = spots[trail];
+      chain.push_back(frame);
+      HotSpot& spot = spots[chain];
       spot.code = samples.at(frame);
       spot.count += stack.count;
       spot.cpu += stack.cpu;
-      if (trail.size() == deepest || !spot.code.is_programs) break;
+      if (chain.size() == deepest || !spot.code.is_programs) break;
     }
   }
 
-  // Sorting by the heat of each step of the trail puts every line after its caller.
+  // Sorting by the heat of each step of the chain puts every line after its caller.
   std::map<std::vector<std::pair<Seconds, CodeIndex>>, Branch> in_order;
-  for (const auto& [trail, spot] : spots) {
-    if (trail.size() > 1 && spot.cpu < major_share * kernel.cpu) continue;
+  for (const auto& [chain, spot] : spots) {
+    if (chain.size() > 1 && spot.cpu < major_share * kernel.cpu) continue;
     std::vector<std::pair<Seconds, CodeIndex>> key;
-    for (auto frame = trail.begin(); frame != trail.end(); ++frame)
-      key.emplace_back(-spots.at({trail.begin(), frame + 1}).cpu, *frame);
-    in_order.emplace(std::move(key), Branch{trail.size() - 1, spot});
+    for (auto frame = chain.begin(); frame != chain.end(); ++frame)
+      key.emplace_back(-spots.at({chain.begin(), frame + 1}).cpu, *frame);
+    in_order.emplace(std::move(key), Branch{chain.size() - 1, spot});
   }
   std::vector<Branch> outline;
   outline.reserve(in_order.size());
@@ -97,14 +97,14 @@ std::vector<Branch> outline_of(const Summary& summary, const Scene& kernel) {
   return outline;
 }
 
-std::vector<Scene> find_hot_spots(const Summary& summary) {
+std::vector<SampleSite> find_hot_spots(const Summary& summary) {
   struct Draft {
-    Scene scene;
+    SampleSite site;
     std::map<Code, Tallies> lines;
     std::map<std::string_view, Tallies> functions;
   };
   const Samples& samples = *summary.samples;
-  std::map<std::tuple<Scene::Type, Kind, std::string_view>, Draft> drafts;
+  std::map<std::tuple<SampleSite::Type, Kind, std::string_view>, Draft> drafts;
   for (const SampledStack& stack : samples.stacks) {
     const auto last_own = samples.innermost_own(stack);
     const bool has_own = last_own != stack.frames.rend();
@@ -115,27 +115,27 @@ std::vector<Scene> find_hot_spots(const Summary& summary) {
     const Path* call = call_at(summary, stack.path);
     const bool is_idle = stack.thread == SampledThread::worker && !has_own &&
                          (call == nullptr || !model::is_kernel(call->kind));
-    const Scene::Type type = is_idle           ? Scene::Type::idle_workers
-                             : call != nullptr ? Scene::Type::call
-                                               : Scene::Type::outside_kokkos;
-    const bool is_call = type == Scene::Type::call;
+    const SampleSite::Type type = is_idle           ? SampleSite::Type::idle_workers
+                                  : call != nullptr ? SampleSite::Type::call
+                                                    : SampleSite::Type::outside_kokkos;
+    const bool is_call = type == SampleSite::Type::call;
     Draft& draft = drafts[{type, is_call ? call->kind : Kind{}, is_call ? call->label : ""}];
-    draft.scene.type = type;
-    draft.scene.call = is_call ? call : nullptr;
-    draft.scene.count += stack.count;
-    draft.scene.cpu += stack.cpu;
-    if (stack.thread == SampledThread::calling) draft.scene.calling_cpu += stack.cpu;
+    draft.site.type = type;
+    draft.site.call = is_call ? call : nullptr;
+    draft.site.count += stack.count;
+    draft.site.cpu += stack.cpu;
+    if (stack.thread == SampledThread::calling) draft.site.calling_cpu += stack.cpu;
     draft.lines[code].add(code, callee, stack);
     draft.functions[code.function].add(code, callee, stack);
   }
-  std::vector<Scene> scenes;
+  std::vector<SampleSite> sites;
   for (auto& [key, draft] : drafts) {
-    draft.scene.lines = hottest_first(draft.lines);
-    draft.scene.functions = hottest_first(draft.functions);
-    scenes.push_back(std::move(draft.scene));
+    draft.site.lines = hottest_first(draft.lines);
+    draft.site.functions = hottest_first(draft.functions);
+    sites.push_back(std::move(draft.site));
   }
-  sort_by_cpu(scenes);
-  return scenes;
+  sort_by_cpu(sites);
+  return sites;
 }
 
 }  // namespace quern::analysis

@@ -19,7 +19,7 @@ struct HotSpot {
 };
 
 /// Each list comes hottest first.
-struct Scene {
+struct SampleSite {
   enum class Type : std::uint8_t {
     outside_kokkos,
     idle_workers,
@@ -36,7 +36,7 @@ struct Scene {
 };
 
 /// Hottest first. The summary must have samples.
-std::vector<Scene> find_hot_spots(const Summary& summary);
+std::vector<SampleSite> find_hot_spots(const Summary& summary);
 
 /// A line with all that it calls or inlines.
 struct Branch {
@@ -45,7 +45,7 @@ struct Branch {
 };
 
 /// The lines of a kernel's body, hottest first, each followed by the major lines beneath it.
-std::vector<Branch> outline_of(const Summary& summary, const Scene& kernel);
+std::vector<Branch> outline_of(const Summary& summary, const SampleSite& kernel);
 
 /// The innermost kernel, copy, fence or MPI call at or above a path, or null.
 const Path* call_at(const Summary& summary, std::optional<PathIndex> path);

@@ -36,12 +36,12 @@ void SampleTotals::add_stack(const FoldedStack& folded, std::optional<PathIndex>
 }
 
 void SampleTotals::add(const model::Process& process, const Process& entry) {
-  if (!process.fact(format::fact::sample_hz)) return;
+  if (!process.value_of(format::key::sample_hz)) return;
   if (!summary_.samples) summary_.samples = std::make_shared<Samples>();
   summary_.samples->hz =
-      std::max(summary_.samples->hz, process.number_fact(format::fact::sample_hz).value_or(0));
+      std::max(summary_.samples->hz, process.number_of(format::key::sample_hz).value_or(0));
   summary_.samples->before_start +=
-      std::chrono::milliseconds(process.number_fact(format::fact::sampled_from_ms).value_or(0));
+      std::chrono::milliseconds(process.number_of(format::key::sampled_from_ms).value_or(0));
   for (std::size_t index = 0; index < process.stacks.frames.size(); ++index) {
     const model::Stacks::Frame& frame = process.stacks.frames[index];
     if (frame.samples == 0) continue;

@@ -7,7 +7,7 @@
 #include <initializer_list>
 #include <utility>
 
-#include "analysis/type_names.hpp"
+#include "analysis/names/type_names.hpp"
 #include "format/code.hpp"
 
 namespace quern::analysis {

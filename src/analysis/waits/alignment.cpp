@@ -6,17 +6,17 @@
 namespace quern::analysis {
 
 Alignment align(const model::Run& run, const Summary& summary) {
-  Alignment alignment{Roster(summary), std::vector<Alignment::Part>(summary.processes.size())};
+  Alignment alignment{ProcessList(summary), std::vector<Alignment::Part>(summary.processes.size())};
   if (summary.job.mpi_family.empty()) return alignment;
-  Team alone;
+  ProcessGroup alone;
   const waits::Graph graph(run, summary, alone);
   const waits::Time earliest = graph.earliest_start();
   for (ProcessId process = 0; process < alignment.parts.size(); ++process) {
     Alignment::Part& part = alignment.parts[process];
     part.clock = graph.fits()[process];
     part.clock.offset -= static_cast<double>(earliest);
-    for (const auto& send : graph.trail(process).sends) part.send_numbers.push_back(send.number);
-    for (const auto& receive : graph.trail(process).receives)
+    for (const auto& send : graph.events(process).sends) part.send_numbers.push_back(send.number);
+    for (const auto& receive : graph.events(process).receives)
       part.receive_numbers.push_back(receive.number);
   }
   return alignment;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/waits/clocks.hpp"
-#include "analysis/waits/roster.hpp"
+#include "analysis/waits/process_list.hpp"
 #include "model/run.hpp"
 
 namespace quern::analysis {
@@ -21,7 +21,7 @@ struct Alignment {
     std::vector<std::uint64_t> receive_numbers;
   };
 
-  Roster roster;
+  ProcessList processes;
   std::vector<Part> parts;  ///< by process
 };
 

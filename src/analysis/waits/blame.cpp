@@ -61,13 +61,13 @@ class Blamer {
 
   std::vector<Blame> assign() {
     compare_stretches();
-    Mail<Load> direct(graph_.team());
+    AllToAll<Load> direct(graph_.group());
     for (const auto& [spot, causes] : waits_) {
       for (const auto& [cause, time] : causes)
-        direct.post(graph_.owner_of(cause), {{cause, spot.first, spot.second}, time});
+        direct.send(graph_.owner_of(cause), {{cause, spot.first, spot.second}, time});
     }
-    std::vector<Load> loads = direct.deliver();
-    for (int round = 0; sum_over(graph_.team(), loads.size()) > 0; ++round)
+    std::vector<Load> loads = direct.receive();
+    for (int round = 0; sum_over(graph_.group(), loads.size()) > 0; ++round)
       loads = pass_on(distribute(loads, round));
 
     std::vector<Blame> blames;
@@ -92,22 +92,22 @@ class Blamer {
 
   void compare_stretches() {
     std::map<ProcessId, std::vector<Query>> by_process;
-    Mail<Query> queries(graph_.team());
+    AllToAll<Query> queries(graph_.group());
     for (const ProcessId process : graph_.own_processes()) {
-      for (const Hold& hold : graph_.holds(process)) {
-        const Case about{hold.cause.process, process, hold.path};
-        waits_[{process, hold.path}][about.cause] += hold.length();
+      for (const WaitState& wait : graph_.wait_states(process)) {
+        const Case about{wait.cause.process, process, wait.path};
+        waits_[{process, wait.path}][about.cause] += wait.length();
         by_process[process].push_back(
-            {about, {hold.thread, hold.own_since, hold.begin, as_waiter}});
-        queries.post(graph_.owner_of(about.cause),
-                     {about, {hold.cause.thread, hold.cause_since, hold.cause.at, as_cause}});
+            {about, {wait.thread, wait.own_since, wait.begin, as_waiter}});
+        queries.send(graph_.owner_of(about.cause),
+                     {about, {wait.cause.thread, wait.cause_since, wait.cause.at, as_cause}});
       }
     }
-    for (const Query& query : queries.deliver()) by_process[query.about.cause].push_back(query);
+    for (const Query& query : queries.receive()) by_process[query.about.cause].push_back(query);
 
-    Mail<Difference> differences(graph_.team());
+    AllToAll<Difference> differences(graph_.group());
     for (const auto& [process, list] : by_process) answer(process, list, differences);
-    for (const Difference& each : differences.deliver())
+    for (const Difference& each : differences.receive())
       excess_[each.about][{each.path, each.is_waiting}] += each.time;
   }
 
@@ -116,7 +116,7 @@ class Blamer {
   static constexpr std::uint32_t as_cause = 1;
 
   void answer(ProcessId process, const std::vector<Query>& list,
-              Mail<Difference>& differences) const {
+              AllToAll<Difference>& differences) const {
     std::map<std::pair<Case, std::uint32_t>, std::uint32_t> accounts;
     std::vector<std::pair<Case, std::uint32_t>> subjects;
     std::vector<Stretch> stretches;
@@ -127,7 +127,7 @@ class Blamer {
     }
     for (const Spent& spent : sweep(graph_, process, stretches)) {
       const auto& [about, side] = subjects[spent.account];
-      differences.post(graph_.owner_of(about.cause),
+      differences.send(graph_.owner_of(about.cause),
                        {about, spent.path, spent.how == Spent::How::waiting,
                         side == as_cause ? spent.time : -spent.time});
     }
@@ -155,14 +155,14 @@ class Blamer {
   }
 
   std::vector<Load> pass_on(const std::map<Spot, Time>& indirect) {
-    Mail<Load> mail(graph_.team());
+    AllToAll<Load> exchange(graph_.group());
     for (const auto& entry : indirect) {
       const Spot spot = entry.first;
       divide(entry.second, waits_[spot], [&](ProcessId cause, Time part) {
-        mail.post(graph_.owner_of(cause), {{cause, spot.first, spot.second}, part});
+        exchange.send(graph_.owner_of(cause), {{cause, spot.first, spot.second}, part});
       });
     }
-    return mail.deliver();
+    return exchange.receive();
   }
 
   const Graph& graph_;

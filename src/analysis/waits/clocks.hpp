@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "analysis/waits/roster.hpp"
-#include "analysis/waits/trail.hpp"
+#include "analysis/waits/process_list.hpp"
+#include "analysis/waits/sync_events.hpp"
 #include "model/trace_reader.hpp"
 
 namespace quern::analysis::waits {

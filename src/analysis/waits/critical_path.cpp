@@ -13,8 +13,8 @@ namespace {
 struct Release {
   std::uint32_t thread;
   Time at;
-  const Hold* hold;
-  const Trail::GpuWait* gpu_wait;
+  const WaitState* wait;
+  const SyncEvents::GpuWait* gpu_wait;
 };
 
 class Walker {
@@ -22,9 +22,9 @@ class Walker {
   explicit Walker(const Graph& graph) : graph_(graph) {
     for (const ProcessId process : graph.own_processes()) {
       std::vector<Release>& releases = releases_[process];
-      for (const Hold& hold : graph.holds(process))
-        releases.push_back({hold.thread, hold.cause.at, &hold, nullptr});
-      for (const Trail::GpuWait& wait : graph.trail(process).gpu_waits)
+      for (const WaitState& wait : graph.wait_states(process))
+        releases.push_back({wait.thread, wait.cause.at, &wait, nullptr});
+      for (const SyncEvents::GpuWait& wait : graph.events(process).gpu_waits)
         releases.push_back({wait.thread, wait.until, nullptr, &wait});
       sort_by(releases, [](const Release& each) { return std::pair(each.thread, each.at); });
     }
@@ -32,20 +32,20 @@ class Walker {
 
   /// Returns where the path leaves this member's processes, unless it ends in them.
   std::optional<Point> walk_from(Point point) {
-    while (graph_.owner_of(point.process) == graph_.team().member()) {
-      const Trail& trail = graph_.trail(point.process);
+    while (graph_.owner_of(point.process) == graph_.group().member()) {
+      const SyncEvents& events = graph_.events(point.process);
       const std::vector<Release>& releases = releases_[point.process];
       const auto later =
           std::partition_point(releases.begin(), releases.end(), [&](const Release& each) {
             return std::pair(each.thread, each.at) < std::pair(point.thread, point.at);
           });
       const bool has_waited = later != releases.begin() && later[-1].thread == point.thread &&
-                              later[-1].at > trail.begin;
+                              later[-1].at > events.begin;
       stretches_[point.process].push_back(
-          {point.thread, has_waited ? later[-1].at : trail.begin, point.at, 0});
+          {point.thread, has_waited ? later[-1].at : events.begin, point.at, 0});
       add_leg(point.process, false, stretches_[point.process].back().from, point.at);
       if (!has_waited) return std::nullopt;
-      point = later[-1].hold != nullptr ? later[-1].hold->cause
+      point = later[-1].wait != nullptr ? later[-1].wait->cause
                                         : cross_gpu(point.process, *later[-1].gpu_wait);
     }
     return point;
@@ -69,14 +69,14 @@ class Walker {
                        model::Nanoseconds(until - earliest_)});
   }
 
-  Point cross_gpu(ProcessId process, const Trail::GpuWait& wait) {
+  Point cross_gpu(ProcessId process, const SyncEvents::GpuWait& wait) {
     Time reached = wait.until;
-    const Trail::Work& first = follow_queue(graph_.trail(process), wait,
-                                            [&](const Trail::Work& work, Time from, Time until) {
-                                              on_gpu_[{process, work.path}] += until - from;
-                                              reached = from;
-                                              return true;
-                                            });
+    const SyncEvents::Work& first = follow_queue(
+        graph_.events(process), wait, [&](const SyncEvents::Work& work, Time from, Time until) {
+          on_gpu_[{process, work.path}] += until - from;
+          reached = from;
+          return true;
+        });
     add_leg(process, true, reached, wait.until);
     return {process, first.launcher, reached};
   }
@@ -90,13 +90,13 @@ class Walker {
 };
 
 std::vector<Point> ends_of_jobs(const Graph& graph) {
-  Mail<Point> mail(graph.team());
+  AllToAll<Point> exchange(graph.group());
   for (const ProcessId process : graph.own_processes()) {
-    if (graph.trail(process).has_events) mail.post(0, {process, 0, graph.trail(process).end});
+    if (graph.events(process).has_events) exchange.send(0, {process, 0, graph.events(process).end});
   }
   std::map<JobId, Point> latest;
-  for (const Point& end : mail.deliver()) {
-    Point& known = latest.try_emplace(graph.roster().job_of(end.process), end).first->second;
+  for (const Point& end : exchange.receive()) {
+    Point& known = latest.try_emplace(graph.processes().job_of(end.process), end).first->second;
     if (end.at > known.at) known = end;
   }
   std::vector<Point> ends;
@@ -110,13 +110,13 @@ std::vector<Point> ends_of_jobs(const Graph& graph) {
 CriticalPath find_critical_path(const Graph& graph) {
   Walker walker(graph);
   for (std::vector<Point> points = ends_of_jobs(graph);
-       sum_over(graph.team(), points.size()) > 0;) {
-    Mail<Point> mail(graph.team());
+       sum_over(graph.group(), points.size()) > 0;) {
+    AllToAll<Point> exchange(graph.group());
     for (const Point& point : points) {
       if (const auto onward = walker.walk_from(point))
-        mail.post(graph.owner_of(onward->process), *onward);
+        exchange.send(graph.owner_of(onward->process), *onward);
     }
-    points = mail.deliver();
+    points = exchange.receive();
   }
   return walker.finish();
 }

@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/timeline.hpp"
+#include "analysis/timeline/timeline.hpp"
 #include "analysis/waits/sorting.hpp"
 
 namespace quern::analysis::waits {
@@ -36,8 +36,8 @@ struct Graph::Attendance {
 
 namespace {
 
-bool is_whole(const Trail& trail, std::uint32_t call) {
-  return call != none && trail.calls[call].is_whole;
+bool is_whole(const SyncEvents& events, std::uint32_t call) {
+  return call != none && events.calls[call].is_whole;
 }
 
 bool is_from_root(Collective which) {
@@ -107,18 +107,20 @@ class Meetings {
 
 }  // namespace
 
-Graph::Graph(const model::Run& run, const Summary& summary, Team& team, std::vector<Bond>* bonds)
+Graph::Graph(const model::Run& run, const Summary& summary, ProcessGroup& group,
+             std::vector<SyncPoint>* sync_points)
     : run_(run),
       summary_(summary),
-      team_(team),
-      roster_(summary),
+      group_(group),
+      processes_(summary),
       origin_(origin_of(summary)),
-      trails_(roster_.size()),
-      holds_(roster_.size()) {
-  for (ProcessId process = 0; process < roster_.size(); ++process) {
-    if (owner_of(process) != team.member() || !summary.processes[process].traced) continue;
+      events_by_process_(processes_.size()),
+      wait_states_(processes_.size()) {
+  for (ProcessId process = 0; process < processes_.size(); ++process) {
+    if (owner_of(process) != group.member() || !summary.processes[process].traced) continue;
     own_.push_back(process);
-    trails_[process] = read_trail(read(process), summary.processes[process], start_of(process));
+    events_by_process_[process] =
+        read_sync_events(read(process), summary.processes[process], start_of(process));
   }
   std::vector<Precedence> precedences;
   std::vector<Dependency> dependencies = match_messages(precedences);
@@ -128,10 +130,10 @@ Graph::Graph(const model::Run& run, const Summary& summary, Team& team, std::vec
     each.cause.at = fits_[each.cause.process](each.cause.at);
     each.in_step_at = fits_[each.cause.process](each.in_step_at);
   }
-  if (bonds != nullptr) *bonds = list_bonds(dependencies, attendances);
+  if (sync_points != nullptr) *sync_points = list_sync_points(dependencies, attendances);
   for (const Dependency& each : resolve_collectives(std::move(attendances)))
     dependencies.push_back(each);
-  find_holds(std::move(dependencies));
+  find_wait_states(std::move(dependencies));
 }
 
 model::Process Graph::read(ProcessId process) const {
@@ -150,15 +152,15 @@ Time Graph::start_of(ProcessId process) const {
 }
 
 std::vector<Dependency> Graph::match_messages(std::vector<Precedence>& precedences) {
-  Mail<Dispatch> sends(team_);
+  AllToAll<Dispatch> sends(group_);
   for (const ProcessId process : own_) {
-    const Trail& trail = trails_[process];
-    for (const Trail::Message& send : trail.sends) {
-      const Trail::Call& call = trail.calls[send.begun_in];
-      const auto to = roster_.peer_of(process, send.peer);
+    const SyncEvents& events = events_by_process_[process];
+    for (const SyncEvents::Message& send : events.sends) {
+      const SyncEvents::Call& call = events.calls[send.begun_in];
+      const auto to = processes_.peer_of(process, send.peer);
       if (!to) ++counts_.unmatched;
       if (to)
-        sends.post(owner_of(*to), {*to,
+        sends.send(owner_of(*to), {*to,
                                    {process, call.thread, call.begin},
                                    send.communicator,
                                    send.tag,
@@ -168,32 +170,32 @@ std::vector<Dependency> Graph::match_messages(std::vector<Precedence>& precedenc
                                    call.is_whole});
     }
   }
-  std::vector<Dispatch> arrived = sends.deliver();
+  std::vector<Dispatch> arrived = sends.receive();
   sort_by(arrived, [](const Dispatch& each) { return each.key(); });
 
   // MPIs buffer a message of this size, so its sender waits only if it asked to.
   constexpr std::uint64_t small_bytes = 4096;
-  Mail<Dependency> dependencies(team_);
+  AllToAll<Dependency> dependencies(group_);
   for (const ProcessId process : own_) {
-    const Trail& trail = trails_[process];
-    for (const Trail::Message& receive : trail.receives) {
-      const std::tuple key(process, roster_.peer_of(process, receive.peer).value_or(none),
+    const SyncEvents& events = events_by_process_[process];
+    for (const SyncEvents::Message& receive : events.receives) {
+      const std::tuple key(process, processes_.peer_of(process, receive.peer).value_or(none),
                            receive.communicator, receive.tag, receive.number);
       const auto send = std::partition_point(
           arrived.begin(), arrived.end(), [&](const Dispatch& each) { return each.key() < key; });
       const bool is_matched = send != arrived.end() && send->key() == key;
       if (!receive.is_probe) ++(is_matched ? counts_.matched : counts_.unmatched);
-      if (!is_matched || !send->is_timed || !is_whole(trail, receive.ended_in)) continue;
+      if (!is_matched || !send->is_timed || !is_whole(events, receive.ended_in)) continue;
 
-      const Time received_at = trail.calls[receive.ended_in].end;
+      const Time received_at = events.calls[receive.ended_in].end;
       precedences.push_back({send->sent.process, process, send->sent.at, received_at,
-                             received_at - trail.calls[receive.ended_in].begin});
-      dependencies.post(team_.member(), {process, receive.ended_in, WaitKind::late_sender, true,
-                                         send->sent, send->sent.at, 0});
-      if (receive.is_probe || send->ended_in == none || !is_whole(trail, receive.begun_in))
+                             received_at - events.calls[receive.ended_in].begin});
+      dependencies.send(group_.member(), {process, receive.ended_in, WaitKind::late_sender, true,
+                                          send->sent, send->sent.at, 0});
+      if (receive.is_probe || send->ended_in == none || !is_whole(events, receive.begun_in))
         continue;
-      const Trail::Call& post = trail.calls[receive.begun_in];
-      dependencies.post(owner_of(send->sent.process), {send->sent.process,
+      const SyncEvents::Call& post = events.calls[receive.begun_in];
+      dependencies.send(owner_of(send->sent.process), {send->sent.process,
                                                        send->ended_in,
                                                        WaitKind::late_receiver,
                                                        send->bytes > small_bytes,
@@ -203,31 +205,31 @@ std::vector<Dependency> Graph::match_messages(std::vector<Precedence>& precedenc
     }
   }
   counts_.unmatched += arrived.size() - std::min<std::size_t>(arrived.size(), counts_.matched);
-  return dependencies.deliver();
+  return dependencies.receive();
 }
 
 std::vector<Graph::Attendance> Graph::gather_collectives(
     std::vector<Precedence>& precedences) const {
-  Mail<Attendance> mail(team_);
+  AllToAll<Attendance> exchange(group_);
   for (const ProcessId process : own_) {
-    const Trail& trail = trails_[process];
-    for (const Trail::Collective& each : trail.collectives) {
-      const Trail::Call& call = trail.calls[each.begun_in];
+    const SyncEvents& events = events_by_process_[process];
+    for (const SyncEvents::Collective& each : events.collectives) {
+      const SyncEvents::Call& call = events.calls[each.begun_in];
       if (!call.is_whole) continue;
-      const bool has_ended = is_whole(trail, each.ended_in);
-      mail.post((each.communicator + each.number) % team_.size(),
-                {roster_.job_of(process),
-                 each.communicator,
-                 each.number,
-                 {process, call.thread, call.begin},
-                 has_ended ? trail.calls[each.ended_in].end : 0,
-                 has_ended ? each.ended_in : none,
-                 each.which,
-                 each.has_bytes,
-                 roster_.peer_of(process, each.root) == process});
+      const bool has_ended = is_whole(events, each.ended_in);
+      exchange.send((each.communicator + each.number) % group_.size(),
+                    {processes_.job_of(process),
+                     each.communicator,
+                     each.number,
+                     {process, call.thread, call.begin},
+                     has_ended ? events.calls[each.ended_in].end : 0,
+                     has_ended ? each.ended_in : none,
+                     each.which,
+                     each.has_bytes,
+                     processes_.peer_of(process, each.root) == process});
     }
   }
-  std::vector<Attendance> attendances = mail.deliver();
+  std::vector<Attendance> attendances = exchange.receive();
   sort_by(attendances, [](const Attendance& each) {
     return std::tuple_cat(each.meeting(), std::tie(each.entry.process));
   });
@@ -257,29 +259,29 @@ std::vector<Graph::Attendance> Graph::gather_collectives(
 
 void Graph::align(std::vector<Precedence> precedences) {
   keep_tightest(precedences);
-  Mail<Precedence> gathered(team_);
-  for (const Precedence& each : precedences) gathered.post(0, each);
-  precedences = gathered.deliver();
-  Mail<ClockFit> fits(team_);
-  if (team_.member() == 0) {
+  AllToAll<Precedence> gathered(group_);
+  for (const Precedence& each : precedences) gathered.send(0, each);
+  precedences = gathered.receive();
+  AllToAll<ClockFit> fits(group_);
+  if (group_.member() == 0) {
     std::map<std::string_view, std::uint32_t> numbers;
     std::vector<std::uint32_t> hosts;
     hosts.reserve(summary_.processes.size());
     for (const Process& process : summary_.processes)
       hosts.push_back(numbers.try_emplace(process.host, numbers.size()).first->second);
-    for (const ClockFit& fit : fit_clocks(std::move(precedences), hosts)) fits.post_to_all(fit);
+    for (const ClockFit& fit : fit_clocks(std::move(precedences), hosts)) fits.send_to_all(fit);
   }
-  fits_ = fits.deliver();
+  fits_ = fits.receive();
 
   for (const ProcessId process : own_) {
-    Trail& trail = trails_[process];
+    SyncEvents& events = events_by_process_[process];
     const auto set = [fit = fits_[process]](Time& first, Time& second) {
       std::tie(first, second) = std::pair(fit(first), fit(second));
     };
-    set(trail.begin, trail.end);
-    for (Trail::Call& call : trail.calls) set(call.begin, call.end);
-    for (Trail::Work& work : trail.works) set(work.launched_at, work.end);
-    for (Trail::GpuWait& wait : trail.gpu_waits) set(wait.begin, wait.until);
+    set(events.begin, events.end);
+    for (SyncEvents::Call& call : events.calls) set(call.begin, call.end);
+    for (SyncEvents::Work& work : events.works) set(work.launched_at, work.end);
+    for (SyncEvents::GpuWait& wait : events.gpu_waits) set(wait.begin, wait.until);
   }
 }
 
@@ -291,7 +293,7 @@ std::vector<Dependency> Graph::resolve_collectives(std::vector<Attendance> atten
   sort_by(attendances, [](const Attendance& each) {
     return std::tuple_cat(each.meeting(), std::tie(each.entry.at));
   });
-  Mail<Dependency> mail(team_);
+  AllToAll<Dependency> exchange(group_);
   const auto resolve = [&](auto begin, auto end) {
     const auto root = std::find_if(begin, end, [](const Attendance& each) { return each.is_root; });
     for (auto each = begin; each != end; ++each) {
@@ -301,27 +303,27 @@ std::vector<Dependency> Graph::resolve_collectives(std::vector<Attendance> atten
           each + 1, end, [&](const Attendance& other) { return other.entry.at <= each->exit; });
       const auto cause = is_from_root(each->which) ? root : later - 1;
       if (cause == end) continue;
-      mail.post(owner_of(each->entry.process),
-                {each->entry.process, each->call, WaitKind::collective, each->is_rendezvous(),
-                 cause->entry, cause->entry.at, each->communicator});
+      exchange.send(owner_of(each->entry.process),
+                    {each->entry.process, each->call, WaitKind::collective, each->is_rendezvous(),
+                     cause->entry, cause->entry.at, each->communicator});
     }
   };
   for_each_group(
       attendances, [](const Attendance& each) { return each.meeting(); }, resolve);
-  return mail.deliver();
+  return exchange.receive();
 }
 
-std::vector<Bond> Graph::list_bonds(const std::vector<Dependency>& messages,
-                                    const std::vector<Attendance>& attendances) const {
-  std::vector<Bond> bonds;
+std::vector<SyncPoint> Graph::list_sync_points(const std::vector<Dependency>& messages,
+                                               const std::vector<Attendance>& attendances) const {
+  std::vector<SyncPoint> sync_points;
   std::uint64_t object = 0;
-  const auto acquire = [&](ProcessId process, const Trail::Call& call) {
-    bonds.push_back({object, {process, call.thread, call.end}, call.begin});
+  const auto acquire = [&](ProcessId process, const SyncEvents::Call& call) {
+    sync_points.push_back({object, {process, call.thread, call.end}, call.begin});
   };
   for (const Dependency& each : messages) {
-    const Trail::Call& call = trails_[each.process].calls[each.call];
+    const SyncEvents::Call& call = events_by_process_[each.process].calls[each.call];
     if (!call.is_whole || (!each.is_binding && each.cause.at <= call.begin)) continue;
-    bonds.push_back({++object, each.cause, std::nullopt});
+    sync_points.push_back({++object, each.cause, std::nullopt});
     acquire(each.process, call);
   }
   const auto add_meeting = [&](auto begin, auto end) {
@@ -329,18 +331,18 @@ std::vector<Bond> Graph::list_bonds(const std::vector<Dependency>& messages,
     for (auto each = begin; each != end; ++each) {
       const ProcessId process = each->entry.process;
       if (each->is_root || !is_from_root(each->which))
-        bonds.push_back(
+        sync_points.push_back(
             {object, {process, each->entry.thread, fits_[process](each->entry.at)}, std::nullopt});
       if (each->call != none && (each->is_root || !is_to_root(each->which)))
-        acquire(process, trails_[process].calls[each->call]);
+        acquire(process, events_by_process_[process].calls[each->call]);
     }
   };
   for_each_group(
       attendances, [](const Attendance& each) { return each.meeting(); }, add_meeting);
-  return bonds;
+  return sync_points;
 }
 
-void Graph::find_holds(std::vector<Dependency> dependencies) {
+void Graph::find_wait_states(std::vector<Dependency> dependencies) {
   sort_by(dependencies, [](const Dependency& each) {
     return std::tie(each.process, each.call, each.cause.at, each.kind, each.cause.process,
                     each.in_step_at);
@@ -350,9 +352,9 @@ void Graph::find_holds(std::vector<Dependency> dependencies) {
   for_each_group(
       dependencies, [](const Dependency& each) { return std::pair(each.process, each.call); },
       [&](auto begin, auto end) {
-        const Trail& trail = trails_[begin->process];
-        const Trail::Call& call = trail.calls[begin->call];
-        if (strand != std::pair(begin->process, call.thread)) meetings = Meetings(trail.begin);
+        const SyncEvents& events = events_by_process_[begin->process];
+        const SyncEvents::Call& call = events.calls[begin->call];
+        if (strand != std::pair(begin->process, call.thread)) meetings = Meetings(events.begin);
         strand = {begin->process, call.thread};
 
         const Dependency* last = nullptr;
@@ -367,14 +369,14 @@ void Graph::find_holds(std::vector<Dependency> dependencies) {
         }
         if (last != nullptr) {
           const auto [own, theirs] = meetings.latest_before(*last);
-          holds_[last->process].push_back({call.thread, call.path, last->kind, call.begin,
-                                           last->cause, std::min(own, call.begin),
-                                           std::min(theirs, last->cause.at)});
+          wait_states_[last->process].push_back({call.thread, call.path, last->kind, call.begin,
+                                                 last->cause, std::min(own, call.begin),
+                                                 std::min(theirs, last->cause.at)});
         }
         for (auto each = begin; each != end; ++each) meetings.note(*each, call.end);
       });
-  for (std::vector<Hold>& holds : holds_)
-    sort_by(holds, [](const Hold& hold) { return hold.thread; });
+  for (std::vector<WaitState>& states : wait_states_)
+    sort_by(states, [](const WaitState& wait) { return wait.thread; });
 }
 
 }  // namespace quern::analysis::waits

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The trails of one member's processes, joined to everyone else's: messages are matched,
+// The events of one member's processes, joined to everyone else's: messages are matched,
 // collectives gathered, and all times put on one clock.
 #pragma once
 
@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "analysis/waits/clocks.hpp"
-#include "analysis/waits/roster.hpp"
-#include "analysis/waits/team.hpp"
-#include "analysis/waits/trail.hpp"
+#include "analysis/waits/process_group.hpp"
+#include "analysis/waits/process_list.hpp"
+#include "analysis/waits/sync_events.hpp"
 #include "analysis/waits/waits.hpp"
 #include "model/run.hpp"
 
@@ -35,7 +35,7 @@ struct Dependency {
 };
 
 /// A call that did wait, and for what in the end.
-struct Hold {
+struct WaitState {
   std::uint32_t thread;
   PathId path;
   WaitKind kind;
@@ -50,7 +50,7 @@ struct Hold {
 };
 
 /// A thread's part in a message or a collective, whether or not anybody waited: see replay.hpp.
-struct Bond {
+struct SyncPoint {
   std::uint64_t object;
   Point end;
   std::optional<Time> begin;  ///< of an acquire; a release takes no time
@@ -58,22 +58,26 @@ struct Bond {
 
 class Graph {
  public:
-  /// All members make theirs together. The summary needs Detail::nodes. Only a team of one can ask
-  /// for `bonds`.
-  Graph(const model::Run& run, const Summary& summary, Team& team,
-        std::vector<Bond>* bonds = nullptr);
+  /// All members make theirs together. The summary needs Detail::nodes. Only a group of one can ask
+  /// for `sync_points`.
+  Graph(const model::Run& run, const Summary& summary, ProcessGroup& group,
+        std::vector<SyncPoint>* sync_points = nullptr);
 
   [[nodiscard]] const Summary& summary() const { return summary_; }
-  [[nodiscard]] const Roster& roster() const { return roster_; }
-  [[nodiscard]] Team& team() const { return team_; }
+  [[nodiscard]] const ProcessList& processes() const { return processes_; }
+  [[nodiscard]] ProcessGroup& group() const { return group_; }
   [[nodiscard]] std::size_t owner_of(ProcessId process) const {
-    return process * team_.size() / roster_.size();
+    return process * group_.size() / processes_.size();
   }
   [[nodiscard]] const std::vector<ProcessId>& own_processes() const { return own_; }
 
-  /// These are for own processes. Holds are by thread, and then in order.
-  [[nodiscard]] const Trail& trail(ProcessId process) const { return trails_[process]; }
-  [[nodiscard]] const std::vector<Hold>& holds(ProcessId process) const { return holds_[process]; }
+  /// These are for own processes. Wait states are by thread, and then in order.
+  [[nodiscard]] const SyncEvents& events(ProcessId process) const {
+    return events_by_process_[process];
+  }
+  [[nodiscard]] const std::vector<WaitState>& wait_states(ProcessId process) const {
+    return wait_states_[process];
+  }
   [[nodiscard]] model::Process read(ProcessId process) const;
 
   [[nodiscard]] const std::vector<ClockFit>& fits() const { return fits_; }
@@ -88,18 +92,18 @@ class Graph {
   std::vector<Attendance> gather_collectives(std::vector<Precedence>& precedences) const;
   void align(std::vector<Precedence> precedences);
   std::vector<Dependency> resolve_collectives(std::vector<Attendance> attendances) const;
-  void find_holds(std::vector<Dependency> dependencies);
-  [[nodiscard]] std::vector<Bond> list_bonds(const std::vector<Dependency>& messages,
-                                             const std::vector<Attendance>& attendances) const;
+  void find_wait_states(std::vector<Dependency> dependencies);
+  [[nodiscard]] std::vector<SyncPoint> list_sync_points(
+      const std::vector<Dependency>& messages, const std::vector<Attendance>& attendances) const;
 
   const model::Run& run_;
   const Summary& summary_;
-  Team& team_;
-  Roster roster_;
+  ProcessGroup& group_;
+  ProcessList processes_;
   model::Nanoseconds origin_;
   std::vector<ProcessId> own_;
-  std::vector<Trail> trails_;  ///< by process
-  std::vector<std::vector<Hold>> holds_;
+  std::vector<SyncEvents> events_by_process_;  ///< by process
+  std::vector<std::vector<WaitState>> wait_states_;
   std::vector<ClockFit> fits_;
   MessageCounts counts_;
 };

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "analysis/waits/trail.hpp"
+#include "analysis/waits/sync_events.hpp"
 
 namespace quern::analysis::waits {
 

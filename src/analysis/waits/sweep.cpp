@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/breakdown.hpp"
+#include "analysis/totals/breakdown.hpp"
 #include "analysis/waits/sorting.hpp"
 #include "model/trace_reader.hpp"
 
@@ -29,12 +29,12 @@ class Sweep : public model::TraceVisitor {
       mark(stretch.thread, stretch.from, stretch.until, Mark::open, Mark::close, stretch.account);
       accounts_.resize(std::max<std::size_t>(accounts_.size(), stretch.account + 1));
     }
-    for (const Hold& hold : graph.holds(id))
-      mark(hold.thread, hold.begin, hold.cause.at, Mark::divert, Mark::restore,
-           place_of(hold.path, How::waiting));
-    const Trail& trail = graph.trail(id);
-    for (const Trail::GpuWait& wait : trail.gpu_waits) {
-      follow_queue(trail, wait, [&](const Trail::Work& work, Time from, Time until) {
+    for (const WaitState& wait : graph.wait_states(id))
+      mark(wait.thread, wait.begin, wait.cause.at, Mark::divert, Mark::restore,
+           place_of(wait.path, How::waiting));
+    const SyncEvents& events = graph.events(id);
+    for (const SyncEvents::GpuWait& wait : events.gpu_waits) {
+      follow_queue(events, wait, [&](const SyncEvents::Work& work, Time from, Time until) {
         mark(wait.thread, std::max(from, wait.begin), until, Mark::divert, Mark::restore,
              place_of(work.path, How::on_gpu));
         return from > wait.begin;

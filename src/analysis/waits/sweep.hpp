@@ -33,12 +33,13 @@ std::vector<Spent> sweep(const Graph& graph, ProcessId process,
 /// Goes back from a piece of work through those that it was queued behind, while `visit(work, from,
 /// until)` returns true. Returns the last one visited.
 template <typename Visit>
-const Trail::Work& follow_queue(const Trail& trail, const Trail::GpuWait& wait, Visit visit) {
+const SyncEvents::Work& follow_queue(const SyncEvents& events, const SyncEvents::GpuWait& wait,
+                                     Visit visit) {
   Time until = wait.until;
-  for (const Trail::Work* work = &trail.works[wait.work];;
-       work = &trail.works[work->queued_behind]) {
+  for (const SyncEvents::Work* work = &events.works[wait.work];;
+       work = &events.works[work->queued_behind]) {
     const Time from = std::min(
-        work->queued_behind != none ? trail.works[work->queued_behind].end : work->launched_at,
+        work->queued_behind != none ? events.works[work->queued_behind].end : work->launched_at,
         until);
     if (!visit(*work, from, until) || work->queued_behind == none) return *work;
     until = from;

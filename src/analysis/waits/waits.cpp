@@ -47,10 +47,10 @@ Site site_of(const Summary& summary, std::int32_t rank, PathId path) {
 
 // Adds up the parts of each rank's executions, on the first member.
 std::vector<Row> gather_rows(const Graph& graph, const std::vector<Part>& parts) {
-  Mail<Part> mail(graph.team());
-  for (const Part& part : parts) mail.post(0, part);
+  AllToAll<Part> exchange(graph.group());
+  for (const Part& part : parts) exchange.send(0, part);
   std::map<std::tuple<std::int32_t, PathId, std::uint8_t>, std::pair<Time, Time>> sums;
-  for (const Part& part : mail.deliver()) {
+  for (const Part& part : exchange.receive()) {
     auto& [first, second] =
         sums[{graph.summary().processes[part.process].rank.value_or(0), part.path, part.variant}];
     first += part.first;
@@ -71,7 +71,8 @@ std::vector<Part> parts_of_waits(const Graph& graph) {
   std::vector<Part> parts;
   for (const ProcessId process : graph.own_processes()) {
     std::map<std::pair<PathId, WaitKind>, Time> sums;
-    for (const Hold& hold : graph.holds(process)) sums[{hold.path, hold.kind}] += hold.length();
+    for (const WaitState& wait : graph.wait_states(process))
+      sums[{wait.path, wait.kind}] += wait.length();
     for (const auto& [key, time] : sums)
       parts.push_back({process, key.first, static_cast<std::uint8_t>(key.second), time, 0});
   }
@@ -80,7 +81,7 @@ std::vector<Part> parts_of_waits(const Graph& graph) {
 
 std::vector<Waits::Clock> clocks_of(const Graph& graph) {
   std::map<std::string_view, Waits::Clock> by_host;
-  for (ProcessId process = 0; process < graph.roster().size(); ++process) {
+  for (ProcessId process = 0; process < graph.processes().size(); ++process) {
     const std::string_view host = graph.summary().processes[process].host;
     const ClockFit& fit = graph.fits()[process];
     const Seconds shift = seconds(fit(graph.start_of(process)) - graph.start_of(process));
@@ -98,8 +99,8 @@ std::vector<Waits::Clock> clocks_of(const Graph& graph) {
 
 }  // namespace
 
-Waits analyse_waits(const model::Run& run, const Summary& summary, Team& team) {
-  const Graph graph(run, summary, team);
+Waits analyse_waits(const model::Run& run, const Summary& summary, ProcessGroup& group) {
+  const Graph graph(run, summary, group);
   Waits result;
   for (Row& row : gather_rows(graph, parts_of_waits(graph)))
     result.waits.push_back({std::move(row.site), static_cast<WaitKind>(row.variant), row.first});
@@ -123,12 +124,12 @@ Waits analyse_waits(const model::Run& run, const Summary& summary, Team& team) {
 
   result.clocks = clocks_of(graph);
   const MessageCounts& own = graph.own_counts();
-  result.messages = {sum_over(team, own.matched), sum_over(team, own.unmatched),
-                     sum_over(team, own.out_of_order)};
+  result.messages = {sum_over(group, own.matched), sum_over(group, own.unmatched),
+                     sum_over(group, own.out_of_order)};
   std::uint64_t damaged = 0;
   for (const ProcessId process : graph.own_processes())
-    damaged += graph.trail(process).damage ? 1U : 0U;
-  result.damaged_traces = sum_over(team, damaged);
+    damaged += graph.events(process).damage ? 1U : 0U;
+  result.damaged_traces = sum_over(group, damaged);
   return result;
 }
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "analysis/summary.hpp"
-#include "analysis/waits/team.hpp"
+#include "analysis/waits/process_group.hpp"
 #include "model/run.hpp"
 
 namespace quern::analysis {
@@ -65,15 +65,15 @@ struct Waits {
   std::vector<Cause> causes;
   std::vector<Step> critical_path;
   Seconds critical_length{};
-  std::vector<Leg> legs;  ///< in no order, and all of them only for a team of one
+  std::vector<Leg> legs;  ///< in no order, and all of them only for a group of one
   std::vector<Clock> clocks;
   MessageCounts messages;
   std::uint64_t damaged_traces = 0;
 };
 
-/// All members of the team call this together, and the first gets the result. It does not depend on
-/// their number. The summary is of the whole run, with Detail::nodes.
-Waits analyse_waits(const model::Run& run, const Summary& summary, Team& team);
+/// All members of the group call this together, and the first gets the result. It does not depend
+/// on their number. The summary is of the whole run, with Detail::nodes.
+Waits analyse_waits(const model::Run& run, const Summary& summary, ProcessGroup& group);
 
 void keep_sites(Waits& waits, const std::function<bool(const Site&)>& keep);
 

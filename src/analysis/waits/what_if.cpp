@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/breakdown.hpp"
+#include "analysis/totals/breakdown.hpp"
 #include "analysis/waits/graph.hpp"
 #include "analysis/waits/replay.hpp"
 #include "analysis/waits/sorting.hpp"
@@ -35,7 +35,7 @@ struct Pace {
 // A faster kernel takes no less time to launch on a GPU, and a faster region's messages travel no
 // faster.
 std::vector<Pace> paces_of(const model::Process& process, const Process& entry,
-                           const Summary& summary, const std::vector<Supposition>& suppositions) {
+                           const Summary& summary, const std::vector<Speedup>& speedups) {
   std::vector<Pace> paces;
   for (const model::Node& node : process.nodes) {
     const auto index = static_cast<model::NodeIndex>(paces.size());
@@ -43,7 +43,7 @@ std::vector<Pace> paces_of(const model::Process& process, const Process& entry,
     if (node.kind == Kind::mpi_call || node.kind == Kind::device_call) pace.of_host = 1;
     const PathId path = path_id_of(entry, index);
     const bool has_own_path = node.parent && path != 0 && path != path_id_of(entry, *node.parent);
-    for (const Supposition& each : suppositions) {
+    for (const Speedup& each : speedups) {
       if (!has_own_path || !is_named(summary.tree[path - 1], each.name)) continue;
       pace.of_device *= 1 - each.part;
       if (!node.traced) pace.of_host *= 1 - each.part;
@@ -57,12 +57,12 @@ std::vector<Pace> paces_of(const model::Process& process, const Process& entry,
 class Script : public model::TraceVisitor {
  public:
   Script(const Graph& graph, ProcessId id, const model::Process& process,
-         const std::vector<Supposition>& suppositions, Replay& replay)
+         const std::vector<Speedup>& speedups, Replay& replay)
       : process_(process),
         fit_(graph.fits()[id]),
         start_(graph.start_of(id)),
         thread_numbers_(thread_numbers(process)),
-        paces_(paces_of(process, graph.summary().processes[id], graph.summary(), suppositions)),
+        paces_(paces_of(process, graph.summary().processes[id], graph.summary(), speedups)),
         replay_(replay),
         streams_(replay) {}
 
@@ -141,41 +141,44 @@ class Script : public model::TraceVisitor {
 };
 
 // A job lasts from the start of its first rank to the end of its last.
-WhatIf::Answer answer(const Graph& graph, const std::vector<Bond>& bonds,
-                      std::vector<Supposition> suppositions) {
+WhatIf::Answer answer(const Graph& graph, const std::vector<SyncPoint>& sync_points,
+                      std::vector<Speedup> speedups) {
   Replay replay;
   std::map<std::pair<JobId, std::uint64_t>, Replay::Object> objects;
   std::vector<std::pair<ProcessId, std::size_t>> ends;
   Time own_time = 0;
   for (const ProcessId id : graph.own_processes()) {
     const model::Process process = graph.read(id);
-    if (!process.trace || graph.trail(id).begin == graph.trail(id).end) continue;
-    Script script(graph, id, process, suppositions, replay);
+    if (!process.trace || graph.events(id).begin == graph.events(id).end) continue;
+    Script script(graph, id, process, speedups, replay);
     model::read_trace(process, script);
     own_time += script.finish();
-    ends.emplace_back(id, replay.ask(script.strand_of(0), graph.trail(id).end));
+    ends.emplace_back(id, replay.ask(script.strand_of(0), graph.events(id).end));
 
-    auto bond = std::partition_point(bonds.begin(), bonds.end(),
-                                     [id](const Bond& each) { return each.end.process < id; });
-    for (; bond != bonds.end() && bond->end.process == id; ++bond) {
-      const auto [entry, is_new] = objects.try_emplace({graph.roster().job_of(id), bond->object});
+    auto sync_point =
+        std::partition_point(sync_points.begin(), sync_points.end(),
+                             [id](const SyncPoint& each) { return each.end.process < id; });
+    for (; sync_point != sync_points.end() && sync_point->end.process == id; ++sync_point) {
+      const auto [entry, is_new] =
+          objects.try_emplace({graph.processes().job_of(id), sync_point->object});
       if (is_new) entry->second = replay.add_object();
-      const Replay::Strand strand = script.strand_of(bond->end.thread);
-      bond->begin ? replay.acquire(strand, *bond->begin, bond->end.at, entry->second)
-                  : replay.release(strand, bond->end.at, entry->second);
+      const Replay::Strand strand = script.strand_of(sync_point->end.thread);
+      sync_point->begin
+          ? replay.acquire(strand, *sync_point->begin, sync_point->end.at, entry->second)
+          : replay.release(strand, sync_point->end.at, entry->second);
     }
   }
   const std::vector<Time> moments = replay.play();
   std::map<JobId, std::pair<Time, Time>> spans;
   for (const auto& [id, number] : ends) {
     auto& [begin, end] =
-        spans.try_emplace(graph.roster().job_of(id), INT64_MAX, INT64_MIN).first->second;
-    begin = std::min(begin, graph.trail(id).begin);
+        spans.try_emplace(graph.processes().job_of(id), INT64_MAX, INT64_MIN).first->second;
+    begin = std::min(begin, graph.events(id).begin);
     end = std::max(end, moments[number]);
   }
   Seconds length{};
   for (const auto& [job, span] : spans) length += model::Nanoseconds(span.second - span.first);
-  return {std::move(suppositions), model::Nanoseconds(own_time), length};
+  return {std::move(speedups), model::Nanoseconds(own_time), length};
 }
 
 void warn_about_blind_spots(const Graph& graph, std::vector<Warning>& warnings) {
@@ -206,13 +209,13 @@ void warn_about_blind_spots(const Graph& graph, std::vector<Warning>& warnings) 
 }  // namespace
 
 WhatIf suppose(const model::Run& run, const Summary& summary,
-               const std::vector<Supposition>& suppositions) {
+               const std::vector<Speedup>& speedups) {
   if (!summary.has_trace()) {
     throw model::Error(fmt::format(
         "{} has no trace, which --what-if needs. Record one with: quern run --trace -- ./app",
         run.path.string()));
   }
-  for (const Supposition& each : suppositions) {
+  for (const Speedup& each : speedups) {
     if (std::none_of(summary.tree.begin(), summary.tree.end(),
                      [&](const Path& path) { return is_named(path, each.name); }))
       throw model::Error(
@@ -220,15 +223,14 @@ WhatIf suppose(const model::Run& run, const Summary& summary,
                       "quern report --tree shows them.",
                       run.path.string(), each.name));
   }
-  Team alone;
-  std::vector<Bond> bonds;
-  const Graph graph(run, summary, alone, &bonds);
-  sort_by(bonds, [](const Bond& bond) { return bond.end.process; });
+  ProcessGroup alone;
+  std::vector<SyncPoint> sync_points;
+  const Graph graph(run, summary, alone, &sync_points);
+  sort_by(sync_points, [](const SyncPoint& sync_point) { return sync_point.end.process; });
   WhatIf result;
-  result.took = answer(graph, bonds, {}).would_take;
-  for (const Supposition& each : suppositions)
-    result.answers.push_back(answer(graph, bonds, {each}));
-  if (suppositions.size() > 1) result.answers.push_back(answer(graph, bonds, suppositions));
+  result.took = answer(graph, sync_points, {}).would_take;
+  for (const Speedup& each : speedups) result.answers.push_back(answer(graph, sync_points, {each}));
+  if (speedups.size() > 1) result.answers.push_back(answer(graph, sync_points, speedups));
   warn_about_blind_spots(graph, result.warnings);
   return result;
 }

@@ -10,20 +10,20 @@
 
 namespace quern::analysis {
 
-struct Supposition {
+struct Speedup {
   std::string name;  ///< the label or name of a kernel, a region, a copy or an MPI call
   double part = 0;   ///< of its time that is saved
 };
 
 struct WhatIf {
   struct Answer {
-    std::vector<Supposition> suppositions;
+    std::vector<Speedup> speedups;
     Seconds own_time{};  ///< of the calls in question, over all threads and streams
     Seconds would_take{};
   };
 
   Seconds took{};               ///< without MPI's start and end, and summed over executions
-  std::vector<Answer> answers;  ///< for each supposition, and then for all together if several
+  std::vector<Answer> answers;  ///< for each speedup, and then for all together if several
   std::vector<Warning> warnings;
 
   [[nodiscard]] double gain_of(const Answer& answer) const {
@@ -33,7 +33,6 @@ struct WhatIf {
 
 /// The summary is of the whole run, with Detail::nodes. Throws model::Error if the run has no trace
 /// or no such call.
-WhatIf suppose(const model::Run& run, const Summary& summary,
-               const std::vector<Supposition>& suppositions);
+WhatIf suppose(const model::Run& run, const Summary& summary, const std::vector<Speedup>& speedups);
 
 }  // namespace quern::analysis

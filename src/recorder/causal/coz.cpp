@@ -2,7 +2,7 @@
 // The functions that Coz's header looks for. Under Coz itself, they are left to it.
 #include <dlfcn.h>
 
-#include "recorder/causal/actor.hpp"
+#include "recorder/causal/thread_delays.hpp"
 #include "recorder/entry.hpp"
 #include "recorder/threads/watch.hpp"
 
@@ -25,7 +25,7 @@ QUERN_EXPORT void* _coz_get_counter(int type, const char* name) {
   if (auto* own = cozs_own<void*(int, const char*)>(__func__)) return own(type, name);
   format::Progress* point = nullptr;
   if (type < 1 || type > static_cast<int>(format::PointKind::end)) return nullptr;
-  record([&](Recording& recording, Lane& /*lane*/) {
+  record([&](Recording& recording, ThreadState& /*thread*/) {
     recording.points().is_any_lent = true;
     point = recording.points().find_or_add(static_cast<format::PointKind>(type), text_of(name));
   });
@@ -36,7 +36,7 @@ QUERN_EXPORT void _coz_add_delays() {
   static auto* const own = cozs_own<void()>(__func__);
   if (own != nullptr) return own();
   if (Recording* recording = is_inside_recorder() ? nullptr : running_recording())
-    Actor::act(*recording, [](Actor& actor) { actor.catch_up(); });
+    ThreadDelays::with_own(*recording, [](ThreadDelays& delays) { delays.catch_up(); });
 }
 
 QUERN_EXPORT void _coz_pre_block() {

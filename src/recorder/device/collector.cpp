@@ -21,22 +21,22 @@ constexpr std::size_t most_delivered = 1 << 20;  // only if this thread has stal
 Collector::Collector(Recording& recording, const Module& module)
     : recording_(recording),
       module_(module),
-      ledger_(recording.profile(), module, recording.now()) {}
+      aggregator_(recording.profile(), module, recording.now()) {}
 
 int Collector::start() {
   const auto body = [](void* self) { static_cast<Collector*>(self)->collect_until_stopped(); };
   return start_own_thread(thread_, "quern-device", body, this);
 }
 
-void Collector::watch(Journal& journal) {
+void Collector::watch(HostLog& host_log) {
   const std::lock_guard lock(mutex_);
-  journals_.push_back(&journal);
+  host_logs_.push_back(&host_log);
 }
 
 void Collector::deliver(const Activity* activities, std::size_t count) {
   const std::lock_guard lock(mutex_);
   if (delivered_.size() >= most_delivered)
-    return recording_.profile().count(format::Oddity::device_record_dropped, {}, count);
+    return recording_.profile().count(format::Anomaly::device_record_dropped, {}, count);
   delivered_.insert(delivered_.end(), activities, activities + count);
 }
 
@@ -44,18 +44,18 @@ void Collector::deliver(const Activity* activities, std::size_t count) {
 bool Collector::collect(bool is_last) {
   const NoFork no_fork;
   bool is_quiet = false;
-  record([&](Recording& /*recording*/, Lane& lane) {
+  record([&](Recording& /*recording*/, ThreadState& thread) {
     const Ticks began = recording_.now();
     is_quiet = module_.flush(is_last);
     std::unique_lock lock(mutex_);
     taken_.clear();
     taken_.swap(delivered_);
-    const std::vector<Journal*> journals = journals_;
+    const std::vector<HostLog*> host_logs = host_logs_;
     const bool is_ending = waiting_ > 0 || is_last;
     lock.unlock();
-    for (Journal* journal : journals) ledger_.read(*journal);
-    ledger_.add(taken_, lane);
-    if (is_quiet && (is_ending || taken_.empty())) ledger_.idle_until(began, lane.tree);
+    for (HostLog* host_log : host_logs) aggregator_.read(*host_log);
+    aggregator_.add(taken_, thread);
+    if (is_quiet && (is_ending || taken_.empty())) aggregator_.idle_until(began, thread.tree);
   });
   return is_quiet;
 }

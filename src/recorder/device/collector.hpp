@@ -12,7 +12,7 @@
 #include <mutex>
 #include <vector>
 
-#include "recorder/device/ledger.hpp"
+#include "recorder/device/aggregator.hpp"
 #include "recorder/device/module.hpp"
 #include "recorder/recording.hpp"
 
@@ -26,8 +26,8 @@ class Collector {
   /// Returns an errno or zero.
   [[nodiscard]] int start();
 
-  /// The journal must live for ever.
-  void watch(Journal& journal);
+  /// The host log must live for ever.
+  void watch(HostLog& host_log);
   void deliver(const Activity* activities, std::size_t count);
 
   /// Waits up to a second for the work that is under way to reach the profile. Returns whether it
@@ -43,13 +43,13 @@ class Collector {
 
   Recording& recording_;
   const Module& module_;
-  Ledger ledger_;
+  Aggregator aggregator_;
   pthread_t thread_{};
   std::vector<Activity> taken_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::vector<Journal*> journals_;
+  std::vector<HostLog*> host_logs_;
   std::vector<Activity> delivered_;
   std::uint64_t requests_ = 0;  ///< to catch up
   std::uint64_t answered_ = 0;

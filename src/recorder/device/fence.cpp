@@ -103,8 +103,8 @@ Ticks fence(format::Backend backend, Recording& recording) {
       &waiter.recording() == &recording && can_fence() ? current_device(backend) : std::nullopt;
   if (!device) return recording.now();
   if (const std::optional<Ticks> finished_at = waiter.wait_for(*device)) return *finished_at;
-  recording.profile().declare_fact(format::fact::fences_stopped,
-                                   std::to_string(recording.settings().fence_limit.count()));
+  recording.profile().declare(format::key::fences_stopped,
+                              std::to_string(recording.settings().fence_limit.count()));
   return recording.now();
 }
 

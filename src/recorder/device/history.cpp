@@ -14,10 +14,10 @@ constexpr std::size_t most_recent_launches = 1 << 16;
 void History::account_for(Ticks from, Ticks to, TimeByNode& times) const {
   auto next =
       std::partition_point(entries_.begin(), entries_.end(),
-                           [from](const Journal::Entry& entry) { return entry.at <= from; });
+                           [from](const HostLog::Entry& entry) { return entry.at <= from; });
   if (next != entries_.begin()) --next;
   while (next != entries_.end() && next->at < to) {
-    const Journal::Entry& entry = *next++;
+    const HostLog::Entry& entry = *next++;
     const Ticks begin = std::max(from, entry.at);
     const Ticks end = next != entries_.end() ? std::min(to, next->at) : to;
     if (end > begin) times[entry.node.offset] += end - begin;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// What the collector remembers of the journals, until the device's work has caught up with them.
+// What the collector remembers of the host logs, until the device's work has caught up with them.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "recorder/device/journal.hpp"
+#include "recorder/device/host_log.hpp"
 
 namespace quern::recorder::device {
 
@@ -18,7 +18,7 @@ using TimeByNode = std::unordered_map<std::uint32_t, Ticks>;
 /// One thread's recent past.
 class History {
  public:
-  void append(const Journal::Entry& entry) { entries_.push_back(entry); }
+  void append(const HostLog::Entry& entry) { entries_.push_back(entry); }
 
   /// Adds where the thread was between two moments.
   void account_for(Ticks from, Ticks to, TimeByNode& times) const;
@@ -28,7 +28,7 @@ class History {
   void trim(Ticks needed_from);
 
  private:
-  std::deque<Journal::Entry> entries_;
+  std::deque<HostLog::Entry> entries_;
 };
 
 /// Launches whose work has not been seen yet. Some never have any, so the oldest are forgotten.

@@ -15,7 +15,7 @@
 namespace quern::recorder::device {
 
 /// Ties work on a device to the call that launched it. Zero is none.
-using Correlation = std::uint32_t;
+using Correlation = std::uint64_t;
 
 /// A kernel, copy or fill that ran on a device.
 struct Activity {
@@ -47,7 +47,7 @@ struct Core {
 /// What the core may call, from its own thread unless stated.
 struct Module {
   const char* tracer;        ///< its name and version
-  std::string_view devices;  ///< for format::fact::gpus
+  std::string_view devices;  ///< for format::key::gpus
 
   /// Delivers the work that has finished, without waiting, and returns whether that was all. The
   /// last flush delivers unfinished work too.

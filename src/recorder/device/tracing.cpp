@@ -35,34 +35,36 @@ constexpr const char* program_is_client = "the program uses CUPTI itself, which 
 
 bool is_tracing(const Recording& recording) { return tracer.running && tracer.owner == &recording; }
 
-Journal& journal_of(Lane& lane) {
-  if (!lane.journal) {
-    lane.journal = std::make_unique<Journal>();
-    tracer.collector->watch(*lane.journal);
+HostLog& host_log_of(ThreadState& thread) {
+  if (!thread.host_log) {
+    thread.host_log = std::make_unique<HostLog>();
+    tracer.collector->watch(*thread.host_log);
   }
-  return *lane.journal;
+  return *thread.host_log;
 }
 
 std::uint64_t begin_call(const char* function, Correlation correlation) {
   NodeRef call = try_open_watched({format::Kind::device_call}, function, correlation);
   if (call) return call.offset;
-  record([&](Recording& recording, Lane& lane) {
+  record([&](Recording& recording, ThreadState& thread) {
     if (!is_tracing(recording)) return;
-    call = lane.tree.child({format::Kind::device_call}, text_of(function));
+    call = thread.tree.child({format::Kind::device_call}, text_of(function));
     const Ticks now = recording.now();
-    if (call) lane.tree.open(call, now, correlation);
-    journal_of(lane).note({now, lane.tree.current(), correlation});
+    if (call) thread.tree.open(call, now, correlation);
+    host_log_of(thread).note({now, thread.tree.current(), correlation});
   });
   return call.offset;
 }
 
 void end_call(std::uint64_t call) {
   if (call == 0 || try_close_watched(call, read_cycle_counter())) return;
-  record([call](Recording& recording, Lane& lane) { lane.tree.close(call, recording.now()); });
+  record([call](Recording& recording, ThreadState& thread) {
+    thread.tree.close(call, recording.now());
+  });
 }
 
 void count_dropped(std::uint64_t records) {
-  tracer.owner.load()->profile().count(format::Oddity::device_record_dropped, {}, records);
+  tracer.owner.load()->profile().count(format::Anomaly::device_record_dropped, {}, records);
 }
 
 void deliver(const Activity* activities, std::size_t count) try {
@@ -74,7 +76,7 @@ void deliver(const Activity* activities, std::size_t count) try {
 // Registered after the device's runtime has started, so it runs before that shuts down.
 void stop_at_exit() {
   if (getpid() != tracer.pid || !tracer.running) return;
-  record([](Recording& /*recording*/, Lane& /*lane*/) { tracer.collector->stop(); });
+  record([](Recording& /*recording*/, ThreadState& /*thread*/) { tracer.collector->stop(); });
   tracer.running = false;
 }
 
@@ -109,32 +111,32 @@ std::string start(std::string_view module_file, Recording& recording) {
 
 }  // namespace
 
-bool is_traced(format::Backend backend, Recording& recording, Lane& lane) {
+bool is_traced(format::Backend backend, Recording& recording, ThreadState& thread) {
   if (backend != format::Backend::cuda || !recording.settings().trace_devices) return false;
   // Another thread's kernels are fenced until this one has the tracer running.
   if (!tracer.tried.load(std::memory_order_relaxed) && !tracer.tried.exchange(true)) {
     const std::lock_guard lock(tracer.starting_or_stopping);
     const std::string failure = start("libquern-cuda.so", recording);
-    recording.profile().declare_fact(
-        failure.empty() ? format::fact::device_tracer : format::fact::device_fallback,
+    recording.profile().declare(
+        failure.empty() ? format::key::device_tracer : format::key::device_fallback,
         failure.empty() ? tracer.module.tracer : failure);
     if (!tracer.module.devices.empty())
-      recording.profile().declare_fact(format::fact::gpus, tracer.module.devices);
+      recording.profile().declare(format::key::gpus, tracer.module.devices);
   }
   if (!is_tracing(recording)) return false;
-  journal_of(lane);
+  host_log_of(thread);
   return true;
 }
 
 void give_way_to_program() {
   if (!tracer.tried || running_recording() == nullptr) return;
-  record([](Recording& recording, Lane& /*lane*/) {
+  record([](Recording& recording, ThreadState& /*thread*/) {
     const std::lock_guard lock(tracer.starting_or_stopping);
     if (!is_tracing(recording)) return;
     tracer.running = false;
     tracer.collector->stop();
     tracer.module.detach();
-    recording.profile().declare_fact(format::fact::device_fallback, program_is_client);
+    recording.profile().declare(format::key::device_fallback, program_is_client);
   });
 }
 
@@ -146,7 +148,7 @@ void finish(Recording& recording) {
   const Ticks empty_ns =
       tracer.module.empty_kernel() * 1'000'000'000 / tracer.core.ticks_per_second;
   if (empty_ns > 0)
-    recording.profile().declare_fact(format::fact::empty_kernel_ns, std::to_string(empty_ns));
+    recording.profile().declare(format::key::empty_kernel_ns, std::to_string(empty_ns));
 }
 
 }  // namespace quern::recorder::device

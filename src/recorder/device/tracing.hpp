@@ -10,7 +10,7 @@ namespace quern::recorder::device {
 
 /// Whether this back end's work is timed on the device. The first call tries to arrange that, and
 /// leaves in the profile why it could not.
-bool is_traced(format::Backend backend, Recording& recording, Lane& lane);
+bool is_traced(format::Backend backend, Recording& recording, ThreadState& thread);
 
 /// Waits briefly for work that is under way, if there is a tracer, and then times an empty kernel.
 void finish(Recording& recording);

@@ -76,7 +76,7 @@ void declare_missed(Recording& recording) {
   const format::Header& header = recording.profile().header();
   const Ticks until_ms = (recording.now() - header.started_at) / (header.ticks_per_second / 1000);
   if (!watch.has_lost) fields.append(1, '\0').append(std::to_string(until_ms + 1));
-  recording.profile().declare_fact(format::fact::callbacks_taken, fields);
+  recording.profile().declare(format::key::callbacks_taken, fields);
 }
 
 // Returns whether the recorder gets the entry's events.
@@ -134,8 +134,9 @@ void set_and_share(void* setter, Argument argument) {
   const auto look = [](bool is_prompt) {
     const NewEvent event;
     if (watch.table == nullptr) return;
-    record(
-        [=](Recording& recording, Lane& /*lane*/) { share_changed_entries(recording, is_prompt); });
+    record([=](Recording& recording, ThreadState& /*thread*/) {
+      share_changed_entries(recording, is_prompt);
+    });
   };
   look(false);
   reinterpret_cast<void (*)(Argument)>(setter)(argument);

@@ -61,21 +61,21 @@ void declare_threads(Profile& profile, bool uses_openmp) {
   std::set<int> cpus = cpus_of_this_thread();
   if (const int threads = uses_openmp ? ask_openmp("omp_get_max_threads") : 0; threads > 0) {
     const bool is_bound = ask_openmp("omp_get_proc_bind") != 0;
-    profile.declare_fact(format::fact::openmp_threads, std::to_string(threads));
-    profile.declare_fact(format::fact::openmp_bound, is_bound ? "1" : "0");
+    profile.declare(format::key::openmp_threads, std::to_string(threads));
+    profile.declare(format::key::openmp_bound, is_bound ? "1" : "0");
     // A bound thread has only its own place left. Without /sys, OpenMP knows of no places.
     if (is_bound) cpus.merge(cpus_of_openmp_places());
   }
   if (cpus.empty()) return;
-  profile.declare_fact(format::fact::cpus, as_ranges(cpus));
-  profile.declare_fact(format::fact::host_cpus, std::to_string(sysconf(_SC_NPROCESSORS_ONLN)));
+  profile.declare(format::key::cpus, as_ranges(cpus));
+  profile.declare(format::key::host_cpus, std::to_string(sysconf(_SC_NPROCESSORS_ONLN)));
 }
 
 // The file has the time on a CPU, then the time in its queue, in nanoseconds.
 void declare_cpu_wait(Profile& profile) {
   const auto waited_ns = number_after(read_small_file("/proc/self/schedstat"), " ");
   if (const std::uint64_t waited_ms = waited_ns.value_or(0) / 1'000'000; waited_ms > 0)
-    profile.declare_fact(format::fact::cpu_wait_ms, std::to_string(waited_ms));
+    profile.declare(format::key::cpu_wait_ms, std::to_string(waited_ms));
 }
 
 void declare_build(Profile& profile) {
@@ -84,7 +84,7 @@ void declare_build(Profile& profile) {
   if (length <= 0) return;
   path.resize(static_cast<std::size_t>(length));
   if (format::has_unoptimised_kernels(File(path, O_RDONLY).descriptor()))
-    profile.declare_fact(format::fact::unoptimised, "1");
+    profile.declare(format::key::unoptimised, "1");
 }
 
 }  // namespace quern::recorder::kokkos

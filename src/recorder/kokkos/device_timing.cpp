@@ -27,9 +27,9 @@ bool can_fence(format::Backend backend, Recording& recording) {
                                       : !recording.is_any_thread_inside(is_host_kernel);
 }
 
-std::uint8_t timing_on(format::Backend backend, Recording& recording, Lane& lane) {
+std::uint8_t timing_on(format::Backend backend, Recording& recording, ThreadState& thread) {
   if (format::is_synchronous(backend)) return 0;
-  if (device::is_traced(backend, recording, lane)) return format::node_flag::traced;
+  if (device::is_traced(backend, recording, thread)) return format::node_flag::traced;
   if (!recording.settings().fence_devices || !can_fence(backend, recording)) return 0;
   fenced_backend = backend;
   return format::node_flag::fenced;
@@ -39,15 +39,15 @@ std::uint8_t timing_on(format::Backend backend, Recording& recording, Lane& lane
 
 void set_fence_function(FenceFunction fence) { fence_function = fence; }
 
-std::uint8_t timing_of_kernel(std::uint16_t detail, Recording& recording, Lane& lane) {
-  return timing_on(format::backend_of(detail), recording, lane);
+std::uint8_t timing_of_kernel(std::uint16_t detail, Recording& recording, ThreadState& thread) {
+  return timing_on(format::backend_of(detail), recording, thread);
 }
 
 std::uint8_t timing_of_copy(std::string_view from_space, std::string_view to_space,
-                            Recording& recording, Lane& lane) {
+                            Recording& recording, ThreadState& thread) {
   return timing_on(
       format::backend_of_space(format::is_device_space(from_space) ? from_space : to_space),
-      recording, lane);
+      recording, thread);
 }
 
 Ticks fence_devices(Recording& recording) {

@@ -15,9 +15,9 @@ void set_fence_function(FenceFunction fence);
 
 // For work that this thread starts now, these give node_flag::traced, node_flag::fenced, or zero
 // if the host's clock is to time it as it is.
-std::uint8_t timing_of_kernel(std::uint16_t detail, Recording& recording, Lane& lane);
+std::uint8_t timing_of_kernel(std::uint16_t detail, Recording& recording, ThreadState& thread);
 std::uint8_t timing_of_copy(std::string_view from_space, std::string_view to_space,
-                            Recording& recording, Lane& lane);
+                            Recording& recording, ThreadState& thread);
 
 /// For work that is timed by fences. Returns when the device had finished it. Call it inside
 /// `record()`, which hides the fence's own events.

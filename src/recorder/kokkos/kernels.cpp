@@ -32,17 +32,17 @@ Step watched_step(Kind kind, std::uint16_t detail) {
   *id = try_open_watched(watched_step(kind, detail), label).offset;
   if (*id != 0) return;
   *id = unrecorded_id;
-  record([&](Recording& recording, Lane& lane) {
+  record([&](Recording& recording, ThreadState& thread) {
     const Step step{
         kind, detail,
-        kind != Kind::fence ? timing_of_kernel(detail, recording, lane) : std::uint8_t{0}};
+        kind != Kind::fence ? timing_of_kernel(detail, recording, thread) : std::uint8_t{0}};
     const bool fenced = step.flags == format::node_flag::fenced;
-    if (const NodeRef node = lane.tree.child(step, text_of(label))) {
+    if (const NodeRef node = thread.tree.child(step, text_of(label))) {
       if (fenced) fence_devices(recording);  // earlier work is not this kernel's
       *id = node.offset | (fenced ? fenced_bit : 0);
-      if (lane.meter && kind != Kind::fence && step.flags == 0)
-        lane.meter->begin(node, format::backend_of(detail) != format::Backend::serial);
-      lane.tree.open(node, recording.now());
+      if (thread.meter && kind != Kind::fence && step.flags == 0)
+        thread.meter->begin(node, format::backend_of(detail) != format::Backend::serial);
+      thread.tree.open(node, recording.now());
     }
   });
 }
@@ -52,32 +52,32 @@ Step watched_step(Kind kind, std::uint16_t detail) {
   if (id == unrecorded_id) return;
   if (CallTree* tree = direct_tree(); tree != nullptr && tree->try_close_notable(id, now)) return;
   if (try_close_watched(id, now)) return;
-  record([=](Recording& recording, Lane& lane) {
+  record([=](Recording& recording, ThreadState& thread) {
     const Ticks end = (id & fenced_bit) != 0 ? fence_devices(recording)
                       : now != 0             ? now
                                              : recording.now();
-    lane.tree.close(id & ~fenced_bit, end);
-    if (lane.meter) lane.meter->end();
+    thread.tree.close(id & ~fenced_bit, end);
+    if (thread.meter) thread.meter->end();
   });
 }
 
 [[gnu::noinline]] void begin_watched(const char* label, std::uint16_t detail, std::uint64_t* id,
                                      Kind kind) noexcept {
-  Lane* lane = watched_lane();
-  if (QUERN_UNLIKELY(lane == nullptr || label == nullptr ||
-                     !lane->tree.try_open_short(watched_step(kind, detail), label))) {
+  ThreadState* thread = watched_state();
+  if (QUERN_UNLIKELY(thread == nullptr || label == nullptr ||
+                     !thread->tree.try_open_short(watched_step(kind, detail), label))) {
     return begin_generally(label, detail, id, kind);
   }
-  *id = lane->tree.current().offset;
-  tell_of_begin(*lane);
+  *id = thread->tree.current().offset;
+  tell_of_begin(*thread);
 }
 
 [[gnu::noinline]] void end_watched(std::uint64_t id) noexcept {
-  Lane* lane = watched_lane();
-  if (QUERN_UNLIKELY(lane == nullptr)) return end_generally(id, 0);
+  ThreadState* thread = watched_state();
+  if (QUERN_UNLIKELY(thread == nullptr)) return end_generally(id, 0);
   const Ticks now = read_cycle_counter();
-  if (QUERN_UNLIKELY(!lane->tree.try_close(id, now))) return end_generally(id, now);
-  tell_of_end(*lane, {static_cast<std::uint32_t>(id)}, now);
+  if (QUERN_UNLIKELY(!thread->tree.try_close(id, now))) return end_generally(id, now);
+  tell_of_end(*thread, {static_cast<std::uint32_t>(id)}, now);
 }
 
 // A fenced or traced kernel's node has another key, so it is never found here.
@@ -101,10 +101,10 @@ Step watched_step(Kind kind, std::uint16_t detail) {
 }  // namespace
 
 void end_innermost(Kind kind) {
-  const Lane* lane = this_threads_lane();
+  const ThreadState* thread = own_thread_state();
   const format::Node* call =
-      lane != nullptr && !is_inside_recorder()
-          ? lane->tree.innermost([kind](const format::Node& node) { return node.kind == kind; })
+      thread != nullptr && !is_inside_recorder()
+          ? thread->tree.innermost([kind](const format::Node& node) { return node.kind == kind; })
           : nullptr;
   if (call == nullptr) return;
   const bool fenced = (call->flags & format::node_flag::fenced) != 0;

@@ -15,11 +15,11 @@ namespace quern::recorder::kokkos {
 
 QUERN_EXPORT void kokkosp_init_library(int /*load_order*/, std::uint64_t /*interface_version*/,
                                        std::uint32_t /*device_count*/, void* /*devices*/) {
-  record([](Recording& recording, Lane& /*lane*/) {
+  record([](Recording& recording, ThreadState& /*thread*/) {
     recording.note_initialised();
     mpi::declare_unseen_mpi(recording);
     if (const char* tool = displaced_tool()) {
-      recording.profile().declare_fact(format::fact::displaced_tool, tool);
+      recording.profile().declare(format::key::displaced_tool, tool);
     }
   });
 }
@@ -31,7 +31,7 @@ QUERN_EXPORT void kokkosp_request_tool_settings(std::uint32_t /*count*/, ToolSet
 QUERN_EXPORT void kokkosp_provide_tool_programming_interface(std::uint32_t /*count*/,
                                                              ToolProgrammingInterface interface) {
   set_fence_function(interface.fence);
-  record([&](Recording& /*recording*/, Lane& /*lane*/) {
+  record([&](Recording& /*recording*/, ThreadState& /*thread*/) {
     watch_callbacks(loader::address_of(interface.fence));
   });
 }
@@ -39,29 +39,29 @@ QUERN_EXPORT void kokkosp_provide_tool_programming_interface(std::uint32_t /*cou
 QUERN_EXPORT void kokkosp_declare_metadata(const char* key_text, const char* value_text) {
   const std::string_view key = text_of(key_text);
   const std::string_view value = text_of(value_text);
-  record([&](Recording& recording, Lane& lane) {
-    recording.profile().declare_fact(key, value);
-    if (key != format::fact::default_device) return;
+  record([&](Recording& recording, ThreadState& thread) {
+    recording.profile().declare(key, value);
+    if (key != format::key::default_device) return;
     // Older releases give the mangled name of the type.
     declare_threads(recording.profile(), value == "OpenMP" || value == "N6Kokkos6OpenMPE");
     // One rank speaks for all, which would otherwise read one file at once.
     if (recording.profile().header().rank <= 0) declare_build(recording.profile());
     // Starting a tracer takes a while, which should not be charged to the first kernel's region.
     if (value == "Cuda" || value == "N6Kokkos4CudaE") {
-      device::is_traced(format::Backend::cuda, recording, lane);
+      device::is_traced(format::Backend::cuda, recording, thread);
     }
   });
 }
 
 QUERN_EXPORT void kokkosp_print_help(char* /*program*/) {
-  record([](Recording& /*recording*/, Lane& /*lane*/) {
+  record([](Recording& /*recording*/, ThreadState& /*thread*/) {
     warn("the recorder takes QUERN_* variables, not tool arguments; see quern run --help.");
   });
 }
 
 QUERN_EXPORT void kokkosp_finalize_library() {
   set_fence_function(nullptr);  // the back ends shut down next
-  record([](Recording& recording, Lane& /*lane*/) {
+  record([](Recording& recording, ThreadState& /*thread*/) {
     stop_watching_callbacks(recording);
     device::finish(recording);
     declare_cpu_wait(recording.profile());

@@ -12,17 +12,17 @@ namespace {
 
 using format::Kind;
 
-std::string_view join_fields(Lane& lane, std::initializer_list<std::string_view> fields) {
-  lane.scratch.clear();
-  for (const std::string_view field : fields) lane.scratch.append(field).push_back('\0');
-  lane.scratch.pop_back();
-  return lane.scratch;
+std::string_view join_fields(ThreadState& thread, std::initializer_list<std::string_view> fields) {
+  thread.scratch.clear();
+  for (const std::string_view field : fields) thread.scratch.append(field).push_back('\0');
+  thread.scratch.pop_back();
+  return thread.scratch;
 }
 
 void count_dual_view(Kind kind, const char* label, bool device_side) {
-  record([&](Recording& recording, Lane& lane) {
-    lane.tree.count_instant({kind, static_cast<std::uint16_t>(device_side)}, text_of(label),
-                            recording.now());
+  record([&](Recording& recording, ThreadState& thread) {
+    thread.tree.count_instant({kind, static_cast<std::uint16_t>(device_side)}, text_of(label),
+                              recording.now());
   });
 }
 
@@ -30,21 +30,21 @@ void count_dual_view(Kind kind, const char* label, bool device_side) {
 
 QUERN_EXPORT void kokkosp_allocate_data(SpaceHandle space, const char* label, const void* address,
                                         std::uint64_t bytes) {
-  record([&](Recording& recording, Lane& lane) {
-    const MemoryLedger::Event event{name_of(space), text_of(label), address, bytes};
-    const MemoryLedger::Change change = recording.memory().allocate(event);
-    lane.tree.count_instant({Kind::allocation}, join_fields(lane, {event.space, event.label}),
-                            change.at, bytes);
-    if (lane.trace) lane.trace->memory(format::Record::allocate, change);
+  record([&](Recording& recording, ThreadState& thread) {
+    const MemoryTracker::Event event{name_of(space), text_of(label), address, bytes};
+    const MemoryTracker::Change change = recording.memory().allocate(event);
+    thread.tree.count_instant({Kind::allocation}, join_fields(thread, {event.space, event.label}),
+                              change.at, bytes);
+    if (thread.trace) thread.trace->memory(format::Record::allocate, change);
   });
 }
 
 QUERN_EXPORT void kokkosp_deallocate_data(SpaceHandle space, const char* label, const void* address,
                                           std::uint64_t bytes) {
-  record([&](Recording& recording, Lane& lane) {
-    const MemoryLedger::Change change =
+  record([&](Recording& recording, ThreadState& thread) {
+    const MemoryTracker::Change change =
         recording.memory().deallocate({name_of(space), text_of(label), address, bytes});
-    if (lane.trace) lane.trace->memory(format::Record::free, change);
+    if (thread.trace) thread.trace->memory(format::Record::free, change);
   });
 }
 
@@ -52,29 +52,29 @@ QUERN_EXPORT void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to,
                                           const void* to_address, SpaceHandle from_space,
                                           const char* from, const void* from_address,
                                           std::uint64_t bytes) {
-  record([&](Recording& recording, Lane& lane) {
+  record([&](Recording& recording, ThreadState& thread) {
     const std::uint8_t flags =
-        timing_of_copy(name_of(from_space), name_of(to_space), recording, lane);
+        timing_of_copy(name_of(from_space), name_of(to_space), recording, thread);
     // On the host, a View is its own mirror.
     const bool to_itself = to_address != nullptr && to_address == from_address &&
                            name_of(to_space) == name_of(from_space);
     const Step step{Kind::copy, static_cast<std::uint16_t>(to_itself), flags};
     const std::string_view label =
-        join_fields(lane, {name_of(from_space), text_of(from), name_of(to_space), text_of(to)});
-    if (const NodeRef node = lane.tree.child(step, label)) {
-      lane.tree.add_bytes(node, bytes);
+        join_fields(thread, {name_of(from_space), text_of(from), name_of(to_space), text_of(to)});
+    if (const NodeRef node = thread.tree.child(step, label)) {
+      thread.tree.add_bytes(node, bytes);
       if (flags == format::node_flag::fenced) fence_devices(recording);
-      lane.tree.open(node, recording.now(), bytes);
+      thread.tree.open(node, recording.now(), bytes);
     }
   });
 }
 
 QUERN_EXPORT void kokkosp_end_deep_copy() {
-  record([](Recording& recording, Lane& lane) {
+  record([](Recording& recording, ThreadState& thread) {
     const format::Node* copy =
-        lane.tree.innermost([](const format::Node& node) { return node.kind == Kind::copy; });
+        thread.tree.innermost([](const format::Node& node) { return node.kind == Kind::copy; });
     const bool fenced = copy != nullptr && (copy->flags & format::node_flag::fenced) != 0;
-    lane.tree.close_innermost(Kind::copy, fenced ? fence_devices(recording) : recording.now());
+    thread.tree.close_innermost(Kind::copy, fenced ? fence_devices(recording) : recording.now());
   });
 }
 

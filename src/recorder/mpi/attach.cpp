@@ -85,7 +85,7 @@ void attach_to(const loader::Object& object) {
 
 void declare_unseen_mpi(Recording& recording) {
   if (const std::string why = why_unseen(recording); !why.empty())
-    recording.profile().declare_fact(format::fact::mpi_unseen, why);
+    recording.profile().declare(format::key::mpi_unseen, why);
 }
 
 }  // namespace quern::recorder::mpi

@@ -16,7 +16,7 @@ namespace quern::recorder::mpi {
 
 void attach_to(const loader::Object& object);
 
-/// Declares format::fact::mpi_unseen if the process runs an MPI that is not wrapped.
+/// Declares format::key::mpi_unseen if the process runs an MPI that is not wrapped.
 void declare_unseen_mpi(Recording& recording);
 
 }  // namespace quern::recorder::mpi

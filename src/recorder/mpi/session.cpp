@@ -34,8 +34,8 @@ Session::Session(Recording& recording, const Library& library)
   Profile& profile = recording.profile();
   if (world.peer_count > 1 || profile.header().rank >= 0)
     store(profile.header().rank, world.own_rank);
-  profile.declare_fact(format::fact::ranks, std::to_string(world.peer_count));
-  profile.declare_fact(format::fact::mpi_family, library.abi().family);
+  profile.declare(format::key::ranks, std::to_string(world.peer_count));
+  profile.declare(format::key::mpi_family, library.abi().family);
 }
 
 // Handles are looked up now. By the time the call returns, another thread may have been given them.

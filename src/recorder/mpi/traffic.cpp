@@ -9,7 +9,7 @@ format::Ref<format::Peer> Traffic::add_peer(int rank) {
   format::Peer blank{};
   blank.rank = rank;
   const format::Peer* peer = profile_.append(blank, Priority::leaf);
-  if (peer == nullptr) profile_.count(format::Oddity::event_dropped);
+  if (peer == nullptr) profile_.count(format::Anomaly::event_dropped);
   return peer != nullptr ? profile_.ref_to(*peer) : format::Ref<format::Peer>{};
 }
 
@@ -28,7 +28,8 @@ void Traffic::trace_message(format::Record kind, const Message& message) {
 }
 
 void Traffic::write(format::Record kind, std::initializer_list<std::uint64_t> numbers) {
-  record([&](Recording& /*recording*/, Lane& lane) { lane.trace->detail(kind, numbers); });
+  record(
+      [&](Recording& /*recording*/, ThreadState& thread) { thread.trace->detail(kind, numbers); });
 }
 
 }  // namespace quern::recorder::mpi

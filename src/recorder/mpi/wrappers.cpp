@@ -29,17 +29,17 @@ std::atomic<bool> has_looked{false};
 
 // Kokkos may have loaded the recorder after MPI_Init, so any call may be the first.
 [[gnu::noinline]] void start_session(bool has_just_started) {
-  record([has_just_started](Recording& recording, Lane& /*lane*/) {
+  record([has_just_started](Recording& recording, ThreadState& /*thread*/) {
     static std::mutex mutex;
     const std::lock_guard lock(mutex);
     if (session != nullptr || (has_looked && !has_just_started)) return;
     const auto object = loader::object_at(library_begin);
     if (const auto library = object ? Library::of(*object) : std::nullopt; !library) {
-      recording.profile().count(format::Oddity::mpi_unknown);
+      recording.profile().count(format::Anomaly::mpi_unknown);
     } else if (library->is_running()) {
       session = new Session(recording, *library);
       if (!has_just_started && !loader::is_preloaded())
-        recording.profile().declare_fact(format::fact::mpi_joined, "1");
+        recording.profile().declare(format::key::mpi_joined, "1");
     }
     recording.refresh_clock_rate();
     has_looked = true;
@@ -55,7 +55,7 @@ class OpenCall {
     CallTree* tree = direct_tree();
     node_ = tree != nullptr && tree->try_open_short(step, name) ? tree->current()
                                                                 : open_generally(name);
-    scratch_ = node_ ? &this_threads_lane()->mpi_scratch : nullptr;
+    scratch_ = node_ ? &own_thread_state()->mpi_scratch : nullptr;
   }
 
   [[gnu::always_inline]] ~OpenCall() {
@@ -79,9 +79,9 @@ class OpenCall {
       return tree->current();
     NodeRef node = try_open_watched(step, name);
     if (node) return node;
-    record([&](Recording& recording, Lane& lane) {
-      node = lane.tree.child(step, name);
-      if (node) lane.tree.open(node, recording.now());
+    record([&](Recording& recording, ThreadState& thread) {
+      node = thread.tree.child(step, name);
+      if (node) thread.tree.open(node, recording.now());
     });
     return node;
   }
@@ -91,8 +91,8 @@ class OpenCall {
         tree != nullptr && tree->try_close_notable(node.offset, now))
       return;
     if (try_close_watched(node.offset, now)) return;
-    record([node](Recording& recording, Lane& lane) {
-      lane.tree.close(node.offset, recording.now());
+    record([node](Recording& recording, ThreadState& thread) {
+      thread.tree.close(node.offset, recording.now());
     });
   }
 
@@ -124,7 +124,7 @@ using Forward = int (*)(void* next, const Word* words);
   if (!has_looked.load(std::memory_order_acquire) && function.action != Action::init)
     start_session(false);
   if (function.action == Action::abort)
-    record([](Recording& recording, Lane& /*lane*/) { recording.save(); });
+    record([](Recording& recording, ThreadState& /*thread*/) { recording.save(); });
   const Arguments arguments(function, words);
   Session* following = function.action == Action::finalize
                            ? session.exchange(nullptr)

@@ -31,8 +31,8 @@ int open_countable(const format::Countable& countable, pid_t thread, int leader)
 void explain_once(bool is_hardware, int error, Profile& profile) {
   static std::array<std::atomic<const Profile*>, 2> explained_in{};
   if (error == ESRCH || explained_in[is_hardware ? 1 : 0].exchange(&profile) == &profile) return;
-  profile.declare_fact(
-      is_hardware ? format::fact::no_hardware_counters : format::fact::no_software_counters,
+  profile.declare(
+      is_hardware ? format::key::no_hardware_counters : format::key::no_software_counters,
       explain_refusal(error));
 }
 
@@ -81,12 +81,12 @@ Meter::Group::~Group() {
 
 void Meter::Group::read(format::Counts* counts, Profile& profile) {
   if (wants_opening_ && counts == nullptr) open(profile);
-  if (wants_opening_ && counts != nullptr) profile.count(format::Oddity::counters_closed);
+  if (wants_opening_ && counts != nullptr) profile.count(format::Anomaly::counters_closed);
   if (leader_ < 0) return;
   Reading now{};
   if (!is_still_ours() || syscall(SYS_read, leader_, &now, sizeof now) <= 0) {
     leader_ = -1;
-    return profile.count(format::Oddity::counters_closed);
+    return profile.count(format::Anomaly::counters_closed);
   }
   const Reading before = std::exchange(last_, now);
   const std::uint64_t running_ns = now.running_ns - before.running_ns;

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "recorder/causal/actor.hpp"
+#include "recorder/causal/thread_delays.hpp"
 #include "recorder/io.hpp"
 #include "recorder/own_thread.hpp"
 #include "recorder/threads/census.hpp"
@@ -17,7 +17,7 @@ namespace quern::recorder::sampler {
 namespace {
 
 using namespace std::chrono_literals;
-using format::Oddity;
+using format::Anomaly;
 using std::chrono::nanoseconds;
 
 /// What a killed process loses.
@@ -86,7 +86,7 @@ NodeRef Sampler::place_of_creator(Thread& thread) {
 
 void Sampler::take_sample(Thread& thread, const ucontext_t& context, nanoseconds weight) {
   // It may be in a pause, whose time is not the program's. The next sample stands for the rest.
-  if (recording_.conductor() != nullptr && is_inside_recorder()) return;
+  if (recording_.scheduler() != nullptr && is_inside_recorder()) return;
   Sample sample;
   sample.at = recording_.now();
   sample.cpu_ns = static_cast<std::uint64_t>(weight.count());
@@ -108,8 +108,9 @@ void Sampler::take_sample(Thread& thread, const ucontext_t& context, nanoseconds
     }
     sample.is_partial = step != Unwinder::Step::outermost ? 1 : 0;
   }
-  causal::Actor::act(recording_, [&](causal::Actor& actor) { actor.sampled(sample); });
-  if (!thread.ring.push(sample)) recording_.profile().count(Oddity::sample_dropped);
+  causal::ThreadDelays::with_own(recording_,
+                                 [&](causal::ThreadDelays& delays) { delays.sampled(sample); });
+  if (!thread.ring.push(sample)) recording_.profile().count(Anomaly::sample_dropped);
 }
 
 Sampler::Thread* Sampler::find(pid_t id) const {
@@ -146,9 +147,9 @@ void Sampler::pace(Thread& thread) {
   if (pacer.timer_error() != 0) return thread.pacer.reset();
   if (pacer.event_error() != 0 && pacer.event_error() != ESRCH &&
       !std::exchange(has_explained_, true)) {
-    recording_.profile().declare_fact(format::fact::sample_fallback,
-                                      perf::explain_refusal(pacer.event_error()));
-    recording_.profile().declare_fact(format::fact::sample_hz, std::to_string(1s / kernel_tick()));
+    recording_.profile().declare(format::key::sample_fallback,
+                                 perf::explain_refusal(pacer.event_error()));
+    recording_.profile().declare(format::key::sample_hz, std::to_string(1s / kernel_tick()));
   }
   thread.scale = pacer.scale();
   thread.state = Thread::State::paced;
@@ -161,7 +162,7 @@ void Sampler::pace_if_willing(Thread& thread) {
   thread.checked_at_cpu = cpu;
   if (takes_the_signal(thread.id)) pace(thread);
   if (thread.pacer || cpu < 100ms || std::exchange(thread.is_reported, true)) return;
-  if (!threads::is_recorders(thread.id)) recording_.profile().count(Oddity::thread_not_sampled);
+  if (!threads::is_recorders(thread.id)) recording_.profile().count(Anomaly::thread_not_sampled);
 }
 
 // A thread may begin to block the signal at any time.
@@ -170,7 +171,7 @@ void Sampler::check_for_silence(Thread& thread) {
   const bool was_signalled = thread.was_signalled.exchange(false);
   if (was_signalled || thread.checked_at_cpu < 0ns) thread.checked_at_cpu = cpu;
   if (cpu > thread.checked_at_cpu + 100ms + 2 * period_ && !std::exchange(thread.is_reported, true))
-    recording_.profile().count(Oddity::thread_not_sampled);
+    recording_.profile().count(Anomaly::thread_not_sampled);
 }
 
 void Sampler::retire(Thread& thread) {
@@ -181,7 +182,7 @@ void Sampler::retire(Thread& thread) {
 void Sampler::lose_signal() {
   owns_signal_ = false;
   threads::set_sampling(false);
-  recording_.profile().count(Oddity::sample_signal_taken);
+  recording_.profile().count(Anomaly::sample_signal_taken);
 }
 
 // The caller may be a child of vfork, whose parent goes on being sampled.
@@ -198,7 +199,7 @@ void Sampler::hand_signal_over() noexcept {
 }
 
 void Sampler::start() {
-  if (is_in_static_program()) return recording_.profile().count(Oddity::thread_not_sampled);
+  if (is_in_static_program()) return recording_.profile().count(Anomaly::thread_not_sampled);
   const std::lock_guard lock(mutex_);
   // A forked child has the handler already.
   const struct sigaction inherited = current_action();
@@ -211,14 +212,14 @@ void Sampler::start() {
 
   Profile& profile = recording_.profile();
   owns_signal_ ? threads::set_sampling(true) : lose_signal();
-  profile.declare_fact(format::fact::sample_hz, std::to_string(1s / period_));
+  profile.declare(format::key::sample_hz, std::to_string(1s / period_));
   const nanoseconds since_start(read_nanoseconds(CLOCK_MONOTONIC) -
                                 profile.header().started_monotonic_ns);
-  profile.declare_fact(format::fact::sampled_from_ms, std::to_string(since_start / 1ms));
+  profile.declare(format::key::sampled_from_ms, std::to_string(since_start / 1ms));
   for (const pid_t id : threads::list()) {
     if (Thread* thread = find_or_add(id)) pace_if_willing(*thread);
   }
-  if (causal::Conductor* conductor = recording_.conductor()) conductor->tend(modules_);
+  if (causal::Scheduler* scheduler = recording_.scheduler()) scheduler->tend(modules_);
   start_tending();
 }
 
@@ -246,7 +247,7 @@ void Sampler::add_this_thread() noexcept try {
   sigset_t blocked;
   pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
   Thread* thread = find_or_add(threads::own_id());
-  if (thread == nullptr) return recording_.profile().count(Oddity::thread_not_sampled);
+  if (thread == nullptr) return recording_.profile().count(Anomaly::thread_not_sampled);
   if (sigismember(&blocked, sample_signal) == 0) pace(*thread);
   start_tending();
 } catch (const std::bad_alloc&) {
@@ -281,7 +282,7 @@ void Sampler::tend_until_stopped() {
       lock.unlock();
       const NoFork no_fork;
       modules_.refresh();
-      if (causal::Conductor* conductor = recording_.conductor()) conductor->tend(modules_);
+      if (causal::Scheduler* scheduler = recording_.scheduler()) scheduler->tend(modules_);
       for_each_thread([&](Thread& thread) { drain(thread, entry); });
       lock.lock();
       take_census();
@@ -314,8 +315,8 @@ void Sampler::drain(Thread& thread, const Entry& entry) {
   thread.ring.drain([&](const Sample& sample) {
     recording_.unseal();
     const format::Ref<format::Frame> frame = stacks_.add(sample);
-    if (Lane* lane = frame && recording_.settings().trace ? entry.lane() : nullptr)
-      lane->trace->sample(frame, sample.at, thread.id);
+    if (ThreadState* own = frame && recording_.settings().trace ? entry.thread() : nullptr)
+      own->trace->sample(frame, sample.at, thread.id);
   });
   if (!has_ended) return;
   thread.id = 0;

@@ -57,7 +57,7 @@ Ref<Frame> Stacks::add(const Sample& sample) {
     caller = frame_of(caller, sample.sites[depth]).offset;
     if (caller != 0) innermost = {caller};
   }
-  if (caller == 0) profile_.count(format::Oddity::stack_cut);
+  if (caller == 0) profile_.count(format::Anomaly::stack_cut);
   if (!innermost) return {};
   Frame& frame = profile_.at(innermost);
   store(frame.cpu_ns, frame.cpu_ns + sample.cpu_ns);

@@ -4,14 +4,14 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include "recorder/causal/actor.hpp"
+#include "recorder/causal/thread_delays.hpp"
 #include "recorder/entry.hpp"
 #include "recorder/sampler/sampler.hpp"
 
 namespace quern::recorder::threads {
 namespace {
 
-using causal::Actor;
+using causal::ThreadDelays;
 using format::Record;
 
 std::atomic<Module*> module{nullptr};
@@ -26,19 +26,19 @@ bool traces_threads(const Recording& recording) {
   return recording.settings().trace && recording.settings().trace->follows_threads;
 }
 
-// It makes no lane, since this may be the allocator's own lock.
+// It makes no state, since this may be the allocator's own lock.
 void trace(const Recording& recording, Record kind, Object object, Ticks since = 0) {
-  if (!traces_threads(recording) || object == 0 || this_threads_lane() == nullptr) return;
-  record([&](Recording& own, Lane& lane) {
+  if (!traces_threads(recording) || object == 0 || own_thread_state() == nullptr) return;
+  record([&](Recording& own, ThreadState& thread) {
     const Ticks now = own.now();
-    lane.trace->tie(kind, now, object, since != 0 ? now - std::min(since, now) : 0);
+    thread.trace->tie(kind, now, object, since != 0 ? now - std::min(since, now) : 0);
   });
 }
 
 void creating(const Birth& birth) noexcept {
   Recording* recording = listener();
   if (recording == nullptr) return;
-  Actor::act(*recording, [](Actor& actor) { actor.catch_up(); });
+  ThreadDelays::with_own(*recording, [](ThreadDelays& delays) { delays.catch_up(); });
   if (birth.role == Role::program) trace(*recording, Record::release, birth.serial);
 }
 
@@ -49,16 +49,16 @@ void began() noexcept {
     const Entry entry;
     sampler->add_this_thread();
   }
-  Actor::act(*recording, [](Actor& actor) { actor.begin(); });
+  ThreadDelays::with_own(*recording, [](ThreadDelays& delays) { delays.begin(); });
   if (!traces_threads(*recording) || own_birth().role != Role::program) return;
-  record([](Recording& /*recording*/, Lane& /*lane*/) {});
+  record([](Recording& /*recording*/, ThreadState& /*thread*/) {});
   trace(*recording, Record::start, own_birth().serial);
 }
 
 void ending() noexcept {
   Recording* recording = listener();
   if (recording == nullptr) return;
-  Actor::act(*recording, [](Actor& actor) { actor.end(); });
+  ThreadDelays::with_own(*recording, [](ThreadDelays& delays) { delays.end(); });
   if (sampler::Sampler* sampler = recording->sampler()) {
     const Entry entry;
     sampler->remove_this_thread();
@@ -68,7 +68,7 @@ void ending() noexcept {
 void releasing(Object object) noexcept {
   Recording* recording = listener();
   if (recording == nullptr) return;
-  Actor::act(*recording, [](Actor& actor) { actor.catch_up(); });
+  ThreadDelays::with_own(*recording, [](ThreadDelays& delays) { delays.catch_up(); });
   trace(*recording, Record::release, object);
 }
 
@@ -92,14 +92,14 @@ void trace_end() noexcept {
 void begin_wait() noexcept {
   Recording* recording = listener();
   if (recording == nullptr) return;
-  Actor::act(*recording, [](Actor& actor) { actor.begin_wait(); });
+  ThreadDelays::with_own(*recording, [](ThreadDelays& delays) { delays.begin_wait(); });
   if (traces_threads(*recording)) waiting_since = recording->now();
 }
 
 void end_wait(Object object, bool was_released) noexcept {
   Recording* recording = listener();
   if (recording == nullptr) return;
-  Actor::act(*recording, [=](Actor& actor) { actor.end_wait(was_released); });
+  ThreadDelays::with_own(*recording, [=](ThreadDelays& delays) { delays.end_wait(was_released); });
   if (was_released) trace(*recording, Record::acquire, object, waiting_since);
 }
 

@@ -20,7 +20,7 @@ Birth own_birth() noexcept;
 
 std::uint64_t birth_count() noexcept;
 
-/// Releases whoever joins the calling thread. It must still have its lane.
+/// Releases whoever joins the calling thread. It must still have its state.
 void trace_end() noexcept;
 
 /// For a wait that the program announces itself.

@@ -20,7 +20,7 @@ std::uint64_t number_of(NodeRef node) { return format::block_number(node.offset)
 
 }  // namespace
 
-Writer::Writer(Trace& trace, Profile& profile, MemoryLedger& memory, const CallTree& tree)
+Writer::Writer(Trace& trace, Profile& profile, MemoryTracker& memory, const CallTree& tree)
     : window_(trace.block()),
       filter_(trace.settings(), profile),
       trace_(trace),
@@ -65,7 +65,7 @@ void Writer::section(NodeRef node, Ticks started_at, Ticks now) {
     write(Record::section, now, {number_of(node), now - std::min(started_at, now)});
 }
 
-void Writer::counter(const format::Counter& counter) {
+void Writer::counter(const format::UserCounter& counter) {
   if (!filter_.includes(tree_.current(), profile_.text(counter.label))) return;
   trace_.note_match();
   std::uint64_t bits = 0;
@@ -80,7 +80,7 @@ void Writer::detail(Record kind, std::initializer_list<std::uint64_t> numbers) {
   keep_room(begin_limit_);
 }
 
-void Writer::memory(Record kind, const MemoryLedger::Change& change) {
+void Writer::memory(Record kind, const MemoryTracker::Change& change) {
   if (change.view)
     write(kind, change.at,
           {format::block_number(change.view.offset), change.bytes, change.live_bytes});
@@ -135,7 +135,7 @@ bool Writer::prepare(Ticks now, NodeRef innermost) {
 void Writer::start(Ticks at, NodeRef innermost) {
   chunk_ = profile_.append_chunk(root_, window_.chunk_bytes);
   if (chunk_ == nullptr) {
-    profile_.count(format::Oddity::thread_not_traced);
+    profile_.count(format::Anomaly::thread_not_traced);
     return stop();
   }
   state_ = State::writing;

@@ -11,7 +11,7 @@
 #include "format/trace.hpp"
 #include "recorder/call_tree.hpp"
 #include "recorder/device/module.hpp"
-#include "recorder/memory_ledger.hpp"
+#include "recorder/memory_tracker.hpp"
 #include "recorder/trace/filter.hpp"
 #include "recorder/trace/trace.hpp"
 
@@ -20,7 +20,7 @@ namespace quern::recorder::trace {
 class Writer {
  public:
   /// `tree` is at its root.
-  Writer(Trace& trace, Profile& profile, MemoryLedger& memory, const CallTree& tree);
+  Writer(Trace& trace, Profile& profile, MemoryTracker& memory, const CallTree& tree);
 
   /// Whether this thread's calls no longer matter to the trace.
   [[nodiscard]] bool is_over() const { return state_ == State::over; }
@@ -41,13 +41,13 @@ class Writer {
 
   void instant(NodeRef node, Ticks now);
   void section(NodeRef node, Ticks started_at, Ticks now);
-  void counter(const format::Counter& counter);
+  void counter(const format::UserCounter& counter);
 
   /// Says more of the innermost call.
   void detail(format::Record kind, std::initializer_list<std::uint64_t> numbers);
 
   /// Filters do not apply, because every change counts towards the level.
-  void memory(format::Record kind, const MemoryLedger::Change& change);
+  void memory(format::Record kind, const MemoryTracker::Change& change);
 
   /// Work is in the window if its launch was. A thread that reports work reports nothing else.
   void work(NodeRef node, const device::Activity& work, std::uint32_t stream, Ticks launched_at);
@@ -118,7 +118,7 @@ class Writer {
 
   Trace& trace_;
   Profile& profile_;
-  MemoryLedger& memory_;
+  MemoryTracker& memory_;
   const CallTree& tree_;
   NodeRef root_;
   NodeRef last_instance_{};  ///< of the window's region, while it is open

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/breakdown.hpp"
 #include "analysis/samples/samples.hpp"
+#include "analysis/totals/breakdown.hpp"
 #include "report/html/parts.hpp"
 
 namespace quern::report {

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "analysis/diff/gate.hpp"
-#include "analysis/overview.hpp"
-#include "analysis/rank_map.hpp"
 #include "analysis/scaling.hpp"
 #include "analysis/summary.hpp"
+#include "analysis/timeline/overview.hpp"
+#include "analysis/totals/rank_map.hpp"
 
 namespace quern::report {
 

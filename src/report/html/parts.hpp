@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/overview.hpp"
-#include "analysis/rank_map.hpp"
+#include "analysis/timeline/overview.hpp"
+#include "analysis/totals/rank_map.hpp"
 #include "report/json_writer.hpp"
 #include "text/text.hpp"
 

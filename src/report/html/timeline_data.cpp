@@ -61,22 +61,23 @@ Json site_data(const Site& site, Seconds time, bool on_gpu) {
 
 Json timeline_data(const Overview& overview, const Waits& waits) {
   SubjectList subjects(overview);
-  const auto lane_data = [&](const Overview::Lane& lane) {
-    return Json{{"name", page_text(lane.name)},
+  const auto track_data = [&](const Overview::Track& track) {
+    return Json{{"name", page_text(track.name)},
 
-                {"rows", array_of(lane.rows, [&](const Overview::Row& row) {
+                {"rows", array_of(track.rows, [&](const Overview::Row& row) {
                    return row_data(row, subjects);
                  })}};
   };
   Json processes = array_of(overview.processes, [&](const Overview::Group& process) {
-    return Json{{"name", page_text(process.name)}, {"lanes", array_of(process.lanes, lane_data)}};
+    return Json{{"name", page_text(process.name)},
+                {"tracks", array_of(process.tracks, track_data)}};
   });
   return {{"subjects", subjects.list()},
           {"processes", std::move(processes)},
           {"calls", overview.calls},
           {"resolution_s", Seconds(overview.resolution).count()},
           {"processes_left_out", overview.processes_left_out},
-          {"lanes_left_out", overview.lanes_left_out},
+          {"tracks_left_out", overview.tracks_left_out},
           {"critical_s", waits.critical_length.count()},
           {"critical_path", first_of(waits.critical_path, 12,
                                      [](const Waits::Step& step) {

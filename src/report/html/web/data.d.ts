@@ -115,11 +115,11 @@ interface Timeline {
   subjects: [name: string, kind: string][];
   /** A row has five numbers for each block: the gap before it and its length in nanoseconds, its
    * subject, its calls, and the percentage that they fill. */
-  processes: { name: string; lanes: { name: string; rows: number[][] }[] }[];
+  processes: { name: string; tracks: { name: string; rows: number[][] }[] }[];
   calls: number;
   resolution_s: number;
   processes_left_out: number;
-  lanes_left_out: number;
+  tracks_left_out: number;
   critical_s: number;
   critical_path: Site[];
   wait_causes: Site[];

@@ -132,7 +132,7 @@ class FlameGraph {
 
   /** @param {Frame} frame */
   describe(frame) {
-    const facts = [
+    const details = [
       timeText(frame.seconds),
       shareText(frame.seconds / this.root.seconds),
       frame.calls > 0 && countText(frame.calls, "call"),
@@ -140,7 +140,7 @@ class FlameGraph {
     this.words.replaceChildren(
       html("strong", {}, frame.name),
       html("br"),
-      [frame.id > 0 && frame.kind, ...facts].filter(Boolean).join(" · "),
+      [frame.id > 0 && frame.kind, ...details].filter(Boolean).join(" · "),
     );
   }
 

@@ -66,21 +66,21 @@ function viewsOf(run) {
 
 /**
  * @param {Run | Comparison | Scaling} data
- * @returns {{title: string, facts: (string | false)[], views: PageView[]}}
+ * @returns {{title: string, details: (string | false)[], views: PageView[]}}
  */
 function pageFor(data) {
   if (data.page === "diff") {
     const amount = `${countText(data.new.executions)} and ${countText(data.base.executions, "execution")}`;
     return {
       title: `${data.new.source} against ${data.base.source}`,
-      facts: [amount, data.interleaved && "interleaved"],
+      details: [amount, data.interleaved && "interleaved"],
       views: [{ key: "", title: "", show: () => showComparison(data) }],
     };
   }
   if (data.page === "scaling") {
     return {
       title: `${data.scaling} scaling`,
-      facts: [countText(data.runs.length, "run")],
+      details: [countText(data.runs.length, "run")],
       views: [{ key: "", title: "", show: () => showScaling(data) }],
     };
   }
@@ -89,7 +89,7 @@ function pageFor(data) {
     `${new Date(1000 * data.started_unix_s).toISOString().slice(0, 16).replace("T", " ")} UTC`;
   return {
     title: data.command,
-    facts: [data.platform, data.processor, started],
+    details: [data.platform, data.processor, started],
     views: viewsOf(data),
   };
 }
@@ -123,10 +123,10 @@ function showPage(views) {
 }
 
 function start() {
-  const { title, facts, views } = pageFor(JSON.parse(byId("data").textContent || ""));
+  const { title, details, views } = pageFor(JSON.parse(byId("data").textContent || ""));
   document.title = `${title} – quern`;
   byId("title").textContent = title;
-  byId("subtitle").textContent = facts.filter(Boolean).join(" · ");
+  byId("subtitle").textContent = details.filter(Boolean).join(" · ");
   const links =
     views.length === 1
       ? []

@@ -173,13 +173,13 @@ function showTimeline(timeline) {
     calls,
     resolution_s,
     processes_left_out,
-    lanes_left_out,
+    tracks_left_out,
     critical_path,
     wait_causes,
     critical_s,
   } = timeline;
   const view = new TimelineView(timeline);
-  const isCut = resolution_s > 0 || processes_left_out + lanes_left_out > 0;
+  const isCut = resolution_s > 0 || processes_left_out + tracks_left_out > 0;
   addCard(
     "Timeline",
     html(
@@ -200,8 +200,8 @@ function showTimeline(timeline) {
           `Of the ${countText(calls, "call")}, neighbours within ${timeText(resolution_s)} share a block. `,
         processes_left_out > 0 &&
           `${countText(processes_left_out, "process|processes")} with less of the critical path did not fit; --rank chooses others. `,
-        lanes_left_out > 0 &&
-          `${countText(lanes_left_out, "thread or stream|threads or streams")} did not fit. `,
+        tracks_left_out > 0 &&
+          `${countText(tracks_left_out, "thread or stream|threads or streams")} did not fit. `,
         "For every event: ",
         html("code", {}, "quern export --format perfetto"),
       ),

@@ -45,11 +45,11 @@ class TimelineCanvas {
   constructor({ processes, subjects }) {
     this.subjects = subjects;
     /** @type {Strip[]} */
-    this.strips = processes.flatMap(({ name, lanes }) => [
+    this.strips = processes.flatMap(({ name, tracks }) => [
       { name, isHeading: true, blocks: [] },
-      ...lanes.flatMap((lane) =>
-        lane.rows.map((row, depth) => ({
-          name: depth === 0 ? lane.name : "",
+      ...tracks.flatMap((track) =>
+        track.rows.map((row, depth) => ({
+          name: depth === 0 ? track.name : "",
           isHeading: false,
           blocks: blocksOf(row),
         })),
