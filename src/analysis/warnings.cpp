@@ -392,7 +392,8 @@ void warn_about_run(Summary& summary, bool kokkos_was_heard) {
     add_warning(summary.warnings, "no-events", 1,
                 "Annotations or MPI calls arrived, but no Kokkos event. If the program uses "
                 "Kokkos, it ended before Kokkos::initialize, it picked another tool, or its "
-                "Kokkos was built without libdl.");
+                "Kokkos was built without libdl. Without quern run, a Kokkos before 3.7 needs "
+                "KOKKOS_PROFILE_LIBRARY in place of KOKKOS_TOOLS_LIBS.");
   }
 }
 

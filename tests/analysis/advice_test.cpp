@@ -8,7 +8,7 @@
 namespace quern::analysis {
 namespace {
 
-using namespace std::chrono_literals;
+using namespace std::literals;
 
 Summary region_b_inside_a(Seconds time_of_b) {
   Summary summary;
@@ -66,7 +66,6 @@ Kernel& add_kernel(Summary& summary, std::string_view label, std::uint64_t calls
 /// Its allocations follow each other. The kernel that zeroes it is the summary's last.
 void add_zeroed_view(Summary& summary, std::uint64_t count, std::uint64_t bytes, Seconds setup,
                      Seconds life) {
-  using namespace std::string_view_literals;
   Path& path = add_path(summary, Kind::allocation, "v", count, {});
   path.fields = "Host\0v"sv;
   path.bytes = count * bytes;
@@ -133,6 +132,50 @@ TEST(Advice, KernelsOfDifferentStepsCannotBeFusedThoughNoRegionMarksTheSteps) {
   EXPECT_EQ(promise_of(summary, "launch-bound"), 0);
   add_kernel(summary, "row", 5000, 10ms);
   EXPECT_NEAR(promise_of(summary, "launch-bound"), 0.8 * 0.008, 1e-6);  // four launches of five
+}
+
+TEST(Advice, RareWorkDoesNotHideTheStepsThatALongKernelMarks) {
+  Summary summary = run_of(200ms);
+  summary.openmp_threads = 2;
+  for (const char* label : {"bin", "sort", "list"}) add_kernel(summary, label, 500, 10ms);
+  add_kernel(summary, "force", 10'000, 100ms);
+  add_kernel(summary, "move", 10'000, 30ms);
+  EXPECT_EQ(promise_of(summary, "launch-bound"), 0);
+}
+
+TEST(Advice, LaunchesCostOnlyWhileTheGpuWaitsForThem) {
+  Summary summary = run_of(1s);
+  add_path(summary, Kind::parallel_for, "halo", 50'000, 500ms).device = 50ms;
+  EXPECT_EQ(promise_of(summary, "launch-bound"), 0.0);
+  summary.device.idle.push_back({PathIndex{0}, "", 200ms});
+  EXPECT_NEAR(promise_of(summary, "launch-bound"), 0.2, 0.001);
+}
+
+void add_copies(Summary& summary, std::string_view ends, std::uint64_t calls, std::uint64_t bytes) {
+  Path& path = add_path(summary, Kind::copy, "copy", calls, static_cast<double>(calls) * 10us);
+  path.fields = ends;
+  path.bytes = calls * bytes;
+}
+
+constexpr auto to_host = "Cuda\0v\0Host\0mirror"sv;
+constexpr auto to_device = "Host\0mirror\0Cuda\0v"sv;
+
+TEST(Advice, ACounterThatTheHostReadsMakesNoRoundTrip) {
+  for (const std::uint64_t bytes : {4U, 40'000U}) {
+    Summary summary = run_of(10ms);
+    add_copies(summary, to_host, 150, bytes);
+    add_copies(summary, to_device, 150, bytes);
+    EXPECT_NEAR(promise_of(summary, "round-trip"), bytes == 4 ? 0 : 0.003, 1e-6);
+  }
+}
+
+TEST(Advice, TinyCopiesBetweenManyKernelsCannotBeJoined) {
+  Summary summary = run_of(1s);
+  add_copies(summary, to_host, 10'000, 4);
+  add_kernel(summary, "move", 1000, 100ms);
+  EXPECT_NEAR(promise_of(summary, "tiny-copies"), 0.09, 1e-6);
+  for (const char* label : {"sort", "collide"}) add_kernel(summary, label, 1000, 100ms);
+  EXPECT_EQ(promise_of(summary, "tiny-copies"), 0);
 }
 
 Summary run_with_a_slowing_kernel() {

@@ -48,9 +48,7 @@ void Suspects::add(const Path& path, std::string_view label, Seconds its_cost) {
   cost += its_cost;
 }
 
-std::string Suspects::others() const {
-  return count > 1 ? fmt::format(", like {} more,", count_text(count - 1)) : "";
-}
+std::string Suspects::others() const { return others_text(count - 1); }
 
 AdviceInput::AdviceInput(const Summary& summary)
     : summary_(summary), scopes_(summary.tree.size() + 1), idle_(summary.tree.size()) {
@@ -170,6 +168,11 @@ std::string AdviceInput::place_of(std::optional<PathIndex> path) const {
 
 std::string AdviceInput::in(std::optional<PathIndex> path) const {
   return path ? " in " + place_of(path) : "";
+}
+
+std::string others_text(std::size_t count) {
+  if (count == 0) return "";
+  return fmt::format(", along with {} {},", count_text(count), count == 1 ? "other" : "others");
 }
 
 std::string named(std::string_view label) { return quote_view(elided(label, 60)); }

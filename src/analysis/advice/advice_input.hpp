@@ -39,7 +39,6 @@ struct Allocation {
 struct Suspects {
   void add(const Path& path, std::string_view label, Seconds its_cost);
 
-  /// "" or ", like 3 more,".
   [[nodiscard]] std::string others() const;
 
   std::size_t count = 0;
@@ -96,6 +95,9 @@ class AdviceInput {
   std::map<std::string_view, Seconds> median_setups_;  ///< by the View's label
 };
 
+/// "" or ", along with 3 others,".
+std::string others_text(std::size_t count);
+
 /// In quotes, and short enough for a sentence.
 std::string named(std::string_view label);
 
@@ -111,6 +113,9 @@ Seconds cpu_wait(const Summary& summary, std::optional<std::int32_t> rank = std:
 
 /// Waking a team of OpenMP threads is assumed to take up to this.
 inline constexpr auto team_launch_time = 3000ns;
+
+/// Up to this size, only a copy's fixed cost counts.
+inline bool is_tiny_copy(const Path& copy) { return copy.bytes <= 4096 * copy.calls; }
 
 /// What one thread takes to write memory whose pages it already has. The rate is assumed.
 inline Seconds time_to_write(std::uint64_t bytes) {

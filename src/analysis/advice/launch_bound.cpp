@@ -11,15 +11,17 @@ namespace {
 constexpr auto most_before_launch = 200ns;
 
 // What launching takes of a kernel's time, if that is most of it.
-std::optional<Seconds> launch_time_of(const Summary& summary, const Path& path) {
+std::optional<Seconds> launch_time_of(const AdviceInput& input, const Path& path) {
   if (path.device > Seconds{}) {
     // The host waits in a reduction, whatever it took to launch.
     const bool is_short = path.kind == Kind::parallel_for && path.device < times(5us, path.calls);
-    return is_short && path.total > path.device ? std::optional(path.total - path.device)
-                                                : std::nullopt;
+    if (!is_short || path.total <= path.device) return std::nullopt;
+    // A launch costs nothing while the GPU is still busy with earlier work.
+    return std::min(path.total - path.device, input.idle_in(path));
   }
   // On the host, launch and work cannot be told apart.
-  const Seconds usual = times(summary.openmp_threads > 1U ? team_launch_time : 100ns, path.calls);
+  const Seconds usual =
+      times(input.summary().openmp_threads > 1U ? team_launch_time : 100ns, path.calls);
   return path.total < 2 * usual ? std::optional(std::min(usual, 0.8 * path.total)) : std::nullopt;
 }
 
@@ -35,16 +37,19 @@ bool is_own_kernel(const Path& path) {
 // comes again and again, and one step's cannot be fused with the next one's.
 std::uint64_t steps_in(const AdviceInput& input, const Scope& scope) {
   std::vector<std::uint64_t> counts;
+  std::uint64_t long_launches = 0;
   for (const Path* path : scope.children) {
     const bool is_work =
         is_own_kernel(*path) || path->kind == Kind::region || path->kind == Kind::mpi_call;
     if (is_work && input.each(path->calls) >= 10) counts.push_back(path->calls);
+    if (is_own_kernel(*path) && !launch_time_of(input, *path))
+      long_launches = std::max(long_launches, path->calls);
   }
   if (counts.size() < 2) return scope.calls;
   // Some work comes only now and then, and some many times in a step.
   const auto middle = counts.begin() + static_cast<std::ptrdiff_t>((counts.size() - 1) / 2);
   std::nth_element(counts.begin(), middle, counts.end());
-  return *middle;
+  return std::max(*middle, long_launches);
 }
 
 }  // namespace
@@ -57,7 +62,7 @@ Findings launch_bound(const AdviceInput& input) {
     Suspects kernels;
     for (const Path* path : scope.children) {
       if (!is_own_kernel(*path) || (!is_a_step && path->calls / 4 < rounds)) continue;
-      if (const auto launching = launch_time_of(input.summary(), *path))
+      if (const auto launching = launch_time_of(input, *path))
         kernels.add(*path, path->label, *launching);
     }
     if (input.each(kernels.calls) < 1000 || kernels.calls / 4 < rounds) continue;
@@ -65,7 +70,7 @@ Findings launch_bound(const AdviceInput& input) {
     const double part_saved = 1 - static_cast<double>(rounds) / static_cast<double>(kernels.calls);
     findings.push_back(
         {kernels.worst_label, input.index_of(*kernels.worst),
-         fmt::format("Kernel {}{} is launched {} times{} and runs for only {}",
+         fmt::format("Kernel {}{} is launched {} times{} and runs for only {} on average",
                      named(kernels.worst->name), kernels.others(),
                      count_text(input.each(kernels.worst->calls)), input.in(scope.path),
                      time_text(running_time_of(*kernels.worst) /

@@ -26,8 +26,7 @@ Findings never_freed(const AdviceInput& input) {
         {worst->label, path,
          fmt::format("View {}{} is allocated{} and never freed, which leaves {} of {} memory alive "
                      "at Kokkos::finalize",
-                     named(worst->label),
-                     labels > 1 ? fmt::format(", like {} more,", count_text(labels - 1)) : "",
+                     named(worst->label), others_text(labels - 1),
                      input.in(path ? input.summary().at(*path).parent : path), size_text(bytes),
                      space.name),
          "Destroy what holds it, or call kokkos_free, before then. That alone saves no memory, but "

@@ -37,13 +37,14 @@ Findings round_trip(const AdviceInput& input) {
   };
   std::map<std::pair<std::string_view, std::string_view>, Traffic> by_view;  // space, then label
   for (const Path& path : input.summary().tree) {
-    if (path.kind != Kind::copy) continue;
+    // The host must see a counter or a flag to go on, and a kernel in its place would cost as much.
+    if (path.kind != Kind::copy || is_tiny_copy(path)) continue;
     const auto [from, to] = ends_of_copy(path.fields);
     const bool is_out =
         format::is_device_space(from.space) && from.space.find("Host") == std::string_view::npos;
     const CopyEnd& home = is_out ? from : to;
     const CopyEnd& away = is_out ? to : from;
-    if (home.space == away.space || home.view.empty() || away.is_scalar()) continue;
+    if (home.space == away.space || home.view.empty()) continue;
     Traffic& traffic = by_view[{home.space, home.view}];
     (is_out ? traffic.out : traffic.back).add(path, home.view, input.cost_of_copy(path));
     traffic.bytes += path.bytes;

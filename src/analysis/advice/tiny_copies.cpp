@@ -8,21 +8,20 @@
 namespace quern::analysis::advice {
 
 Findings tiny_copies(const AdviceInput& input) {
-  constexpr std::uint64_t most_bytes = 4096;
   Findings findings;
   for (const Scope& scope : input.scopes()) {
     Suspects copies;
-    std::uint64_t rounds = scope.calls;
+    std::uint64_t other_calls = 0;
     for (const Path* path : scope.children) {
       const bool is_other_work = model::is_kernel(path->kind) || path->kind == Kind::region ||
                                  path->kind == Kind::mpi_call;
-      if (is_other_work && !is_kokkos_label(path->label)) rounds = std::max(rounds, path->calls);
-      if (path->kind != Kind::copy || path->calls == 0 || path->bytes / path->calls > most_bytes)
-        continue;
+      if (is_other_work && !is_kokkos_label(path->label)) other_calls += path->calls;
+      if (path->kind != Kind::copy || path->calls == 0 || !is_tiny_copy(*path)) continue;
       const auto [from, to] = ends_of_copy(path->fields);
       copies.add(*path, from.is_scalar() ? to.view : from.view, input.cost_of_copy(*path));
     }
-    // One copy after each kernel has no other to be joined with.
+    // Copies on the two sides of a kernel cannot be joined.
+    const std::uint64_t rounds = std::max(scope.calls, other_calls);
     if (input.each(copies.calls) < 200 || copies.calls / 4 < rounds) continue;
     findings.push_back(
         {copies.worst_label, input.index_of(*copies.worst),

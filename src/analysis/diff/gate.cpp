@@ -27,7 +27,9 @@ std::string how_to_get_more(const Comparison& comparison) {
   const std::size_t had = std::min(comparison.base.executions, comparison.next.executions);
   const std::size_t wanted = std::max<std::size_t>(2 * had, 7);
   if (!comparison.is_of_benchmarks)
-    return fmt::format("Record both with quern run --repeat {}, or use quern diff --run.", wanted);
+    return fmt::format(
+        "Record both with quern run --repeat {0} (REPEAT {0} in CMake), or use quern diff --run.",
+        wanted);
   return fmt::format("Run both with --benchmark_repetitions={}, and no Repetitions() in the code.",
                      wanted);
 }
