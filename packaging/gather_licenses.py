@@ -5,7 +5,8 @@ import shutil
 import sys
 from pathlib import Path
 
-SHIPPED = "bzip2 cli11 elfutils fmt libgcc liblzma libsqlite libstdcxx libzlib nlohmann_json zstd"
+SHIPPED = """bzip2 cli11 elfutils fmt icu libarchive libgcc libiconv liblzma libsqlite libstdcxx
+libxml2-16 libzlib lz4-c nlohmann_json openssl zstd"""
 
 
 def gather(prefix: Path) -> None:

@@ -8,6 +8,7 @@ dependencies:
   - cli11
   - elfutils
   - fmt
+  - libarchive=*=lgpl* # the other build links LZO, which is under the GPL
   - libsqlite
   - liblzma-devel
   - nlohmann_json

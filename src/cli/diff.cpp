@@ -69,7 +69,7 @@ model::Results stored_results(const std::filesystem::path& path) {
   if (std::filesystem::is_regular_file(path, ignored) && is_program(path))
     throw std::runtime_error(path.string() + " is a program. Add --run to compare two commands.");
   const bool is_run = std::filesystem::is_directory(path, ignored) ||
-                      path.extension() == format::profile_extension || model::is_pack(path);
+                      path.extension() == format::profile_extension || model::is_archive(path);
   return is_run ? results_of_run(path) : model::read_results(path);
 }
 

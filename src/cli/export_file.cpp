@@ -49,7 +49,7 @@ void ExportFile::write(exports::Job job, const exports::Format& format) const tr
   const std::filesystem::path output = path.value_or(fmt::format(
       "{}{}{}{}", job.run.name(), job.choice.empty() ? "" : "-", job.choice, format.suffix));
   // It may be the only copy of its run.
-  if (!replaces_packs && !exports::descriptor_named(output) && model::is_pack(output)) {
+  if (!replaces_packs && !exports::descriptor_named(output) && model::holds_packed_run(output)) {
     throw std::runtime_error(
         fmt::format("{} already holds a packed run. Name another file with -o{}.", output.string(),
                     &format == &exports::pack_format() ? ", or replace it with --force" : ""));

@@ -13,7 +13,6 @@ namespace {
 
 int pack(const RunChoice& choice, const ExportFile& file) {
   const exports::Format& format = exports::pack_format();
-  check_can_write(format);
   if (file.path == "-" && isatty(STDOUT_FILENO) != 0)
     throw std::runtime_error("a pack is not for a terminal. Give -o a file, or pipe it on.");
   const NamedRun named = choice.open();

@@ -7,7 +7,7 @@
 
 #include "doctor/checks.hpp"
 #include "export/formats.hpp"
-#include "model/pack.hpp"
+#include "model/archive.hpp"
 #include "symbols/binary.hpp"
 
 namespace quern::doctor {
@@ -54,9 +54,10 @@ Findings examine_installation() {
           : Finding{Level::limit, "symbols", "Samples get addresses, but no names.",
                     "Build quern where elfutils' libdw and pkg-config are installed."});
   check_exports(findings);
-  if (!model::can_pack())
-    findings.push_back({Level::limit, "pack", "Packs can be neither written nor read.",
-                        "Build quern where zstd and pkg-config are installed."});
+  if (!model::can_expand(model::ArchiveKind::tar_zstd) ||
+      !model::can_expand(model::ArchiveKind::tar_gzip))
+    findings.push_back({Level::limit, "pack", "Some packs and compressed archives cannot be read.",
+                        "Install a libarchive that was built with zstd and zlib."});
   return findings;
 }
 

@@ -13,9 +13,11 @@ quern_add_layer(
           job.cpp
           kp.cpp
           output.cpp
+          pack.cpp
           stacks.cpp
+          tar.cpp
           tables.cpp)
-target_link_libraries(quern_export PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(quern_export PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json Zstd::Zstd)
 
 # quern_export_with(MACRO FORMATS LIBRARY TARGET SOURCE...) adds formats if their library was found.
 function(quern_export_with macro formats library target)
@@ -37,4 +39,3 @@ if(PkgConfig_FOUND)
   pkg_check_modules(OTF2 QUIET IMPORTED_TARGET GLOBAL otf2>=3.0)
 endif()
 quern_export_with(QUERN_HAS_OTF2 OTF2 "OTF2 3 and pkg-config" PkgConfig::OTF2 otf2.cpp otf2_errors.cpp otf2_messages.cpp)
-quern_export_with(QUERN_HAS_ZSTD "a pack" "zstd 1.4 and pkg-config" PkgConfig::ZSTD pack.cpp)

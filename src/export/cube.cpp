@@ -11,8 +11,8 @@
 #include "analysis/totals/breakdown.hpp"
 #include "export/formats.hpp"
 #include "export/output.hpp"
+#include "export/tar.hpp"
 #include "format/build.hpp"
-#include "format/tar.hpp"
 #include "text/text.hpp"
 
 namespace quern::exports {
@@ -135,32 +135,38 @@ std::string describe_system(const Summary& summary, const System& system,
   return text + "</systemtreenode>\n<topologies></topologies>\n</system>\n";
 }
 
+/// An archive with holes, which the tables then fill in any order.
 class Tar {
  public:
   explicit Tar(Output& output) : output_(output) {}
 
   /// Writes a member's header and `start`. Returns where its other `more_bytes` go.
-  std::uint64_t add(std::string_view name, std::string_view start, std::uint64_t more_bytes = 0) {
+  std::uint64_t add(const std::string& name, std::string_view start, std::uint64_t more_bytes = 0) {
     const std::uint64_t bytes = start.size() + more_bytes;
     if (bytes >> 33U != 0) throw WriteError("a table would pass Cube's limit of 8 GiB");
     output_.seek(end_);
-    output_.write(format::tar_header("", name, bytes).bytes());
-    output_.write(start);
-    const std::uint64_t rest_at = end_ + block_bytes + start.size();
-    end_ += block_bytes + bytes + format::tar_padding(bytes);
+    writer_.begin_file(name, bytes);
+    writer_.write(start);
+    const std::uint64_t rest_at = end_;
+    is_hole_ = true;
+    writer_.end_file();
+    is_hole_ = false;
     return rest_at;
   }
 
   void finish() {
     output_.seek(end_);
-    output_.write(std::string(2 * block_bytes, '\0'));
+    writer_.close();
   }
 
  private:
-  static constexpr std::size_t block_bytes = format::TarHeader::block_bytes;
-
   Output& output_;
   std::uint64_t end_ = 0;
+  bool is_hole_ = false;
+  TarWriter writer_{TarWriter::Dialect::ustar, [this](std::string_view bytes) {
+                      end_ += bytes.size();
+                      if (!is_hole_) output_.write(bytes);
+                    }};
 };
 
 std::string index_of(std::size_t rows) {

@@ -19,12 +19,6 @@
 #define QUERN_WITH_SQLITE(write) nullptr
 #endif
 
-#ifdef QUERN_HAS_ZSTD
-#define QUERN_WITH_ZSTD(write) (write)
-#else
-#define QUERN_WITH_ZSTD(write) nullptr
-#endif
-
 namespace quern::exports {
 
 const std::vector<Format>& formats() {
@@ -53,13 +47,8 @@ const std::vector<Format>& formats() {
 }
 
 const Format& pack_format() {
-  static const Format pack{"pack",
-                           ".tar.zst",
-                           Shape::stream,
-                           false,
-                           "zstd",
-                           QUERN_WITH_ZSTD(write_pack),
-                           "Next: quern report {}"};
+  static const Format pack{"pack", ".tar.zst", Shape::stream,          false,
+                           "",     write_pack, "Next: quern report {}"};
   return pack;
 }
 

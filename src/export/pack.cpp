@@ -8,13 +8,14 @@
 
 #include "export/formats.hpp"
 #include "export/output.hpp"
+#include "export/tar.hpp"
 #include "format/run.hpp"
-#include "format/tar.hpp"
 #include "model/profile_bytes.hpp"
 
 namespace quern::exports {
 namespace {
 
+/// libarchive 3.6 writes zstd without a checksum, so damage to a pack could go unseen.
 class Compressor {
  public:
   explicit Compressor(const std::filesystem::path& path) : output_(path) {
@@ -65,9 +66,6 @@ std::vector<model::File> files_to_pack(const model::Run& run, bool has_own_symbo
     if (!file.pack && is_symlink(file.path))
       throw std::runtime_error(fmt::format(
           "{} is a link. If you trust it, pack a copy made with cp -rL.", file.path.string()));
-    if (file.path.filename().string().size() > format::TarHeader().name.size())
-      throw std::runtime_error(
-          fmt::format("the name of {} is over 100 bytes. Shorten it.", file.path.string()));
   }
   return files;
 }
@@ -84,40 +82,40 @@ std::optional<std::string> vetted_contents(const model::File& file) {
 void write_pack(const Job& job) {
   const std::optional<std::string> symbols = job.run.symbols->text_if_grown();
   const std::vector<model::File> files = files_to_pack(job.run, symbols.has_value());
-  const std::string folder = job.run.name();
-  const auto now = static_cast<std::uint64_t>(std::time(nullptr));
-  Compressor pack(job.path);
-  const auto add = [&](std::string_view name, std::uint64_t bytes, const auto& write_contents) {
-    pack.write(format::tar_header(folder, name, bytes, now).bytes());
-    write_contents();
-    pack.write(std::string(format::tar_padding(bytes), '\0'));
-  };
+  const std::filesystem::path folder = job.run.name();
+  const std::time_t now = std::time(nullptr);
+  Compressor compressor(job.path);
+  TarWriter pack(TarWriter::Dialect::gnu, [&](std::string_view bytes) { compressor.write(bytes); });
 
-  if (symbols) add(format::symbols_name, symbols->size(), [&] { pack.write(*symbols); });
+  if (symbols) {
+    pack.begin_file(folder / format::symbols_name, symbols->size(), now);
+    pack.write(*symbols);
+  }
   std::string piece(std::size_t{1} << 20U, '\0');
   for (std::size_t index = 0; index < files.size(); ++index) {
+    const std::string name = folder / files[index].path.filename();
     if (const std::optional<std::string> contents = vetted_contents(files[index])) {
-      add(files[index].path.filename().string(), contents->size(), [&] { pack.write(*contents); });
+      pack.begin_file(name, contents->size(), now);
+      pack.write(*contents);
       job.progress("files", static_cast<double>(index) / static_cast<double>(files.size()));
       continue;
     }
     const model::Extent file = files[index].open();
-    add(files[index].path.filename().string(), file.size(), [&] {
-      for (std::uint64_t at = 0; at < file.size(); at += piece.size()) {
-        const std::size_t wanted = std::min<std::uint64_t>(piece.size(), file.size() - at);
-        if (file.read(at, piece.data(), wanted) < wanted)
-          throw std::runtime_error(
-              fmt::format("{} could not be read to its end. If its job is ending, pack it again.",
-                          files[index].path.string()));
-        pack.write({piece.data(), wanted});
-        job.progress("files", (static_cast<double>(index) +
-                               static_cast<double>(at) / static_cast<double>(file.size())) /
-                                  static_cast<double>(files.size()));
-      }
-    });
+    pack.begin_file(name, file.size(), now);
+    for (std::uint64_t at = 0; at < file.size(); at += piece.size()) {
+      const std::size_t wanted = std::min<std::uint64_t>(piece.size(), file.size() - at);
+      if (file.read(at, piece.data(), wanted) < wanted)
+        throw std::runtime_error(
+            fmt::format("{} could not be read to its end. If its job is ending, pack it again.",
+                        files[index].path.string()));
+      pack.write({piece.data(), wanted});
+      job.progress("files", (static_cast<double>(index) +
+                             static_cast<double>(at) / static_cast<double>(file.size())) /
+                                static_cast<double>(files.size()));
+    }
   }
-  pack.write(std::string(2 * format::TarHeader::block_bytes, '\0'));
   pack.close();
+  compressor.close();
 }
 
 }  // namespace quern::exports

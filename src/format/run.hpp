@@ -54,6 +54,8 @@ inline constexpr std::string_view trace_extension = ".qtrace";
 inline constexpr std::string_view partial_extension = ".part";
 
 constexpr bool belongs_to_run(std::string_view file_name) {
+  // A Mac keeps a file's attributes beside it, under its name with this in front.
+  if (starts_with(file_name, "._")) return false;
   if (ends_with(file_name, partial_extension)) file_name.remove_suffix(partial_extension.size());
   return file_name == manifest_name || file_name == ranks_name || file_name == summary_token_name ||
          file_name == symbols_name || file_name == plan_name ||

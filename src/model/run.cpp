@@ -19,7 +19,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_profile(const fs::path& path) { return path.extension() == format::profile_extension; }
+bool is_profile(const fs::path& path) {
+  return path.extension() == format::profile_extension &&
+         format::belongs_to_run(path.filename().string());
+}
 
 // Other programs write files called run.json too, and a folder of results may be huge, so this
 // looks at no more than the first few names.
@@ -64,7 +67,7 @@ std::optional<std::size_t> samples_to_keep(std::size_t index, std::size_t count)
 
 void list_profiles(Run& run) {
   std::error_code error;
-  if (is_pack(run.path)) {
+  if (is_archive(run.path)) {
     run.pack = std::make_shared<Pack>(read_pack(run.path));
     for (const auto& [name, extent] : *run.pack) {
       if (is_profile(name)) run.profiles.push_back(run.path / name);

@@ -6,6 +6,7 @@ import os
 import random
 import shutil
 import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ from harness import (
     output_of,
     quern,
     record,
+    succeed,
 )
 from mpi import jobs
 
@@ -85,6 +87,77 @@ def test_each_of_tars_formats_is_read(form, folder):
     assert Report("packed")["tree"] == Report(folder)["tree"]
 
 
+def events_of(run):
+    return said("export", "--format=chrome", "-o-", about=run)
+
+
+def test_a_pack_from_before_libarchive_opens_whole():
+    assert events_of(FIXTURES / "format-1-traced.tar.zst") == events_of(TRACED_RUN)
+
+
+def add_mac_files(run):
+    """As macOS leaves them on a foreign disk, and as its zip adds them."""
+    attributes = b"\0\5\26\7\0\2\0\0Mac OS X".ljust(163)
+    names = [f"._{file.name}" for file in run.iterdir()]
+    for folder in run, run / "__MACOSX":
+        folder.mkdir(exist_ok=True)
+        for name in names:
+            (folder / name).write_bytes(attributes)
+
+
+@pytest.mark.parametrize("inside", [False, True])
+@pytest.mark.parametrize(
+    "command",
+    [
+        'tar -cf "$0"',
+        'tar -czf "$0"',
+        'tar --format=pax --sparse -czf "$0"',
+        'tar --zstd -cf "$0"',
+        'zip -qr "$0"',
+        'exec > >(cat > "$0"); zip -qr -',  # to a pipe, so that sizes follow the data
+        'python3 -m tarfile -c "$0"',
+        'python3 -m zipfile -c "$0"',
+    ],
+)
+def test_other_tools_archives_are_read_with_a_macs_files_in_them(command, inside):
+    add_mac_files(run := Path(shutil.copytree(TRACED_RUN, "größe")))
+    archive = Path("run.any").resolve()
+    line = f"{command} {'.' if inside else run}"
+    succeed("bash", "-c", line, archive, cwd=run if inside else ".", env={"LC_ALL": "C.UTF-8"})
+    assert events_of(archive) == events_of(TRACED_RUN)
+
+
+def test_a_macs_files_are_no_part_of_a_folder_or_of_its_pack():
+    add_mac_files(run := Path(shutil.copytree(STORED_RUN, "run")))
+    shutil.move(run / "__MACOSX", ".")
+    assert Report().warnings == Report(STORED_RUN).warnings
+    assert "._" not in succeed("tar", "-tf", pack()).stdout
+
+
+def test_a_run_with_a_long_name_is_packed_under_it():
+    run = shutil.copytree(STORED_RUN, "größe" * 30)
+    assert f"{run}/run.json" in succeed("tar", "--quoting-style=literal", "-tf", pack(run)).stdout
+
+
+def test_a_changed_zip_is_refused():
+    with zipfile.ZipFile("run.zip", "w") as archive:
+        archive.write(STORED_RUN / "run.json", "run.json")
+    Path("run.zip").write_bytes(Path("run.zip").read_bytes().replace(b"command", b"commend"))
+    assert "cannot read the pack run.zip: it is damaged" in refusal("report", "run.zip")
+
+
+def test_compression_within_compression_is_not_expanded():
+    succeed("zstd", pack(STORED_RUN), "-o", "twice")
+    assert "holds no tar or zip archive" in refusal("report", "twice")
+
+
+def test_an_export_replaces_its_own_archive_but_not_one_of_a_run():
+    for _ in range(2):
+        output_of("export", "-q", STORED_RUN, "-o", "run.cubex")
+    archive = shutil.make_archive("run", "gztar", STORED_RUN)
+    assert "already holds a packed run" in refusal("export", archive, "-f", "csv", "-o", archive)
+
+
 def test_a_size_in_a_pax_record_overrules_the_header():
     """As for a trace of over 8 GiB."""
     with open("packed.tar", "wb") as archive:
@@ -137,9 +210,8 @@ def archive_of(*members):
         (["run/../../run.json"], "lies outside its folder"),
         (["/run.json"], "lies outside its folder"),
         ([("run/a.qprof", {"pax_headers": {"path": "../a.qprof"}})], "lies outside its folder"),
-        ([("run/a.qprof", {"pax_headers": {"size": "-1"}})], "a damaged one"),
-        ([("run/a.qprof", {"pax_headers": {"note": "x" * 300_000}})], "a damaged one"),
-        ([("run/a.qprof", {"pax_headers": {"GNU.sparse.major": "1"}})], "with --sparse"),
+        ([("run/a.qprof", {"pax_headers": {"size": "-1"}})], "it is damaged"),
+        ([("run/a.qprof", {"pax_headers": {"note": "x" * 3_000_000}})], "it is damaged"),
         ([("run", {"type": tarfile.SYMTYPE, "linkname": ".."}), "run/run.json"], "not a plain"),
         ([("run/a.qprof", {"type": tarfile.LNKTYPE, "linkname": "x"})], "not a plain file"),
         ([("run/a.qprof", {"type": tarfile.FIFOTYPE})], "not a plain file"),

@@ -1,10 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 # One program for each target, where the command is built for libFuzzer. Elsewhere they are only there
 # for the linter.
-set(targets executable labels manifest profile results settings trace unwind)
-if(TARGET PkgConfig::ZSTD)
-  list(APPEND targets pack)
-endif()
+set(targets executable labels manifest pack profile results settings trace unwind)
 
 add_library(fuzz_support OBJECT EXCLUDE_FROM_ALL target.cpp)
 target_link_libraries(fuzz_support PUBLIC quern_report)
@@ -19,6 +16,3 @@ foreach(target IN LISTS targets)
   endif()
 endforeach()
 target_sources(fuzz_unwind PRIVATE "${PROJECT_SOURCE_DIR}/src/recorder/sampler/unwind.cpp")
-if(TARGET fuzz_pack)
-  target_link_libraries(fuzz_pack PRIVATE PkgConfig::ZSTD)
-endif()

@@ -99,6 +99,8 @@ def pack():
             for name in ("run/run.json", "long" * 30 + "/a.qprof", "run/notes"):
                 tar.add(FIXTURES / "format-1/run.json", name)
         yield archive.getvalue()[:7168]
+    for form in "gztar", "zip":
+        yield Path(shutil.make_archive("run", form, FIXTURES, "format-1")).read_bytes()
 
 
 def labels():

@@ -99,7 +99,9 @@ def test_the_debian_package_names_its_libraries_and_works():
         "-DCPACK_DEBIAN_COMPRESSION_TYPE=zstd",
     )
     (package,) = Path().glob("quern_*.deb")
-    assert re.search("libfmt.*libzstd", said_by("dpkg-deb", "--field", package, "Depends"))
+    assert re.search(
+        "libarchive.*libfmt.*libzstd", said_by("dpkg-deb", "--field", package, "Depends")
+    )
     said_by("dpkg-deb", "--extract", package, "root")
     profile_the_solver("PATH=$PWD/root/usr/bin:$PATH")
 

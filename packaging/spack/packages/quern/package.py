@@ -27,6 +27,7 @@ class Quern(CMakePackage):
     depends_on("nlohmann-json@3.10:")
     depends_on("fmt@9:")
     depends_on("elfutils@0.176:")
+    depends_on("libarchive@3.4.1: compression=zlib,zstd")
     depends_on("zstd@1.4:")
     depends_on("cuda@12:", when="+cuda")
     depends_on("protozero")
