@@ -6,11 +6,10 @@
 #include <algorithm>
 #include <memory>
 
-#include "cli/experimenter.hpp"
 #include "cli/flags.hpp"
-#include "cli/launching.hpp"
+#include "cli/launch_flags.hpp"
 #include "format/affixes.hpp"
-#include "format/run.hpp"
+#include "session/record.hpp"
 
 namespace quern::cli {
 namespace {
@@ -49,7 +48,8 @@ std::vector<std::uint8_t> percents_in(const std::string& list) {
   return percents;
 }
 
-void prepare(launch::Request& request) {
+[[noreturn]] void experiment(CausalArguments& arguments) {
+  launch::Request& request = arguments.request;
   if (request.command.empty())
     throw std::runtime_error("there is no command to run. Try: quern causal -- ./app");
   if (format::has_company(format::find_job_place()))
@@ -57,34 +57,7 @@ void prepare(launch::Request& request) {
         "one quern causal has to steer all ranks. Put it first: quern causal -- mpirun ./app");
   if (request.add_to_run && request.replace_run)
     throw std::runtime_error("--append keeps a run and --force replaces it. Choose one.");
-
-  launch::Environment& variables = request.variables;
-  const launch::Environment inherited = launch::current_environment();
-  const auto is_set = [&](const format::Option& option) {
-    return variables.count(option.variable) != 0 ||
-           !launch::value_of(inherited, option.variable).empty();
-  };
-  if (request.add_to_run && !is_set(format::option::output))
-    variables[format::option::output.variable] = model::newest_run(".");
-  // A function or a line is only seen when it is sampled, and a GPU's kernel when it is waited for.
-  if (!is_set(format::option::sample_hz)) variables[format::option::sample_hz.variable] = "1000";
-  variables[format::option::gpu.variable] = "fence";
-  variables[format::variable::causal] = "1";
-}
-
-launch::Fate experiment(CausalArguments& arguments) {
-  launch::Request& request = arguments.request;
-  prepare(request);
-  Experimenter experimenter(arguments.wishes, arguments.budget, arguments.quiet);
-  request.supervisor = &experimenter;
-  const launch::Outcome outcome = launch::launch(request, complain);
-  request.supervisor = nullptr;
-  const auto tell_obstacle = [&](analysis::Summary& summary) {
-    if (summary.causal && outcome.fate.is_success())
-      summary.causal->obstacle = experimenter.obstacle();
-  };
-  if (outcome.run) conclude(*outcome.run, arguments.quiet, tell_obstacle);
-  return outcome.fate;
+  launch::end_as(session::experiment(request, arguments.wishes, arguments.budget, arguments.quiet));
 }
 
 }  // namespace
@@ -132,7 +105,7 @@ Command causal_command() {
           true,
           [shared](const std::vector<std::string>& program) -> int {
             shared->request.command = program;
-            launch::end_as(experiment(*shared));
+            experiment(*shared);
           }};
 }
 

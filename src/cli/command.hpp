@@ -8,7 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "session/complain.hpp"
+
 namespace quern::cli {
+
+using session::complain;
 
 /// The exit status for any error of quern's own.
 inline constexpr int error_status = 2;
@@ -49,8 +53,5 @@ Command scaling_command();
 Command pack_command();
 Command top_command();
 Command doctor_command();
-
-/// One line on standard error. The message may hold any bytes.
-void complain(std::string_view message);
 
 }  // namespace quern::cli

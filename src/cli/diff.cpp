@@ -2,21 +2,17 @@
 // quern diff: says what changed between two runs, reports or commands, and gates on it.
 #include <unistd.h>
 
-#include <array>
-#include <fstream>
 #include <iostream>
 #include <memory>
 
 #include "cli/flags.hpp"
-#include "cli/html_file.hpp"
-#include "cli/interleave.hpp"
-#include "cli/progress.hpp"
-#include "format/run.hpp"
 #include "launch/child.hpp"
-#include "model/pack.hpp"
 #include "report/diff_view.hpp"
 #include "report/html/pages.hpp"
 #include "report/json.hpp"
+#include "session/html_file.hpp"
+#include "session/interleave.hpp"
+#include "session/progress.hpp"
 
 namespace quern::cli {
 namespace {
@@ -33,7 +29,7 @@ struct DiffArguments {
   bool is_strict = false;
   bool json = false;
   bool markdown = false;
-  HtmlFile html;
+  session::HtmlFile html;
   analysis::Filter filter{{}, {}, 0.001};
   report::ViewOptions options;
 
@@ -57,37 +53,22 @@ void check_together(const DiffArguments& arguments) {
     throw std::runtime_error("--strict is for a gate. Add --fail-over PERCENT.");
 }
 
-bool is_program(const std::filesystem::path& file) {
-  std::array<char, 5> start{};
-  std::ifstream(file).read(start.data(), start.size() - 1);
-  const std::string_view text = start.data();
-  return text == "\177ELF" || text.substr(0, 2) == "#!";
-}
-
-model::Results stored_results(const std::filesystem::path& path) {
-  std::error_code ignored;
-  if (std::filesystem::is_regular_file(path, ignored) && is_program(path))
-    throw std::runtime_error(path.string() + " is a program. Add --run to compare two commands.");
-  const bool is_run = std::filesystem::is_directory(path, ignored) ||
-                      path.extension() == format::profile_extension || model::is_archive(path);
-  return is_run ? results_of_run(path) : model::read_results(path);
-}
-
 int show_diff(const DiffArguments& arguments) try {
   check_together(arguments);
   arguments.html.check(arguments.json || arguments.markdown);
-  const auto compare_both = [&](const BothResults& both) {
+  const auto compare_both = [&](const session::BothResults& both) {
     return analysis::compare(both[0], both[1], arguments.filter, arguments.runs_commands);
   };
-  const auto is_settled = [&](const BothResults& both) {
+  const auto is_settled = [&](const session::BothResults& both) {
     return analysis::is_settled(compare_both(both), arguments.limit());
   };
   const std::vector<std::string>& sides = arguments.sides;
-  const analysis::Comparison comparison =
-      compare_both(arguments.runs_commands
-                       ? interleave({sides[0], sides[1]},
-                                    arguments.budget.value_or(std::chrono::seconds(60)), is_settled)
-                       : BothResults{stored_results(sides[0]), stored_results(sides[1])});
+  const analysis::Comparison comparison = compare_both(
+      arguments.runs_commands
+          ? session::interleave({sides[0], sides[1]},
+                                arguments.budget.value_or(std::chrono::seconds(60)), is_settled)
+          : session::BothResults{session::stored_results(sides[0]),
+                                 session::stored_results(sides[1])});
   std::optional<analysis::Gate> gate;
   if (const auto limit = arguments.limit()) gate = analysis::apply_gate(comparison, *limit);
 
@@ -108,7 +89,7 @@ int show_diff(const DiffArguments& arguments) try {
   using Outcome = analysis::Gate::Outcome;
   if (!gate || gate->outcome == Outcome::passed) return 0;
   return gate->outcome == Outcome::failed ? failed_gate_status : inconclusive_status;
-} catch (const Interrupted& interrupted) {
+} catch (const session::Interrupted& interrupted) {
   launch::end_as({0, interrupted.signal});
 }
 
@@ -142,7 +123,7 @@ Command diff_command() {
       full_names_flag(arguments.options.full_names),
       json_flag(arguments.json),
       switch_for(arguments.markdown, "--markdown", "For a pull request"),
-      arguments.html.flag("Also write the comparison as a web page, in one file"),
+      html_flag(arguments.html, "Also write the comparison as a web page, in one file"),
   };
   return {"diff",
           "BASE NEW [OPTIONS]",

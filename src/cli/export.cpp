@@ -7,11 +7,11 @@
 
 #include "analysis/causal/causal.hpp"
 #include "analysis/summarise.hpp"
-#include "cli/export_file.hpp"
 #include "cli/flags.hpp"
 #include "export/stacks.hpp"
 #include "export/tables.hpp"
 #include "format/affixes.hpp"
+#include "session/export_file.hpp"
 
 #include "report/phrases.hpp"
 #include "text/text.hpp"
@@ -24,7 +24,7 @@ using exports::Format;
 struct ExportArguments {
   RunChoice run;
   const Format* format = nullptr;
-  ExportFile file;
+  session::ExportFile file;
   const exports::Table* table = nullptr;
   const exports::Metric* metric = nullptr;
 };
@@ -58,7 +58,7 @@ const Format& choose_format(const ExportArguments& arguments) {
   if (chosen == nullptr)
     throw std::runtime_error(
         fmt::format("choose a format with --format {}.", names_of(exports::formats())));
-  check_can_write(*chosen);
+  session::check_can_write(*chosen);
   if (arguments.table != nullptr && chosen->name != "csv")
     throw std::runtime_error("--table is only for --format csv. An sqlite export has every table.");
   if (arguments.metric != nullptr && chosen->name != "folded")
@@ -81,8 +81,7 @@ void check_holds_enough(const analysis::Summary& summary, bool needs_trace) {
 
 int export_run(const ExportArguments& arguments) {
   const Format& format = choose_format(arguments);
-  const NamedRun named = arguments.run.open();
-  const model::Run& run = *named;
+  const model::Run run = arguments.run.open();
   const analysis::Summary summary = analysis::summarise(run, {}, analysis::Detail::nodes);
   const exports::Table& table =
       arguments.table != nullptr ? *arguments.table : exports::tables().front();
@@ -101,7 +100,7 @@ int export_run(const ExportArguments& arguments) {
   if (format.name == "coz" && (!summary.causal || summary.causal->experiments == 0))
     throw std::runtime_error(fmt::format(
         "{} has no experiments. Make them with: quern causal -- ./app", summary.path.string()));
-  pass_on_warnings(summary, needs_trace || format.name == "sqlite");
+  session::pass_on_warnings(summary, needs_trace || format.name == "sqlite");
 
   const std::string_view choice = format.name == "csv"      ? table.name
                                   : format.name == "folded" ? metric.name
@@ -123,7 +122,7 @@ Command export_command() {
                    replace_all(names_of(exports::formats()), "|", ", ")),
        [&](Text name) { arguments.format = find_named(exports::formats(), name); },
        names_of(exports::formats())},
-      arguments.file.output_flag(),
+      output_flag(arguments.file),
       {"--table", "TABLE",
        fmt::format("For csv, one of {} (default kernels)",
                    replace_all(names_of(exports::tables()), "|", ", ")),
@@ -133,7 +132,7 @@ Command export_command() {
        "For folded, what the values are (default time, or cpu if there are samples)",
        [&](Text name) { arguments.metric = find_named(exports::metrics, name); }},
       arguments.run.rank_flag(),
-      arguments.file.quiet_flag(),
+      quiet_flag(arguments.file),
   };
   return {"export",
           "[RUN] --format FORMAT [-o FILE]",

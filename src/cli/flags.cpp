@@ -45,6 +45,28 @@ Flag exclude_flag(analysis::Filter& filter) {
           [&filter](const std::string& text) { filter.exclude.push_back(text); }};
 }
 
+Flag output_flag(session::ExportFile& file) {
+  return {"-o,--output", "FILE",
+          "Where it goes, or - for standard output; without it, a file here that is named after "
+          "the run",
+          [&file](const std::string& text) {
+            if (text.empty()) throw BadValue("the name of a file");
+            file.path = text;
+          }};
+}
+
+Flag quiet_flag(session::ExportFile& file) {
+  return switch_for(file.quiet, "-q,--quiet", "Do not say what was written");
+}
+
+Flag html_flag(session::HtmlFile& file, std::string help) {
+  return {"--html", "FILE", std::move(help), [&file](const std::string& path) {
+            if (path.empty() || (path.size() > 1 && path.front() == '-'))
+              throw BadValue("the name of a file");
+            file.write_to(path);
+          }};
+}
+
 Flag switch_for(bool& target, std::string names, std::string help) {
   return {std::move(names), "", std::move(help), [&target](const std::string&) { target = true; }};
 }

@@ -11,7 +11,9 @@
 
 #include "analysis/selection.hpp"
 #include "cli/command.hpp"
-#include "cli/named_run.hpp"
+#include "session/export_file.hpp"
+#include "session/html_file.hpp"
+#include "session/sample_names.hpp"
 
 namespace quern::cli {
 
@@ -23,12 +25,17 @@ struct RunChoice {
   [[nodiscard]] Flag path_argument();
   [[nodiscard]] Flag rank_flag();
   [[nodiscard]] model::Run find() const;
-  [[nodiscard]] NamedRun open() const { return NamedRun(find()); }
+  [[nodiscard]] model::Run open() const { return session::with_sample_names(find()); }
 };
 
 /// --filter and --exclude.
 Flag include_flag(analysis::Filter& filter);
 Flag exclude_flag(analysis::Filter& filter);
+
+/// Where a file goes, and whether to say so.
+Flag output_flag(session::ExportFile& file);
+Flag quiet_flag(session::ExportFile& file);
+Flag html_flag(session::HtmlFile& file, std::string help);
 
 /// A switch that sets `target`.
 Flag switch_for(bool& target, std::string names, std::string help);

@@ -5,21 +5,21 @@
 #include <memory>
 
 #include "analysis/summarise.hpp"
-#include "cli/export_file.hpp"
 #include "cli/flags.hpp"
+#include "session/export_file.hpp"
 
 namespace quern::cli {
 namespace {
 
-int pack(const RunChoice& choice, const ExportFile& file) {
+int pack(const RunChoice& choice, const session::ExportFile& file) {
   const exports::Format& format = exports::pack_format();
   if (file.path == "-" && isatty(STDOUT_FILENO) != 0)
     throw std::runtime_error("a pack is not for a terminal. Give -o a file, or pipe it on.");
-  const NamedRun named = choice.open();
+  const model::Run run = choice.open();
   // This also names the samples, so that the pack needs none of this machine's files.
-  const analysis::Summary summary = analysis::summarise(*named);
-  pass_on_warnings(summary, true);
-  file.write({*named, summary, "", {}, {}, {}}, format);
+  const analysis::Summary summary = analysis::summarise(run);
+  session::pass_on_warnings(summary, true);
+  file.write({run, summary, "", {}, {}, {}}, format);
   return 0;
 }
 
@@ -27,14 +27,14 @@ int pack(const RunChoice& choice, const ExportFile& file) {
 
 Command pack_command() {
   const auto choice = std::make_shared<RunChoice>();
-  const auto file = std::make_shared<ExportFile>();
+  const auto file = std::make_shared<session::ExportFile>();
   return {
       "pack",
       "[RUN] [-o FILE]",
       "Write a run as one compressed file, which every command reads",
-      {choice->path_argument(), file->output_flag(),
+      {choice->path_argument(), output_flag(*file),
        switch_for(file->replaces_packs, "--force", "Replace a pack of that name"),
-       file->quiet_flag()},
+       quiet_flag(*file)},
       false,
       [choice, file](const std::vector<std::string>& /*program*/) { return pack(*choice, *file); }};
 }

@@ -8,14 +8,12 @@
 
 #include "analysis/selection.hpp"
 #include "analysis/summarise.hpp"
-#include "analysis/waits/waits.hpp"
 #include "analysis/waits/what_if.hpp"
 #include "cli/flags.hpp"
-#include "cli/html_file.hpp"
-#include "cli/mpi_group.hpp"
-#include "report/html/pages.hpp"
 #include "report/json.hpp"
 #include "report/views.hpp"
+#include "session/html_file.hpp"
+#include "session/whole_run.hpp"
 
 namespace quern::cli {
 namespace {
@@ -25,7 +23,7 @@ struct ReportArguments {
   std::array<bool, report::views.size()> wants_view{};
   bool all = false;
   bool json = false;
-  HtmlFile html;
+  session::HtmlFile html;
   bool alone = false;
   std::optional<std::string> region;
   std::vector<analysis::Speedup> speedups;
@@ -78,63 +76,20 @@ bool wants_waits(const ReportArguments& arguments) {
   return wanted;
 }
 
-// Dependencies are found among all ranks and regions, whichever are to be shown.
-class Whole {
- public:
-  explicit Whole(model::Run run) : run_(std::move(run)) { run_.only_ranks.reset(); }
-
-  [[nodiscard]] const model::Run& run() const { return run_; }
-
-  const analysis::Summary& summary() {
-    if (!summary_) summary_ = analysis::summarise(run_, {}, analysis::Detail::nodes);
-    return *summary_;
-  }
-
- private:
-  model::Run run_;
-  std::optional<analysis::Summary> summary_;
-};
-
-void add_what_if(analysis::Summary& summary, Whole& whole,
-                 const std::vector<analysis::Speedup>& speedups) {
-  summary.what_if =
-      std::make_shared<analysis::WhatIf>(analysis::suppose(whole.run(), whole.summary(), speedups));
-  const std::vector<analysis::Warning>& warnings = summary.what_if->warnings;
-  summary.warnings.insert(summary.warnings.end(), warnings.begin(), warnings.end());
-}
-
-// Returns whether this member of the group is the one to show them.
-bool add_waits(analysis::Summary& summary, const model::Run& run, Whole& whole, bool alone) {
-  const auto group = alone ? std::make_unique<analysis::ProcessGroup>() : join_group(summary);
-  analysis::Waits waits = analysis::analyse_waits(whole.run(), whole.summary(), *group);
-  analysis::keep_only(waits, run, summary.only_region);
-  analysis::warn_about_waits(waits, summary.warnings);
-  summary.waits = std::make_shared<analysis::Waits>(std::move(waits));
-  return group->member() == 0;
-}
-
-// `summary` needs Detail::nodes.
-std::string page_of(const analysis::Summary& summary, const model::Run& run, Whole& whole) {
-  std::optional<analysis::Overview> overview;
-  if (summary.waits) overview = analysis::overview_of(run, whole.summary(), summary.waits->legs);
-  return report::html_page(summary, analysis::map_ranks(run, summary), overview);
-}
-
 int show(const ReportArguments& arguments) {
   arguments.html.check(arguments.json || wants_text(arguments));
-  const NamedRun named = arguments.run.open();
-  const model::Run& run = *named;
+  const model::Run run = arguments.run.open();
   analysis::Summary summary = analysis::summarise(
       run, arguments.region, arguments.html ? analysis::Detail::nodes : analysis::Detail::totals);
-  Whole whole(run);
+  session::WholeRun whole(run);
   if (wants_waits(arguments) && summary.has_trace() &&
-      !add_waits(summary, run, whole, arguments.alone || arguments.html))
+      !whole.add_waits(summary, arguments.alone || arguments.html))
     return 0;
-  if (!arguments.speedups.empty()) add_what_if(summary, whole, arguments.speedups);
+  if (!arguments.speedups.empty()) whole.add_what_if(summary, arguments.speedups);
   analysis::filter_lists(summary, arguments.filter);
   analysis::sort_lists(summary, arguments.options.sort);
   if (arguments.html) {
-    arguments.html.save(page_of(summary, run, whole));
+    arguments.html.save(whole.page_of(summary));
     if (arguments.html.is_standard_output() || !(arguments.json || wants_text(arguments))) return 0;
   }
   if (arguments.json) {
@@ -180,7 +135,8 @@ Command report_command() {
            std::string(report::what_if_view.help),
            [&](Text text) { add_speedup(text, arguments.speedups); }},
           json_flag(arguments.json),
-          arguments.html.flag("Write a web page with every view, in one file that works offline"),
+          html_flag(arguments.html,
+                    "Write a web page with every view, in one file that works offline"),
           include_flag(arguments.filter),
           exclude_flag(arguments.filter),
           {"--region", "NAME", "Count only the time and calls inside regions of this name",

@@ -7,10 +7,10 @@
 
 #include "analysis/summarise.hpp"
 #include "cli/flags.hpp"
-#include "cli/html_file.hpp"
 #include "report/html/pages.hpp"
 #include "report/json.hpp"
 #include "report/scaling_view.hpp"
+#include "session/html_file.hpp"
 
 namespace quern::cli {
 namespace {
@@ -19,7 +19,7 @@ struct ScalingArguments {
   std::vector<std::string> runs;
   bool weak = false;
   bool json = false;
-  HtmlFile html;
+  session::HtmlFile html;
   std::optional<std::string> region;
   report::ViewOptions options;
 };
@@ -63,7 +63,7 @@ Command scaling_command() {
       {"--top", "N", "Rows of kernels and calls; 0 for all",
        [&](Text text) { arguments.options.top = whole_number(text, 0); }},
       json_flag(arguments.json),
-      arguments.html.flag("Also write the comparison as a web page, in one file"),
+      html_flag(arguments.html, "Also write the comparison as a web page, in one file"),
   };
   return {"scaling",
           "RUN... [OPTIONS]",

@@ -60,8 +60,8 @@ void SampleTotals::finish() {
   if (const auto& missing = folder_.missing_modules(); !missing.empty()) {
     add_warning(summary_.warnings, "no-symbols", missing.size(),
                 fmt::format("Samples in {} have no names: the file is missing or has changed, or "
-                            "this quern was built without libdw. Run quern report once where the "
-                            "program ran, and the run keeps them.",
+                            "this quern was built without libdw. Run quern pack where the program "
+                            "ran, and the pack keeps them.",
                             *missing.begin()));
   }
 }

@@ -8,9 +8,9 @@
 #include "analysis/summary.hpp"
 #include "analysis/waits/process_group.hpp"
 
-namespace quern::cli {
+namespace quern::session {
 
 /// A group of one, unless a job's launcher started several of this command and their MPI is found.
 std::unique_ptr<analysis::ProcessGroup> join_group(const analysis::Summary& summary);
 
-}  // namespace quern::cli
+}  // namespace quern::session

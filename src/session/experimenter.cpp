@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cli/experimenter.hpp"
+#include "session/experimenter.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -7,14 +7,14 @@
 #include <algorithm>
 
 #include "analysis/summarise.hpp"
-#include "cli/command.hpp"
-#include "cli/named_run.hpp"
-#include "cli/target_code.hpp"
 #include "format/run.hpp"
 #include "launch/whole_file.hpp"
+#include "session/complain.hpp"
+#include "session/sample_names.hpp"
+#include "session/target_code.hpp"
 #include "text/units.hpp"
 
-namespace quern::cli {
+namespace quern::session {
 namespace {
 
 using namespace std::chrono_literals;
@@ -40,8 +40,9 @@ void Experimenter::publish(format::Plan plan) {
 }
 
 void Experimenter::revise_plan() try {
-  const NamedRun run(model::open_run(run_), binaries_);
-  const analysis::Summary summary = analysis::summarise(*run);
+  const model::Run run = with_sample_names(model::open_run(run_), binaries_);
+  const analysis::Summary summary = analysis::summarise(run);
+  store_sample_names(run);
   experiments_ = summary.causal ? summary.causal->experiments : 0;
   if (execution_began_ == Moment{} && summary.causal)
     analysis::carry_over(*summary.causal, wishes_);
@@ -119,4 +120,4 @@ bool Experimenter::wants_execution(const std::filesystem::path& run) {
   return true;
 }
 
-}  // namespace quern::cli
+}  // namespace quern::session

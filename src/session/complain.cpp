@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cli/command.hpp"
+#include "session/complain.hpp"
 
 #include <iostream>
 
 #include "text/text.hpp"
 
-namespace quern::cli {
+namespace quern::session {
 
 void complain(std::string_view message) { std::cerr << "quern: " + printable(message) + "\n"; }
 
-}  // namespace quern::cli
+}  // namespace quern::session

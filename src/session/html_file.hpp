@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
-// The --html option of a subcommand.
+// The web page that a subcommand writes for --html.
 #pragma once
 
 #include <filesystem>
 #include <optional>
 #include <string>
 
-#include "cli/command.hpp"
-
-namespace quern::cli {
+namespace quern::session {
 
 class HtmlFile {
  public:
-  [[nodiscard]] Flag flag(std::string help);
+  /// None is asked for until this is called.
+  void write_to(std::filesystem::path path) { path_ = std::move(path); }
 
   explicit operator bool() const { return path_.has_value(); }
   [[nodiscard]] bool is_standard_output() const { return path_ == "-" || path_ == "/dev/stdout"; }
@@ -27,4 +26,4 @@ class HtmlFile {
   std::optional<std::filesystem::path> path_;
 };
 
-}  // namespace quern::cli
+}  // namespace quern::session

@@ -12,7 +12,7 @@
 #include "launch/launch.hpp"
 #include "symbols/binary.hpp"
 
-namespace quern::cli {
+namespace quern::session {
 
 class Experimenter : public launch::Supervisor {
  public:
@@ -56,4 +56,4 @@ class Experimenter : public launch::Supervisor {
   std::optional<std::uint64_t> experiments_before_;  ///< this execution, if it began with a plan
 };
 
-}  // namespace quern::cli
+}  // namespace quern::session

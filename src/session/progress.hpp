@@ -6,7 +6,7 @@
 #include <chrono>
 #include <string_view>
 
-namespace quern::cli {
+namespace quern::session {
 
 /// Thrown by Progress::show. Whoever catches it tidies up and ends by that signal.
 struct Interrupted {
@@ -34,4 +34,4 @@ class Progress {
   std::chrono::steady_clock::time_point due_;
 };
 
-}  // namespace quern::cli
+}  // namespace quern::session

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cli/target_code.hpp"
+#include "session/target_code.hpp"
 
 #include <algorithm>
 #include <map>
@@ -7,7 +7,7 @@
 #include "analysis/names/type_names.hpp"
 #include "analysis/samples/hot_spots.hpp"
 
-namespace quern::cli {
+namespace quern::session {
 namespace {
 
 bool is_target(const format::Target& target, const analysis::Code& code) {
@@ -61,4 +61,4 @@ std::vector<format::CodeRange> code_of(const format::Target& target,
   return ranges;
 }
 
-}  // namespace quern::cli
+}  // namespace quern::session

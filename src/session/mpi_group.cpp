@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cli/mpi_group.hpp"
+#include "session/mpi_group.hpp"
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -9,11 +9,11 @@
 #include <exception>
 #include <numeric>
 
-#include "cli/command.hpp"
 #include "format/job.hpp"
 #include "format/mpi_abi.hpp"
+#include "session/complain.hpp"
 
-namespace quern::cli {
+namespace quern::session {
 namespace {
 
 using format::Word;
@@ -121,4 +121,4 @@ std::unique_ptr<analysis::ProcessGroup> join_group(const analysis::Summary& summ
   return std::make_unique<analysis::ProcessGroup>();
 }
 
-}  // namespace quern::cli
+}  // namespace quern::session

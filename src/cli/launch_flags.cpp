@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cli/launching.hpp"
+#include "cli/launch_flags.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <iostream>
-
-#include "analysis/summarise.hpp"
 #include "cli/flags.hpp"
-#include "report/views.hpp"
 
 namespace quern::cli {
 namespace {
@@ -58,19 +53,6 @@ Flag force_flag(launch::Request& request) {
 Flag variable_flag(launch::Request& request) {
   return {"-e,--env", "NAME=VALUE", "Set a variable for the command; may be repeated",
           [&request](const std::string& value) { add_variable(value, request.variables); }};
-}
-
-void conclude(const std::filesystem::path& run, bool quiet,
-              const std::function<void(analysis::Summary&)>& amend) try {
-  const NamedRun named(model::open_run(run));
-  analysis::Summary summary = analysis::summarise(*named);
-  if (quiet) return;
-  if (amend) amend(summary);
-  report::Printer out(report::Terminal::behind(STDERR_FILENO), false);
-  report::draw_first_screen(out, summary, {}, true);
-  std::cerr << "\n" + out.text();
-} catch (const std::exception& error) {
-  if (!quiet) complain(error.what());
 }
 
 }  // namespace quern::cli

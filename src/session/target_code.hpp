@@ -8,11 +8,11 @@
 #include "format/plan.hpp"
 #include "symbols/binary.hpp"
 
-namespace quern::cli {
+namespace quern::session {
 
 /// It searches each compiled function in which the target has been sampled, inlined or not.
 std::vector<format::CodeRange> code_of(const format::Target& target,
                                        const analysis::Samples& samples,
                                        symbols::Binaries& binaries);
 
-}  // namespace quern::cli
+}  // namespace quern::session

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cli/html_file.hpp"
+#include "session/html_file.hpp"
 
 #include <fmt/format.h>
 
@@ -12,7 +12,7 @@
 #include "text/text.hpp"
 #include "text/units.hpp"
 
-namespace quern::cli {
+namespace quern::session {
 namespace {
 
 constexpr exports::Format html_format{"html",  ".html", exports::Shape::stream, false, "",
@@ -33,14 +33,6 @@ bool holds_something_else(const std::filesystem::path& path) {
 }
 
 }  // namespace
-
-Flag HtmlFile::flag(std::string help) {
-  return {"--html", "FILE", std::move(help), [this](const std::string& path) {
-            if (path.empty() || (path.size() > 1 && path.front() == '-'))
-              throw BadValue("the name of a file");
-            path_ = path;
-          }};
-}
 
 void HtmlFile::check(bool has_other_output) const {
   if (!path_) return;
@@ -72,4 +64,4 @@ void HtmlFile::save(const std::string& page) const try {
   throw cannot_write(*path_, error);
 }
 
-}  // namespace quern::cli
+}  // namespace quern::session

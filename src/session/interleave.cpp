@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cli/interleave.hpp"
+#include "session/interleave.hpp"
 
 #include <fmt/format.h>
 
@@ -14,17 +14,19 @@
 
 #include "analysis/diff/ratios.hpp"
 #include "analysis/summarise.hpp"
-#include "cli/command.hpp"
-#include "cli/progress.hpp"
 #include "format/options.hpp"
+#include "format/run.hpp"
 #include "format/secret_variables.hpp"
 #include "format/secrets.hpp"
 #include "launch/launch.hpp"
+#include "model/pack.hpp"
 #include "report/json.hpp"
 #include "report/phrases.hpp"
+#include "session/complain.hpp"
+#include "session/progress.hpp"
 #include "text/text.hpp"
 
-namespace quern::cli {
+namespace quern::session {
 namespace {
 
 // A busy neighbour slows a kernel in steps, so a few pairs can agree closely by chance.
@@ -104,12 +106,28 @@ model::Results execute(const std::string& command, const Scratch& scratch, Progr
                   report::fate_text(execution), outcome.run ? "" : " and was not recorded"));
 }
 
+bool is_program(const std::filesystem::path& file) {
+  std::array<char, 5> start{};
+  std::ifstream(file).read(start.data(), start.size() - 1);
+  const std::string_view text = start.data();
+  return text == "\177ELF" || text.substr(0, 2) == "#!";
+}
+
 }  // namespace
 
 model::Results results_of_run(const std::filesystem::path& run) {
   std::ostringstream json;
   report::write_json(json, analysis::summarise(model::open_run(run)));
   return model::parse_results(json.str(), run.string());
+}
+
+model::Results stored_results(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(path, ignored) && is_program(path))
+    throw std::runtime_error(path.string() + " is a program. Add --run to compare two commands.");
+  const bool is_run = std::filesystem::is_directory(path, ignored) ||
+                      path.extension() == format::profile_extension || model::is_archive(path);
+  return is_run ? results_of_run(path) : model::read_results(path);
 }
 
 BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::nanoseconds budget,
@@ -148,4 +166,4 @@ BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::
   }
 }
 
-}  // namespace quern::cli
+}  // namespace quern::session

@@ -5,18 +5,14 @@
 #include <filesystem>
 #include <optional>
 
-#include "cli/command.hpp"
 #include "export/formats.hpp"
 
-namespace quern::cli {
+namespace quern::session {
 
 struct ExportFile {
   std::optional<std::filesystem::path> path;
   bool quiet = false;
   bool replaces_packs = false;
-
-  [[nodiscard]] Flag output_flag();
-  [[nodiscard]] Flag quiet_flag();
 
   /// Shows progress. A signal ends the process, once what is half written has been removed.
   void write(exports::Job job, const exports::Format& format) const;
@@ -28,4 +24,4 @@ void check_can_write(const exports::Format& format);
 /// The summary's warnings that bear on whether the file is whole.
 void pass_on_warnings(const analysis::Summary& summary, bool uses_trace);
 
-}  // namespace quern::cli
+}  // namespace quern::session

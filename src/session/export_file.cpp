@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cli/export_file.hpp"
+#include "session/export_file.hpp"
 
 #include <fmt/format.h>
 
 #include <iostream>
 #include <set>
 
-#include "cli/flags.hpp"
-#include "cli/progress.hpp"
 #include "export/destination.hpp"
 #include "export/output.hpp"
 #include "launch/child.hpp"
 #include "model/pack.hpp"
 #include "report/phrases.hpp"
+#include "session/complain.hpp"
+#include "session/progress.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
 
-namespace quern::cli {
+namespace quern::session {
 namespace {
 
 void announce(const std::filesystem::path& file, const exports::Format& format) {
@@ -30,20 +30,6 @@ void announce(const std::filesystem::path& file, const exports::Format& format) 
 }
 
 }  // namespace
-
-Flag ExportFile::output_flag() {
-  return {"-o,--output", "FILE",
-          "Where it goes, or - for standard output; without it, a file here that is named after "
-          "the run",
-          [this](const std::string& text) {
-            if (text.empty()) throw BadValue("the name of a file");
-            path = text;
-          }};
-}
-
-Flag ExportFile::quiet_flag() {
-  return switch_for(quiet, "-q,--quiet", "Do not say what was written");
-}
 
 void ExportFile::write(exports::Job job, const exports::Format& format) const try {
   const std::filesystem::path output = path.value_or(fmt::format(
@@ -102,4 +88,4 @@ void pass_on_warnings(const analysis::Summary& summary, bool uses_trace) {
   }
 }
 
-}  // namespace quern::cli
+}  // namespace quern::session

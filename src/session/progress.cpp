@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cli/progress.hpp"
+#include "session/progress.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -9,7 +9,7 @@
 
 #include "text/units.hpp"
 
-namespace quern::cli {
+namespace quern::session {
 namespace {
 
 constexpr auto period = std::chrono::milliseconds(100);
@@ -48,4 +48,4 @@ void Progress::clear() {
   is_shown_ = false;
 }
 
-}  // namespace quern::cli
+}  // namespace quern::session

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "session/record.hpp"
+
+#include <unistd.h>
+
+#include <iostream>
+#include <thread>
+
+#include "analysis/summarise.hpp"
+#include "format/options.hpp"
+#include "format/run.hpp"
+#include "report/views.hpp"
+#include "session/complain.hpp"
+#include "session/experimenter.hpp"
+#include "session/sample_names.hpp"
+
+namespace quern::session {
+namespace {
+
+constexpr std::chrono::seconds lingering{3};
+
+// What is wrong for one rank is wrong for all, so the first speaks for them. The others linger, or
+// the job would be ended before it had.
+launch::Outcome launch_with_one_voice(const launch::Request& request) {
+  if (!request.job || request.job->rank == 0) return launch::launch(request, complain);
+  std::vector<std::string> warnings;
+  try {
+    launch::Outcome outcome =
+        launch::launch(request, [&](const std::string& text) { warnings.push_back(text); });
+    if (outcome.fate.is_success() || warnings.empty()) return outcome;
+    std::this_thread::sleep_for(lingering);
+    complain(warnings.back());
+    return outcome;
+  } catch (const std::exception&) {
+    std::this_thread::sleep_for(lingering);
+    throw;
+  }
+}
+
+bool is_sampled(const launch::Request& request) {
+  launch::Environment variables = request.variables;
+  variables.merge(launch::current_environment());
+  return format::is_on(format::option::sample,
+                       [&](const char* name) { return launch::value_of(variables, name); });
+}
+
+void set_variables_for_experiments(launch::Request& request) {
+  launch::Environment& variables = request.variables;
+  const launch::Environment inherited = launch::current_environment();
+  const auto is_set = [&](const format::Option& option) {
+    return variables.count(option.variable) != 0 ||
+           !launch::value_of(inherited, option.variable).empty();
+  };
+  if (request.add_to_run && !is_set(format::option::output))
+    variables[format::option::output.variable] = model::newest_run(".");
+  // A function or a line is only seen when it is sampled, and a GPU's kernel when it is waited for.
+  if (!is_set(format::option::sample_hz)) variables[format::option::sample_hz.variable] = "1000";
+  variables[format::option::gpu.variable] = "fence";
+  variables[format::variable::causal] = "1";
+}
+
+// It throws nothing, since the command's fate is still to be passed on.
+void conclude(const std::filesystem::path& path, bool quiet,
+              const std::function<void(analysis::Summary&)>& amend = {}) try {
+  const model::Run run = with_sample_names(model::open_run(path));
+  analysis::Summary summary = analysis::summarise(run);
+  store_sample_names(run);
+  if (quiet) return;
+  if (amend) amend(summary);
+  report::Printer out(report::Terminal::behind(STDERR_FILENO), false);
+  report::draw_first_screen(out, summary, {}, true);
+  std::cerr << "\n" + out.text();
+} catch (const std::exception& error) {
+  if (!quiet) complain(error.what());
+}
+
+}  // namespace
+
+launch::Fate record(launch::Request request, bool quiet) {
+  if (const auto place = format::find_job_place(); format::has_company(place)) request.job = place;
+  const launch::Outcome outcome = launch_with_one_voice(request);
+  // Even a quiet run names its samples now, while the program's files are still as they were.
+  if (outcome.run && (!quiet || is_sampled(request))) conclude(*outcome.run, quiet);
+  return outcome.fate;
+}
+
+launch::Fate experiment(launch::Request request, const analysis::Wishes& wishes,
+                        std::chrono::nanoseconds budget, bool quiet) {
+  set_variables_for_experiments(request);
+  Experimenter experimenter(wishes, budget, quiet);
+  request.supervisor = &experimenter;
+  const launch::Outcome outcome = launch::launch(request, complain);
+  request.supervisor = nullptr;
+  const auto tell_obstacle = [&](analysis::Summary& summary) {
+    if (summary.causal && outcome.fate.is_success())
+      summary.causal->obstacle = experimenter.obstacle();
+  };
+  if (outcome.run) conclude(*outcome.run, quiet, tell_obstacle);
+  return outcome.fate;
+}
+
+}  // namespace quern::session
