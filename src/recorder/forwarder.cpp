@@ -4,53 +4,44 @@
 #include <dlfcn.h>
 
 #include "recorder/io.hpp"
+#include "recorder/vendors.hpp"
 #include "recorder/warnings.hpp"
 
 namespace quern::recorder {
 namespace {
 
-std::optional<RangeSink> sink_in(void* library, const char* push, const char* pop,
-                                 const char* mark) {
-  const RangeSink sink{reinterpret_cast<int (*)(const char*)>(dlsym(library, push)),
-                       reinterpret_cast<int (*)()>(dlsym(library, pop)),
-                       reinterpret_cast<void (*)(const char*)>(dlsym(library, mark))};
+std::optional<RangeSink> sink_in(void* library, const device::Vendor::Ranges& ranges) {
+  const RangeSink sink{reinterpret_cast<int (*)(const char*)>(dlsym(library, ranges.push)),
+                       reinterpret_cast<int (*)()>(dlsym(library, ranges.pop)),
+                       reinterpret_cast<void (*)(const char*)>(dlsym(library, ranges.mark))};
   return sink.push != nullptr && sink.pop != nullptr && sink.mark != nullptr ? std::optional(sink)
                                                                              : std::nullopt;
 }
 
-// rocprofv3 preloads its own ROCTx. Older profilers listen to the other library.
-std::optional<RangeSink> find_roctx() {
-  const auto roctx_in = [](void* library) {
-    return sink_in(library, "roctxRangePushA", "roctxRangePop", "roctxMarkA");
-  };
-  if (auto sink = roctx_in(RTLD_DEFAULT)) return sink;
-  for (const char* name : {"librocprofiler-sdk-roctx.so.1", "librocprofiler-sdk-roctx.so",
-                           "libroctx64.so.4", "libroctx64.so"}) {
-    if (void* library = dlopen(name, RTLD_NOW)) return roctx_in(library);
+std::optional<RangeSink> find_sink_of(const device::Vendor& vendor) {
+  const device::Vendor::Ranges& ranges = vendor.ranges;
+  if (ranges.libraries.front() == nullptr) {
+    void* module = open_module(vendor.tracer.module_file);
+    return module != nullptr ? sink_in(module, ranges) : std::nullopt;
+  }
+  // A profiler may have preloaded its own.
+  if (auto sink = sink_in(RTLD_DEFAULT, ranges)) return sink;
+  for (const char* name : ranges.libraries) {
+    if (void* library = name != nullptr ? dlopen(name, RTLD_NOW) : nullptr)
+      return sink_in(library, ranges);
   }
   return std::nullopt;
-}
-
-// NVTX is a set of headers, which the CUDA module is compiled with.
-std::optional<RangeSink> find_nvtx() {
-  void* module = open_module("libquern-cuda.so");
-  return module != nullptr ? sink_in(module, "quern_nvtx_push", "quern_nvtx_pop", "quern_nvtx_mark")
-                           : std::nullopt;
 }
 
 }  // namespace
 
 std::optional<RangeSink> find_range_sink(std::string_view name) {
-  if (name.empty()) return std::nullopt;
-  const bool is_nvtx = name == "nvtx";
-  const auto sink = is_nvtx ? find_nvtx() : find_roctx();
-  if (!sink) {
-    warn(is_nvtx
-             ? "labels are not forwarded: NVTX needs a quern that was built with the CUDA toolkit."
-             : "labels are not forwarded: no ROCTx library was found. Put ROCm's lib folder in "
-               "LD_LIBRARY_PATH.");
+  for (const device::Vendor& vendor : vendors) {
+    if (name != vendor.ranges.name) continue;
+    if (auto sink = find_sink_of(vendor)) return sink;
+    warn(std::string("labels are not forwarded: ").append(vendor.ranges.if_missing));
   }
-  return sink;
+  return std::nullopt;
 }
 
 void Forwarder::name_range(const format::Node& node) {

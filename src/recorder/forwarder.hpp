@@ -12,14 +12,14 @@
 
 namespace quern::recorder {
 
-/// NVTX and ROCTx have the same shape.
+/// All vendors' annotations have this shape.
 struct RangeSink {
   int (*push)(const char*);
   int (*pop)();
   void (*mark)(const char*);
 };
 
-/// For "nvtx" or "roctx". Gives nothing for no name, or after a warning if the library is missing.
+/// For a value of --forward. Gives nothing for none, or after a warning if the library is missing.
 std::optional<RangeSink> find_range_sink(std::string_view name);
 
 class Forwarder {

@@ -96,7 +96,7 @@ Settings read_settings() {
   settings.trace_devices = gpu == "auto" && settings.forward_to.empty();
   settings.fence_devices = gpu == "fence" || settings.trace_devices;
   settings.fence_limit = std::chrono::seconds(number_of(option::fence_limit_s));
-  settings.cupti = value_of(option::cupti);
+  settings.tracer_path = value_of(option::cupti);
   settings.execution = format::parse_number(read_variable(format::variable::execution));
   settings.job = format::find_job_place();
   return settings;

@@ -41,7 +41,7 @@ struct Settings {
   bool trace_devices = true;
   bool fence_devices = true;  ///< those that are not traced
   std::chrono::seconds fence_limit{};
-  std::string cupti;
+  std::string tracer_path;                 ///< of the vendor's library; empty to search for it
   std::string forward_to;                  ///< empty for none
   std::optional<std::uint32_t> execution;  ///< only under the launcher
   std::optional<format::JobPlace> job;

@@ -3,6 +3,7 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <string_view>
@@ -12,6 +13,7 @@
 #include "format/code.hpp"
 #include "recorder/loader/children.hpp"
 #include "recorder/loader/redirect.hpp"
+#include "recorder/vendors.hpp"
 
 namespace quern::recorder::device {
 namespace {
@@ -20,44 +22,38 @@ using format::Backend;
 using format::call_with_words;
 using format::Word;
 
-struct Runtime {
-  Backend backend;
-  std::string_view library;
-  const char* get_current;
-  const char* set_current;
-  const char* synchronise;
-};
-
-constexpr std::array<Runtime, 2> runtimes{{
-    {Backend::cuda, "libcuda", "cuCtxGetCurrent", "cuCtxSetCurrent", "cuCtxSynchronize"},
-    {Backend::hip, "libamdhip64", "hipGetDevice", "hipSetDevice", "hipDeviceSynchronize"},
-}};
-
 struct Loaded {
   std::atomic<void*> get_current{nullptr};
   std::atomic<void*> set_current{nullptr};
   std::atomic<void*> synchronise{nullptr};
+  std::atomic<bool> has_wrapped_front{false};
 };
-std::array<Loaded, runtimes.size()> loaded;
+std::array<Loaded, vendors.size()> loaded;
 
-Loaded* loaded_for(Backend backend) {
-  for (std::size_t index = 0; index < runtimes.size(); ++index) {
-    if (runtimes[index].backend == backend && loaded[index].synchronise != nullptr)
-      return &loaded[index];
+/// Into `vendors` and `loaded`, if the program has loaded that back end's runtime.
+std::optional<std::size_t> index_of_loaded(Backend backend) {
+  for (std::size_t index = 0; index < vendors.size(); ++index) {
+    if (vendors[index].backend == backend && loaded[index].synchronise != nullptr) return index;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 std::atomic<int> captures{0};
 std::atomic<int> fences{0};
-std::atomic<bool> has_wrapped_cuda_runtime{false};
 
 enum class Role : std::uint8_t { none, begins_capture, ends_capture, finds_function };
+
+bool is_vendors_prefix(std::string_view prefix) {
+  return !prefix.empty() && std::any_of(vendors.begin(), vendors.end(), [&](const Vendor& vendor) {
+    const auto& prefixes = vendor.runtime.function_prefixes;
+    return std::find(prefixes.begin(), prefixes.end(), prefix) != prefixes.end();
+  });
+}
 
 // Each has several versions, whose names differ after these.
 Role role_of(std::string_view name) {
   const std::string_view prefix = name.substr(0, name.find_first_of("GS"));
-  if (prefix != "cu" && prefix != "cuda" && prefix != "hip") return Role::none;
+  if (!is_vendors_prefix(prefix)) return Role::none;
   name.remove_prefix(prefix.size());
   if (format::starts_with(name, "StreamBeginCapture")) return Role::begins_capture;
   if (format::starts_with(name, "StreamEndCapture")) return Role::ends_capture;
@@ -80,13 +76,13 @@ int intercept_driver(const Wrapped& function, Word a, Word b, Word c, Word d, Wo
     while (fences > 0) sched_yield();
   }
   const int result = call_with_words(function.original, a, b, c, d, e, f);
-  // Both vendors' numbers. After any other error, the capture goes on or had not begun.
+  // Vendors number these alike. After any other error, the capture goes on or had not begun.
   constexpr int was_invalidated = 901;
   constexpr int was_not_joined = 904;
   const bool has_ended = result == 0 || result == was_invalidated || result == was_not_joined;
   if (role == Role::begins_capture && result != 0) --captures;
   if (role == Role::ends_capture && has_ended && captures > 0) --captures;
-  // The CUDA runtime gets all the driver's functions this way.
+  // A front library may get all its runtime's functions this way.
   if (role == Role::finds_function && result == 0 && a != 0 && b != 0) {
     void*& found = *loader::pointer_to<void*>(b);
     const Role its_role = role_of(loader::pointer_to<char>(a));
@@ -133,17 +129,19 @@ void wrap_capture_functions(const loader::Object& library) {
 }  // namespace
 
 void attach_to_runtime(const loader::Object& library) {
-  if (format::is_library(library.path(), "libcudart")) {
+  for (std::size_t index = 0; index < vendors.size(); ++index) {
+    const Vendor::Runtime& runtime = vendors[index].runtime;
+    if (!runtime.front_library.empty() &&
+        format::is_library(library.path(), runtime.front_library)) {
+      wrap_capture_functions(library);
+      loaded[index].has_wrapped_front = true;
+    }
+    if (!format::is_library(library.path(), runtime.library)) continue;
     wrap_capture_functions(library);
-    has_wrapped_cuda_runtime = true;
-  }
-  for (std::size_t index = 0; index < runtimes.size(); ++index) {
-    if (!format::is_library(library.path(), runtimes[index].library)) continue;
-    wrap_capture_functions(library);
-    loaded[index].get_current = library.find(runtimes[index].get_current);
-    loaded[index].set_current = library.find(runtimes[index].set_current);
+    loaded[index].get_current = library.find(runtime.get_current);
+    loaded[index].set_current = library.find(runtime.set_current);
     if (loaded[index].get_current != nullptr && loaded[index].set_current != nullptr)
-      loaded[index].synchronise = library.find(runtimes[index].synchronise);
+      loaded[index].synchronise = library.find(runtime.synchronise);
   }
 }
 
@@ -151,21 +149,25 @@ void CurrentDevice::wait() const {
   if (call_with_words(select, handle) == 0) call_with_words(synchronise);
 }
 
-bool has_runtime(Backend backend) { return loaded_for(backend) != nullptr; }
+bool has_runtime(Backend backend) { return index_of_loaded(backend).has_value(); }
 
 std::optional<CurrentDevice> current_device(Backend backend) {
-  const Loaded* runtime = loaded_for(backend);
-  Word handle = 0;  // a context for CUDA, and a number in its lower half for HIP
-  if (runtime == nullptr || call_with_words(runtime->get_current, &handle) != 0 ||
-      (backend == Backend::cuda && handle == 0))
+  const std::optional<std::size_t> index = index_of_loaded(backend);
+  Word handle = 0;
+  if (!index || call_with_words(loaded[*index].get_current, &handle) != 0 ||
+      (vendors[*index].runtime.null_handle_is_none && handle == 0))
     return std::nullopt;
-  return CurrentDevice{handle, runtime->set_current, runtime->synchronise};
+  return CurrentDevice{handle, loaded[*index].set_current, loaded[*index].synchronise};
 }
 
-// Where Kokkos loaded the recorder, a static CUDA runtime already has the driver's own functions.
+// Where Kokkos loaded the recorder, a static front library already has the runtime's own functions.
 bool may_be_capturing() {
-  return captures > 0 ||
-         (has_runtime(Backend::cuda) && !loader::is_preloaded() && !has_wrapped_cuda_runtime);
+  for (std::size_t index = 0; index < vendors.size(); ++index) {
+    if (!vendors[index].runtime.front_library.empty() && loaded[index].synchronise != nullptr &&
+        !loader::is_preloaded() && !loaded[index].has_wrapped_front)
+      return true;
+  }
+  return captures > 0;
 }
 
 NoNewCapture::NoNewCapture() { ++fences; }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// The CUDA driver and the HIP runtime, as far as a fence needs them: how to wait for a device, and
-// whether that is allowed. Waiting while a stream is captured into a graph would spoil the capture.
+// The vendors' runtimes, as far as a fence needs them: how to wait for a device, and whether
+// that is allowed. Waiting while a stream is captured into a graph would spoil the capture.
 #pragma once
 
 #include <optional>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Moves one device's times onto the host's clock, as far as its launches show them to be off.
 //
-// CUPTI's conversion drifts by up to 30 µs a second until it calibrates again, four seconds in.
+// A tracer's conversion may drift by 30 µs a second until it calibrates again, some seconds in.
 // That is enough to put kernels before their launches, and to blame idle time on the wrong call.
 #pragma once
 

@@ -9,28 +9,16 @@
 #include "recorder/device/tracing.hpp"
 #include "recorder/entry.hpp"
 #include "recorder/loader/redirect.hpp"
+#include "recorder/vendors.hpp"
 
 namespace quern::recorder::device {
 namespace {
 
 using format::Word;
 
-constexpr std::array claims{"cuptiSubscribe",
-                            "cuptiSubscribe_v2",
-                            "cuptiActivityRegisterCallbacks",
-                            "cuptiActivityRegisterTimestampCallback",
-                            "cuptiActivityEnable",
-                            "cuptiActivityEnableAndDump",
-                            "cuptiActivityEnableContext",
-                            "cuptiActivityDisable",
-                            "cuptiActivitySetAttribute",
-                            "cuptiGetTimestamp",
-                            "cuptiProfilerInitialize",
-                            "cuptiFinalize"};
-
 // The program may bring another copy of the library than the one that quern finds.
 constexpr std::size_t most_copies = 4;
-constexpr std::size_t most_claims = most_copies * claims.size();
+constexpr std::size_t most_claims = most_copies * Vendor::Tracer{}.claims.size();
 
 std::array<std::atomic<void*>, most_claims> claim_originals{};
 std::atomic<std::size_t> copies{0};
@@ -56,10 +44,7 @@ std::array<void*, most_claims> list_claim_wrappers(std::index_sequence<Index...>
   return {loader::code_of(&claim_wrapper<Index>)...};
 }
 
-}  // namespace
-
-void wrap_tracer_library(const loader::Object& library) {
-  if (!library.holds(loader::address_of(library.find(claims.front())))) return;
+void wrap_claims(const loader::Object& library, const Vendor::Tracer& tracer) {
   // Calls within the program do not pass through the loader.
   if (library.is_program() || copies == most_copies) {
     is_claimed = true;
@@ -67,12 +52,22 @@ void wrap_tracer_library(const loader::Object& library) {
   }
   const auto wrappers = list_claim_wrappers(std::make_index_sequence<most_claims>());
   loader::Redirection redirection(library);
-  std::size_t index = copies++ * claims.size();
-  for (const char* name : claims) {
-    redirection.add(name, wrappers[index], claim_originals[index]);
+  std::size_t index = copies++ * tracer.claims.size();
+  for (const char* name : tracer.claims) {
+    if (name != nullptr) redirection.add(name, wrappers[index], claim_originals[index]);
     ++index;
   }
   if (!redirection.finish()) is_claimed = true;
+}
+
+}  // namespace
+
+void wrap_tracer_library(const loader::Object& library) {
+  for (const Vendor& vendor : vendors) {
+    const char* first = vendor.tracer.claims.front();
+    if (first != nullptr && library.holds(loader::address_of(library.find(first))))
+      wrap_claims(library, vendor.tracer);
+  }
 }
 
 bool program_uses_tracer() { return is_claimed; }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// CUPTI serves one client, and the program's claim comes first. When the program calls one of the
-// functions with which a client begins, quern's tracer stops before the call goes on.
+// A vendor's tracer serves one client, and the program's claim comes first. When the program calls
+// one of the functions with which a client begins, quern's tracer stops before the call goes on.
 #pragma once
 
 #include "recorder/loader/object.hpp"

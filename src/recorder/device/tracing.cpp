@@ -13,6 +13,7 @@
 #include "recorder/device/tracer_clients.hpp"
 #include "recorder/entry.hpp"
 #include "recorder/io.hpp"
+#include "recorder/vendors.hpp"
 
 namespace quern::recorder::device {
 namespace {
@@ -24,6 +25,7 @@ struct Tracer {
   std::atomic<Recording*> owner{nullptr};
   std::atomic<bool> running{false};
   std::mutex starting_or_stopping;
+  std::string_view name;
   pid_t pid = 0;
   Collector* collector = nullptr;
   Core core{};
@@ -31,7 +33,9 @@ struct Tracer {
 };
 Tracer tracer;
 
-constexpr const char* program_is_client = "the program uses CUPTI itself, which serves only one";
+std::string program_is_client() {
+  return "the program uses " + std::string(tracer.name) + " itself, which serves only one";
+}
 
 bool is_tracing(const Recording& recording) { return tracer.running && tracer.owner == &recording; }
 
@@ -81,21 +85,24 @@ void stop_at_exit() {
 }
 
 // Returns why it could not.
-std::string start(std::string_view module_file, Recording& recording) {
-  if (program_uses_tracer()) return program_is_client;
-  void* library = open_module(module_file);
+std::string start(const Vendor::Tracer& wanted, Recording& recording) {
+  tracer.name = wanted.name;
+  if (program_uses_tracer()) return program_is_client();
+  void* library = open_module(wanted.module_file);
   void* entry = library != nullptr ? dlsym(library, "quern_start_tracing") : nullptr;
   if (entry == nullptr)
     return std::string("this quern has no ")
-        .append(module_file)
-        .append("; build it where CUPTI is installed");
+        .append(wanted.module_file)
+        .append("; build it where ")
+        .append(wanted.name)
+        .append(" is installed");
 
   tracer.owner = &recording;
   tracer.pid = getpid();
   tracer.collector = new Collector(recording, tracer.module);
   tracer.core = {[] { return tracer.owner.load()->now(); },
                  recording.profile().header().ticks_per_second,
-                 recording.settings().cupti.c_str(),
+                 recording.settings().tracer_path.c_str(),
                  begin_call,
                  end_call,
                  deliver,
@@ -112,11 +119,12 @@ std::string start(std::string_view module_file, Recording& recording) {
 }  // namespace
 
 bool is_traced(format::Backend backend, Recording& recording, ThreadState& thread) {
-  if (backend != format::Backend::cuda || !recording.settings().trace_devices) return false;
+  const Vendor* vendor = vendor_that_traces(backend);
+  if (vendor == nullptr || !recording.settings().trace_devices) return false;
   // Another thread's kernels are fenced until this one has the tracer running.
   if (!tracer.tried.load(std::memory_order_relaxed) && !tracer.tried.exchange(true)) {
     const std::lock_guard lock(tracer.starting_or_stopping);
-    const std::string failure = start("libquern-cuda.so", recording);
+    const std::string failure = start(vendor->tracer, recording);
     recording.profile().declare(
         failure.empty() ? format::key::device_tracer : format::key::device_fallback,
         failure.empty() ? tracer.module.tracer : failure);
@@ -136,7 +144,7 @@ void give_way_to_program() {
     tracer.running = false;
     tracer.collector->stop();
     tracer.module.detach();
-    recording.profile().declare(format::key::device_fallback, program_is_client);
+    recording.profile().declare(format::key::device_fallback, program_is_client());
   });
 }
 

@@ -5,6 +5,7 @@
 #include "recorder/entry.hpp"
 #include "recorder/kokkos/callbacks.hpp"
 #include "recorder/kokkos/device_timing.hpp"
+#include "recorder/vendors.hpp"
 
 namespace quern::recorder::kokkos {
 namespace {
@@ -15,10 +16,11 @@ using format::Kind;
 constexpr std::uint64_t fenced_bit = 1;
 constexpr std::uint64_t unrecorded_id = 2;
 
-// The key of a call's node, on the guess that a CUDA kernel is timed on the device. A wrong guess
-// finds no node.
+// The key of a call's node, on the guess that a kernel is timed on the device wherever quern has
+// a tracer. A wrong guess finds no node.
 Step watched_step(Kind kind, std::uint16_t detail) {
-  const bool is_traced = kind != Kind::fence && format::backend_of(detail) == format::Backend::cuda;
+  const bool is_traced =
+      kind != Kind::fence && vendor_that_traces(format::backend_of(detail)) != nullptr;
   return {kind, detail, is_traced ? format::node_flag::traced : std::uint8_t{0}};
 }
 

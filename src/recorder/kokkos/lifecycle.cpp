@@ -9,9 +9,19 @@
 #include "recorder/kokkos/device_timing.hpp"
 #include "recorder/kokkos/interface.hpp"
 #include "recorder/mpi/attach.hpp"
+#include "recorder/vendors.hpp"
 #include "recorder/warnings.hpp"
 
 namespace quern::recorder::kokkos {
+namespace {
+
+// Older releases give the mangled name of the type.
+bool names_backend(std::string_view value, format::Backend backend) {
+  const std::string name(format::name_of(backend));
+  return value == name || value == "N6Kokkos" + std::to_string(name.size()) + name + "E";
+}
+
+}  // namespace
 
 QUERN_EXPORT void kokkosp_init_library(int /*load_order*/, std::uint64_t /*interface_version*/,
                                        std::uint32_t /*device_count*/, void* /*devices*/) {
@@ -42,13 +52,13 @@ QUERN_EXPORT void kokkosp_declare_metadata(const char* key_text, const char* val
   record([&](Recording& recording, ThreadState& thread) {
     recording.profile().declare(key, value);
     if (key != format::key::default_device) return;
-    // Older releases give the mangled name of the type.
-    declare_threads(recording.profile(), value == "OpenMP" || value == "N6Kokkos6OpenMPE");
+    declare_threads(recording.profile(), names_backend(value, format::Backend::openmp));
     // One rank speaks for all, which would otherwise read one file at once.
     if (recording.profile().header().rank <= 0) declare_build(recording.profile());
     // Starting a tracer takes a while, which should not be charged to the first kernel's region.
-    if (value == "Cuda" || value == "N6Kokkos4CudaE") {
-      device::is_traced(format::Backend::cuda, recording, thread);
+    for (const device::Vendor& vendor : vendors) {
+      if (names_backend(value, vendor.backend))
+        device::is_traced(vendor.backend, recording, thread);
     }
   });
 }

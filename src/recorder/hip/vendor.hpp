@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: Apache-2.0
+// AMD's names. quern has no module for its tracer, so kernels there are fenced.
+#pragma once
+
+#include "recorder/device/vendor.hpp"
+
+namespace quern::recorder::hip {
+
+inline constexpr device::Vendor vendor{
+    format::Backend::hip,
+    // The handle is a device's number, in the lower half of a word.
+    {"libamdhip64", "hipGetDevice", "hipSetDevice", "hipDeviceSynchronize", false, "", {"hip"}},
+    {},
+    // rocprofv3 preloads its own ROCTx. Older profilers listen to libroctx64.
+    {"roctx",
+     {"librocprofiler-sdk-roctx.so.1", "librocprofiler-sdk-roctx.so", "libroctx64.so.4",
+      "libroctx64.so"},
+     "roctxRangePushA",
+     "roctxRangePop",
+     "roctxMarkA",
+     "no ROCTx library was found. Put ROCm's lib folder in LD_LIBRARY_PATH."}};
+
+}  // namespace quern::recorder::hip

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
+// The vendors of GPUs that the recorder knows. Nothing else in the core names one.
+#pragma once
+
+#include <array>
+
+#include "recorder/cuda/vendor.hpp"
+#include "recorder/hip/vendor.hpp"
+
+namespace quern::recorder {
+
+inline constexpr std::array vendors{cuda::vendor, hip::vendor};
+
+/// Null if quern has no tracer for that back end.
+constexpr const device::Vendor* vendor_that_traces(format::Backend backend) {
+  for (const device::Vendor& vendor : vendors) {
+    if (vendor.backend == backend && !vendor.tracer.module_file.empty()) return &vendor;
+  }
+  return nullptr;
+}
+
+}  // namespace quern::recorder
