@@ -117,6 +117,12 @@ constexpr Ticks unzigzag(Ticks from, std::uint64_t step) {
 // A number takes one to eight bytes. The low three bits of the first say how many more there are.
 inline constexpr std::uint64_t max_number = ~std::uint64_t{0} >> 3U;
 
+/// A correlation has three bits more than a number. A tracer may use them as a tag, so they are
+/// folded in. Ids that count below 2^58 stay distinct, whatever their tag.
+constexpr std::uint64_t number_of_correlation(std::uint64_t correlation) {
+  return (correlation & max_number) ^ (correlation >> 61U << 58U);
+}
+
 struct CodedNumber {
   std::uint64_t bits;
   std::uint32_t bytes;

@@ -32,7 +32,6 @@ class Timeline::Translator : public model::TraceVisitor {
         id_(static_cast<ProcessId>(&entry - timeline.summary_.processes.data())),
         part_(timeline.alignment_.parts[id_]),
         start_(start_after(timeline.origin_, entry)),
-        launch_prefix_((std::uint64_t{id_} + 1) << 32U),
         empty_kernel_(empty_kernel_of(process)),
         thread_numbers_(thread_numbers(process)),
         subjects_(timeline.labels_),
@@ -127,7 +126,7 @@ class Timeline::Translator : public model::TraceVisitor {
     slice.begin = moment(std::min(work.begin + start_up, work.end));
     slice.end = moment(work.end);
     if (slice.activity->kind != Kind::device_kernel) slice.bytes = work.bytes;
-    if (work.correlation != 0) slice.flow = launch_prefix_ | work.correlation;
+    if (work.correlation != 0) slice.flow = flow_of_launch(work.correlation);
     send_on_free_row(stream_rows_[{work.device, work.stream}], Track::Type::stream, slice, [&] {
       return work.stream == format::other_streams
                  ? fmt::format("GPU {}, other streams", work.device)
@@ -191,6 +190,16 @@ class Timeline::Translator : public model::TraceVisitor {
             12U |
         std::uint64_t{1} << 52U;
     sink_.instant(slice);
+  }
+
+  // Flows of launches stay below 2^52, where those of messages begin. A wide id has no room for the
+  // process beside it, so each block of 2^32 such ids starts at a place that a hash chooses.
+  [[nodiscard]] std::uint64_t flow_of_launch(std::uint64_t correlation) const {
+    const std::array<std::uint64_t, 2> block{std::uint64_t{id_} + 1, correlation >> 32U};
+    if (block[1] == 0) return block[0] << 32U | correlation;
+    const std::uint64_t start =
+        format::checksum_of(reinterpret_cast<const char*>(block.data()), sizeof block);
+    return (start + (correlation & UINT32_MAX)) % ((std::uint64_t{1} << 52U) - 1) + 1;
   }
 
   const Track& add_track(Track::Type type, std::string name) {
@@ -277,7 +286,7 @@ class Timeline::Translator : public model::TraceVisitor {
     if (slice.activity->kind == Kind::copy && !call.began_earlier) {
       slice.bytes = call.value;
     } else if (call.value != 0) {
-      slice.flow = launch_prefix_ | call.value;
+      slice.flow = flow_of_launch(call.value);
     }
     return slice;
   }
@@ -290,7 +299,6 @@ class Timeline::Translator : public model::TraceVisitor {
   ProcessId id_;
   const Alignment::Part& part_;
   Nanoseconds start_;
-  std::uint64_t launch_prefix_;
   Seconds empty_kernel_;
   std::vector<std::uint32_t> thread_numbers_;
   Subjects subjects_;

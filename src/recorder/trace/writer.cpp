@@ -33,6 +33,7 @@ void Writer::begin(NodeRef node, Ticks now, std::uint64_t value) {
   if (filter_.is_window_region(node) && trace_.count_instance(now)) last_instance_ = node;
   if (!includes(node) || !prepare(now, profile_.at(node).parent)) return;
   if (value != 0) {
+    if (profile_.at(node).kind != format::Kind::copy) value = format::number_of_correlation(value);
     put(Record::begin_with, advance_to(now), {number_of(node), value});
   } else {
     put_number((advance_to(now) << width_ | number_of(node)) << 1U | 1U);
@@ -91,7 +92,7 @@ void Writer::work(NodeRef node, const device::Activity& work, std::uint32_t stre
   if (!includes(node) || !prepare_aside(launched_at)) return;
   put(Record::work, 0,
       {number_of(node), work.device, stream, format::zigzag(latest_work_, work.start),
-       work.end - work.start, work.bytes, work.correlation});
+       work.end - work.start, work.bytes, format::number_of_correlation(work.correlation)});
   keep_room_aside(work.start);
 }
 
