@@ -100,7 +100,9 @@ add_library(
   loader/children.cpp
   loader/dladdr.cpp
   loader/object.cpp
+  loader/patch.cpp
   loader/redirect.cpp
+  loader/substitute.cpp
   mpi/attach.cpp
   mpi/communicators.cpp
   mpi/library.cpp

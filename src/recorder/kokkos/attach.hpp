@@ -7,7 +7,7 @@
 // Kokkos that asks, even one that is linked statically or opened later by Python.
 #pragma once
 
-#include "recorder/loader/redirect.hpp"
+#include "recorder/loader/substitute.hpp"
 
 namespace quern::recorder::kokkos {
 

@@ -7,7 +7,7 @@
 
 #include "recorder/entry.hpp"
 #include "recorder/kokkos/callbacks.hpp"
-#include "recorder/loader/redirect.hpp"
+#include "recorder/loader/object.hpp"
 
 namespace quern::recorder::kokkos {
 namespace {

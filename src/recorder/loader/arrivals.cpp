@@ -16,6 +16,7 @@
 #include "recorder/loader/children.hpp"
 #include "recorder/loader/dladdr.hpp"
 #include "recorder/loader/redirect.hpp"
+#include "recorder/loader/substitute.hpp"
 #include "recorder/mpi/attach.hpp"
 #include "recorder/mpi/other_hosts.hpp"
 

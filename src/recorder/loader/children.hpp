@@ -8,7 +8,7 @@
 
 #include <array>
 
-#include "recorder/loader/redirect.hpp"
+#include "recorder/loader/substitute.hpp"
 
 namespace quern::recorder::loader {
 

@@ -3,7 +3,7 @@
 // For a wrapper, they get the answer that they would have got for the function.
 #pragma once
 
-#include "recorder/loader/redirect.hpp"
+#include "recorder/loader/substitute.hpp"
 
 namespace quern::recorder::loader {
 

@@ -146,4 +146,9 @@ std::optional<Object> the_program();
 /// The recorder's file, as the loader was given it.
 const char* recorder_path();
 
+template <typename Function>
+void* code_of(Function* function) {
+  return reinterpret_cast<void*>(function);
+}
+
 }  // namespace quern::recorder::loader

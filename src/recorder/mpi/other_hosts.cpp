@@ -9,6 +9,7 @@
 
 #include "format/run.hpp"
 #include "recorder/loader/redirect.hpp"
+#include "recorder/loader/substitute.hpp"
 
 namespace quern::recorder::mpi {
 namespace {
