@@ -3,6 +3,7 @@ quern_add_layer(
   model
   USES quern_format fmt::fmt
   SOURCES archive.cpp
+          causal_reader.cpp
           chunks.cpp
           extent.cpp
           file.cpp

@@ -10,6 +10,7 @@
 
 #include "format/seal.hpp"
 #include "model/blocks.hpp"
+#include "model/causal_reader.hpp"
 #include "model/error.hpp"
 #include "model/file.hpp"
 #include "model/lifetime.hpp"
@@ -38,6 +39,11 @@ format::Header checked_header(const std::filesystem::path& path, std::string_vie
   return header;
 }
 
+template <typename Owner, typename Block>
+bool read_as(std::string_view bytes, Owner& owner, bool (Owner::*read)(const Block&)) {
+  return bytes.size() >= sizeof(Block) && (owner.*read)(copy_of<Block>(bytes));
+}
+
 class Reader {
  public:
   Reader(const format::Header& header, Process& process, std::optional<std::size_t> most_samples)
@@ -52,11 +58,6 @@ class Reader {
     Ticks opened_at;
     Ticks closed_at;
   };
-
-  template <typename Block>
-  bool read_as(std::string_view bytes, bool (Reader::*read)(const Block&)) {
-    return bytes.size() >= sizeof(Block) && (this->*read)(copy_of<Block>(bytes));
-  }
 
   bool read_block(format::Tag tag, std::string_view bytes);
   bool read_text(format::Tag tag, std::string_view bytes);
@@ -73,10 +74,6 @@ class Reader {
   bool read_chunk(std::string_view bytes);
   bool read_peer(const format::Peer& block);
   bool read_counts(const format::Counts& block);
-  bool read_progress(const format::Progress& block);
-  bool read_experiment(const format::Experiment& block);
-  bool read_target_time(const format::TargetTime& block);
-  bool read_recurrence(const format::Recurrence& block);
   void note_for_trace(Trace::Block block);
   void note_if_untimely(const format::Node& block, NodeIndex index);
   void read_identity();
@@ -102,6 +99,7 @@ class Reader {
   ByOffset<std::string_view> texts_;
   ByOffset<NodeIndex> nodes_;
   StackReader stacks_{texts_, nodes_};
+  CausalReader causal_{texts_, process_};
   /// By offset, the index of each space and the serial number of its peak.
   std::unordered_map<std::uint32_t, std::pair<std::size_t, std::uint64_t>> spaces_;
   std::unordered_map<std::uint32_t, std::size_t> devices_;
@@ -135,26 +133,26 @@ bool Reader::read_block(format::Tag tag, std::string_view bytes) {
   switch (tag) {
     case format::Tag::text:
     case format::Tag::metadata: return read_text(tag, bytes);
-    case format::Tag::node: return read_as(bytes, &Reader::read_node);
-    case format::Tag::sketch: return read_as(bytes, &Reader::read_sketch);
-    case format::Tag::counter: return read_as(bytes, &Reader::read_counter);
-    case format::Tag::section: return read_as(bytes, &Reader::read_section);
-    case format::Tag::space: return read_as(bytes, &Reader::read_space);
-    case format::Tag::view: return read_as(bytes, &Reader::read_view);
-    case format::Tag::device: return read_as(bytes, &Reader::read_device);
-    case format::Tag::stream: return read_as(bytes, &Reader::read_stream);
-    case format::Tag::device_work: return read_as(bytes, &Reader::read_device_work);
-    case format::Tag::trace: return read_as(bytes, &Reader::read_trace);
+    case format::Tag::node: return read_as(bytes, *this, &Reader::read_node);
+    case format::Tag::sketch: return read_as(bytes, *this, &Reader::read_sketch);
+    case format::Tag::counter: return read_as(bytes, *this, &Reader::read_counter);
+    case format::Tag::section: return read_as(bytes, *this, &Reader::read_section);
+    case format::Tag::space: return read_as(bytes, *this, &Reader::read_space);
+    case format::Tag::view: return read_as(bytes, *this, &Reader::read_view);
+    case format::Tag::device: return read_as(bytes, *this, &Reader::read_device);
+    case format::Tag::stream: return read_as(bytes, *this, &Reader::read_stream);
+    case format::Tag::device_work: return read_as(bytes, *this, &Reader::read_device_work);
+    case format::Tag::trace: return read_as(bytes, *this, &Reader::read_trace);
     case format::Tag::chunk: return read_chunk(bytes);
-    case format::Tag::peer: return read_as(bytes, &Reader::read_peer);
+    case format::Tag::peer: return read_as(bytes, *this, &Reader::read_peer);
     case format::Tag::module: return stacks_.read_module(offset_, bytes);
     case format::Tag::stack_root: return stacks_.read_root(offset_, bytes);
     case format::Tag::frames: return stacks_.read_frames(offset_, bytes);
-    case format::Tag::counts: return read_as(bytes, &Reader::read_counts);
-    case format::Tag::progress: return read_as(bytes, &Reader::read_progress);
-    case format::Tag::experiment: return read_as(bytes, &Reader::read_experiment);
-    case format::Tag::target_time: return read_as(bytes, &Reader::read_target_time);
-    case format::Tag::recurrence: return read_as(bytes, &Reader::read_recurrence);
+    case format::Tag::counts: return read_as(bytes, *this, &Reader::read_counts);
+    case format::Tag::progress: return read_as(bytes, causal_, &CausalReader::read_progress);
+    case format::Tag::experiment: return read_as(bytes, causal_, &CausalReader::read_experiment);
+    case format::Tag::target_time: return read_as(bytes, causal_, &CausalReader::read_target_time);
+    case format::Tag::recurrence: return read_as(bytes, causal_, &CausalReader::read_recurrence);
   }
   return true;  // from a later release
 }
@@ -361,40 +359,6 @@ bool Reader::read_counts(const format::Counts& block) {
     if ((block.counted >> index & 1U) != 0) counts[index] = block.values[index];
   }
   return true;
-}
-
-bool Reader::read_progress(const format::Progress& block) {
-  const auto label = text(block.label);
-  if (!label || block.kind < format::PointKind::throughput || block.kind > format::PointKind::end)
-    return false;
-  if (block.visits > 0) process_.progress.push_back({block.kind, *label, block.visits});
-  return true;
-}
-
-bool Reader::read_experiment(const format::Experiment& block) {
-  const auto point = text(block.point);
-  if (!point || block.point_kind < format::PointKind::throughput ||
-      block.point_kind > format::PointKind::kernel ||
-      block.target_kind > format::TargetKind::line || block.percent > 100)
-    return false;
-  if (block.readings.visits > 0 && block.readings.elapsed_ns > 0)
-    process_.experiments.push_back(
-        {block, *point, text(block.latency), text(block.target).value_or(""), {}});
-  return true;
-}
-
-bool Reader::read_target_time(const format::TargetTime& block) {
-  const auto label = text(block.target);
-  if (label && !process_.experiments.empty())
-    process_.experiments.back().target_times.push_back(
-        {block.target_kind, *label, block.in_target_ns});
-  return label.has_value();
-}
-
-bool Reader::read_recurrence(const format::Recurrence& block) {
-  const auto [label, point] = std::pair(text(block.label), text(block.point));
-  if (label && point) process_.recurrences.push_back({block, *label, *point});
-  return label && point;
 }
 
 void Reader::note_for_trace(Trace::Block block) {
