@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "analysis/totals/breakdown.hpp"
-#include "format/host.hpp"
+#include "host/host.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -42,7 +42,7 @@ bool has_ended(const model::Manifest& manifest, const std::vector<Live::Place>& 
   if (manifest.executions.empty()) return false;
   const model::Execution& last = manifest.executions.back();
   if (last.wall) return true;
-  if (manifest.ranks.empty() && last.pid > 0 && manifest.host == format::host_name())
+  if (manifest.ranks.empty() && last.pid > 0 && manifest.host == host::host_name())
     return kill(last.pid, 0) != 0 && errno == ESRCH;
   return std::any_of(places.begin(), places.end(),
                      [](const Live::Place& place) { return place.state == State::lost; });

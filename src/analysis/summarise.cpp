@@ -16,8 +16,8 @@
 #include "analysis/totals/times.hpp"
 #include "analysis/warnings.hpp"
 #include "format/affixes.hpp"
-#include "format/values.hpp"
 #include "model/error.hpp"
+#include "options/values.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -78,7 +78,7 @@ void add_metadata(const model::Process& process, Summary& summary) {
   Labels& labels = *summary.labels;
   for (const auto& [key, value] : process.metadata) {
     if (key == format::key::openmp_threads) {
-      summary.openmp_threads = std::max(summary.openmp_threads, format::parse_number(value));
+      summary.openmp_threads = std::max(summary.openmp_threads, options::parse_number(value));
     }
     summary.is_unoptimised = summary.is_unoptimised || key == format::key::unoptimised;
     summary.has_counts = summary.has_counts || key == format::key::counting;

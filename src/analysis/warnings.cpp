@@ -8,9 +8,8 @@
 #include <map>
 
 #include "analysis/totals/ranks.hpp"
-#include "format/host_copy.hpp"
 #include "format/run.hpp"
-#include "format/values.hpp"
+#include "options/values.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -241,7 +240,7 @@ void warn_if_messages_are_unmatched(Summary& summary) {
 
 void warn_about_callbacks(std::string_view value, std::vector<Warning>& warnings) {
   const auto fields = model::split_fields(value);
-  const auto until_ms = fields.size() > 1 ? format::parse_number(fields[1]) : std::nullopt;
+  const auto until_ms = fields.size() > 1 ? options::parse_number(fields[1]) : std::nullopt;
   add_warning(warnings, "callbacks-taken", 1,
               fmt::format("The program replaced or paused Kokkos' callbacks, as Trilinos' timers "
                           "do, so events may be missing{} ({}). Their time counts as outside "

@@ -38,7 +38,7 @@ std::vector<std::uint8_t> percents_in(const std::string& list) {
   std::vector<std::uint8_t> percents;
   for (std::string item : items_of(list)) {
     if (format::ends_with(item, "%")) item.pop_back();
-    const std::uint32_t percent = format::parse_number(item).value_or(0);
+    const std::uint32_t percent = options::parse_number(item).value_or(0);
     if (percent < 1 || percent > format::max_percent)
       throw BadValue(
           fmt::format("whole percentages from 1 to {}, as in 20,50", format::max_percent));
@@ -52,7 +52,7 @@ std::vector<std::uint8_t> percents_in(const std::string& list) {
   launch::Request& request = arguments.request;
   if (request.command.empty())
     throw std::runtime_error("there is no command to run. Try: quern causal -- ./app");
-  if (format::has_company(format::find_job_place()))
+  if (host::has_company(host::find_job_place()))
     throw std::runtime_error(
         "one quern causal has to steer all ranks. Put it first: quern causal -- mpirun ./app");
   if (request.add_to_run && request.replace_run)
@@ -69,7 +69,7 @@ Command causal_command() {
   analysis::Wishes& wishes = arguments.wishes;
   using Text = const std::string&;
   std::vector<Flag> flags{
-      flag_for(format::option::output, request.variables),
+      flag_for(options::output, request.variables),
       force_flag(request),
       switch_for(request.add_to_run, "--append",
                  "Add to the run that -o names, or else to the newest here"),

@@ -7,7 +7,7 @@
 
 #include "cli/flags.hpp"
 #include "doctor/doctor.hpp"
-#include "format/options.hpp"
+#include "options/options.hpp"
 
 namespace quern::cli {
 
@@ -18,13 +18,13 @@ Command doctor_command() {
   };
   const auto shared = std::make_shared<Arguments>();
   doctor::Patient& patient = shared->patient;
-  const auto setting = [&](const format::Option& option, std::string help) {
+  const auto setting = [&](const options::Option& option, std::string help) {
     return Flag{std::string(option.flag), std::string(option.values), std::move(help),
                 [&](const std::string& value) { patient.environment[option.variable] = value; }};
   };
   std::vector<Flag> flags{
-      setting(format::option::output, "Where the run would go, if not in this folder"),
-      setting(format::option::cupti, "The libcupti.so that the run would be given"),
+      setting(options::output, "Where the run would go, if not in this folder"),
+      setting(options::cupti, "The libcupti.so that the run would be given"),
       json_flag(shared->json),
   };
   return {"doctor",

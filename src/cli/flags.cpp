@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "format/options.hpp"
+#include "options/options.hpp"
 
 namespace quern::cli {
 
@@ -20,9 +20,9 @@ Flag RunChoice::rank_flag() {
   return {"--rank", "RANKS", "Only these ranks, as in 3 or 0..7,12",
           [this](const std::string& text) {
             for (const std::string& item : items_of(text)) {
-              const auto one = format::parse_number(item);
-              const auto range = one ? format::Range<std::uint32_t>{one, one}
-                                     : format::parse_range(item, format::parse_number);
+              const auto one = options::parse_number(item);
+              const auto range = one ? options::Range<std::uint32_t>{one, one}
+                                     : options::parse_range(item, options::parse_number);
               if (!range) throw BadValue("ranks such as 3 or 0..7,12");
               ranks.push_back(*range);
             }
@@ -78,7 +78,7 @@ Flag full_names_flag(bool& full_names) {
 }
 
 std::uint32_t whole_number(const std::string& text, std::uint32_t least) {
-  const auto number = format::parse_number(text);
+  const auto number = options::parse_number(text);
   if (!number || *number < least) throw BadValue(fmt::format("a whole number from {} up", least));
   return *number;
 }
@@ -94,7 +94,7 @@ double fraction_from_percent(const std::string& text, int most) {
 }
 
 std::chrono::nanoseconds duration_from(const std::string& text) {
-  const auto time = format::parse_time(text);
+  const auto time = options::parse_time(text);
   if (!time || time->count() == 0 || *time > std::chrono::hours(1'000'000))
     throw BadValue("a time such as 60s or 5m");
   return *time;

@@ -20,7 +20,7 @@ namespace quern::cli {
 /// Which run to read, and which of its ranks.
 struct RunChoice {
   std::optional<std::string> path;
-  std::vector<format::Range<std::uint32_t>> ranks;
+  std::vector<options::Range<std::uint32_t>> ranks;
 
   [[nodiscard]] Flag path_argument();
   [[nodiscard]] Flag rank_flag();

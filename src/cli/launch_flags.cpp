@@ -8,9 +8,9 @@
 namespace quern::cli {
 namespace {
 
-void turn_on_implied(const format::Option& option, launch::Environment& variables) {
-  for (const format::Option* toggle : format::options) {
-    if (toggle->type == format::Option::Type::toggle && format::implies(option, *toggle))
+void turn_on_implied(const options::Option& option, launch::Environment& variables) {
+  for (const options::Option* toggle : options::all) {
+    if (toggle->type == options::Option::Type::toggle && options::implies(option, *toggle))
       variables[toggle->variable] = "1";
   }
 }
@@ -23,10 +23,10 @@ void add_variable(const std::string& assignment, launch::Environment& variables)
 
 }  // namespace
 
-Flag flag_for(const format::Option& option, launch::Environment& variables) {
+Flag flag_for(const options::Option& option, launch::Environment& variables) {
   const std::string fallback =
       option.fallback.empty() ? "" : fmt::format(", default {}", option.fallback);
-  if (option.type == format::Option::Type::toggle) {
+  if (option.type == options::Option::Type::toggle) {
     return {std::string(option.flag), "", fmt::format("{} ({}=1)", option.help, option.variable),
             [&](const std::string& /*value*/) {
               turn_on_implied(option, variables);
@@ -36,11 +36,11 @@ Flag flag_for(const format::Option& option, launch::Environment& variables) {
   return {std::string(option.flag), std::string(option.values),
           fmt::format("{} ({}{})", option.help, option.variable, fallback),
           [&](const std::string& value) {
-            if (!format::accepts(option, value))
-              throw BadValue(std::string(format::expectation_of(option)));
+            if (!options::accepts(option, value))
+              throw BadValue(std::string(options::expectation_of(option)));
             turn_on_implied(option, variables);
             std::string& variable = variables[option.variable];
-            const bool adds_line = option.type == format::Option::Type::texts && !variable.empty();
+            const bool adds_line = option.type == options::Option::Type::texts && !variable.empty();
             variable = adds_line ? variable + "\n" + value : value;
           }};
 }

@@ -3,13 +3,13 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "format/options.hpp"
 #include "launch/launch.hpp"
+#include "options/options.hpp"
 
 namespace quern::cli {
 
 /// Sets the option's variable.
-Flag flag_for(const format::Option& option, launch::Environment& variables);
+Flag flag_for(const options::Option& option, launch::Environment& variables);
 
 Flag force_flag(launch::Request& request);
 Flag variable_flag(launch::Request& request);

@@ -33,8 +33,8 @@ Command run_command() {
       variable_flag(request),
       switch_for(arguments->quiet, "-q,--quiet", "Print no summary"),
   };
-  for (const format::Option* option : format::options) {
-    flags.insert(option == &format::option::output ? flags.begin() : flags.end(),
+  for (const options::Option* option : options::all) {
+    flags.insert(option == &options::output ? flags.begin() : flags.end(),
                  flag_for(*option, request.variables));
   }
   return {

@@ -7,7 +7,7 @@
 #include <array>
 
 #include "doctor/checks.hpp"
-#include "format/host.hpp"
+#include "host/host.hpp"
 #include "report/json_writer.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
@@ -44,7 +44,7 @@ Diagnosis examine(const Patient& patient) {
   const std::optional<Executable> program = find_kokkos_program(patient);
   Diagnosis diagnosis{
       {"This quern", examine_installation()},
-      {fmt::format("This machine ({})", format::host_name()), examine_machine(patient, program)}};
+      {fmt::format("This machine ({})", host::host_name()), examine_machine(patient, program)}};
   if (!patient.command.empty())
     diagnosis.push_back({fmt::format("The program ({})",
                                      program ? program->path.string() : patient.command.front()),

@@ -13,8 +13,8 @@
 #include <memory>
 #include <sstream>
 
-#include "format/code.hpp"
-#include "format/executable.hpp"
+#include "interop/executable.hpp"
+#include "interop/libraries.hpp"
 
 namespace quern::doctor {
 namespace {
@@ -56,7 +56,7 @@ std::optional<KokkosCore> find_kokkos_in(const fs::path& path) {
 bool has_loader(int file, const Elf64_Ehdr& header) {
   for (std::uint64_t index = 0; index < header.e_phnum; ++index) {
     const auto segment =
-        format::read_record<Elf64_Phdr>(file, header.e_phoff + index * sizeof(Elf64_Phdr));
+        interop::read_record<Elf64_Phdr>(file, header.e_phoff + index * sizeof(Elf64_Phdr));
     if (segment && segment->p_type == PT_INTERP) return true;
   }
   return false;
@@ -125,20 +125,20 @@ Executable inspect(const fs::path& path) {
   Executable executable{path};
   const OpenFile file(std::fopen(path.c_str(), "rbe"));
   const int descriptor = file ? fileno(file.get()) : -1;
-  const auto header = format::read_elf_header(descriptor);
+  const auto header = interop::read_elf_header(descriptor);
   if (!header) return executable;
 
   struct stat status {};
   fstat(descriptor, &status);
   executable.changes_user = (status.st_mode & (S_ISUID | S_ISGID)) != 0;
   executable.is_static = !has_loader(descriptor, *header);
-  executable.is_unoptimised = format::has_unoptimised_kernels(descriptor);
+  executable.is_unoptimised = interop::has_unoptimised_kernels(descriptor);
   if (!executable.is_static) executable.libraries = libraries_of(path);
 
   // Libraries come first, since a program may mention Kokkos' flags itself.
   std::vector<fs::path> files;
   for (const Library& library : executable.libraries) {
-    if (library.path && !format::is_library(library.name, "libquern"))
+    if (library.path && !interop::is_library(library.name, "libquern"))
       files.push_back(*library.path);
   }
   const auto others = std::stable_partition(files.begin(), files.end(), [](const fs::path& each) {

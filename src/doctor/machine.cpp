@@ -8,10 +8,10 @@
 #include <cerrno>
 
 #include "doctor/checks.hpp"
-#include "format/code.hpp"
-#include "format/host.hpp"
-#include "format/options.hpp"
+#include "host/host.hpp"
+#include "interop/libraries.hpp"
 #include "launch/run_directory.hpp"
+#include "options/options.hpp"
 #include "text/units.hpp"
 
 namespace quern::doctor {
@@ -24,7 +24,7 @@ Findings check_settings(const launch::Environment& environment) {
   Findings findings;
   for (launch::BadSetting& bad : launch::find_bad_settings(environment))
     findings.push_back({Level::problem, "bad-setting", std::move(bad.problem), std::move(bad.fix)});
-  const std::string output = launch::value_of(environment, format::option::output.variable);
+  const std::string output = launch::value_of(environment, options::output.variable);
   if (std::error_code error; fs::is_directory(output, error) && access(output.c_str(), R_OK) == 0 &&
                              !launch::files_of_run(output).empty()) {
     findings.push_back({Level::limit, "output-taken",
@@ -37,7 +37,7 @@ Findings check_settings(const launch::Environment& environment) {
 Finding check_storage(const launch::Environment& environment) {
   constexpr std::uintmax_t least_room_bytes = std::uintmax_t{32} << 20U;
   const char* elsewhere = "Name another place with -o or QUERN_OUTPUT.";
-  const std::string output = launch::value_of(environment, format::option::output.variable);
+  const std::string output = launch::value_of(environment, options::output.variable);
   std::error_code error;
   fs::path folder =
       output.empty() ? fs::current_path(error) : fs::absolute(output, error).lexically_normal();
@@ -51,9 +51,9 @@ Finding check_storage(const launch::Environment& environment) {
       room.capacity > 0 && room.available < least_room_bytes)
     return {Level::problem, "storage",
             fmt::format("Only {} are free in {}", size_text(room.available), name), elsewhere};
-  if (format::is_safe_to_map_in(name))
+  if (host::is_safe_to_map_in(name))
     return {Level::fine, "storage", fmt::format("A crash loses nothing of a run in {}", name)};
-  if (launch::value_of(environment, format::option::storage.variable) == "mapped")
+  if (launch::value_of(environment, options::storage.variable) == "mapped")
     return {Level::problem, "storage",
             fmt::format("The file system of {} is not safe to map, and might stall the program or "
                         "raise SIGBUS.",
@@ -112,11 +112,11 @@ Finding check_gpu(const Patient& patient, const std::optional<Executable>& progr
 
   // The recorder looks for CUPTI beside the program's own runtime first.
   for (const Library& library : program ? program->libraries : std::vector<Library>{}) {
-    if (library.path && format::is_library(library.name, "libcudart"))
+    if (library.path && interop::is_library(library.name, "libcudart"))
       dlopen(library.path->c_str(), RTLD_LAZY | RTLD_GLOBAL);
   }
   bool is_found = false;
-  const std::string chosen = launch::value_of(patient.environment, format::option::cupti.variable);
+  const std::string chosen = launch::value_of(patient.environment, options::cupti.variable);
   const std::string answer =
       reinterpret_cast<const char* (*)(const char*, bool*)>(find_tracer)(chosen.c_str(), &is_found);
   if (is_found) return {Level::fine, "gpu", "CUDA is traced without fences, by " + answer};

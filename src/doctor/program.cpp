@@ -8,8 +8,8 @@
 
 #include "doctor/checks.hpp"
 #include "format/affixes.hpp"
-#include "format/code.hpp"
 #include "format/run.hpp"
+#include "interop/libraries.hpp"
 
 namespace quern::doctor {
 namespace {
@@ -69,7 +69,7 @@ void check_linking(Findings& findings, const Executable& program) {
       findings.push_back({Level::problem, "missing-library",
                           fmt::format("It cannot start: {} is not found.", library.name),
                           "Load the modules that it was built with, or set LD_LIBRARY_PATH."});
-    } else if (format::is_openmp_runtime(library.name)) {
+    } else if (interop::is_openmp_runtime(library.name)) {
       runtimes.try_emplace(*library.path, library.name);
     }
   }
@@ -96,7 +96,7 @@ void check_rivals(Findings& findings, const Patient& patient,
   }
   for (const char* variable : {format::kokkos_tools_variable, format::old_kokkos_tools_variable}) {
     const std::string tool = launch::value_of(patient.environment, variable);
-    if (!tool.empty() && !format::is_library(tool, "libquern"))
+    if (!tool.empty() && !interop::is_library(tool, "libquern"))
       add(Level::limit,
           fmt::format("{} names {}, which quern run would set aside.", variable, tool),
           "Unset it, or run that tool by itself.");

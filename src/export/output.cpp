@@ -9,7 +9,7 @@
 #include <system_error>
 #include <utility>
 
-#include "format/values.hpp"
+#include "options/values.hpp"
 #include "text/text.hpp"
 
 namespace quern::exports {
@@ -27,7 +27,7 @@ std::optional<int> descriptor_named(const std::filesystem::path& path) {
   if (path == "/dev/stdout") return STDOUT_FILENO;
   if (path == "/dev/stderr") return STDERR_FILENO;
   if (path.parent_path() != "/dev/fd" && path.parent_path() != "/proc/self/fd") return std::nullopt;
-  return format::parse_number(path.filename().string());
+  return options::parse_number(path.filename().string());
 }
 
 Output::Output(const std::filesystem::path& path)

@@ -7,7 +7,7 @@
 
 #include "export/formats.hpp"
 #include "export/output.hpp"
-#include "format/code.hpp"
+#include "format/affixes.hpp"
 #include "text/text.hpp"
 
 namespace quern::exports {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Tests of a text's two ends, which C++17 lacks.
+// The two ends of a text, for which C++17 has no functions. Names in a run are told apart by them.
 #pragma once
 
 #include <string_view>
@@ -12,6 +12,10 @@ constexpr bool starts_with(std::string_view text, std::string_view start) {
 
 constexpr bool ends_with(std::string_view text, std::string_view end) {
   return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;
+}
+
+constexpr std::string_view file_name_of(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
 }
 
 }  // namespace quern::format

@@ -114,6 +114,10 @@ inline constexpr const char* causal = "quern.causal";
 inline constexpr const char* kokkos_version = "Kokkos Version";
 inline constexpr const char* default_device = "Default Device";
 inline constexpr const char* bounds_check = "KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK";
+
+/// In a snapshot of a process that has not exited, the path of the host copy. In that copy itself
+/// it is empty, which says that nothing is missing.
+inline constexpr const char* host_copy = "quern.host_copy";
 }  // namespace key
 
 enum class Kind : std::uint8_t {

@@ -80,18 +80,4 @@ inline constexpr const char* forwarded = "OMPI_QUERN_FORWARDED";  ///< see mpi/o
 inline constexpr const char* kokkos_tools_variable = "KOKKOS_TOOLS_LIBS";
 inline constexpr const char* old_kokkos_tools_variable = "KOKKOS_PROFILE_LIBRARY";
 
-/// Whether writes to a mapping of reserved space neither stall on a network nor fail, given
-/// statfs' `f_type`. Copy-on-write file systems (Btrfs, ZFS) cannot reserve space for rewrites.
-constexpr bool is_safe_to_map(std::uint32_t file_system) {
-  switch (file_system) {
-    case 0xEF53:      // ext2, ext3, ext4
-    case 0x58465342:  // XFS
-    case 0x01021994:  // tmpfs
-    case 0x858458F6:  // ramfs
-    case 0x794C7630:  // overlayfs
-      return true;
-    default: return false;
-  }
-}
-
 }  // namespace quern::format

@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "format/build.hpp"
-#include "format/code.hpp"
-#include "format/options.hpp"
 #include "format/run.hpp"
+#include "interop/libraries.hpp"
+#include "options/options.hpp"
 
 namespace quern::launch {
 namespace {
@@ -32,7 +32,7 @@ std::string without_recorders(std::string_view preloads) {
   while (!preloads.empty()) {
     const std::string entry(preloads.substr(0, preloads.find_first_of(": ")));
     preloads.remove_prefix(std::min(entry.size() + 1, preloads.size()));
-    if (!format::is_library(entry, "libquern")) others = joined(others, entry);
+    if (!interop::is_library(entry, "libquern")) others = joined(others, entry);
   }
   return others;
 }
@@ -40,11 +40,10 @@ std::string without_recorders(std::string_view preloads) {
 // See recorder/threads/module.hpp.
 std::optional<std::string_view> thread_module_for(const Environment& environment) {
   const auto value = [&](const char* name) { return value_of(environment, name); };
-  if (!value(format::variable::causal).empty() ||
-      format::is_on(format::option::trace_threads, value))
+  if (!value(format::variable::causal).empty() || options::is_on(options::trace_threads, value))
     return "libquern-waits.so";
-  return format::is_on(format::option::sample, value) ? std::optional("libquern-threads.so")
-                                                      : std::nullopt;
+  return options::is_on(options::sample, value) ? std::optional("libquern-threads.so")
+                                                : std::nullopt;
 }
 
 // The loader puts the name of each process's processor in the place of $PLATFORM. The folders of
@@ -102,11 +101,11 @@ std::string value_of(const Environment& environment, std::string_view name) {
 
 std::vector<BadSetting> find_bad_settings(const Environment& environment) {
   std::vector<BadSetting> bad;
-  for (const format::Option* option : format::options) {
+  for (const options::Option* option : options::all) {
     const std::string value = value_of(environment, option->variable);
-    if (value.empty() || format::accepts(*option, value)) continue;
+    if (value.empty() || options::accepts(*option, value)) continue;
     bad.push_back({fmt::format("{}={} is not valid.", option->variable, value),
-                   fmt::format("Set it to {}, or unset it.", format::expectation_of(*option))});
+                   fmt::format("Set it to {}, or unset it.", options::expectation_of(*option))});
   }
   return bad;
 }

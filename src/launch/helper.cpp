@@ -14,7 +14,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "format/values.hpp"
+#include "options/values.hpp"
 
 namespace quern::launch {
 namespace {
@@ -23,7 +23,7 @@ void close_all_but(int kept) {
   std::error_code no_proc;
   std::vector<int> descriptors{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", no_proc)) {
-    if (const auto number = format::parse_number(entry.path().filename().string()))
+    if (const auto number = options::parse_number(entry.path().filename().string()))
       descriptors.push_back(static_cast<int>(*number));
   }
   for (const int descriptor : descriptors) {

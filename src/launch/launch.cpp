@@ -7,12 +7,12 @@
 
 #include <memory>
 
-#include "format/options.hpp"
 #include "format/run.hpp"
 #include "launch/ballast.hpp"
 #include "launch/run_directory.hpp"
 #include "launch/shared_run.hpp"
 #include "launch/spool.hpp"
+#include "options/options.hpp"
 
 namespace quern::launch {
 namespace {
@@ -24,7 +24,7 @@ Environment environment_for(const Request& request) {
   Environment environment = current_environment();
   // These would be an outer `quern run`'s.
   if (environment.erase(format::variable::execution) != 0)
-    environment.erase(format::option::output.variable);
+    environment.erase(options::output.variable);
   environment.erase(format::variable::spool);
   environment.erase(format::variable::causal);
   for (const auto& [name, value] : request.variables) environment[name] = value;
@@ -75,7 +75,7 @@ class Launcher {
 void Launcher::start_recording() {
   Environment recorded = environment_;
   const auto displaced = attach_recorder(recorded, find_recorder());
-  const std::string output = value_of(recorded, format::option::output.variable);
+  const std::string output = value_of(recorded, options::output.variable);
   try {
     const auto path = output.empty() ? std::nullopt : std::optional<fs::path>(output);
     if (request_.job) {
@@ -88,7 +88,7 @@ void Launcher::start_recording() {
     } else {
       directory_ = std::make_unique<RunDirectory>(path, request_.replace_run, request_.command);
     }
-    recorded[format::option::output.variable] = fs::absolute(directory_->path());
+    recorded[options::output.variable] = fs::absolute(directory_->path());
   } catch (const std::system_error& error) {
     directory_.reset();
     const std::string problem =

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "format/job.hpp"
+#include "host/job.hpp"
 #include "launch/child.hpp"
 #include "launch/environment.hpp"
 
@@ -37,8 +37,8 @@ struct Request {
   Environment variables;  ///< to add to the launcher's own; recording options are among them
   bool replace_run = false;
   bool add_to_run = false;
-  std::optional<format::JobPlace> job;  ///< if each rank of a job has a launcher of its own
-  std::uint32_t executions = 1;         ///< at most: a failed one is the last
+  std::optional<host::JobPlace> job;  ///< if each rank of a job has a launcher of its own
+  std::uint32_t executions = 1;       ///< at most: a failed one is the last
 
   /// Decides in place of `executions`. It needs the run, so one that cannot be written is an error.
   Supervisor* supervisor = nullptr;

@@ -12,12 +12,12 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "format/host.hpp"
 #include "format/profile.hpp"
 #include "format/run.hpp"
-#include "format/secret_variables.hpp"
-#include "format/secrets.hpp"
+#include "host/host.hpp"
 #include "launch/whole_file.hpp"
+#include "secrets/masking.hpp"
+#include "secrets/variables.hpp"
 
 namespace quern::launch {
 namespace {
@@ -55,8 +55,8 @@ std::string processor_model() {
 }
 
 std::vector<std::string> command_to_store(const std::vector<std::string>& command) {
-  std::vector<std::string> masked = format::command_without_secrets(command);
-  for (std::string& word : masked) word = format::without_secret_variables(word);
+  std::vector<std::string> masked = secrets::command_without_secrets(command);
+  for (std::string& word : masked) word = secrets::without_secret_variables(word);
   return masked;
 }
 
@@ -65,7 +65,7 @@ std::string manifest_text(const std::vector<std::string>& command,
   static const std::string processor = processor_model();
   nlohmann::ordered_json manifest{{"format", format::version},
                                   {"command", command_to_store(command)},
-                                  {"host", format::host_name()},
+                                  {"host", host::host_name()},
                                   {"processor", processor},
                                   {"executions", nlohmann::ordered_json::array()}};
   if (!job.empty()) manifest["job"] = job;
@@ -114,7 +114,7 @@ RunDirectory::RunDirectory(const std::optional<fs::path>& path, bool replace,
 }
 
 void RunDirectory::claim_default() {
-  const std::string name = format::default_run_name();
+  const std::string name = host::default_run_name();
   for (int number = 1; !made_directory_; ++number) {
     path_ = number == 1 ? name : fmt::format("{}-{}", name, number);
     made_directory_ = mkdir(path_.c_str(), 0777) == 0;

@@ -54,9 +54,9 @@ class SlotReader {
 
 }  // namespace
 
-SharedRun::SharedRun(const format::JobPlace& place, const std::optional<fs::path>& path,
-                     bool replace, const std::vector<std::string>& command)
-    : place_(place), job_(format::digest_of_job(place.key)) {
+SharedRun::SharedRun(const host::JobPlace& place, const std::optional<fs::path>& path, bool replace,
+                     const std::vector<std::string>& command)
+    : place_(place), job_(host::digest_of_job(place.key)) {
   const fs::path folder = path.value_or("");
   if (path) fs::create_directories(folder);
   signpost_ = folder / (".quern-job-" + job_);

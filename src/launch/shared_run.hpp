@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "format/job.hpp"
 #include "format/run.hpp"
+#include "host/job.hpp"
 #include "launch/run_directory.hpp"
 
 namespace quern::launch {
@@ -17,7 +17,7 @@ namespace quern::launch {
 class SharedRun : public RunKeeper {
  public:
   /// The first rank to get here makes the run as RunDirectory does, and the others join it.
-  SharedRun(const format::JobPlace& place, const std::optional<std::filesystem::path>& path,
+  SharedRun(const host::JobPlace& place, const std::optional<std::filesystem::path>& path,
             bool replace, const std::vector<std::string>& command);
 
   [[nodiscard]] const std::filesystem::path& path() const override { return path_; }
@@ -36,7 +36,7 @@ class SharedRun : public RunKeeper {
   /// Whether any other rank is in this state.
   [[nodiscard]] bool any_is(format::RankState state) const;
 
-  format::JobPlace place_;
+  host::JobPlace place_;
   std::string job_;
   std::filesystem::path signpost_;  ///< a link that leads the job's ranks to its run
   std::filesystem::path path_;

@@ -12,10 +12,10 @@
 #include <fstream>
 #include <thread>
 
-#include "format/host_copy.hpp"
-#include "format/options.hpp"
 #include "format/profile.hpp"
+#include "host/host_copy.hpp"
 #include "launch/whole_file.hpp"
+#include "options/options.hpp"
 
 namespace quern::launch {
 namespace {
@@ -69,7 +69,7 @@ void move_into_run(const fs::path& file, const fs::path& run) {
     if (!std::ifstream(file, std::ios::binary)
              .read(contents.data(), static_cast<std::streamsize>(contents.size())))
       throw std::system_error(EIO, std::generic_category());
-    if (!format::DiskSpace(run).allows_last_copy(contents.size()))
+    if (!host::DiskSpace(run).allows_last_copy(contents.size()))
       throw std::system_error(ENOSPC, std::generic_category());
     replace_file(run / file.filename(), contents);
   }
@@ -79,9 +79,9 @@ void move_into_run(const fs::path& file, const fs::path& run) {
 }  // namespace
 
 Spool::Spool(const Environment& environment, const fs::path& run) : run_(fs::absolute(run)) {
-  const std::string storage = value_of(environment, format::option::storage.variable);
-  if (storage == "snapshot" || (storage != "mapped" && format::needs_snapshots(run)))
-    path_ = format::make_spool({value_of(environment, "TMPDIR"), "/tmp", "/dev/shm"});
+  const std::string storage = value_of(environment, options::storage.variable);
+  if (storage == "snapshot" || (storage != "mapped" && host::needs_snapshots(run)))
+    path_ = host::make_spool({value_of(environment, "TMPDIR"), "/tmp", "/dev/shm"});
   if (!path_.empty()) run_descriptor_ = open_folder(run_);
 }
 

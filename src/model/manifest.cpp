@@ -8,9 +8,9 @@
 #include <nlohmann/json.hpp>
 
 #include "format/run.hpp"
-#include "format/secrets.hpp"
 #include "model/error.hpp"
 #include "model/file.hpp"
+#include "secrets/masking.hpp"
 
 namespace quern::model {
 namespace {
@@ -92,7 +92,7 @@ Manifest read_manifest(const File& file) try {
 
   Manifest manifest;
   manifest.command =
-      format::command_without_secrets(json.at("command").get<std::vector<std::string>>());
+      secrets::command_without_secrets(json.at("command").get<std::vector<std::string>>());
   json.at("host").get_to(manifest.host);
   manifest.processor = json.value("processor", "");
   for (const auto& entry : json.at("executions"))
@@ -111,7 +111,7 @@ std::string read_manifest_bytes(const File& file) {
   std::string text = file.read(most_manifest_bytes);
   try {
     const auto stored = nlohmann::json::parse(text).at("command").get<std::vector<std::string>>();
-    const std::vector<std::string> command = format::command_without_secrets(stored);
+    const std::vector<std::string> command = secrets::command_without_secrets(stored);
     if (command == stored) return text;
     auto json = nlohmann::ordered_json::parse(text);
     json["command"] = command;

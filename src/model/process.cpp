@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "format/values.hpp"
+#include "options/values.hpp"
 
 namespace quern::model {
 
@@ -15,7 +15,7 @@ std::optional<FrameIndex> Stacks::find(std::uint64_t offset) const {
 }
 
 std::optional<std::uint32_t> Process::number_of(std::string_view key) const {
-  return format::parse_number(value_of(key).value_or(""));
+  return options::parse_number(value_of(key).value_or(""));
 }
 
 std::vector<std::string_view> split_fields(std::string_view label) {

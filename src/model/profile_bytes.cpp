@@ -5,12 +5,11 @@
 #include <cstring>
 #include <optional>
 
-#include "format/host_copy.hpp"
 #include "format/seal.hpp"
-#include "format/secrets.hpp"
 #include "model/blocks.hpp"
 #include "model/error.hpp"
 #include "model/lifetime.hpp"
+#include "secrets/masking.hpp"
 
 namespace quern::model {
 namespace {
@@ -60,7 +59,7 @@ bool has_sound_seal(std::string_view profile) {
 void hide_secrets(std::string& profile) {
   std::optional<bool> was_sealed;
   for_each_metadata_entry(profile, [&](const StoredEntry& entry) {
-    std::string value = format::metadata_without_secrets(entry.key, entry.value);
+    std::string value = secrets::metadata_without_secrets(entry.key, entry.value);
     if (value == entry.value) return;
     if (!was_sealed) was_sealed = has_sound_seal(profile);
     replace_value(profile, entry, std::move(value));

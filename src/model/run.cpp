@@ -159,7 +159,7 @@ Process Run::read(const fs::path& profile, std::optional<std::size_t> most_sampl
 
 bool Run::includes(std::int32_t rank) const {
   const auto holds =
-      [number = static_cast<std::uint32_t>(rank)](const format::Range<std::uint32_t>& range) {
+      [number = static_cast<std::uint32_t>(rank)](const options::Range<std::uint32_t>& range) {
         return number >= range.first.value_or(0) && number <= range.last.value_or(UINT32_MAX);
       };
   return !only_ranks || std::any_of(only_ranks->begin(), only_ranks->end(), holds);

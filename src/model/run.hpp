@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "format/values.hpp"
 #include "model/manifest.hpp"
 #include "model/process.hpp"
 #include "model/symbols.hpp"
+#include "options/values.hpp"
 
 namespace quern::model {
 
@@ -20,7 +20,7 @@ struct Run {
   std::optional<Manifest> manifest;
   std::optional<std::string> manifest_damage;
   std::vector<std::filesystem::path> profiles;
-  std::optional<std::vector<format::Range<std::uint32_t>>> only_ranks;
+  std::optional<std::vector<options::Range<std::uint32_t>>> only_ranks;
   bool is_one_profile = false;
   std::shared_ptr<const Pack> pack;
   std::shared_ptr<Symbols> symbols = std::make_shared<Symbols>();  ///< copies of the run share them

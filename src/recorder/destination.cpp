@@ -10,8 +10,8 @@
 #include <cerrno>
 #include <climits>
 
-#include "format/host_copy.hpp"
 #include "format/run.hpp"
+#include "host/host_copy.hpp"
 #include "recorder/io.hpp"
 #include "recorder/spare_descriptor.hpp"
 #include "recorder/warnings.hpp"
@@ -47,7 +47,7 @@ std::string absolute(const std::string& path) {
 
 int make_run_directory(const Settings& settings, std::string& directory) {
   if (settings.output.empty()) {
-    return create_unique(absolute(format::default_run_name()), "", directory, create_directory);
+    return create_unique(absolute(host::default_run_name()), "", directory, create_directory);
   }
   directory = absolute(settings.output);
   // The launcher has made it. If it is gone, someone wanted it gone.
@@ -61,7 +61,7 @@ int make_run_directory(const Settings& settings, std::string& directory) {
 }
 
 format::Storage storage_for(const std::string& directory) {
-  return format::needs_snapshots(directory) ? format::Storage::snapshot : format::Storage::mapped;
+  return host::needs_snapshots(directory) ? format::Storage::snapshot : format::Storage::mapped;
 }
 
 bool map_in_spool(const std::string& spool, const Settings& settings, Destination& destination) {
@@ -77,7 +77,7 @@ bool map_in_spool(const std::string& spool, const Settings& settings, Destinatio
 int map_on_this_host(const Settings& settings, Destination& destination) {
   if (map_in_spool(settings.spool, settings, destination)) return 0;
   const std::string spool =
-      format::make_spool({std::string(format::read_variable("TMPDIR")), "/tmp"});
+      host::make_spool({std::string(format::read_variable("TMPDIR")), "/tmp"});
   if (map_in_spool(spool, settings, destination)) {
     destination.own_spool = spool;
     return 0;

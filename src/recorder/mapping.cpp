@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "format/disk_space.hpp"
+#include "host/disk_space.hpp"
 #include "recorder/io.hpp"
 #include "recorder/spare_descriptor.hpp"
 
@@ -104,7 +104,7 @@ int Mapping::grow_file(std::size_t bytes) const {
   if (fstat(file.descriptor(), &status) != 0) return errno;
   // The mapping keeps its inode in use, so another file under this name has another number.
   if (status.st_ino != inode_) return ENOENT;
-  if (!format::DiskSpace(path_).allows_profile(bytes)) return ENOSPC;
+  if (!host::DiskSpace(path_).allows_profile(bytes)) return ENOSPC;
   return allocate(file, reserved_bytes_, bytes);
 }
 

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "format/affixes.hpp"
-#include "format/secret_variables.hpp"
-#include "format/secrets.hpp"
 #include "recorder/warnings.hpp"
+#include "secrets/masking.hpp"
+#include "secrets/variables.hpp"
 
 namespace quern::recorder {
 
@@ -82,8 +82,8 @@ Ref<Text> Profile::intern(std::string_view text, Priority priority) {
 }
 
 void Profile::declare(std::string_view key, std::string_view value) {
-  std::string masked = format::metadata_without_secrets(key, value);
-  if (format::may_hold_secrets(key)) masked = format::without_secret_variables(std::move(masked));
+  std::string masked = secrets::metadata_without_secrets(key, value);
+  if (secrets::may_hold_secrets(key)) masked = secrets::without_secret_variables(std::move(masked));
   const std::string fields = std::string(key).append(1, '\0').append(masked);
   const std::lock_guard lock(mutex_);
   // The recorder's own entries are few, and some say what the profile lacks.

@@ -13,9 +13,9 @@
 #include <thread>
 #include <utility>
 
-#include "format/host_copy.hpp"
 #include "format/run.hpp"
 #include "format/seal.hpp"
+#include "host/host_copy.hpp"
 #include "recorder/io.hpp"
 #include "recorder/own_thread.hpp"
 #include "recorder/spare_descriptor.hpp"
@@ -62,7 +62,7 @@ Publisher::Publisher(Profile& profile, std::string path, std::string own_spool,
 // asking costs a message to each server.
 bool Publisher::has_room(std::size_t bytes, bool is_last) {
   if (published_checksum_ == 0 || is_disk_vast_) return true;
-  const format::DiskSpace disk(path_);
+  const host::DiskSpace disk(path_);
   is_disk_vast_ = disk.is_vast();
   return is_last ? disk.allows_last_copy(bytes) : disk.allows_snapshot(bytes);
 }

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "format/build.hpp"
-#include "format/host_copy.hpp"
 #include "format/seal.hpp"
+#include "host/host_copy.hpp"
 #include "recorder/causal/scheduler.hpp"
 #include "recorder/io.hpp"
 #include "recorder/sampler/sampler.hpp"
@@ -52,7 +52,7 @@ format::Header first_header(const Settings& settings, const Clock& clock, Moment
 
 Recording* Recording::start(Moment origin, const Recording* parent) {
   Settings settings = parent != nullptr ? parent->settings_ : read_settings();
-  const std::string host = format::host_name();
+  const std::string host = host::host_name();
   std::optional<Destination> destination = open_destination(settings, host);
   if (!destination) return nullptr;
   settings.output = destination->directory;
@@ -71,7 +71,7 @@ Recording* Recording::start(Moment origin, const Recording* parent) {
     recording->profile_.declare(format::key::host_copy, "");
   if (const auto& job = recording->settings_.job) {
     if (!job->key.empty())
-      recording->profile_.declare(format::key::job, format::digest_of_job(job->key));
+      recording->profile_.declare(format::key::job, host::digest_of_job(job->key));
     if (job->size) recording->profile_.declare(format::key::ranks, std::to_string(*job->size));
   }
   if (recording->settings_.reads_counters) recording->profile_.declare(format::key::counting, "1");

@@ -9,18 +9,18 @@
 #include <string>
 #include <vector>
 
-#include "format/job.hpp"
 #include "format/trace.hpp"
-#include "format/values.hpp"
+#include "host/job.hpp"
+#include "options/values.hpp"
 
 namespace quern::recorder {
 
 struct TraceSettings {
   std::size_t max_bytes = 0;
   std::optional<std::chrono::microseconds> ring;
-  format::Range<std::chrono::microseconds> time;
+  options::Range<std::chrono::microseconds> time;
   std::optional<std::string> region;
-  format::Range<std::uint32_t> instances;  ///< of that region
+  options::Range<std::uint32_t> instances;  ///< of that region
   std::vector<std::string> include;
   std::vector<std::string> exclude;
   bool follows_threads = false;
@@ -44,7 +44,7 @@ struct Settings {
   std::string tracer_path;                 ///< of the vendor's library; empty to search for it
   std::string forward_to;                  ///< empty for none
   std::optional<std::uint32_t> execution;  ///< only under the launcher
-  std::optional<format::JobPlace> job;
+  std::optional<host::JobPlace> job;
 
   /// The most that the profile's mapping must hold.
   [[nodiscard]] std::size_t mapping_bytes() const {

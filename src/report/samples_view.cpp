@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "analysis/samples/hot_spots.hpp"
-#include "format/code.hpp"
+#include "format/affixes.hpp"
 #include "report/views.hpp"
 #include "text/units.hpp"
 

@@ -14,14 +14,14 @@
 
 #include "analysis/diff/ratios.hpp"
 #include "analysis/summarise.hpp"
-#include "format/options.hpp"
 #include "format/run.hpp"
-#include "format/secret_variables.hpp"
-#include "format/secrets.hpp"
 #include "launch/launch.hpp"
 #include "model/pack.hpp"
+#include "options/options.hpp"
 #include "report/json.hpp"
 #include "report/phrases.hpp"
+#include "secrets/masking.hpp"
+#include "secrets/variables.hpp"
 #include "session/complain.hpp"
 #include "session/progress.hpp"
 #include "text/text.hpp"
@@ -66,7 +66,7 @@ bool ran_no_kokkos(const model::Results& results) { return results.times.size() 
 
 // A comparison is posted in reviews, and its errors in the logs of CI.
 std::string command_to_show(const std::string& command) {
-  return format::without_secret_variables(format::text_without_secrets(command));
+  return secrets::without_secret_variables(secrets::text_without_secrets(command));
 }
 
 void show_last_lines(const std::filesystem::path& file) {
@@ -85,7 +85,7 @@ model::Results execute(const std::string& command, const Scratch& scratch, Progr
   request.command = {"sh", "-c",
                      fmt::format("exec </dev/null >{} 2>&1; {}",
                                  shell_quoted(scratch.output().string()), command)};
-  request.variables[format::option::output.variable] = scratch.run();
+  request.variables[options::output.variable] = scratch.run();
   request.replace_run = true;
   // A launcher is left with some signals blocked, which the next command would inherit.
   sigset_t mask;

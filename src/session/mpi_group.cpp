@@ -9,14 +9,14 @@
 #include <exception>
 #include <numeric>
 
-#include "format/job.hpp"
-#include "format/mpi_abi.hpp"
+#include "host/job.hpp"
+#include "interop/mpi_abi.hpp"
 #include "session/complain.hpp"
 
 namespace quern::session {
 namespace {
 
-using format::Word;
+using interop::Word;
 
 constexpr const char* library_variable = "QUERN_MPI_LIBRARY";
 
@@ -34,7 +34,7 @@ void* load_mpi() {
 
 class MpiGroup : public analysis::ProcessGroup {
  public:
-  MpiGroup(void* library, const format::MpiAbi& abi) : library_(library), abi_(abi) {
+  MpiGroup(void* library, const interop::MpiAbi& abi) : library_(library), abi_(abi) {
     call("MPI_Init", Word{0}, Word{0});
     call("MPI_Comm_rank", abi_.world, &member_);
     call("MPI_Comm_size", abi_.world, &size_);
@@ -74,7 +74,7 @@ class MpiGroup : public analysis::ProcessGroup {
   // An error in MPI ends the job by itself.
   template <typename... Arguments>
   void call(const char* name, Arguments... arguments) const {
-    format::call_with_words(dlsym(library_, name), arguments...);
+    interop::call_with_words(dlsym(library_, name), arguments...);
   }
 
   void start(const char* name, const char* data, std::size_t bytes, std::size_t peer,
@@ -86,27 +86,27 @@ class MpiGroup : public analysis::ProcessGroup {
   }
 
   void* library_;
-  format::MpiAbi abi_;
+  interop::MpiAbi abi_;
   int member_ = 0;
   int size_ = 1;
 };
 
-std::optional<format::MpiAbi> abi_of(void* library) {
+std::optional<interop::MpiAbi> abi_of(void* library) {
   const auto find = [library](const char* name) { return dlsym(library, name); };
   Dl_info origin{};
   if (dladdr(find("PMPI_Init"), &origin) == 0) return std::nullopt;
-  return format::identify_mpi(origin.dli_fname, find);
+  return interop::identify_mpi(origin.dli_fname, find);
 }
 
 }  // namespace
 
 std::unique_ptr<analysis::ProcessGroup> join_group(const analysis::Summary& summary) {
-  const auto place = format::find_job_place();
+  const auto place = host::find_job_place();
   // A job can start MPI only once, and the one that made the run has.
   const auto is_of_this_job = [&](const analysis::Process& process) {
-    return process.job == format::digest_of_job(place->key);
+    return process.job == host::digest_of_job(place->key);
   };
-  if (!format::has_company(place) ||
+  if (!host::has_company(place) ||
       std::any_of(summary.processes.begin(), summary.processes.end(), is_of_this_job))
     return std::make_unique<analysis::ProcessGroup>();
   void* library = load_mpi();

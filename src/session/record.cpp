@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "analysis/summarise.hpp"
-#include "format/options.hpp"
 #include "format/run.hpp"
+#include "options/options.hpp"
 #include "report/views.hpp"
 #include "session/complain.hpp"
 #include "session/experimenter.hpp"
@@ -40,22 +40,22 @@ launch::Outcome launch_with_one_voice(const launch::Request& request) {
 bool is_sampled(const launch::Request& request) {
   launch::Environment variables = request.variables;
   variables.merge(launch::current_environment());
-  return format::is_on(format::option::sample,
-                       [&](const char* name) { return launch::value_of(variables, name); });
+  return options::is_on(options::sample,
+                        [&](const char* name) { return launch::value_of(variables, name); });
 }
 
 void set_variables_for_experiments(launch::Request& request) {
   launch::Environment& variables = request.variables;
   const launch::Environment inherited = launch::current_environment();
-  const auto is_set = [&](const format::Option& option) {
+  const auto is_set = [&](const options::Option& option) {
     return variables.count(option.variable) != 0 ||
            !launch::value_of(inherited, option.variable).empty();
   };
-  if (request.add_to_run && !is_set(format::option::output))
-    variables[format::option::output.variable] = model::newest_run(".");
+  if (request.add_to_run && !is_set(options::output))
+    variables[options::output.variable] = model::newest_run(".");
   // A function or a line is only seen when it is sampled, and a GPU's kernel when it is waited for.
-  if (!is_set(format::option::sample_hz)) variables[format::option::sample_hz.variable] = "1000";
-  variables[format::option::gpu.variable] = "fence";
+  if (!is_set(options::sample_hz)) variables[options::sample_hz.variable] = "1000";
+  variables[options::gpu.variable] = "fence";
   variables[format::variable::causal] = "1";
 }
 
@@ -77,7 +77,7 @@ void conclude(const std::filesystem::path& path, bool quiet,
 }  // namespace
 
 launch::Fate record(launch::Request request, bool quiet) {
-  if (const auto place = format::find_job_place(); format::has_company(place)) request.job = place;
+  if (const auto place = host::find_job_place(); host::has_company(place)) request.job = place;
   const launch::Outcome outcome = launch_with_one_voice(request);
   // Even a quiet run names its samples now, while the program's files are still as they were.
   if (outcome.run && (!quiet || is_sampled(request))) conclude(*outcome.run, quiet);

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "format/code.hpp"
+#include "format/affixes.hpp"
 
 namespace quern::symbols {
 namespace {

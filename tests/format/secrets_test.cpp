@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "format/secrets.hpp"
+#include "secrets/masking.hpp"
 
 #include <gtest/gtest.h>
 
 #include <random>
 #include <sstream>
 
-namespace quern::format {
+namespace quern::secrets {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -110,4 +110,4 @@ TEST(Secrets, NoJumbleOfSyntaxLetsANamedSecretThrough) {
 }
 
 }  // namespace
-}  // namespace quern::format
+}  // namespace quern::secrets

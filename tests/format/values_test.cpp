@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "format/values.hpp"
+#include "options/values.hpp"
 
 #include <gtest/gtest.h>
 
@@ -9,7 +9,7 @@
 #include "format/device.hpp"
 #include "format/trace.hpp"
 
-namespace quern::format {
+namespace quern::options {
 namespace {
 
 using namespace std::chrono_literals;
@@ -63,4 +63,4 @@ TEST(Number, TakesTheFewestBytesAndComesBack) {
 }
 
 }  // namespace
-}  // namespace quern::format
+}  // namespace quern::options

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 // An ELF file, as the recorder and the doctor read one.
-#include "format/executable.hpp"
+#include "interop/executable.hpp"
 
 #include "target.hpp"
 
 void quern::fuzzing::fuzz(std::string_view input) {
   const model::Extent file = model::File{write_file("program", input)}.open();
-  format::has_unoptimised_kernels(file.descriptor());
+  interop::has_unoptimised_kernels(file.descriptor());
 }

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 // What the recorder is told: the value of an option, or a plan of experiments.
-#include "format/options.hpp"
 #include "format/plan.hpp"
+#include "options/options.hpp"
 #include "target.hpp"
 
 void quern::fuzzing::fuzz(std::string_view input) {
-  for (const format::Option* option : format::options) format::accepts(*option, input);
-  if (const auto time = format::parse_time(input)) require(time->count() >= 0);
+  for (const options::Option* option : options::all) options::accepts(*option, input);
+  if (const auto time = options::parse_time(input)) require(time->count() >= 0);
   const std::optional<format::Plan> plan = format::decode_plan(input);
   if (!plan) return;
   require(format::decode_plan(format::encode(*plan)).has_value());

@@ -4,7 +4,7 @@
 #include <bitset>
 
 #include "analysis/advice/rules.hpp"
-#include "format/values.hpp"
+#include "options/values.hpp"
 
 namespace quern::analysis::advice {
 namespace {
@@ -14,7 +14,7 @@ using Cpus = std::bitset<8192>;
 Cpus cpus_from(std::string_view list) {
   Cpus cpus;
   for (; !list.empty(); list.remove_prefix(std::min(list.find(','), list.size() - 1) + 1)) {
-    const auto range = format::parse_range(list.substr(0, list.find(',')), format::parse_number);
+    const auto range = options::parse_range(list.substr(0, list.find(',')), options::parse_number);
     if (!range || !range->first || !range->last) return {};
     for (std::size_t cpu = *range->first; cpu <= *range->last && cpu < cpus.size(); ++cpu)
       cpus.set(cpu);

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "analysis/totals/times.hpp"
-#include "format/code.hpp"
+#include "format/affixes.hpp"
 
 namespace quern::analysis {
 namespace {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "analysis/names/type_names.hpp"
-#include "format/code.hpp"
+#include "interop/libraries.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -31,8 +31,8 @@ bool is_in_kernel(const model::Process& process, std::optional<model::NodeIndex>
 
 StackFolder::Owner StackFolder::owner_of(const Code& code, bool is_inlined) {
   const std::string_view module = format::file_name_of(code.module);
-  if (format::is_library(module, "libquern")) return Owner::quern;
-  if (format::is_openmp_runtime(module) ||
+  if (interop::is_library(module, "libquern")) return Owner::quern;
+  if (interop::is_openmp_runtime(module) ||
       starts_with_any(code.function, {"GOMP_", "gomp_", "__kmp"}))
     return Owner::openmp;
   if (starts_with_any(code.function, {"Kokkos::", "desul::"}) ||
@@ -41,7 +41,7 @@ StackFolder::Owner StackFolder::owner_of(const Code& code, bool is_inlined) {
     return Owner::kokkos;
   const bool is_systems =
       starts_with_any(code.module, {"/lib", "/usr/lib", "linux-vdso"}) ||
-      format::is_library(module, "libc") || format::is_library(module, "libstdc++") ||
+      interop::is_library(module, "libc") || interop::is_library(module, "libstdc++") ||
       starts_with_any(code.function, {"std::", "__gnu_cxx::"}) || code.function == "_start" ||
       (is_inlined && starts_with_any(code.file, {"/usr/include/", "/usr/lib/gcc/"}));
   return is_systems || code.module.empty() ? Owner::library : Owner::program;

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "format/affixes.hpp"
-#include "format/code.hpp"
+#include "interop/libraries.hpp"
 #include "recorder/loader/children.hpp"
 #include "recorder/loader/redirect.hpp"
 #include "recorder/vendors.hpp"
@@ -19,8 +19,8 @@ namespace quern::recorder::device {
 namespace {
 
 using format::Backend;
-using format::call_with_words;
-using format::Word;
+using interop::call_with_words;
+using interop::Word;
 
 struct Loaded {
   std::atomic<void*> get_current{nullptr};
@@ -132,11 +132,11 @@ void attach_to_runtime(const loader::Object& library) {
   for (std::size_t index = 0; index < vendors.size(); ++index) {
     const Vendor::Runtime& runtime = vendors[index].runtime;
     if (!runtime.front_library.empty() &&
-        format::is_library(library.path(), runtime.front_library)) {
+        interop::is_library(library.path(), runtime.front_library)) {
       wrap_capture_functions(library);
       loaded[index].has_wrapped_front = true;
     }
-    if (!format::is_library(library.path(), runtime.library)) continue;
+    if (!interop::is_library(library.path(), runtime.library)) continue;
     wrap_capture_functions(library);
     loaded[index].get_current = library.find(runtime.get_current);
     loaded[index].set_current = library.find(runtime.set_current);

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "format/device.hpp"
-#include "format/words.hpp"
+#include "interop/words.hpp"
 #include "recorder/loader/object.hpp"
 
 namespace quern::recorder::device {
@@ -15,7 +15,7 @@ void attach_to_runtime(const loader::Object& library);
 
 /// The device that a thread is using, in a form with which any thread can wait for it.
 struct CurrentDevice {
-  format::Word handle;
+  interop::Word handle;
   void* select;
   void* synchronise;
 

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <utility>
 
-#include "format/words.hpp"
+#include "interop/words.hpp"
 #include "recorder/device/tracing.hpp"
 #include "recorder/entry.hpp"
 #include "recorder/loader/redirect.hpp"
@@ -14,7 +14,7 @@
 namespace quern::recorder::device {
 namespace {
 
-using format::Word;
+using interop::Word;
 
 // The program may bring another copy of the library than the one that quern finds.
 constexpr std::size_t most_copies = 4;
@@ -31,7 +31,7 @@ std::atomic<bool> is_claimed{false};
     is_claimed = true;
     give_way_to_program();
   }
-  return format::call_with_words(original, a, b, c, d);
+  return interop::call_with_words(original, a, b, c, d);
 }
 
 template <std::size_t index>

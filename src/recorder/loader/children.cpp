@@ -19,8 +19,8 @@
 #include <type_traits>
 
 #include "format/affixes.hpp"
-#include "format/code.hpp"
 #include "format/run.hpp"
+#include "interop/libraries.hpp"
 
 namespace quern::recorder::loader {
 namespace {
@@ -67,7 +67,7 @@ char* append_entries(char* end, std::string_view list, bool own) {
   while (!list.empty()) {
     const std::string_view entry = list.substr(0, list.find_first_of(": "));
     list.remove_prefix(std::min(entry.size() + 1, list.size()));
-    if (!entry.empty() && format::is_library(entry, "libquern") == own)
+    if (!entry.empty() && interop::is_library(entry, "libquern") == own)
       end = append(append(end, ":"), entry);
   }
   return end;

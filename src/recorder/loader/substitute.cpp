@@ -5,7 +5,7 @@
 #include <array>
 #include <cstring>
 
-#include "format/code.hpp"
+#include "interop/libraries.hpp"
 #include "recorder/loader/patch.hpp"
 
 namespace quern::recorder::loader {
@@ -70,7 +70,7 @@ void look_for_rivals_in(const Object& library) {
   for (std::size_t index = 0; index < substitute_count; ++index) {
     if (library.find(substitutes[index].name) != nullptr &&
         !library.holds(address_of(substitutes[index].function)) &&
-        !format::is_library(library.path(), "libc"))
+        !interop::is_library(library.path(), "libc"))
       has_rival[index] = true;
   }
 }

@@ -2,12 +2,12 @@
 // One call's arguments, by their letters in calls.hpp.
 #pragma once
 
-#include "format/mpi_abi.hpp"
+#include "interop/mpi_abi.hpp"
 #include "recorder/mpi/function.hpp"
 
 namespace quern::recorder::mpi {
 
-using format::Word;
+using interop::Word;
 
 class Arguments {
  public:

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <string>
 
-#include "format/job.hpp"
+#include "host/job.hpp"
 #include "recorder/mpi/library.hpp"
 #include "recorder/mpi/wrappers.hpp"
 #include "recorder/recording.hpp"
@@ -29,7 +29,7 @@ void for_each_mpi(Visit visit) {
 
 bool has_started(const loader::Object& library) {
   int answer = 0;
-  format::call_with_words(library.find("PMPI_Initialized"), &answer);
+  interop::call_with_words(library.find("PMPI_Initialized"), &answer);
   return answer != 0;
 }
 
@@ -61,8 +61,7 @@ std::string why_unseen(const Recording& recording) {
     return std::string(has_wrapped ? "it runs a second MPI, " : "quern missed the loading of ") +
            other->path();
   }
-  const bool may_be_static =
-      !has_wrapped && !other && format::has_company(recording.settings().job);
+  const bool may_be_static = !has_wrapped && !other && host::has_company(recording.settings().job);
   if (!may_be_static) return "";
   static const bool holds_mpi = program_holds_mpi();
   return holds_mpi ? is_static : "";

@@ -7,7 +7,7 @@
 namespace quern::recorder::mpi {
 namespace {
 
-using format::call_with_words;
+using interop::call_with_words;
 
 std::atomic<std::uint64_t> gone{0};
 
@@ -27,7 +27,7 @@ int count_as_gone(Word /*communicator*/, Word /*key*/, Word /*value*/, Word /*ex
 
 std::optional<Library> Library::of(const loader::Object& library) {
   const auto program = loader::the_program();
-  const auto abi = format::identify_mpi(library.path(), [&](const char* name) {
+  const auto abi = interop::identify_mpi(library.path(), [&](const char* name) {
     void* own = library.find(name);
     void* copy = own != nullptr && program ? program->find(name) : nullptr;
     return copy != nullptr ? copy : own;
@@ -37,7 +37,7 @@ std::optional<Library> Library::of(const loader::Object& library) {
   return is_fit ? std::optional(Library(library, *abi)) : std::nullopt;
 }
 
-Library::Library(const loader::Object& library, const format::MpiAbi& abi)
+Library::Library(const loader::Object& library, const interop::MpiAbi& abi)
     : abi_(abi),
       initialized_(library.find("PMPI_Initialized")),
       finalized_(library.find("PMPI_Finalized")),
@@ -74,7 +74,7 @@ std::uint64_t Library::bytes_of(std::int64_t count, Word type) const {
 
 void Library::learn_status() {
   constexpr std::uint64_t bytes = 0x5'1234'5678;
-  format::MpiStatus status{};
+  interop::MpiStatus status{};
   knows_status_ = set_elements_ != nullptr &&
                   call_with_words(set_elements_, &status, abi_.byte_type, bytes) == 0 &&
                   peek_at_bytes(&status) == bytes;

@@ -6,12 +6,12 @@
 #include <cstdint>
 #include <optional>
 
-#include "format/mpi_abi.hpp"
+#include "interop/mpi_abi.hpp"
 #include "recorder/loader/object.hpp"
 
 namespace quern::recorder::mpi {
 
-using format::Word;
+using interop::Word;
 
 /// What arrived, by a status.
 struct Envelope {
@@ -25,7 +25,7 @@ class Library {
   /// Returns nothing if the MPI is of no known family. It need not be running.
   static std::optional<Library> of(const loader::Object& library);
 
-  [[nodiscard]] const format::MpiAbi& abi() const { return abi_; }
+  [[nodiscard]] const interop::MpiAbi& abi() const { return abi_; }
   [[nodiscard]] bool is_running() const;
 
   /// For a running MPI, before any status is read.
@@ -57,14 +57,14 @@ class Library {
   /// Each group must be freed.
   [[nodiscard]] Word group_of(Word communicator) const;
   [[nodiscard]] Word remote_group_of(Word communicator) const;
-  void free_group(Word group) const { format::call_with_words(group_free_, &group); }
+  void free_group(Word group) const { interop::call_with_words(group_free_, &group); }
   [[nodiscard]] int size_of(Word group) const { return ask(group_size_, group); }
 
   /// Negative for a process of another job.
   [[nodiscard]] int translate(Word group, int rank, Word to_group) const;
 
  private:
-  Library(const loader::Object& library, const format::MpiAbi& abi);
+  Library(const loader::Object& library, const interop::MpiAbi& abi);
 
   // Asking MPI would delay the program's answer to the message. The count's place in a status is
   // private to each family, so `learn_status` checks it.
@@ -80,11 +80,11 @@ class Library {
   template <typename... Arguments>
   static int ask(void* function, Arguments... arguments) {
     int answer = 0;
-    format::call_with_words(function, arguments..., &answer);
+    interop::call_with_words(function, arguments..., &answer);
     return answer;
   }
 
-  format::MpiAbi abi_;
+  interop::MpiAbi abi_;
   bool knows_status_ = false;
   void* initialized_;
   void* finalized_;

@@ -30,7 +30,7 @@ struct Scratch {
   Communicator* communicator = nullptr;  ///< or window
   std::uint64_t bytes = 0;               ///< that it sends, or puts in
   std::vector<Request> requests;
-  std::vector<format::MpiStatus> statuses;
+  std::vector<interop::MpiStatus> statuses;
 };
 
 class Requests {

@@ -67,7 +67,7 @@ void Session::before(const Arguments& arguments, Scratch& call) {
   }
   if (arguments.has('S') && arguments.word('S') == library_.abi().status_ignore) {
     if (call.statuses.size() <= statuses) call.statuses.resize(statuses + 1);
-    arguments.word('S') = format::word_of(call.statuses.data());
+    arguments.word('S') = interop::word_of(call.statuses.data());
   }
 }
 

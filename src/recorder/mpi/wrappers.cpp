@@ -162,7 +162,7 @@ struct Signature;
 template <std::size_t... Place>
 struct Signature<std::index_sequence<Place...>> {
   static int forward(void* next, [[maybe_unused]] const Word* words) {
-    return format::call_with_words(next, words[Place]...);
+    return interop::call_with_words(next, words[Place]...);
   }
 
   template <std::size_t index>

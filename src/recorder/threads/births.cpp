@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "format/code.hpp"
+#include "interop/libraries.hpp"
 #include "recorder/export.hpp"
 #include "recorder/threads/next.hpp"
 #include "recorder/threads/signal_stack.hpp"
@@ -35,7 +35,7 @@ int note_if_openmp(dl_phdr_info* object, std::size_t /*size*/, void* code) {
     const std::uintptr_t begin = object->dlpi_addr + object->dlpi_phdr[index].p_vaddr;
     const std::uintptr_t bytes = object->dlpi_phdr[index].p_memsz;
     if (reinterpret_cast<std::uintptr_t>(code) - begin >= bytes) continue;
-    if (format::is_openmp_runtime(object->dlpi_name)) {
+    if (interop::is_openmp_runtime(object->dlpi_name)) {
       openmp_end = 0;
       openmp_begin = begin;
       openmp_end = begin + bytes;

@@ -11,7 +11,7 @@
 #include <memory>
 
 #include "format/affixes.hpp"
-#include "format/values.hpp"
+#include "options/values.hpp"
 #include "recorder/io.hpp"
 #include "recorder/spare_descriptor.hpp"
 
@@ -34,7 +34,7 @@ std::vector<pid_t> list() {
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder), closedir);
     if (!listing) return errno;
     while (const dirent* entry = readdir(listing.get())) {
-      if (const auto id = format::parse_number(entry->d_name))
+      if (const auto id = options::parse_number(entry->d_name))
         ids.push_back(static_cast<pid_t>(*id));
     }
     // The thread that had the spare descriptor is none of the program's.

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "format/disk_space.hpp"
 #include "format/run.hpp"
+#include "host/disk_space.hpp"
 #include "recorder/io.hpp"
 #include "recorder/profile.hpp"
 #include "recorder/spare_descriptor.hpp"
@@ -50,7 +50,7 @@ TraceStop ChunkFile::write(const format::Chunk& chunk, std::size_t index, bool g
   constexpr std::size_t chunks_between_checks = 16;
   const bool checks = index < chunks_between_checks || index % chunks_between_checks == 0;
   if (grows && checks &&
-      !format::DiskSpace(profile_path_).allows_trace((index + 1) * chunk.block.bytes))
+      !host::DiskSpace(profile_path_).allows_trace((index + 1) * chunk.block.bytes))
     return TraceStop::disk_nearly_full;
   // Whoever deleted the run does not want it back.
   const bool creates = block_.file_chunks == 0 && access(profile_path_.c_str(), F_OK) == 0;

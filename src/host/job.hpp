@@ -13,9 +13,9 @@
 
 #include "format/run.hpp"
 #include "format/seal.hpp"
-#include "format/values.hpp"
+#include "options/values.hpp"
 
-namespace quern::format {
+namespace quern::host {
 
 struct JobPlace {
   std::uint32_t rank = 0;
@@ -81,11 +81,11 @@ inline std::string hydra_address() {
 
 inline std::string job_key() {
   std::string key;
-  for (const char* name : job_name_variables) key += read_variable(name);
-  if (!read_variable("MPI_LOCALRANKID").empty()) key += hydra_address();
-  if (key.empty() && !read_variable("SLURM_STEP_ID").empty()) {
+  for (const char* name : job_name_variables) key += format::read_variable(name);
+  if (!format::read_variable("MPI_LOCALRANKID").empty()) key += hydra_address();
+  if (key.empty() && !format::read_variable("SLURM_STEP_ID").empty()) {
     for (const char* name : {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"})
-      key.append(read_variable(name)).push_back('.');
+      key.append(format::read_variable(name)).push_back('.');
   }
   return key;
 }
@@ -94,8 +94,9 @@ inline std::string job_key() {
 
 inline std::optional<JobPlace> find_job_place() {
   for (const detail::JobLauncher& launcher : detail::job_launchers) {
-    if (const auto rank = parse_number(read_variable(launcher.rank)))
-      return JobPlace{*rank, parse_number(read_variable(launcher.size)), detail::job_key()};
+    if (const auto rank = options::parse_number(format::read_variable(launcher.rank)))
+      return JobPlace{*rank, options::parse_number(format::read_variable(launcher.size)),
+                      detail::job_key()};
   }
   return std::nullopt;
 }
@@ -103,7 +104,7 @@ inline std::optional<JobPlace> find_job_place() {
 /// Fit for a file's name. Open MPI's key is a secret of the job's, and must not be stored as it is.
 inline std::string digest_of_job(std::string key) {
   key.append(sizeof(std::uint64_t), '\0');
-  return std::to_string(checksum_of(key.data(), key.size()));
+  return std::to_string(format::checksum_of(key.data(), key.size()));
 }
 
 /// Whether other processes were started with this one, and can tell that they were.
@@ -111,4 +112,4 @@ inline bool has_company(const std::optional<JobPlace>& place) {
   return place && place->size != 1U && !place->key.empty();
 }
 
-}  // namespace quern::format
+}  // namespace quern::host

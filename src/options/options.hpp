@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <string_view>
 
-#include "format/values.hpp"
+#include "options/values.hpp"
 
-namespace quern::format {
+namespace quern::options {
 
 struct Option {
   enum class Type : std::uint8_t {
@@ -31,7 +31,6 @@ struct Option {
   std::string_view help;
 };
 
-namespace option {
 inline constexpr Option output{
     "-o,--output",
     "QUERN_OUTPUT",
@@ -171,15 +170,13 @@ inline constexpr Option clock{
     "auto|monotonic",
     "auto",
     "The cycle counter where it is invariant (auto), or always the monotonic clock"};
-}  // namespace option
 
-inline constexpr std::array options{
-    &option::output,        &option::trace,        &option::trace_mib,     &option::trace_last,
-    &option::trace_time,    &option::trace_region, &option::trace_filter,  &option::trace_exclude,
-    &option::trace_threads, &option::sample,       &option::sample_hz,     &option::sample_from,
-    &option::counters,      &option::gpu,          &option::fence_limit_s, &option::cupti,
-    &option::forward,       &option::storage,      &option::snapshot_ms,   &option::max_profile_mib,
-    &option::clock};
+inline constexpr std::array all{&output,        &trace,        &trace_mib,     &trace_last,
+                                &trace_time,    &trace_region, &trace_filter,  &trace_exclude,
+                                &trace_threads, &sample,       &sample_hz,     &sample_from,
+                                &counters,      &gpu,          &fence_limit_s, &cupti,
+                                &forward,       &storage,      &snapshot_ms,   &max_profile_mib,
+                                &clock};
 
 /// Whether `option` only means something with `toggle`, and so turns it on.
 constexpr bool implies(const Option& option, const Option& toggle) {
@@ -194,7 +191,7 @@ bool is_on(const Option& toggle, ValueOf value_of) {
     return value_of(each.variable) == value;
   };
   bool is_implied = false;
-  for (const Option* each : options) {
+  for (const Option* each : all) {
     const bool is_set =
         !says(*each, "") && !(each->type == Option::Type::toggle && says(*each, "0"));
     is_implied = is_implied || (implies(*each, toggle) && is_set);
@@ -238,4 +235,4 @@ constexpr std::string_view expectation_of(const Option& option) {
   }
 }
 
-}  // namespace quern::format
+}  // namespace quern::options

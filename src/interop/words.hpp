@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace quern::format {
+namespace quern::interop {
 
 using Word = std::uintptr_t;
 
@@ -27,4 +27,4 @@ int call_with_words(void* function, Arguments... arguments) {
       word_of(arguments)...);
 }
 
-}  // namespace quern::format
+}  // namespace quern::interop

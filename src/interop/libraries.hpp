@@ -4,15 +4,13 @@
 
 #include <string_view>
 
-namespace quern::format {
+#include "format/affixes.hpp"
 
-constexpr std::string_view file_name_of(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
+namespace quern::interop {
 
 /// Whether the file's name is the stem and then a version or an extension.
 constexpr bool is_library(std::string_view path, std::string_view stem) {
-  const std::string_view name = file_name_of(path);
+  const std::string_view name = format::file_name_of(path);
   return name.substr(0, name.find_first_of(".-")) == stem;
 }
 
@@ -22,4 +20,4 @@ constexpr bool is_openmp_runtime(std::string_view path) {
          is_library(path, "libcraymp");
 }
 
-}  // namespace quern::format
+}  // namespace quern::interop

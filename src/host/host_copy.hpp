@@ -8,16 +8,10 @@
 #include <initializer_list>
 #include <string>
 
-#include "format/disk_space.hpp"
-#include "format/host.hpp"
+#include "host/disk_space.hpp"
+#include "host/host.hpp"
 
-namespace quern::format {
-
-namespace key {
-/// In a snapshot of a process that has not exited, the path of the host copy. In that copy itself
-/// it is empty, which says that nothing is missing.
-inline constexpr const char* host_copy = "quern.host_copy";
-}  // namespace key
+namespace quern::host {
 
 /// Whether a run in `folder` uses snapshots, unless the user has chosen.
 inline bool needs_snapshots(const std::string& folder) {
@@ -30,7 +24,7 @@ inline std::string make_spool(std::initializer_list<std::string> places) {
   constexpr std::uint64_t usual_profile_bytes = std::uint64_t{1} << 20U;
   for (const bool must_be_roomy : {true, false}) {
     for (const std::string& place : places) {
-      if (!starts_with(place, "/") || !is_safe_to_map_in(place)) continue;
+      if (!format::starts_with(place, "/") || !is_safe_to_map_in(place)) continue;
       const DiskSpace disk(place);
       if (must_be_roomy ? !disk.is_roomy() : !disk.allows_profile(usual_profile_bytes)) continue;
       std::string name = place + "/quern-spool-XXXXXX";
@@ -40,4 +34,4 @@ inline std::string make_spool(std::initializer_list<std::string> places) {
   return {};
 }
 
-}  // namespace quern::format
+}  // namespace quern::host

@@ -12,7 +12,7 @@
 
 #include "format/run.hpp"
 
-namespace quern::format {
+namespace quern::host {
 
 inline std::string host_name() {
   std::array<char, 256> name{};
@@ -25,7 +25,21 @@ inline std::string default_run_name() {
   std::tm local{};
   localtime_r(&now, &local);
   std::array<char, 64> name{};
-  return {name.data(), std::strftime(name.data(), name.size(), run_name_pattern, &local)};
+  return {name.data(), std::strftime(name.data(), name.size(), format::run_name_pattern, &local)};
+}
+
+/// Whether writes to a mapping of reserved space neither stall on a network nor fail, given
+/// statfs' `f_type`. Copy-on-write file systems (Btrfs, ZFS) cannot reserve space for rewrites.
+constexpr bool is_safe_to_map(std::uint32_t file_system) {
+  switch (file_system) {
+    case 0xEF53:      // ext2, ext3, ext4
+    case 0x58465342:  // XFS
+    case 0x01021994:  // tmpfs
+    case 0x858458F6:  // ramfs
+    case 0x794C7630:  // overlayfs
+      return true;
+    default: return false;
+  }
 }
 
 inline bool is_safe_to_map_in(const std::string& folder) {
@@ -34,4 +48,4 @@ inline bool is_safe_to_map_in(const std::string& folder) {
          is_safe_to_map(static_cast<std::uint32_t>(status.f_type));
 }
 
-}  // namespace quern::format
+}  // namespace quern::host

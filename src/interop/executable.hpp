@@ -15,7 +15,7 @@
 
 #include "format/affixes.hpp"
 
-namespace quern::format {
+namespace quern::interop {
 
 template <typename Record>
 std::optional<Record> read_record(int file, std::uint64_t offset) {
@@ -64,11 +64,11 @@ inline bool has_unoptimised_kernels(int file) {
     for (const std::string_view prefix : prefixes) {
       for (std::size_t at = text.find(prefix); at != std::string_view::npos;
            at = text.find(prefix, at + 1)) {
-        if (ends_with(text.substr(at, text.find('\0', at) - at), "E5beginEv")) return true;
+        if (format::ends_with(text.substr(at, text.find('\0', at) - at), "E5beginEv")) return true;
       }
     }
   }
   return false;
 }
 
-}  // namespace quern::format
+}  // namespace quern::interop

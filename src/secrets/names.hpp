@@ -13,7 +13,7 @@
 
 #include "format/affixes.hpp"
 
-namespace quern::format::secrets {
+namespace quern::secrets::detail {
 
 /// Simulations have keys and passes too, so for some names the value decides.
 enum class Secrecy : std::uint8_t {
@@ -35,7 +35,8 @@ inline bool is_one_of(std::string_view word, std::initializer_list<std::string_v
 }
 
 inline bool ends_with_one_of(std::string_view word, std::initializer_list<std::string_view> ends) {
-  return std::any_of(ends.begin(), ends.end(), [&](auto end) { return ends_with(word, end); });
+  return std::any_of(ends.begin(), ends.end(),
+                     [&](auto end) { return format::ends_with(word, end); });
 }
 
 /// In lower case: "--db-apiKey2" has "db", "api" and "key".
@@ -56,7 +57,7 @@ inline Secrecy secrecy_of_word(std::string_view before, std::string_view word) {
   if (ends_with_one_of(word, {"token", "password", "passwd", "passphrase", "passcode", "secret"}) ||
       is_one_of(word, {"authorization", "bearer", "cookie", "jwt", "sshpass"}))
     return Secrecy::certain;
-  if (ends_with(word, "key")) {
+  if (format::ends_with(word, "key")) {
     const std::string_view kind = word == "key" ? before : word.substr(0, word.size() - 3);
     if (ends_with_one_of(
             kind, {"api", "access", "account", "app", "auth", "client", "encryption", "licence",
@@ -121,8 +122,8 @@ inline bool is_secret_value(Secrecy secrecy, std::string_view value) {
   if (secrecy == Secrecy::certain) return true;
   const bool is_number =
       value.size() < 20 && value.find_first_not_of("0123456789+-.,eE") == std::string_view::npos;
-  const bool is_path = starts_with(value, "./") || starts_with(value, "../") ||
-                       starts_with(value, "~/") ||
+  const bool is_path = format::starts_with(value, "./") || format::starts_with(value, "../") ||
+                       format::starts_with(value, "~/") ||
                        (value.front() == '/' && longest_alphanumeric_run(value) < 20);
   if (is_number || is_path || is_one_of(value, {"true", "false", "on", "off", "yes", "no"}))
     return false;
@@ -143,8 +144,9 @@ inline bool has_shape_of_token(std::string_view word) {
       {"pypi-", 14},      {"npm_", 30},    {"dckr_pat_", 6}, {"eyJ", 14},
   }};
   return std::any_of(shapes.begin(), shapes.end(), [&](const Shape& shape) {
-    return starts_with(word, shape.start) && longest_alphanumeric_run(word) >= shape.least_run;
+    return format::starts_with(word, shape.start) &&
+           longest_alphanumeric_run(word) >= shape.least_run;
   });
 }
 
-}  // namespace quern::format::secrets
+}  // namespace quern::secrets::detail

@@ -10,9 +10,9 @@
 #include <optional>
 #include <string_view>
 
-#include "format/words.hpp"
+#include "interop/words.hpp"
 
-namespace quern::format {
+namespace quern::interop {
 
 struct MpiAbi {
   std::string_view family;
@@ -91,4 +91,4 @@ std::optional<MpiAbi> identify_mpi(std::string_view path, Find find) {
   return std::nullopt;
 }
 
-}  // namespace quern::format
+}  // namespace quern::interop

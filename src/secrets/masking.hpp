@@ -11,10 +11,10 @@
 
 #include "format/affixes.hpp"
 #include "format/profile.hpp"
-#include "format/secret_names.hpp"
+#include "secrets/names.hpp"
 
-namespace quern::format {
-namespace secrets {
+namespace quern::secrets {
+namespace detail {
 
 inline constexpr std::string_view mask = "***";
 
@@ -47,7 +47,8 @@ class WordOrder {
 
   /// Whether `word` is such as mysql's "-pSECRET".
   bool is_joined_password(std::string_view word) {
-    return word.size() > 2 && starts_with(word, "-p") && std::exchange(has_password_flag_, false);
+    return word.size() > 2 && format::starts_with(word, "-p") &&
+           std::exchange(has_password_flag_, false);
   }
 
  private:
@@ -58,8 +59,8 @@ class WordOrder {
 
 inline bool is_flag(std::string_view word) {
   const auto is_plain = [](char byte) { return is_lower(byte) || byte == '_' || byte == '-'; };
-  return starts_with(word, "--") ||
-         (starts_with(word, "-") && std::all_of(word.begin(), word.end(), is_plain));
+  return format::starts_with(word, "--") ||
+         (format::starts_with(word, "-") && std::all_of(word.begin(), word.end(), is_plain));
 }
 
 /// Where the password of `word` begins, if `flag` takes "user:password". Ids are no passwords.
@@ -101,7 +102,7 @@ class Scanner {
     return text_.substr(from, to - from);
   }
   [[nodiscard]] bool has(std::size_t at, std::string_view text) const {
-    return at <= text_.size() && starts_with(text_.substr(at), text);
+    return at <= text_.size() && format::starts_with(text_.substr(at), text);
   }
   [[nodiscard]] std::size_t find_any(std::string_view bytes, std::size_t from) const {
     return std::min(text_.find_first_of(bytes, from), text_.size());
@@ -249,15 +250,15 @@ class Scanner {
   std::string result_;
 };
 
-}  // namespace secrets
+}  // namespace detail
 
 /// For a shell's command line, or any other text.
 inline std::string text_without_secrets(std::string_view text) {
-  return secrets::Scanner(text, true).masked();
+  return detail::Scanner(text, true).masked();
 }
 
 inline std::vector<std::string> command_without_secrets(const std::vector<std::string>& command) {
-  using namespace secrets;
+  using namespace detail;
   std::vector<std::string> masked;
   masked.reserve(command.size());
   WordOrder order;
@@ -282,14 +283,14 @@ inline std::vector<std::string> command_without_secrets(const std::vector<std::s
 
 /// Of a profile's metadata: the command, and what a program has declared.
 inline bool may_hold_secrets(std::string_view key) {
-  return key == key::command || !starts_with(key, "quern.");
+  return key == format::key::command || !format::starts_with(key, "quern.");
 }
 
 inline std::string metadata_without_secrets(std::string_view key, std::string_view value) {
   if (!may_hold_secrets(key)) return std::string(value);
-  if (key != key::command) {
-    return secrets::is_secret_value(secrets::secrecy_of_name(key), value)
-               ? std::string(secrets::mask)
+  if (key != format::key::command) {
+    return detail::is_secret_value(detail::secrecy_of_name(key), value)
+               ? std::string(detail::mask)
                : text_without_secrets(value);
   }
   std::vector<std::string> command(1);
@@ -304,4 +305,4 @@ inline std::string metadata_without_secrets(std::string_view key, std::string_vi
   return fields;
 }
 
-}  // namespace quern::format
+}  // namespace quern::secrets

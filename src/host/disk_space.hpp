@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string>
 
-namespace quern::format {
+namespace quern::host {
 
 class DiskSpace {
  public:
@@ -58,4 +58,4 @@ class DiskSpace {
   std::uint64_t total_bytes_ = UINT64_MAX;
 };
 
-}  // namespace quern::format
+}  // namespace quern::host

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-namespace quern::format {
+namespace quern::options {
 
 /// Digits only, and at most nine of them.
 constexpr std::optional<std::uint32_t> parse_number(std::string_view text) {
@@ -76,4 +76,4 @@ constexpr std::optional<RegionWindow> parse_region_window(std::string_view text)
   return RegionWindow{text.substr(0, colon), *range};
 }
 
-}  // namespace quern::format
+}  // namespace quern::options

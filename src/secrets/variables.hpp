@@ -10,10 +10,10 @@
 #include <string_view>
 #include <vector>
 
-#include "format/secrets.hpp"
+#include "secrets/masking.hpp"
 
-namespace quern::format {
-namespace secrets {
+namespace quern::secrets {
+namespace detail {
 
 /// A short value, a number, a path or a plain word could turn up in arguments by chance.
 inline bool is_secret_variable(std::string_view name, std::string_view value) {
@@ -23,7 +23,7 @@ inline bool is_secret_variable(std::string_view name, std::string_view value) {
          is_secret_value(secrecy == Secrecy::certain ? Secrecy::likely : Secrecy::possible, value);
 }
 
-}  // namespace secrets
+}  // namespace detail
 
 /// Masks the values of this process's secret variables, wherever they are in `text`.
 inline std::string without_secret_variables(std::string text) {
@@ -34,17 +34,17 @@ inline std::string without_secret_variables(std::string text) {
     if (sign == std::string_view::npos) continue;
     const std::string_view value = assignment.substr(sign + 1);
     if (text.find(value) != std::string::npos &&
-        secrets::is_secret_variable(assignment.substr(0, sign), value))
+        detail::is_secret_variable(assignment.substr(0, sign), value))
       found.push_back(value);
   }
   // One may be part of another.
   std::sort(found.begin(), found.end(), [](auto a, auto b) { return a.size() > b.size(); });
   for (const std::string_view value : found) {
     for (std::size_t at = text.find(value); at != std::string::npos;
-         at = text.find(value, at + secrets::mask.size()))
-      text.replace(at, value.size(), secrets::mask);
+         at = text.find(value, at + detail::mask.size()))
+      text.replace(at, value.size(), detail::mask);
   }
   return text;
 }
 
-}  // namespace quern::format
+}  // namespace quern::secrets
