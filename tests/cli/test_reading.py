@@ -18,10 +18,10 @@ READING = [
 ]
 
 
-def sample_without_launcher(run, threads=1):
+def sample_without_launcher(run, rank=0):
     """Such a run has no names for its samples, which a reader might want to store."""
     variables = {"QUERN_SAMPLE": "1", "QUERN_TRACE": "1", "QUERN_OUTPUT": run}
-    variables |= {"KOKKOS_TOOLS_LIBS": library(), "OMP_NUM_THREADS": str(threads)}
+    variables |= {"KOKKOS_TOOLS_LIBS": library(), "PMI_RANK": str(rank)}
     succeed(shutil.copy(SAMPLED, "./app"), "split", 100, env=variables)
 
 
@@ -34,7 +34,8 @@ def state_of(run):
 
 def test_no_reading_command_changes_a_runs_bytes_or_times():
     sample_without_launcher("run")
-    sample_without_launcher("other", threads=2)
+    for rank in 0, 1:
+        sample_without_launcher("other", rank)
     before = state_of("run")
     for command in READING:
         succeed(QUERN, *command, "run")

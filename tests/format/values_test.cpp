@@ -9,10 +9,11 @@
 #include "format/device.hpp"
 #include "format/trace.hpp"
 
-namespace quern::options {
+namespace quern::format {
 namespace {
 
 using namespace std::chrono_literals;
+using namespace options;
 
 TEST(DeviceId, NamesItsBackEndInEveryReleaseOfKokkos) {
   EXPECT_EQ(backend_of(detail_of(1)), Backend::serial);
@@ -63,4 +64,4 @@ TEST(Number, TakesTheFewestBytesAndComesBack) {
 }
 
 }  // namespace
-}  // namespace quern::options
+}  // namespace quern::format

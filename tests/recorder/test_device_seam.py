@@ -11,7 +11,7 @@ def test_correlation_ids_that_differ_only_in_high_bits_are_different_flows():
     module = recorder.with_name("libquern-cuda.so")
     source = SOURCE / "tests/programs/wide_tracer.cpp"
     succeed("g++", "-std=c++17", "-shared", "-fPIC", "-I", SOURCE / "src", source, "-o", module)
-    ids = [high + 5 for high in (0, 1 << 32, 1 << 33, 1 << 60, 1 << 63)] + [(1 << 63) + 6]
+    ids = [high + 5 for high in (0, 1 << 32, 1 << 33, 1 << 57, 1 << 63)] + [(1 << 63) + 6]
     steps = "".join(f"begin for k{id} {CUDA}; fake {id}; end for k{id};" for id in ids)
     result = record_alone(
         f"load {module}; init; {steps} finalize", KOKKOS_TOOLS_LIBS=str(recorder), QUERN_TRACE="1"
