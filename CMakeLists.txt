@@ -37,7 +37,7 @@ if(QUERN_BUILD_CLI)
   include(QuernCommandLibraries) # may turn QUERN_BUILD_CLI off
 endif()
 if(QUERN_BUILD_CLI)
-  foreach(folder text model symbols analysis report export launch session doctor cli)
+  foreach(folder text model symbols analysis report export launch session query doctor cli)
     add_subdirectory(src/${folder})
   endforeach()
 endif()

@@ -108,7 +108,7 @@ function(quern_add_regression_test)
     _quern_build_with_all()
   else()
     message(WARNING "The regression test ${arg_NAME} will fail, since the quern command is not built. "
-                    "Install fmt, nlohmann_json, CLI11, libarchive and zstd, or use an installed quern.")
+                    "Install fmt, nlohmann_json, CLI11, SQLite, libarchive and zstd, or use an installed quern.")
   endif()
   set(kind program)
   if(DEFINED arg_BENCHMARK)

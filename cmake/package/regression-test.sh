@@ -37,7 +37,7 @@ compare() {
   "$quern" diff "$baseline" "$results.json" "$@"
 }
 
-[ -x "$quern" ] || refuse "the quern command is not built. It needs fmt, nlohmann_json, CLI11, libarchive and zstd."
+[ -x "$quern" ] || refuse "the quern command is not built. It needs fmt, nlohmann_json, CLI11, SQLite, libarchive and zstd."
 if [ "$action" = check ] && [ ! -e "$baseline" ]; then
   refuse "$baseline does not exist. Build the target quern_baselines, and commit that file."
 fi

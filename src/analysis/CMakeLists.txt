@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0
 quern_add_layer(
   analysis
-  USES quern_model quern_text
+  USES quern_model quern_text nlohmann_json::nlohmann_json
   SOURCES advice/advice.cpp
-          advice/allocation_in_loop.cpp
           advice/advice_input.cpp
+          advice/allocation_in_loop.cpp
           advice/debug_build.cpp
           advice/growing_memory.cpp
           advice/idle_fences.cpp
@@ -21,36 +21,53 @@ quern_add_layer(
           advice/tiny_copies.cpp
           advice/unbound_threads.cpp
           advice/unlabelled_kernels.cpp
-          totals/breakdown.cpp
           causal/cycle.cpp
           causal/experiment_totals.cpp
           causal/planner.cpp
           causal/predictions.cpp
-          totals/devices.cpp
-          diff/covariates.cpp
           diff/comparison.cpp
+          diff/covariates.cpp
           diff/gate.cpp
           diff/ratios.cpp
+          diff/results/from_benchmarks.cpp
+          diff/results/from_report.cpp
+          diff/results/json_field.cpp
+          diff/results/results.cpp
           diff/series.cpp
-          statistics/distribution.cpp
-          names/kernel_names.cpp
           live.cpp
-          totals/memory.cpp
-          timeline/overview.cpp
-          totals/rank_map.cpp
-          totals/ranks.cpp
+          metric_values.cpp
+          metrics.cpp
+          names/kernel_names.cpp
+          names/type_names.cpp
           samples/hot_spots.cpp
           samples/sample_totals.cpp
           samples/stack_folder.cpp
           scaling.cpp
           selection.cpp
+          statistics/distribution.cpp
           statistics/estimates.cpp
-          totals/subject.cpp
           summarise.cpp
+          tables/calls.cpp
+          tables/devices.cpp
+          tables/job.cpp
+          tables/json.cpp
+          tables/memory.cpp
+          tables/predictions.cpp
+          tables/run.cpp
+          tables/samples.cpp
+          tables/source.cpp
+          tables/table.cpp
+          tables/trace.cpp
+          timeline/overview.cpp
+          timeline/timeline.cpp
+          totals/breakdown.cpp
+          totals/devices.cpp
+          totals/memory.cpp
+          totals/rank_map.cpp
+          totals/ranks.cpp
+          totals/subject.cpp
           totals/tally.cpp
           totals/times.cpp
-          timeline/timeline.cpp
-          names/type_names.cpp
           waits/alignment.cpp
           waits/blame.cpp
           waits/clocks.cpp

@@ -91,6 +91,9 @@ struct DeviceTime {
   std::map<std::uint32_t, Seconds> by_execution;
 };
 
+/// A value for each of `metrics()`, or no values at all.
+using MetricValues = std::vector<std::optional<double>>;
+
 /// Who named a kernel.
 enum class Origin : std::uint8_t {
   user,
@@ -110,7 +113,7 @@ struct Kernel {
   bool fenced = false;
   Timing timing;  ///< on the host: of the launch, if there is a `device`
   std::optional<DeviceTime> device;
-  model::EventCounts counts{};
+  MetricValues metrics{};
 };
 
 /// A fence, a section, or a function of a device's driver.
@@ -182,6 +185,7 @@ struct Path {
   Seconds device{};      ///< of the work that was launched in it
   std::map<std::uint32_t, Share> by_execution;  ///< regions only
   Spread ranks;  ///< without the time in MPI calls inside it, where the others wait for the slowest
+  MetricValues metrics;
   bool hidden = false;  ///< by a filter
 };
 
@@ -386,6 +390,12 @@ struct Warning {
   std::uint64_t count = 0;
   std::string message;
   std::vector<std::string> details;  ///< a list that follows the message
+
+  [[nodiscard]] std::string whole_message() const {
+    std::string text = message;
+    for (const std::string& detail : details) text.append("\n- ").append(detail);
+    return text;
+  }
 };
 
 /// What a change would gain is zero where the run cannot tell.
@@ -407,6 +417,8 @@ struct Advice {
     return evidence + (gain.empty() ? "" : ": " + gain + " to gain") + ". " + change;
   }
 };
+
+inline double share_of(Seconds part, Seconds whole) { return whole > Seconds{} ? part / whole : 0; }
 
 struct Causal;
 struct Samples;
@@ -457,6 +469,10 @@ struct Summary {
     return std::any_of(processes.begin(), processes.end(),
                        [](const Process& process) { return process.traced; });
   }
+
+  /// Of all the time that it accounts for, and of the wall time of all traced GPUs.
+  [[nodiscard]] double share_of_run(Seconds time) const { return share_of(time, split.whole); }
+  [[nodiscard]] double share_of_gpus(Seconds time) const { return share_of(time, device.wall); }
 
   [[nodiscard]] const Path& at(PathIndex index) const {
     return tree[static_cast<std::size_t>(index)];

@@ -11,6 +11,7 @@ add_executable(
   main.cpp
   pack.cpp
   parser.cpp
+  query.cpp
   reference/completion.cpp
   reference/manual_page.cpp
   reference/markdown.cpp
@@ -20,7 +21,7 @@ add_executable(
   screen.cpp
   top.cpp)
 add_executable(quern::quern ALIAS quern_cli)
-target_link_libraries(quern_cli PRIVATE quern_doctor quern_session CLI11::CLI11)
+target_link_libraries(quern_cli PRIVATE quern_doctor quern_query quern_session CLI11::CLI11)
 target_compile_options(quern_cli PRIVATE ${QUERN_COMMAND_FLAGS})
 set_target_properties(quern_cli PROPERTIES OUTPUT_NAME quern EXPORT_NAME quern RUNTIME_OUTPUT_DIRECTORY "${QUERN_BIN_DIR}")
 add_dependencies(quern_cli quern_recorder)

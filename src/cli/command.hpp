@@ -47,6 +47,7 @@ struct Command {
 Command run_command();
 Command report_command();
 Command export_command();
+Command query_command();
 Command diff_command();
 Command causal_command();
 Command scaling_command();

@@ -7,13 +7,13 @@
 
 #include "analysis/causal/causal.hpp"
 #include "analysis/summarise.hpp"
+#include "analysis/tables/table.hpp"
 #include "cli/flags.hpp"
 #include "export/stacks.hpp"
-#include "export/tables.hpp"
 #include "format/affixes.hpp"
-#include "session/export_file.hpp"
-
 #include "report/phrases.hpp"
+#include "session/export_file.hpp"
+#include "session/whole_run.hpp"
 #include "text/text.hpp"
 
 namespace quern::cli {
@@ -25,7 +25,7 @@ struct ExportArguments {
   RunChoice run;
   const Format* format = nullptr;
   session::ExportFile file;
-  const exports::Table* table = nullptr;
+  const analysis::Table* table = nullptr;
   const exports::Metric* metric = nullptr;
 };
 
@@ -75,20 +75,20 @@ void check_holds_enough(const analysis::Summary& summary, bool needs_trace) {
   }
   if (!needs_trace || summary.has_trace()) return;
   throw std::runtime_error(fmt::format(
-      "{} has no trace, which a timeline needs. Record one with: quern run --trace -- {}",
+      "{} has no trace, which this export needs. Record one with: quern run --trace -- {}",
       summary.path.string(), report::command_text(summary.command)));
 }
 
 int export_run(const ExportArguments& arguments) {
   const Format& format = choose_format(arguments);
   const model::Run run = arguments.run.open();
-  const analysis::Summary summary = analysis::summarise(run, {}, analysis::Detail::nodes);
-  const exports::Table& table =
-      arguments.table != nullptr ? *arguments.table : exports::tables().front();
+  analysis::Summary summary = analysis::summarise(run, {}, analysis::Detail::nodes);
+  const analysis::Table& table =
+      arguments.table != nullptr ? *arguments.table : analysis::tables().front();
   const exports::Metric& metric =
       arguments.metric != nullptr ? *arguments.metric
                                   : *find_named(exports::metrics, summary.samples ? "cpu" : "time");
-  const bool needs_trace = format.needs_trace || table.needs_trace;
+  const bool needs_trace = format.needs_trace || table.needs >= analysis::Needs::trace;
   check_holds_enough(summary, needs_trace);
   if (metric.name == "gpu" && summary.device.gpus.empty())
     throw std::runtime_error(
@@ -100,12 +100,14 @@ int export_run(const ExportArguments& arguments) {
   if (format.name == "coz" && (!summary.causal || summary.causal->experiments == 0))
     throw std::runtime_error(fmt::format(
         "{} has no experiments. Make them with: quern causal -- ./app", summary.path.string()));
+  if (summary.has_trace() && (format.name == "sqlite" || table.uses_waits()))
+    session::WholeRun(run).add_waits(summary, /*alone=*/true);
   session::pass_on_warnings(summary, needs_trace || format.name == "sqlite");
 
   const std::string_view choice = format.name == "csv"      ? table.name
                                   : format.name == "folded" ? metric.name
                                                             : "";
-  arguments.file.write({run, summary, choice, {}, {}, {}}, format);
+  arguments.file.write({{summary, &run}, choice}, format);
   return 0;
 }
 
@@ -123,11 +125,7 @@ Command export_command() {
        [&](Text name) { arguments.format = find_named(exports::formats(), name); },
        names_of(exports::formats())},
       output_flag(arguments.file),
-      {"--table", "TABLE",
-       fmt::format("For csv, one of {} (default kernels)",
-                   replace_all(names_of(exports::tables()), "|", ", ")),
-       [&](Text name) { arguments.table = find_named(exports::tables(), name); },
-       names_of(exports::tables())},
+      table_flag(arguments.table, "For csv, which table (default kernels)"),
       {"--metric", names_of(exports::metrics),
        "For folded, what the values are (default time, or cpu if there are samples)",
        [&](Text name) { arguments.metric = find_named(exports::metrics, name); }},

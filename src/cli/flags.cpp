@@ -71,6 +71,17 @@ Flag switch_for(bool& target, std::string names, std::string help) {
   return {std::move(names), "", std::move(help), [&target](const std::string&) { target = true; }};
 }
 
+Flag table_flag(const analysis::Table*& table, const std::string& help) {
+  std::string names;
+  for (const analysis::Table& each : analysis::tables())
+    names.append(names.empty() ? "" : "|").append(each.name);
+  const auto take = [&table, names](const std::string& name) {
+    table = analysis::find_table(name);
+    if (table == nullptr) throw BadValue(names);
+  };
+  return {"--table", "TABLE", help + "; quern --print-tables lists them", take, names};
+}
+
 Flag json_flag(bool& json) { return switch_for(json, "--json", "Everything, as one JSON object"); }
 
 Flag full_names_flag(bool& full_names) {

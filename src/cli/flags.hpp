@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "analysis/selection.hpp"
+#include "analysis/tables/table.hpp"
 #include "cli/command.hpp"
 #include "session/export_file.hpp"
 #include "session/html_file.hpp"
@@ -40,6 +41,7 @@ Flag html_flag(session::HtmlFile& file, std::string help);
 /// A switch that sets `target`.
 Flag switch_for(bool& target, std::string names, std::string help);
 
+Flag table_flag(const analysis::Table*& table, const std::string& help);
 Flag json_flag(bool& json);
 Flag full_names_flag(bool& full_names);
 

@@ -9,20 +9,23 @@
 #include "cli/reference/reference.hpp"
 #include "format/build.hpp"
 #include "launch/environment.hpp"
+#include "report/views.hpp"
 
 namespace quern::cli {
 namespace {
 
 Interface whole_interface() {
   return {
-      {run_command(), report_command(), top_command(), export_command(), diff_command(),
-       causal_command(), scaling_command(), pack_command(), doctor_command()},
+      {run_command(), report_command(), top_command(), export_command(), query_command(),
+       diff_command(), causal_command(), scaling_command(), pack_command(), doctor_command()},
       {
           {"--version", "Print the version",
            [](const Interface&) { return std::string("quern " QUERN_VERSION); }},
           {"--print-library", "Print the recorder's path, for KOKKOS_TOOLS_LIBS",
            [](const Interface&) { return launch::find_recorder().string(); }},
           {"--print-options", "Print every subcommand's options as Markdown", options_as_markdown},
+          {"--print-tables", "Print the tables of a run and their columns as Markdown",
+           [](const Interface&) { return report::tables_as_markdown(); }},
           {"--print-man", "Print the manual page", manual_page},
           {"--print-bash", "Print the completion script for Bash", bash_completion},
           {"--print-zsh", "Print the one for Zsh", zsh_completion},

@@ -19,7 +19,7 @@ int pack(const RunChoice& choice, const session::ExportFile& file) {
   // This also names the samples, so that the pack needs none of this machine's files.
   const analysis::Summary summary = analysis::summarise(run);
   session::pass_on_warnings(summary, true);
-  file.write({run, summary, "", {}, {}, {}}, format);
+  file.write({{summary, &run}}, format);
   return 0;
 }
 

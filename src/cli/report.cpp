@@ -22,6 +22,7 @@ struct ReportArguments {
   RunChoice run;
   std::array<bool, report::views.size()> wants_view{};
   bool all = false;
+  const analysis::Table* table = nullptr;
   bool json = false;
   session::HtmlFile html;
   bool alone = false;
@@ -65,12 +66,13 @@ void add_speedup(const std::string& text, std::vector<analysis::Speedup>& all) {
 }
 
 bool wants_text(const ReportArguments& arguments) {
-  return arguments.all || !arguments.speedups.empty() ||
+  return arguments.all || !arguments.speedups.empty() || arguments.table != nullptr ||
          std::count(arguments.wants_view.begin(), arguments.wants_view.end(), true) > 0;
 }
 
 bool wants_waits(const ReportArguments& arguments) {
-  bool wanted = arguments.all || arguments.json || arguments.html;
+  bool wanted = arguments.all || arguments.json || arguments.html ||
+                (arguments.table != nullptr && arguments.table->uses_waits());
   for (std::size_t index = 0; index < report::views.size(); ++index)
     wanted = wanted || (arguments.wants_view[index] && report::views[index].needs_waits);
   return wanted;
@@ -79,8 +81,9 @@ bool wants_waits(const ReportArguments& arguments) {
 int show(const ReportArguments& arguments) {
   arguments.html.check(arguments.json || wants_text(arguments));
   const model::Run run = arguments.run.open();
+  const bool needs_nodes = arguments.html || arguments.table != nullptr;
   analysis::Summary summary = analysis::summarise(
-      run, arguments.region, arguments.html ? analysis::Detail::nodes : analysis::Detail::totals);
+      run, arguments.region, needs_nodes ? analysis::Detail::nodes : analysis::Detail::totals);
   session::WholeRun whole(run);
   if (wants_waits(arguments) && summary.has_trace() &&
       !whole.add_waits(summary, arguments.alone || arguments.html))
@@ -106,10 +109,10 @@ int show(const ReportArguments& arguments) {
       chosen.push_back(&view);
   }
   report::Printer out(report::Terminal::behind(STDOUT_FILENO), arguments.options.full_names);
-  if (chosen.empty()) {
+  if (!wants_text(arguments)) {
     report::draw_first_screen(out, summary, arguments.options, false);
   } else {
-    report::draw_views(out, summary, arguments.options, chosen);
+    report::draw_views(out, {summary, &run}, arguments.options, chosen, arguments.table);
   }
   std::cout << out.text();
   return 0;
@@ -134,6 +137,7 @@ Command report_command() {
           {std::string(report::what_if_view.flag), "LABEL=PERCENT",
            std::string(report::what_if_view.help),
            [&](Text text) { add_speedup(text, arguments.speedups); }},
+          table_flag(arguments.table, "Every figure of the first rows of a table, such as kernels"),
           json_flag(arguments.json),
           html_flag(arguments.html,
                     "Write a web page with every view, in one file that works offline"),

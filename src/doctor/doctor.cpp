@@ -8,7 +8,7 @@
 
 #include "doctor/checks.hpp"
 #include "host/host.hpp"
-#include "report/json_writer.hpp"
+#include "report/json_parts.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
 
@@ -88,16 +88,16 @@ void write_json(std::ostream& stream, const Diagnosis& diagnosis) {
   Findings all;
   for (const Examination& examination : diagnosis)
     all.insert(all.end(), examination.findings.begin(), examination.findings.end());
-  report::ObjectWriter writer(stream);
-  writer.member("schema", report::schema);
-  writer.list("findings", all, [](const Finding& finding) {
+  report::Json object;
+  object["schema"] = report::schema;
+  object["findings"] = report::array_of(all, [](const Finding& finding) {
     return report::Json{
         {"code", finding.code},
         {"level", name_of(finding.level)},
         {"message", as_utf8(finding.message)},
         {"fix", finding.fix.empty() ? report::Json() : report::Json(as_utf8(finding.fix))}};
   });
-  writer.end();
+  report::write_json(stream, object);
 }
 
 }  // namespace quern::doctor

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
 quern_add_layer(
   export
-  USES quern_analysis quern_text
+  USES quern_analysis quern_text SQLite::SQLite3
   SOURCES chrome.cpp
           coz.cpp
           csv.cpp
           cube.cpp
+          database.cpp
           destination.cpp
           folded.cpp
           formats.cpp
@@ -13,11 +14,11 @@ quern_add_layer(
           job.cpp
           kp.cpp
           output.cpp
+          own_costs.cpp
           pack.cpp
           stacks.cpp
-          tar.cpp
-          tables.cpp)
-target_link_libraries(quern_export PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json Zstd::Zstd)
+          tar.cpp)
+target_link_libraries(quern_export PRIVATE LibArchive::LibArchive Zstd::Zstd)
 
 # quern_export_with(MACRO FORMATS LIBRARY TARGET SOURCE...) adds formats if their library was found.
 function(quern_export_with macro formats library target)
@@ -32,8 +33,6 @@ endfunction()
 
 find_package(Protozero QUIET)
 quern_export_with(QUERN_HAS_PROTOZERO "Perfetto and pprof" protozero Protozero::Protozero perfetto.cpp pprof.cpp)
-find_package(SQLite3 QUIET)
-quern_export_with(QUERN_HAS_SQLITE SQLite "SQLite 3" SQLite::SQLite3 sqlite.cpp)
 find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)
   pkg_check_modules(OTF2 QUIET IMPORTED_TARGET GLOBAL otf2>=3.0)

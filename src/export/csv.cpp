@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-// One table as CSV, by RFC 4180, with a line of column names.
-#include <fmt/ranges.h>
+#include "export/csv.hpp"
 
-#include <algorithm>
-
+#include "analysis/tables/json.hpp"
 #include "export/formats.hpp"
-#include "export/output.hpp"
-#include "export/tables.hpp"
 #include "text/text.hpp"
 
 namespace quern::exports {
@@ -15,7 +11,11 @@ namespace {
 struct FieldWriter {
   Output& output;
 
-  void operator()(std::monostate /*nothing*/) const {}
+  void operator()(analysis::Value::Null /*null*/) const {}
+  void operator()(bool flag) const { output.write(flag ? "1" : "0"); }
+  void operator()(const analysis::Value::List& list) const {
+    write_quoted(analysis::json_of(list).dump());
+  }
   void operator()(std::int64_t number) const { output.print("{}", number); }
   void operator()(double number) const { output.print("{}", number); }
 
@@ -26,26 +26,30 @@ struct FieldWriter {
     const bool is_guarded =
         first != std::string_view::npos &&
         std::string_view("=+-@\t\r\n'").find(text[first]) != std::string_view::npos;
-    output.write(is_guarded ? "\"'" : "\"");
-    output.write(replace_all(as_utf8(text), "\"", "\"\""));
-    output.write("\"");
+    write_quoted((is_guarded ? "'" : "") + as_utf8(text));
+  }
+
+  void write_quoted(std::string_view text) const {
+    output.print("\"{}\"", replace_all(text, "\"", "\"\""));
   }
 };
 
 }  // namespace
 
+void write_csv_line(Output& output, const std::vector<analysis::Value>& values) {
+  for (const analysis::Value& value : values) {
+    if (&value != values.data()) output.write(",");
+    value.visit(FieldWriter{output});
+  }
+  output.write("\r\n");
+}
+
 void write_csv(const Job& job) {
-  const Table& table = *std::find_if(tables().begin(), tables().end(),
-                                     [&](const Table& each) { return each.name == job.choice; });
+  const analysis::Table& table = *analysis::find_table(job.choice);
   Output output(job.path);
-  output.print("{}\r\n", fmt::join(table.column_names(), ","));
-  table.list_rows(job, [&](std::initializer_list<Value> row) {
-    for (const Value& value : row) {
-      if (&value != row.begin()) output.write(",");
-      std::visit(FieldWriter{output}, value);
-    }
-    output.write("\r\n");
-  });
+  for (const analysis::Column& column : table.columns)
+    output.print("{}{}", column.name, &column != &table.columns.back() ? "," : "\r\n");
+  table.for_each_row(job, [&](const analysis::Row& row) { write_csv_line(output, row.values()); });
   output.close();
 }
 

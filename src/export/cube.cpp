@@ -2,7 +2,6 @@
 // Cube 4's .cubex: a tar of anchor.xml, and an index and a table for each metric. A table has a row
 // for each node of the tree and a column for each thread. All metrics are exclusive.
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <map>
 #include <set>
@@ -11,6 +10,7 @@
 #include "analysis/totals/breakdown.hpp"
 #include "export/formats.hpp"
 #include "export/output.hpp"
+#include "export/own_costs.hpp"
 #include "export/tar.hpp"
 #include "format/build.hpp"
 #include "text/text.hpp"
@@ -23,29 +23,26 @@ using namespace analysis;
 /// Eight bytes: an integer, or the bits of a double.
 using Cell = std::uint64_t;
 
-Cell cell_of(Seconds time) {
+Cell cell_of(const Column& metric, double value) {
+  if (metric.is_whole()) return static_cast<Cell>(value);
   Cell bits = 0;
-  const double seconds = time.count();
-  std::memcpy(&bits, &seconds, sizeof bits);
+  std::memcpy(&bits, &value, sizeof bits);
   return bits;
 }
 
-struct CubeMetric {
-  std::string_view display_name;
-  std::string_view name;
-  std::string_view type;
-  std::string_view unit;
-  Cell (*of)(const Cost& cost);
-};
+// Score-P's names, by which Cube's tools know the usual metrics.
+std::string_view cube_name_of(const Column& metric) {
+  return metric.name == "calls"           ? "visits"
+         : metric.name == "self_s"        ? "time"
+         : metric.name == "device_self_s" ? "gpu_time"
+                                          : metric.name;
+}
 
-constexpr std::array<CubeMetric, 4> cube_metrics{{
-    {"Visits", "visits", "UINT64", "occ", [](const Cost& cost) { return cost.calls; }},
-    {"Time", "time", "DOUBLE", "sec", [](const Cost& cost) { return cell_of(cost.self); }},
-    {"GPU time", "gpu_time", "DOUBLE", "sec",
-     [](const Cost& cost) { return cell_of(cost.device_self); }},
-    {"Bytes copied or allocated", "bytes", "UINT64", "bytes",
-     [](const Cost& cost) { return cost.bytes; }},
-}};
+std::string_view cube_unit_of(const Column& metric) {
+  return metric.unit == Unit::count     ? "occ"
+         : metric.unit == Unit::seconds ? "sec"
+                                        : name_of(metric.unit);
+}
 
 std::string xml(std::string_view bytes) {
   std::string text = replace_all(printable(bytes), "&", "&amp;");
@@ -61,14 +58,15 @@ struct Group {
 /// Hosts, and their processes in order. A reader numbers columns as the anchor nests them.
 using System = std::map<std::string_view, std::vector<const Process*>>;
 
-std::string describe_metrics() {
+std::string describe_columns(const std::vector<Column>& metrics) {
   std::string text = "<metrics>\n";
-  for (std::size_t id = 0; id < cube_metrics.size(); ++id) {
-    const CubeMetric& metric = cube_metrics[id];
+  for (std::size_t id = 0; id < metrics.size(); ++id) {
+    const Column& metric = metrics[id];
     text += fmt::format(
         "<metric id=\"{}\" type=\"EXCLUSIVE\"><disp_name>{}</disp_name><uniq_name>{}</uniq_name>"
-        "<dtype>{}</dtype><uom>{}</uom><url></url><descr></descr></metric>\n",
-        id, metric.display_name, metric.name, metric.type, metric.unit);
+        "<dtype>{}</dtype><uom>{}</uom><url></url><descr>{}</descr></metric>\n",
+        id, xml(title_of(metric)), cube_name_of(metric), metric.is_whole() ? "UINT64" : "DOUBLE",
+        cube_unit_of(metric), xml(metric.meaning));
   }
   return text + "</metrics>\n";
 }
@@ -186,45 +184,53 @@ std::string index_of(std::size_t rows) {
 /// neighbouring columns, about 32 MiB of them, and writes them row by row.
 class MetricTables {
  public:
-  MetricTables(Output& output, Tar& tar, std::size_t rows, std::size_t columns)
-      : output_(output), rows_(rows), columns_(columns) {
-    for (std::size_t id = 0; id < cube_metrics.size(); ++id) {
+  MetricTables(Output& output, Tar& tar, const OwnCosts& costs, std::size_t rows,
+               std::size_t columns)
+      : output_(output),
+        costs_(costs),
+        rows_(rows),
+        columns_(columns),
+        bands_(costs.columns().size()) {
+    for (std::size_t id = 0; id < bands_.size(); ++id) {
       tar.add(fmt::format("{}.index", id), index_of(rows));
-      starts_[id] =
-          tar.add(fmt::format("{}.data", id), "CUBEX.DATA", rows * columns * sizeof(Cell));
+      starts_.push_back(
+          tar.add(fmt::format("{}.data", id), "CUBEX.DATA", rows * columns * sizeof(Cell)));
     }
   }
 
   void set(std::size_t row, std::size_t column, const Cost& cost) {
-    constexpr std::size_t most_cells = 1 << 20;
-    const std::size_t width = band_.size() / rows_;
-    if (column + 1 != first_column_ + width) {
-      if (column != first_column_ + width || band_.size() >= most_cells) flush();
-      if (band_.empty()) first_column_ = column;
-      band_.resize(band_.size() + rows_);
+    constexpr std::size_t most_cells = 1 << 22;
+    if (column + 1 != first_column_ + width_) {
+      if (column != first_column_ + width_ || width_ * rows_ * bands_.size() >= most_cells) flush();
+      if (width_++ == 0) first_column_ = column;
+      for (std::vector<Cell>& band : bands_) band.resize(width_ * rows_);
     }
-    for (std::size_t id = 0; id < cube_metrics.size(); ++id)
-      band_[band_.size() - rows_ + row][id] = cube_metrics[id].of(cost);
+    const std::vector<double> values = costs_.values_of(cost);
+    for (std::size_t id = 0; id < bands_.size(); ++id)
+      bands_[id][(width_ - 1) * rows_ + row] = cell_of(costs_.columns()[id], values[id]);
   }
 
   void flush() {
-    for (std::size_t id = 0; id < cube_metrics.size() && !band_.empty(); ++id) {
+    for (std::size_t id = 0; id < bands_.size() && width_ > 0; ++id) {
       for (std::size_t row = 0; row < rows_; ++row) {
         output_.seek(starts_[id] + (row * columns_ + first_column_) * sizeof(Cell));
-        for (std::size_t at = row; at < band_.size(); at += rows_)
-          output_.write_binary(band_[at][id]);
+        for (std::size_t at = row; at < bands_[id].size(); at += rows_)
+          output_.write_binary(bands_[id][at]);
       }
+      bands_[id].clear();
     }
-    band_.clear();
+    width_ = 0;
   }
 
  private:
   Output& output_;
+  const OwnCosts& costs_;
   std::size_t rows_;
   std::size_t columns_;
-  std::array<std::uint64_t, cube_metrics.size()> starts_{};
-  std::vector<std::array<Cell, cube_metrics.size()>> band_;  ///< column by column
+  std::vector<std::uint64_t> starts_;
+  std::vector<std::vector<Cell>> bands_;  ///< for each metric, column by column
   std::size_t first_column_ = 0;
+  std::size_t width_ = 0;
 };
 
 }  // namespace
@@ -253,6 +259,7 @@ void write_cube(const Job& job) {
   for (std::size_t row = 0; row < rows.size(); ++row)
     row_of_path[static_cast<std::size_t>(rows[row].path)] = row + 1;
 
+  const OwnCosts costs(summary);
   Output output(job.path);
   Tar tar(output);
   tar.add("anchor.xml",
@@ -260,9 +267,9 @@ void write_cube(const Job& job) {
           "<attr key=\"Creator\" value=\"quern " QUERN_VERSION
           "\"/>\n<attr key=\"CUBE_CT_AGGR\" value=\"SUM\"/>\n"
           "<doc><mirrors></mirrors></doc>\n" +
-              describe_metrics() + describe_program(summary, rows) +
+              describe_columns(costs.columns()) + describe_program(summary, rows) +
               describe_system(summary, system, groups) + "</cube>\n");
-  MetricTables tables(output, tar, rows.size() + 1, columns);
+  MetricTables tables(output, tar, costs, rows.size() + 1, columns);
   for_each_process(job, [&](const model::Process& process, const Process& entry) {
     const Group& group = groups[&entry];
     for (const Cost& cost : break_down(process, entry)) {

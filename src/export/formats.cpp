@@ -13,12 +13,6 @@
 #define QUERN_WITH_OTF2(write) nullptr
 #endif
 
-#ifdef QUERN_HAS_SQLITE
-#define QUERN_WITH_SQLITE(write) (write)
-#else
-#define QUERN_WITH_SQLITE(write) nullptr
-#endif
-
 namespace quern::exports {
 
 const std::vector<Format>& formats() {
@@ -37,8 +31,7 @@ const std::vector<Format>& formats() {
       {"hatchet", ".hatchet.json", Shape::stream, false, "", write_hatchet,
        "Read it with hatchet.GraphFrame.from_caliper."},
       {"csv", ".csv", Shape::stream, false, "", write_csv, "--table chooses another table."},
-      {"sqlite", ".sqlite", Shape::file, false, "SQLite", QUERN_WITH_SQLITE(write_sqlite),
-       "Next: sqlite3 {} .schema"},
+      {"sqlite", ".sqlite", Shape::file, false, "", write_sqlite, "Next: sqlite3 {} .schema"},
       {"kp", ".dat", Shape::stream, false, "", write_kp, "Next: kp_reader {}"},
       {"coz", ".coz", Shape::stream, false, "", write_coz,
        "Open it in the viewer that coz plot starts."},

@@ -6,24 +6,27 @@
 #include <map>
 #include <utility>
 
-#include "analysis/totals/breakdown.hpp"
+#include "analysis/tables/declarations.hpp"
 #include "export/formats.hpp"
 #include "export/output.hpp"
+#include "export/own_costs.hpp"
 
 namespace quern::exports {
 namespace {
 
 using namespace analysis;
 
-/// The program is node 0.
-std::size_t node_of(std::optional<PathIndex> path) {
-  return path ? static_cast<std::size_t>(*path) + 1 : 0;
+// Hatchet takes these names of Caliper's for "time" and "time (inc)".
+std::string_view hatchet_name_of(const Column& column) {
+  return column.name == "self_s"          ? "sum#time.duration"
+         : column.name == "device_self_s" ? "gpu time"
+                                          : column.name;
 }
 
-void write_head(Output& output, const Summary& summary, bool has_ranks) {
-  std::vector<std::string_view> columns{
-      "Node order",     "calls", "sum#time.duration", "inclusive#sum#time.duration", "gpu time",
-      "gpu time (inc)", "bytes"};
+void write_head(Output& output, const Summary& summary, const OwnCosts& costs, bool has_ranks) {
+  std::vector<std::string_view> columns{"Node order", "inclusive#sum#time.duration",
+                                        "gpu time (inc)"};
+  for (const Column& column : costs.columns()) columns.push_back(hatchet_name_of(column));
   if (has_ranks) columns.emplace_back("mpi.rank");
   output.print(R"({{"columns":["path","{}"],)"
                "\n",
@@ -37,7 +40,7 @@ void write_head(Output& output, const Summary& summary, bool has_ranks) {
     output.print(
         ",\n"
         R"({{"label":{},"column":"path","parent":{}}})",
-        json_string(or_unnamed(path.name)), node_of(path.parent));
+        json_string(or_unnamed(path.name)), id_of(path.parent));
   }
   output.write(
       "],\n"
@@ -47,42 +50,45 @@ void write_head(Output& output, const Summary& summary, bool has_ranks) {
 /// The rows of one rank, summed over its threads and executions.
 class RankRows {
  public:
+  explicit RankRows(const OwnCosts& costs) : costs_(costs) {}
+
   void add(const Cost& cost) {
-    Row& row = rows_[node_of(cost.path)];
-    row.calls += cost.calls;
-    row.bytes += cost.bytes;
-    row.self += cost.self;
-    row.total += cost.total;
-    row.device_self += cost.device_self;
+    Sums& sums = rows_[id_of(cost.path)];
+    sums.total += cost.total;
+    sums.device += cost.device_self;
+    const std::vector<double> values = costs_.values_of(cost);
+    sums.own.resize(values.size());
+    for (std::size_t index = 0; index < values.size(); ++index) sums.own[index] += values[index];
   }
 
   void write(Output& output, const Summary& summary, const char*& separator,
              const std::string& rank) {
-    // Children have higher numbers, and so are finished before their parents.
+    // Children have higher numbers, and so are finished before their parents. The program is node
+    // 0.
     for (auto entry = rows_.rbegin(); entry != rows_.rend(); ++entry) {
-      auto& [node, row] = *entry;
-      row.device += row.device_self;
-      if (node != 0) rows_[node_of(summary.tree[node - 1].parent)].device += row.device;
+      if (entry->first != 0)
+        rows_[id_of(summary.tree[entry->first - 1].parent)].device += entry->second.device;
     }
-    for (const auto& [node, row] : rows_) {
-      output.print("{0}[{1},{1},{2},{3:.9f},{4:.9f},{5:.9f},{6:.9f},{7}{8}]",
-                   std::exchange(separator, ",\n"), node, row.calls, row.self.count(),
-                   row.total.count(), row.device_self.count(), row.device.count(), row.bytes, rank);
+    for (auto& [node, sums] : rows_) {
+      output.print("{0}[{1},{1},{2:.9f},{3:.9f}", std::exchange(separator, ",\n"), node,
+                   sums.total.count(), sums.device.count());
+      sums.own.resize(costs_.columns().size());
+      for (std::size_t index = 0; index < sums.own.size(); ++index)
+        output.print(",{:.{}f}", sums.own[index], costs_.columns()[index].is_whole() ? 0 : 9);
+      output.print("{}]", rank);
     }
     rows_.clear();
   }
 
  private:
-  struct Row {
-    std::uint64_t calls = 0;
-    std::uint64_t bytes = 0;
-    Seconds self{};
-    Seconds total{};
-    Seconds device_self{};
+  struct Sums {
+    Seconds total{};  ///< this and the next include the children's
     Seconds device{};
+    std::vector<double> own;
   };
 
-  std::map<std::size_t, Row> rows_;
+  const OwnCosts& costs_;
+  std::map<std::size_t, Sums> rows_;
 };
 
 }  // namespace
@@ -92,9 +98,10 @@ void write_hatchet(const Job& job) {
   const bool has_ranks = std::any_of(processes.begin(), processes.end(),
                                      [](const Process& process) { return process.rank > 0; });
   Output output(job.path);
-  write_head(output, job.summary, has_ranks);
+  const OwnCosts costs(job.summary);
+  write_head(output, job.summary, costs, has_ranks);
 
-  RankRows rows;
+  RankRows rows(costs);
   std::int32_t rank = 0;
   const char* separator = "\n";
   const auto write_rank = [&] {

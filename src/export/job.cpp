@@ -3,45 +3,23 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "analysis/totals/breakdown.hpp"
 
 namespace quern::exports {
-namespace {
 
-double fraction(double done, std::size_t all) { return done / static_cast<double>(all); }
-
-}  // namespace
-
-void for_each_process(const Job& job, const VisitProcess& visit) {
-  std::vector<const analysis::Process*> entries;
-  entries.reserve(job.summary.processes.size());
-  for (const analysis::Process& entry : job.summary.processes) entries.push_back(&entry);
-  std::stable_sort(entries.begin(), entries.end(),
-                   [](const auto* a, const auto* b) { return a->rank < b->rank; });
-  double done = 0;
-  for (const analysis::Process* entry : entries) {
-    visit(job.run.read(entry->file), *entry);
-    job.progress("profiles", fraction(++done, entries.size()));
+std::vector<std::string> warnings_of_missing_data(const analysis::Summary& summary,
+                                                  bool uses_trace) {
+  const std::set<std::string_view> of_missing_data{"damaged-profile", "incomplete", "missing-ranks",
+                                                   "no-symbols", "unreadable-file"};
+  std::vector<std::string> messages;
+  for (const analysis::Warning& warning : summary.warnings) {
+    const bool is_of_trace = warning.code.find("trace") != std::string::npos;
+    if (is_of_trace ? uses_trace : of_missing_data.count(warning.code) != 0)
+      messages.push_back(warning.message);
   }
-}
-
-void play_timeline(const Job& job, analysis::TimelineSink& sink) {
-  const std::vector<analysis::Process>& entries = job.summary.processes;
-  const analysis::Alignment alignment = analysis::align(job.run, job.summary);
-  analysis::Timeline timeline(job.summary, alignment, *job.run.symbols, sink);
-  double done = 0;
-  for (const analysis::Process& entry : entries) {
-    const auto progress = [&](double part) {
-      job.progress("events", fraction(done + part, entries.size()));
-    };
-    if (const model::Process process = job.run.read(entry.file); process.trace) {
-      if (const auto damage = timeline.add(process, entry, progress))
-        job.warn(*damage + ". The export holds the rest.");
-    }
-    progress(1);
-    ++done;
-  }
+  return messages;
 }
 
 std::string_view program_of(const analysis::Summary& summary) {

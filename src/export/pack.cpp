@@ -80,9 +80,9 @@ std::optional<std::string> vetted_contents(const model::File& file) {
 }  // namespace
 
 void write_pack(const Job& job) {
-  const std::optional<std::string> symbols = job.run.symbols->text_if_grown();
-  const std::vector<model::File> files = files_to_pack(job.run, symbols.has_value());
-  const std::filesystem::path folder = job.run.name();
+  const std::optional<std::string> symbols = job.run->symbols->text_if_grown();
+  const std::vector<model::File> files = files_to_pack(*job.run, symbols.has_value());
+  const std::filesystem::path folder = job.run->name();
   const std::time_t now = std::time(nullptr);
   Compressor compressor(job.path);
   TarWriter pack(TarWriter::Dialect::gnu, [&](std::string_view bytes) { compressor.write(bytes); });

@@ -13,10 +13,6 @@ quern_add_layer(
           process.cpp
           profile_bytes.cpp
           profile_reader.cpp
-          results/from_benchmarks.cpp
-          results/from_report.cpp
-          results/json_field.cpp
-          results/results.cpp
           run.cpp
           stack_reader.cpp
           symbols.cpp

@@ -5,7 +5,6 @@ quern_add_layer(
   SOURCES advice_view.cpp
           causal_view.cpp
           copies_view.cpp
-          perf_counters_view.cpp
           diff_view.cpp
           events_view.cpp
           first_screen.cpp
@@ -19,7 +18,6 @@ quern_add_layer(
           json.cpp
           json_diff.cpp
           json_live.cpp
-          json_samples_and_predictions.cpp
           json_scaling.cpp
           live_view.cpp
           markdown.cpp
@@ -29,9 +27,10 @@ quern_add_layer(
           ranks_view.cpp
           samples_view.cpp
           scaling_view.cpp
+          table_view.cpp
+          tables_reference.cpp
           timing_views.cpp
           tree_view.cpp
           views.cpp
           waits_view.cpp)
-target_link_libraries(quern_report PRIVATE nlohmann_json::nlohmann_json)
 include(html/embed.cmake)

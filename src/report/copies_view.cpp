@@ -50,7 +50,7 @@ void draw_copies(Printer& out, const Summary& summary, const ViewOptions& option
                              std::string name, Seconds on_gpu = {}) {
       // The host's clock says nothing of how long an asynchronous copy took.
       const std::string bandwidth = bandwidth_text(bytes, copy.device ? on_gpu : time);
-      table.rows.push_back({time_text(time), share_text(fraction_of_run(summary, time)),
+      table.rows.push_back({time_text(time), share_text(summary.share_of_run(time)),
                             on_gpu > Seconds{} ? time_text(on_gpu) : "", count_text(calls),
                             size_text(bytes), copy.to_itself ? "none moved" : bandwidth,
                             std::move(name)});

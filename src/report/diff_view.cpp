@@ -37,7 +37,7 @@ std::string call_text(analysis::Seconds time) {
 }
 
 std::string subject_of(const Change& change, const ViewOptions& options) {
-  return (change.kind == model::Results::Kind::region ? "region " : "") +
+  return (change.kind == analysis::Results::Kind::region ? "region " : "") +
          shown_name(change.label, change.name, options);
 }
 
@@ -114,9 +114,6 @@ void draw_times(Sheet& sheet, const Comparison& comparison, const ViewOptions& o
 // No change is too small to show, so a difference gets its own column.
 template <typename Sheet>
 void draw_counts(Sheet& sheet, const Comparison& comparison) {
-  using Measure = model::Results::Measure;
-  constexpr std::array<std::string_view, 6> titles{"calls",  "allocations", "copies",
-                                                   "copied", "peak memory", "peak resident"};
   if (comparison.is_of_benchmarks) return;
   if (comparison.counts.empty()) {
     sheet.gap();
@@ -130,16 +127,10 @@ void draw_counts(Sheet& sheet, const Comparison& comparison) {
                {"of"}},
               {}};
   for (const Comparison::CountChange& count : comparison.counts) {
-    const auto text = [&](double value) {
-      const auto whole = static_cast<std::uint64_t>(std::min(std::round(value), 1e19));
-      if (count.measure >= Measure::copied_bytes) return size_text(whole);
-      return std::abs(value - std::round(value)) < 1e-6 ? count_text(whole)
-                                                        : fmt::format("{:.2f}", value);
-    };
+    const auto text = [&](double value) { return figure_text(count.measure->unit, value); };
     table.rows.push_back(
         {(count.next > count.base ? "+" : "-") + text(std::abs(count.next - count.base)),
-         text(count.base), text(count.next),
-         std::string(titles[static_cast<std::size_t>(count.measure)]), shown_name(count.subject)});
+         text(count.base), text(count.next), title_of(*count.measure), shown_name(count.subject)});
   }
   sheet.table(table);
 }

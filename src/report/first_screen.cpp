@@ -22,7 +22,7 @@ constexpr double least_share_to_list = 0.005;
 
 void draw_split(Printer& out, const Summary& summary) {
   const analysis::Split& split = summary.split;
-  const auto share = [&](Seconds time) { return share_text(fraction_of_run(summary, time)); };
+  const auto share = [&](Seconds time) { return share_text(summary.share_of_run(time)); };
   const analysis::DeviceSummary& device = summary.device;
   const std::string mpi = has_mpi(summary) ? fmt::format("MPI {}   ", share(split.mpi)) : "";
   if (device.gpus.empty()) {
@@ -33,7 +33,7 @@ void draw_split(Printer& out, const Summary& summary) {
     const std::string gpus = device.gpus.size() > 1 ? count_text(device.gpus.size(), "GPU")
                                                     : std::string(device.gpus.front().device.name);
     out.paragraph(fmt::format("GPU:  busy {} of wall time ({})",
-                              share_text(fraction_of_gpus(summary, device.busy)), gpus));
+                              share_text(summary.share_of_gpus(device.busy)), gpus));
     out.paragraph(fmt::format(
         "Host: kernels {}   copies {}   fences {}   other CUDA {}   {}outside Kokkos {}",
         share(split.kernels), share(split.copies), share(split.fences), share(split.device_calls),
@@ -70,7 +70,7 @@ std::vector<Cost> host_costs(const Summary& summary, const ViewOptions& options)
   std::vector<Cost> costs;
   const auto add = [&](std::string name, const analysis::Timing& timing, bool is_kernel) {
     const bool counts = is_kernel ? timing.charged > Seconds{}
-                                  : fraction_of_run(summary, timing.charged) >= least_share_to_list;
+                                  : summary.share_of_run(timing.charged) >= least_share_to_list;
     if (timing.unfinished > 0) name += " (unfinished)";
     if (is_nested(timing)) name += " (its time in no other row)";
     if (counts) costs.push_back({std::move(name), is_kernel, &timing, std::nullopt});
@@ -104,7 +104,7 @@ std::vector<Cost> gpu_costs(const Summary& summary, const ViewOptions& options) 
 void draw_costliest(Printer& out, const Summary& summary, const ViewOptions& options) {
   const bool on_gpu = !summary.device.gpus.empty();
   const auto fraction_of = [&](Seconds time) {
-    return on_gpu ? fraction_of_gpus(summary, time) : fraction_of_run(summary, time);
+    return on_gpu ? summary.share_of_gpus(time) : summary.share_of_run(time);
   };
   std::vector<Cost> costs = on_gpu ? gpu_costs(summary, options) : host_costs(summary, options);
   if (costs.empty()) return;
@@ -176,15 +176,15 @@ void draw_gpu_lines(Printer& out, const Summary& summary) {
   if (summary.device.gpus.empty()) return;
   const auto causes = idle_causes(summary, false);
   draw_greatest<Seconds>(out, "GPU idle during", {causes.begin(), causes.end()},
-                         [&](Seconds time) { return share_text(fraction_of_gpus(summary, time)); });
+                         [&](Seconds time) { return share_text(summary.share_of_gpus(time)); });
   std::vector<std::pair<std::string_view, Seconds>> on_host;
   for (const analysis::Kernel& kernel : summary.kernels) {
-    if (!kernel.device && fraction_of_run(summary, kernel.timing.charged) >= least_share_to_list)
+    if (!kernel.device && summary.share_of_run(kernel.timing.charged) >= least_share_to_list)
       on_host.emplace_back(kernel.name, kernel.timing.charged);
   }
   if (on_host.empty()) return;
   draw_greatest(out, "Kernels on the host", std::move(on_host),
-                [&](Seconds time) { return share_text(fraction_of_run(summary, time)); });
+                [&](Seconds time) { return share_text(summary.share_of_run(time)); });
 }
 
 void draw_outside(Printer& out, const Summary& summary) {
@@ -228,7 +228,7 @@ void draw_regions(Printer& out, const Summary& summary) {
     return draw_greatest<Seconds>(out, "GPU time by region", {totals.begin(), totals.end()},
                                   time_text);
   draw_greatest<Seconds>(out, "Regions", {totals.begin(), totals.end()},
-                         [&](Seconds time) { return share_text(fraction_of_run(summary, time)); });
+                         [&](Seconds time) { return share_text(summary.share_of_run(time)); });
 }
 
 void draw_space(Printer& out, const analysis::Space& space) {

@@ -54,7 +54,7 @@ void draw_idle_causes(Printer& out, const Summary& summary, const ViewOptions& o
   out.heading("While a GPU was idle");
   Table table{{{"time"}, {"share"}, {"the host was in"}}, {}};
   for (const auto& [name, time] : idle_causes(summary, true)) {
-    table.rows.push_back({time_text(time), share_text(fraction_of_gpus(summary, time)), name});
+    table.rows.push_back({time_text(time), share_text(summary.share_of_gpus(time)), name});
   }
   draw_top(out, std::move(table), options, 12);
 }
@@ -86,7 +86,7 @@ void draw_work(Printer& out, const Summary& summary, const ViewOptions& options)
   for (const DeviceWork& work : summary.device.work) {
     const analysis::Timing& timing = work.timing;
     const std::string time = time_text(timing.total);
-    const std::string share = share_text(fraction_of_gpus(summary, timing.charged));
+    const std::string share = share_text(summary.share_of_gpus(timing.charged));
     if (work.kind != Kind::device_kernel) {
       transfers.rows.push_back({time, share, count_text(timing.calls), size_text(work.bytes),
                                 bandwidth_text(work.bytes, timing.total), std::string(work.name),
@@ -125,8 +125,7 @@ void draw_driver_calls(Printer& out, const Summary& summary, const ViewOptions& 
   out.heading("CUDA calls on the host");
   Table table{{{"time"}, {"of host"}, {"calls"}, {"median"}, {"max"}, {"driver function"}}, {}};
   for (const auto& [function, timing] : summary.device.calls) {
-    table.rows.push_back({time_text(timing.total),
-                          share_text(fraction_of_run(summary, timing.total)),
+    table.rows.push_back({time_text(timing.total), share_text(summary.share_of_run(timing.total)),
                           count_text(timing.calls), time_text(timing.median), time_text(timing.max),
                           shown_name(function)});
   }
@@ -134,10 +133,6 @@ void draw_driver_calls(Printer& out, const Summary& summary, const ViewOptions& 
 }
 
 }  // namespace
-
-double fraction_of_gpus(const Summary& summary, Seconds time) {
-  return summary.device.wall.count() > 0 ? time / summary.device.wall : 0;
-}
 
 bool is_owned(const DeviceWork& work) { return work.owner_kind && work.owner_kind != Kind::region; }
 

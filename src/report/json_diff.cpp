@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // A comparison as the JSON object that docs/reference/regressions.md describes.
 #include "report/json.hpp"
-#include "report/json_writer.hpp"
+#include "report/json_parts.hpp"
 #include "text/text.hpp"
 
 namespace quern::report {
@@ -35,8 +35,8 @@ Json describe_change(const Comparison::Change& change) {
 }
 
 Json describe_count(const Comparison::CountChange& count) {
-  return {{"measure", name_among(count.measure, "calls", "allocations", "copies", "copied_bytes",
-                                 "peak_bytes", "peak_resident_bytes")},
+  return {{"measure", count.measure->name},
+          {"unit", name_of(count.measure->unit)},
           {"subject", as_utf8(count.subject)},
           {"base", count.base},
           {"new", count.next}};
@@ -54,20 +54,22 @@ Json describe_gate(const Gate& gate) {
 
 }  // namespace
 
+Json json_of(const Comparison& comparison, const std::optional<Gate>& gate) {
+  return {
+      {"schema", schema},
+      {"base", describe_side(comparison.base)},
+      {"new", describe_side(comparison.next)},
+      {"interleaved", comparison.interleaved},
+      {"shared", {{"ratio", comparison.shared_ratio}, {"firm", comparison.is_shared_firm}}},
+      {"changes", array_of(comparison.changes, describe_change)},
+      {"counts", array_of(comparison.counts, describe_count)},
+      {"gate", gate ? describe_gate(*gate) : Json()},
+      {"warnings", array_of(comparison.warnings, [](const auto& each) { return json_of(each); })}};
+}
+
 void write_json(std::ostream& stream, const Comparison& comparison,
                 const std::optional<Gate>& gate) {
-  ObjectWriter writer(stream);
-  writer.member("schema", schema);
-  writer.member("base", describe_side(comparison.base));
-  writer.member("new", describe_side(comparison.next));
-  writer.member("interleaved", comparison.interleaved);
-  writer.member("shared",
-                {{"ratio", comparison.shared_ratio}, {"firm", comparison.is_shared_firm}});
-  writer.list("changes", comparison.changes, describe_change);
-  writer.list("counts", comparison.counts, describe_count);
-  writer.member("gate", gate ? describe_gate(*gate) : Json());
-  writer.list("warnings", comparison.warnings, describe_warning);
-  writer.end();
+  write_json(stream, json_of(comparison, gate));
 }
 
 }  // namespace quern::report

@@ -1,26 +1,22 @@
 // SPDX-License-Identifier: Apache-2.0
 // Runs of several sizes as the JSON object that docs/reference/report.md describes.
 #include "report/json.hpp"
-#include "report/json_writer.hpp"
+#include "report/json_parts.hpp"
 #include "text/text.hpp"
 
 namespace quern::report {
 
-void write_json(std::ostream& stream, const analysis::Scaling& scaling) {
-  ObjectWriter writer(stream);
-  writer.member("schema", schema);
-  writer.member("scaling", scaling.is_weak ? "weak" : "strong");
-  writer.list("runs", scaling.runs, [](const analysis::Scaling::Run& run) {
-    return Json{{"run", as_utf8(run.path)},
-                {"ranks", run.ranks},
-                {"threads", run.threads},
-                {"time_s", run.time.count()},
-                {"speedup", run.speedup},
-                {"efficiency", run.efficiency},
-                {"pop", describe_efficiency(run.pop)},
-                {"complete", run.complete}};
+Json json_of(const analysis::Scaling& scaling) {
+  Json object;
+  object["schema"] = schema;
+  object["scaling"] = scaling.is_weak ? "weak" : "strong";
+  object["runs"] = array_of(scaling.runs, [](const analysis::Scaling::Run& run) {
+    return Json{{"run", as_utf8(run.path)}, {"ranks", run.ranks},
+                {"threads", run.threads},   {"time_s", run.time.count()},
+                {"speedup", run.speedup},   {"efficiency", run.efficiency},
+                {"pop", json_of(run.pop)},  {"complete", run.complete}};
   });
-  writer.list("parts", scaling.parts, [&](const analysis::Scaling::Part& part) {
+  object["parts"] = array_of(scaling.parts, [&](const analysis::Scaling::Part& part) {
     return Json{
         {"kind", part.kind},
         {"label", as_utf8(part.label)},
@@ -30,7 +26,11 @@ void write_json(std::ostream& stream, const analysis::Scaling& scaling) {
         {"lost_s", part.lost.count()},
         {"stops_at", part.stops_at ? Json(scaling.runs[*part.stops_at].workers()) : Json()}};
   });
-  writer.end();
+  return object;
+}
+
+void write_json(std::ostream& stream, const analysis::Scaling& scaling) {
+  write_json(stream, json_of(scaling));
 }
 
 }  // namespace quern::report

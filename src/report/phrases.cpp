@@ -2,7 +2,9 @@
 #include "report/phrases.hpp"
 
 #include <fmt/format.h>
+
 #include <fmt/ranges.h>
+#include <cmath>
 
 #include <algorithm>
 #include <cstring>
@@ -70,6 +72,18 @@ std::string fate_text(const analysis::Execution& execution) {
                        strsignal(*execution.signal));
   return execution.exit_status ? fmt::format("exited with status {}", *execution.exit_status)
                                : "was not seen to end";
+}
+
+std::string figure_text(analysis::Unit unit, double value) {
+  using analysis::Unit;
+  if (unit == Unit::number || value < 0) return fmt::format("{:.6g}", value);
+  if (unit == Unit::share) return share_text(value);
+  if (unit == Unit::seconds || unit == Unit::nanoseconds)
+    return time_text(analysis::Seconds(unit == Unit::seconds ? value : value / 1e9));
+  const auto whole = static_cast<std::uint64_t>(std::min(std::round(value), 1e19));
+  if (unit == Unit::bytes) return size_text(whole);
+  return std::abs(value - std::round(value)) < 1e-6 || value >= 1000 ? count_text(whole)
+                                                                     : fmt::format("{:.2f}", value);
 }
 
 }  // namespace quern::report

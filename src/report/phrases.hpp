@@ -8,8 +8,12 @@
 #include <vector>
 
 #include "analysis/summary.hpp"
+#include "analysis/tables/column.hpp"
 
 namespace quern::report {
+
+/// A number as people read it in that unit.
+std::string figure_text(analysis::Unit unit, double value);
 
 /// The label, or a stand-in if it is empty.
 std::string shown_name(std::string_view label);

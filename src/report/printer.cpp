@@ -112,7 +112,8 @@ void Printer::table(const Table& table) {
     const std::string name = printable(full_names_ ? cells[last] : elided(cells[last], name_width));
     emit(line + inked(name, ink.value_or(table.columns[last].ink)));
   };
-  if (!titles.back().empty()) emit_row(titles, Ink::faint);
+  if (std::any_of(titles.begin(), titles.end(), [](const auto& title) { return !title.empty(); }))
+    emit_row(titles, Ink::faint);
   for (const auto& row : table.rows) emit_row(row, std::nullopt);
 }
 

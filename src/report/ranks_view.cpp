@@ -201,7 +201,7 @@ void draw_mpi(Printer& out, const Summary& summary, const ViewOptions& options) 
     const auto spread = [&](const std::string& text) { return shows_ranks ? text : ""; };
     table.rows.push_back(
         {time_text(std::max(timing.total, timing.charged)),
-         share_text(fraction_of_run(summary, timing.charged)), count_text(timing.calls),
+         share_text(summary.share_of_run(timing.charged)), count_text(timing.calls),
          bytes > 0 ? size_text(bytes) : "", timing.calls > 0 ? time_text(timing.median) : "-",
          spread(time_text(timing.ranks.min)), spread(time_text(timing.ranks.mean)),
          spread(time_text(timing.ranks.max)), spread(std::to_string(timing.ranks.slowest_rank)),

@@ -16,7 +16,7 @@ using analysis::Timing;
 std::vector<std::string> timing_cells(const Summary& summary, const Timing& timing) {
   const auto of_calls = [&](Seconds time) { return timing.calls > 0 ? time_text(time) : "-"; };
   return {time_text(std::max(timing.total, timing.charged)),
-          share_text(fraction_of_run(summary, timing.charged)) + (is_nested(timing) ? "*" : " "),
+          share_text(summary.share_of_run(timing.charged)) + (is_nested(timing) ? "*" : " "),
           count_text(timing.calls),
           of_calls(timing.first),
           of_calls(timing.median),
@@ -63,13 +63,12 @@ void draw_traced_kernels(Printer& out, const Summary& summary,
     const Timing& launch = kernel.timing;
     const bool was_announced = kernel.origin != analysis::Origin::device;
     const auto of_launch = [&](Seconds time) { return was_announced ? time_text(time) : "-"; };
-    table.rows.push_back({time_text(kernel.device->total),
-                          share_text(fraction_of_gpus(summary, kernel.device->charged)),
-                          count_text(launch.calls), time_text(kernel.device->median),
-                          of_launch(launch.total), of_launch(launch.first),
-                          of_launch(launch.median),
-                          was_announced ? std::string(format::name_of(kernel.kind)) : "GPU",
-                          shown_name(kernel.label, kernel.name, options)});
+    table.rows.push_back(
+        {time_text(kernel.device->total), share_text(summary.share_of_gpus(kernel.device->charged)),
+         count_text(launch.calls), time_text(kernel.device->median), of_launch(launch.total),
+         of_launch(launch.first), of_launch(launch.median),
+         was_announced ? std::string(format::name_of(kernel.kind)) : "GPU",
+         shown_name(kernel.label, kernel.name, options)});
   }
   draw_top(out, std::move(table), options);
   out.paragraph("GPU time includes the copies that a launch made; --gpu sets them apart.",

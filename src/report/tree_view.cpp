@@ -42,7 +42,7 @@ std::vector<std::string> row_of(const Summary& summary, const analysis::TreeRow&
   if (format::takes_no_time(path.kind) || format::is_on_device(path.kind))
     return {"", "", "", on_gpu, count_text(path.calls), tag, name};
   return {time_text(path.total),
-          share_text(fraction_of_run(summary, path.total)),
+          share_text(summary.share_of_run(path.total)),
           time_text(path.self),
           on_gpu,
           count_text(path.calls),
@@ -75,8 +75,8 @@ void draw_tree(Printer& out, const Summary& summary, const ViewOptions& options)
       const Siblings& level = levels.back();
       if (level.left_out == 0) continue;
       table.rows.push_back(
-          {time_text(level.left_out_time),
-           share_text(fraction_of_run(summary, level.left_out_time)), "", "", "", "",
+          {time_text(level.left_out_time), share_text(summary.share_of_run(level.left_out_time)),
+           "", "", "", "",
            fmt::format("{}…and {} more (--top 0 shows all)", indent_for(levels.size() - 1),
                        count_text(level.left_out))});
     }
@@ -103,7 +103,7 @@ void draw_tree(Printer& out, const Summary& summary, const ViewOptions& options)
 
   const Seconds unnamed = summary.split.outside_regions;
   if (!summary.only_region) {
-    table.rows.push_back({time_text(unnamed), share_text(fraction_of_run(summary, unnamed)),
+    table.rows.push_back({time_text(unnamed), share_text(summary.share_of_run(unnamed)),
                           time_text(unnamed), "", "", "",
                           "(outside all regions and Kokkos calls)"});
   }

@@ -44,10 +44,12 @@ void draw_warnings(Printer& out, const Summary& summary) {
   }
 }
 
-void draw_views(Printer& out, const Summary& summary, const ViewOptions& options,
-                const std::vector<const View*>& chosen) {
+void draw_views(Printer& out, const analysis::Source& source, const ViewOptions& options,
+                const std::vector<const View*>& chosen, const analysis::Table* table) {
+  const Summary& summary = source.summary;
   draw_title(out, summary);
   for (const View* view : chosen) view->draw(out, summary, options);
+  if (table != nullptr) draw_table(out, source, *table, options);
   draw_warnings(out, summary);
 }
 
@@ -61,10 +63,6 @@ void draw_top(Printer& out, Table table, const ViewOptions& options, std::size_t
     out.paragraph(fmt::format("…and {} more (--top 0 shows all)", count_text(rows - most)),
                   Ink::faint);
   }
-}
-
-double fraction_of_run(const Summary& summary, analysis::Seconds time) {
-  return summary.split.whole.count() > 0 ? time / summary.split.whole : 0;
 }
 
 std::string shown_name(std::string_view label, std::string_view name, const ViewOptions& options) {

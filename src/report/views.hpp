@@ -11,6 +11,8 @@
 
 #include "analysis/selection.hpp"
 #include "analysis/summary.hpp"
+#include "analysis/tables/source.hpp"
+#include "analysis/tables/table.hpp"
 #include "report/phrases.hpp"
 #include "report/printer.hpp"
 
@@ -98,9 +100,16 @@ inline constexpr View what_if_view{"--what-if",
 void draw_first_screen(Printer& out, const Summary& summary, const ViewOptions& options,
                        bool just_recorded);
 
-/// The chosen views, between the run's title and its warnings.
-void draw_views(Printer& out, const Summary& summary, const ViewOptions& options,
-                const std::vector<const View*>& chosen);
+/// The chosen views and table, between the run's title and its warnings.
+void draw_views(Printer& out, const analysis::Source& source, const ViewOptions& options,
+                const std::vector<const View*>& chosen, const analysis::Table* table = nullptr);
+
+/// Every figure of a table's first rows.
+void draw_table(Printer& out, const analysis::Source& source, const analysis::Table& table,
+                const ViewOptions& options);
+
+/// For docs/reference/tables.md.
+std::string tables_as_markdown();
 
 // What one view, or the web page, borrows from another.
 
@@ -117,11 +126,10 @@ void draw_answers(Printer& out, const Summary& summary, const ViewOptions& optio
 /// many it left out.
 void draw_top(Printer& out, Table table, const ViewOptions& options, std::size_t usual_rows = 30);
 
-/// Of all the time that the summary accounts for.
-double fraction_of_run(const Summary& summary, analysis::Seconds time);
-
-/// Of the wall time of all traced GPUs.
-double fraction_of_gpus(const Summary& summary, analysis::Seconds time);
+/// Some columns of one of the summary's tables, the last of which holds names. One with no values
+/// is left out.
+void draw_columns(Printer& out, const Summary& summary, std::string_view table_name,
+                  const std::vector<std::string_view>& names, const ViewOptions& options);
 
 /// Whether a kernel or copy of Kokkos' launched it.
 bool is_owned(const analysis::DeviceWork& work);

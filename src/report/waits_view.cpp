@@ -81,7 +81,7 @@ void draw_waits(Printer& out, const Summary& summary, const ViewOptions& options
   for (const Waits::Cause& cause : waits.causes) {
     causes.rows.push_back(
         {time_text(cause.waiting),
-         summary.only_some_ranks ? "" : share_text(fraction_of_run(summary, cause.waiting)),
+         summary.only_some_ranks ? "" : share_text(summary.share_of_run(cause.waiting)),
          cause.delay > Seconds{} ? time_text(cause.delay) : "-", std::to_string(cause.site.rank),
          text_of(cause.site, options)});
   }
@@ -99,7 +99,7 @@ void draw_waits(Printer& out, const Summary& summary, const ViewOptions& options
                wait.site.rank, wait.time);
   Table places{{{"waiting"}, {"share"}, {"most in"}, {"for", Column::Align::left}, {"call"}}, {}};
   for (const Merged::Row& row : merged.longest_first()) {
-    places.rows.push_back({time_text(row.time), share_text(fraction_of_run(summary, row.time)),
+    places.rows.push_back({time_text(row.time), share_text(summary.share_of_run(row.time)),
                            fmt::format("rank {}", row.ranks.front()), row.tag, row.name});
   }
   draw_top(out, std::move(places), options, usual_wait_rows);

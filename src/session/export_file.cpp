@@ -33,7 +33,7 @@ void announce(const std::filesystem::path& file, const exports::Format& format) 
 
 void ExportFile::write(exports::Job job, const exports::Format& format) const try {
   const std::filesystem::path output = path.value_or(fmt::format(
-      "{}{}{}{}", job.run.name(), job.choice.empty() ? "" : "-", job.choice, format.suffix));
+      "{}{}{}{}", job.run->name(), job.choice.empty() ? "" : "-", job.choice, format.suffix));
   // It may be the only copy of its run.
   if (!replaces_packs && !exports::descriptor_named(output) && model::holds_packed_run(output)) {
     throw std::runtime_error(
@@ -79,13 +79,8 @@ void check_can_write(const exports::Format& format) {
 }
 
 void pass_on_warnings(const analysis::Summary& summary, bool uses_trace) {
-  const std::set<std::string_view> of_missing_data{"damaged-profile", "incomplete", "missing-ranks",
-                                                   "no-symbols", "unreadable-file"};
-  for (const analysis::Warning& warning : summary.warnings) {
-    const bool is_of_trace = warning.code.find("trace") != std::string::npos;
-    if (is_of_trace ? uses_trace : of_missing_data.count(warning.code) != 0)
-      complain(warning.message);
-  }
+  for (const std::string& message : exports::warnings_of_missing_data(summary, uses_trace))
+    complain(message);
 }
 
 }  // namespace quern::session

@@ -10,7 +10,6 @@
 #include <fstream>
 #include <iostream>
 #include <random>
-#include <sstream>
 
 #include "analysis/diff/ratios.hpp"
 #include "analysis/summarise.hpp"
@@ -18,7 +17,6 @@
 #include "launch/launch.hpp"
 #include "model/pack.hpp"
 #include "options/options.hpp"
-#include "report/json.hpp"
 #include "report/phrases.hpp"
 #include "secrets/masking.hpp"
 #include "secrets/variables.hpp"
@@ -62,7 +60,7 @@ class Scratch {
 };
 
 // One of the times is that of the whole run.
-bool ran_no_kokkos(const model::Results& results) { return results.times.size() <= 1; }
+bool ran_no_kokkos(const analysis::Results& results) { return results.times.size() <= 1; }
 
 // A comparison is posted in reviews, and its errors in the logs of CI.
 std::string command_to_show(const std::string& command) {
@@ -79,8 +77,8 @@ void show_last_lines(const std::filesystem::path& file) {
   for (const std::string& line : lines) std::cerr << printable(line) + "\n";
 }
 
-model::Results execute(const std::string& command, const Scratch& scratch, Progress& progress,
-                       const std::function<void(const std::string&)>& warn) {
+analysis::Results execute(const std::string& command, const Scratch& scratch, Progress& progress,
+                          const std::function<void(const std::string&)>& warn) {
   launch::Request request;
   request.command = {"sh", "-c",
                      fmt::format("exec </dev/null >{} 2>&1; {}",
@@ -115,19 +113,17 @@ bool is_program(const std::filesystem::path& file) {
 
 }  // namespace
 
-model::Results results_of_run(const std::filesystem::path& run) {
-  std::ostringstream json;
-  report::write_json(json, analysis::summarise(model::open_run(run)));
-  return model::parse_results(json.str(), run.string());
+analysis::Results results_of_run(const std::filesystem::path& run) {
+  return analysis::results_of(analysis::summarise(model::open_run(run)), run.string());
 }
 
-model::Results stored_results(const std::filesystem::path& path) {
+analysis::Results stored_results(const std::filesystem::path& path) {
   std::error_code ignored;
   if (std::filesystem::is_regular_file(path, ignored) && is_program(path))
     throw std::runtime_error(path.string() + " is a program. Add --run to compare two commands.");
   const bool is_run = std::filesystem::is_directory(path, ignored) ||
                       path.extension() == format::profile_extension || model::is_archive(path);
-  return is_run ? results_of_run(path) : model::read_results(path);
+  return is_run ? results_of_run(path) : analysis::read_results(path);
 }
 
 BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::nanoseconds budget,

@@ -8,17 +8,17 @@
 #include <functional>
 #include <string>
 
-#include "model/results/results.hpp"
+#include "analysis/diff/results/results.hpp"
 
 namespace quern::session {
 
-using BothResults = std::array<model::Results, 2>;
+using BothResults = std::array<analysis::Results, 2>;
 
 /// By way of its JSON report, so that a run and its saved report cannot compare differently.
-model::Results results_of_run(const std::filesystem::path& run);
+analysis::Results results_of_run(const std::filesystem::path& run);
 
 /// Of a run in any of its forms, or of a JSON file.
-model::Results stored_results(const std::filesystem::path& path);
+analysis::Results stored_results(const std::filesystem::path& path);
 
 /// Runs two shell commands until `is_settled` or the budget's end, and at least three times each.
 /// Throws if one fails, with the end of its output, and Interrupted on a signal.

@@ -93,6 +93,18 @@ std::string as_utf8(std::string_view bytes) {
   return escape(bytes, [](char32_t) { return false; });
 }
 
+std::string from_utf8(std::string_view text) {
+  if (text.find('\\') == std::string_view::npos) return std::string(text);
+  std::string bytes;
+  for (std::string_view rest = text; !rest.empty();) {
+    const bool is_escape = begins_with_escape(rest);
+    bytes += is_escape ? static_cast<char>(std::stoi(std::string(rest.substr(2, 2)), nullptr, 16))
+                       : rest.front();
+    rest.remove_prefix(is_escape ? 4 : 1);
+  }
+  return as_utf8(bytes) == text ? bytes : std::string(text);
+}
+
 std::string printable(std::string_view bytes) { return escape(bytes, is_unprintable); }
 
 std::size_t width_of(std::string_view bytes) {

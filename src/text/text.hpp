@@ -12,6 +12,9 @@ namespace quern {
 /// Escapes only bytes that are not UTF-8. For formats that have their own quoting.
 std::string as_utf8(std::string_view bytes);
 
+/// The bytes that `as_utf8` would turn into this text, or the text itself if there are none.
+std::string from_utf8(std::string_view text);
+
 /// Also escapes whatever a terminal would obey or hide.
 std::string printable(std::string_view bytes);
 

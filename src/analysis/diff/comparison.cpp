@@ -15,11 +15,10 @@
 namespace quern::analysis {
 namespace {
 
-using model::Results;
 using Change = Comparison::Change;
 
 constexpr double as_good_as_same = 1.05;
-constexpr double resident_noise = 0.1;
+constexpr double noise_of_counts = 0.1;
 constexpr double fused_calls = 0.9;  // or fewer, of the base's
 
 // A process's start, and a kernel's first touch of its pages, vary by amounts and not by ratios.
@@ -218,11 +217,14 @@ void compare_counts(const Results& base, const Results& next, const Filter& filt
     };
     const double before = count_in(base);
     const double after = count_in(next);
-    const bool is_resident = key.first == Results::Measure::resident_bytes;
-    if (is_resident && std::min(before, after) == 0) continue;
-    if (std::abs(after - before) > before * (is_resident ? resident_noise : 1e-14) &&
-        filter.passes(key.second, key.second))
-      comparison.counts.push_back({key.first, key.second, before, after});
+    const Measure& measure = measures()[key.first];
+    if (!measure.is_exact && base.counts.count(key) + next.counts.count(key) < 2) continue;
+    // Rare events vary by about the root of their number.
+    const double noise = measure.is_exact
+                             ? 1e-14 * before
+                             : noise_of_counts * before + 4 * std::sqrt(std::max(before, after));
+    if (std::abs(after - before) > noise && filter.passes(key.second, key.second))
+      comparison.counts.push_back({&measure.column, key.second, before, after});
   }
 }
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "analysis/diff/ratios.hpp"
+#include "analysis/diff/results/results.hpp"
 #include "analysis/selection.hpp"
-#include "model/results/results.hpp"
 
 namespace quern::analysis {
 
@@ -35,7 +35,7 @@ struct Comparison {
 
   /// In the time of one call, unless its basis is the total.
   struct Change {
-    model::Results::Kind kind{};
+    Results::Kind kind{};
     std::string label;
     std::string name;
     Verdict verdict = Verdict::unsure;
@@ -48,12 +48,12 @@ struct Comparison {
     bool matters = true;
     bool is_rare = false;  ///< called only a few times in an execution
 
-    [[nodiscard]] bool is_leaf() const { return kind <= model::Results::Kind::benchmark; }
+    [[nodiscard]] bool is_leaf() const { return kind <= Results::Kind::benchmark; }
   };
 
   /// For one execution.
   struct CountChange {
-    model::Results::Measure measure;
+    const Column* measure;
     std::string subject;
     double base;
     double next;
@@ -73,7 +73,7 @@ struct Comparison {
 /// What takes less than the filter's `min_share` is listed, but does not matter. What is called
 /// only a few times needs ten times that share. Throws model::Error if one side is of benchmarks
 /// and the other is not.
-Comparison compare(const model::Results& base, const model::Results& next, const Filter& filter,
+Comparison compare(const Results& base, const Results& next, const Filter& filter,
                    bool interleaved);
 
 }  // namespace quern::analysis

@@ -62,7 +62,7 @@ std::optional<std::string> lack_of_data(const Comparison& comparison) {
       return fmt::format("The {} {}. Mend that, and measure it again.", name, side->flaws.front());
   }
   const auto is_measured = [](const Comparison::Change& change) {
-    return change.kind != model::Results::Kind::run && change.base && change.next && change.matters;
+    return change.kind != Results::Kind::run && change.base && change.next && change.matters;
   };
   if (std::none_of(comparison.changes.begin(), comparison.changes.end(), is_measured))
     return "The two sides have no kernel, region or benchmark in common that could be judged.";

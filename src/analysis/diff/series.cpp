@@ -5,15 +5,13 @@
 
 namespace quern::analysis {
 
-std::optional<model::Seconds> mean_call(const model::Results::Sample& sample) {
+std::optional<Seconds> mean_call(const Results::Sample& sample) {
   return sample.total / sample.calls;
 }
 
-std::optional<model::Seconds> median_call(const model::Results::Sample& sample) {
-  return sample.median;
-}
+std::optional<Seconds> median_call(const Results::Sample& sample) { return sample.median; }
 
-std::optional<model::Seconds> fastest_call(const model::Results::Sample& sample) {
+std::optional<Seconds> fastest_call(const Results::Sample& sample) {
   constexpr double least_calls = 10;  // for the fastest to mean something
   return sample.calls >= least_calls && sample.median ? sample.min : std::nullopt;
 }

@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/results/results.hpp"
+#include "analysis/diff/results/results.hpp"
 
 namespace quern::analysis {
 
@@ -23,8 +23,8 @@ inline constexpr std::size_t least_controls = 8;
 inline constexpr double drift_of_one = 0.03;
 
 struct TimedPair {
-  const model::Results::Timed* base;
-  const model::Results::Timed* next;
+  const Results::Timed* base;
+  const Results::Timed* next;
   bool is_leaf;  ///< a kernel or a benchmark, as opposed to what holds them
   bool matters;  ///< takes enough of the time to be judged, and to judge the machine by
   double slack;  ///< a further allowance, as a fraction
@@ -34,10 +34,10 @@ struct TimedPair {
 using Series = std::map<std::size_t, double>;
 using Sides = std::array<Series, 2>;
 
-using Figure = std::optional<model::Seconds> (*)(const model::Results::Sample&);
-std::optional<model::Seconds> mean_call(const model::Results::Sample& sample);
-std::optional<model::Seconds> median_call(const model::Results::Sample& sample);
-std::optional<model::Seconds> fastest_call(const model::Results::Sample& sample);
+using Figure = std::optional<Seconds> (*)(const Results::Sample&);
+std::optional<Seconds> mean_call(const Results::Sample& sample);
+std::optional<Seconds> median_call(const Results::Sample& sample);
+std::optional<Seconds> fastest_call(const Results::Sample& sample);
 
 /// Nothing if a side has too few executions with that figure.
 std::optional<Sides> series_of(const TimedPair& pair, Figure figure);

@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/metrics.hpp"
 #include "analysis/totals/devices.hpp"
 #include "analysis/totals/times.hpp"
 
@@ -17,6 +18,7 @@ std::vector<Cost> break_down(const model::Process& process, const Process& entry
   const std::vector<Seconds> self = self_times(process);
   const std::vector<std::uint32_t> threads = thread_numbers(process);
   const Seconds empty_kernel = empty_kernel_of(process);
+  const auto measured = measure_nodes(process);
   std::set<std::uint32_t> counted{0};
   for (std::size_t index = 0; index < threads.size(); ++index) {
     if (is_work(process.nodes[index].kind)) counted.insert(threads[index]);
@@ -36,6 +38,9 @@ std::vector<Cost> break_down(const model::Process& process, const Process& entry
         node.parent && path != entry.paths[static_cast<std::size_t>(*node.parent)];
     cost.calls += has_own_path ? node.calls : 0;
     cost.bytes += has_own_path ? node.bytes : 0;
+    if (const auto values = measured.find(static_cast<model::NodeIndex>(index));
+        values != measured.end())
+      combine(cost.metrics, values->second);
     if (format::is_on_device(node.kind)) {
       cost.device_self += device_time_of(node, empty_kernel);
     } else {

@@ -20,6 +20,7 @@ struct Cost {
   Seconds total{};
   Seconds self{};
   Seconds device_self{};
+  MetricValues metrics{};
 };
 
 /// In the order of threads, then paths. `entry` is the summary's for `process`.

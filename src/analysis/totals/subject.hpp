@@ -26,7 +26,7 @@ struct Subject {
   bool listed = false;  ///< whether it gets a row of its own
   bool fenced = false;
   std::uint64_t bytes = 0;
-  model::EventCounts counts{};
+  MetricValues metrics;
   Tally tally;
   RankTally ranks;
   std::map<std::optional<PathIndex>, Place> places;

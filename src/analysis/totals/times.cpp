@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analysis/metrics.hpp"
 #include "analysis/names/copy_ends.hpp"
 
 namespace quern::analysis {
@@ -12,12 +13,6 @@ using model::is_kernel;
 
 // These run beside their parent, not within it.
 bool is_beside_parent(Kind kind) { return kind == Kind::section || format::is_on_device(kind); }
-
-void add_counts(model::EventCounts& sums, const model::EventCounts& counts) {
-  for (std::size_t index = 0; index < sums.size(); ++index) {
-    if (counts[index]) sums[index] = sums[index].value_or(0) + *counts[index];
-  }
-}
 
 }  // namespace
 
@@ -165,9 +160,11 @@ void TimeTotals::add(const model::Process& process, Process& entry, Detail detai
   }
 
   add_to_ranks(process, contexts);
-  for (const auto& [node, counts] : process.event_counts) {
-    if (Subject* kernel = contexts[static_cast<std::size_t>(node)].own)
-      add_counts(kernel->counts, counts);
+  for (const auto& [node, values] : measure_nodes(process)) {
+    const Context& context = contexts[static_cast<std::size_t>(node)];
+    if (context.own != nullptr) combine(context.own->metrics, values);
+    if (context.own != nullptr && context.path)
+      combine(summary_.tree[static_cast<std::size_t>(*context.path)].metrics, values);
   }
 
   std::vector<Process::Open>& open = entry.open;
@@ -215,7 +212,7 @@ void TimeTotals::list(Subject& subject) {
     split.kernels += timing.charged;
     summary_.kernels.push_back({subject.label, subject.name, subject.origin, subject.view,
                                 subject.kind, subject.backend, subject.fenced, std::move(timing),
-                                subject.device, subject.counts});
+                                subject.device, subject.metrics});
   } else if (subject.kind == Kind::copy) {
     split.copies += timing.charged;
     constexpr CopyEnd folded{folded_label, folded_label};

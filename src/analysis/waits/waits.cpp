@@ -27,7 +27,7 @@ struct Part {
   Time second;
 };
 
-struct Row {
+struct SiteTime {
   Site site;
   std::uint8_t variant;
   Seconds first;
@@ -46,7 +46,7 @@ Site site_of(const Summary& summary, std::int32_t rank, PathId path) {
 }
 
 // Adds up the parts of each rank's executions, on the first member.
-std::vector<Row> gather_rows(const Graph& graph, const std::vector<Part>& parts) {
+std::vector<SiteTime> gather_rows(const Graph& graph, const std::vector<Part>& parts) {
   AllToAll<Part> exchange(graph.group());
   for (const Part& part : parts) exchange.send(0, part);
   std::map<std::tuple<std::int32_t, PathId, std::uint8_t>, std::pair<Time, Time>> sums;
@@ -56,14 +56,14 @@ std::vector<Row> gather_rows(const Graph& graph, const std::vector<Part>& parts)
     first += part.first;
     second += part.second;
   }
-  std::vector<Row> rows;
+  std::vector<SiteTime> rows;
   for (const auto& [key, sum] : sums) {
     const auto [rank, path, variant] = key;
     if (sum.first > 0)
       rows.push_back(
           {site_of(graph.summary(), rank, path), variant, seconds(sum.first), seconds(sum.second)});
   }
-  sort_by(rows, [](const Row& row) { return -row.first; });
+  sort_by(rows, [](const SiteTime& row) { return -row.first; });
   return rows;
 }
 
@@ -102,13 +102,13 @@ std::vector<Waits::Clock> clocks_of(const Graph& graph) {
 Waits analyse_waits(const model::Run& run, const Summary& summary, ProcessGroup& group) {
   const Graph graph(run, summary, group);
   Waits result;
-  for (Row& row : gather_rows(graph, parts_of_waits(graph)))
+  for (SiteTime& row : gather_rows(graph, parts_of_waits(graph)))
     result.waits.push_back({std::move(row.site), static_cast<WaitKind>(row.variant), row.first});
 
   std::vector<Part> parts;
   for (const Blame& blame : assign_blame(graph))
     parts.push_back({blame.process, blame.path, 0, blame.waiting, blame.delay});
-  for (Row& row : gather_rows(graph, parts))
+  for (SiteTime& row : gather_rows(graph, parts))
     result.causes.push_back({std::move(row.site), row.first, row.second});
 
   parts.clear();
@@ -117,7 +117,7 @@ Waits analyse_waits(const model::Run& run, const Summary& summary, ProcessGroup&
   for (const OnPath& step : critical.parts)
     parts.push_back(
         {step.process, step.path, static_cast<std::uint8_t>(step.on_gpu), step.time, 0});
-  for (Row& row : gather_rows(graph, parts)) {
+  for (SiteTime& row : gather_rows(graph, parts)) {
     result.critical_path.push_back({std::move(row.site), row.variant != 0, row.first});
     result.critical_length += row.first;
   }

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 // Puts data and code into one document. The pages of comparisons hold their --json as it is.
 #include <array>
-#include <sstream>
 
 #include "report/diff_view.hpp"
 #include "report/html/pages.hpp"
 #include "report/html/parts.hpp"
-#include "report/json.hpp"
 
 namespace quern::report {
 namespace {
@@ -20,13 +18,6 @@ constexpr std::string_view web_style{
 constexpr std::array web_scripts{
 #include "embedded/scripts.inc"
 };
-
-template <typename... Subjects>
-Json json_of(const Subjects&... subjects) {
-  std::stringstream text;
-  write_json(text, subjects...);
-  return Json::parse(text);
-}
 
 }  // namespace
 
@@ -47,7 +38,7 @@ std::string html_page(const analysis::Comparison& comparison,
   data["sentences"] =
       array_of(gate ? gate_sentences(comparison, *gate) : std::vector<std::string>{}, as_utf8);
   if (const auto lack = analysis::lack_of_data(comparison); lack && !(gate && gate->obstacle))
-    data["warnings"].push_back(describe_warning({"too-little-data", 1, *lack, {}}));
+    data["warnings"].push_back(json_of(analysis::Warning{"too-little-data", 1, *lack, {}}));
   return document_for(data);
 }
 

@@ -7,9 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/tables/declarations.hpp"
 #include "analysis/timeline/overview.hpp"
 #include "analysis/totals/rank_map.hpp"
-#include "report/json_writer.hpp"
+#include "report/json_parts.hpp"
 #include "text/text.hpp"
 
 namespace quern::report {
@@ -18,7 +19,10 @@ std::string document_for(const Json& data);
 
 Json flame_data(const analysis::Summary& summary);
 Json ranks_data(const analysis::Summary& summary, const std::vector<analysis::RankRow>& rows);
-Json timeline_data(const analysis::Overview& overview, const analysis::Waits& waits);
+Json timeline_data(const analysis::Overview& overview, const analysis::Summary& summary);
+
+/// The first rows of a table, as --json has them.
+Json first_rows(const analysis::Summary& summary, std::string_view table, std::size_t most);
 
 /// Any bytes as a page shows them, and of bounded length.
 inline std::string page_text(std::string_view bytes, std::size_t columns = 160) {

@@ -87,7 +87,7 @@ Json ranks_data(const Summary& summary, const std::vector<RankRow>& rows) {
         Json::array({ranks[first].number, ranks[std::min(first + step, ranks.size()) - 1].number,
                      page_text(ranks[first].host, 40)}));
   return {{"count", ranks.size()},
-          {"efficiency", describe_efficiency(job.efficiency)},
+          {"efficiency", json_of(job.efficiency)},
           {"columns", columns},
           {"rows", heat},
           {"matrix", matrix_data(job)}};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-// The data of a run's page. A figure that --json has too goes by the same key.
+// The data of a run's page. Its rows are those of --json, with their texts cut short.
 #include <algorithm>
+#include <numeric>
 
 #include "report/html/pages.hpp"
 #include "report/html/parts.hpp"
@@ -13,6 +14,8 @@ using namespace analysis;
 
 constexpr std::size_t most_call_rows = 2000;
 
+constexpr std::array call_tables{"kernels", "copies", "fences", "mpi"};
+
 /// A kernel, copy, fence or MPI call.
 struct CallRow {
   Kind kind;
@@ -20,7 +23,6 @@ struct CallRow {
   std::string_view name;
   const Timing* timing;
   const DeviceTime* device = nullptr;
-  std::optional<std::uint64_t> bytes{};
 
   [[nodiscard]] Seconds longest() const {
     return std::max(
@@ -28,6 +30,7 @@ struct CallRow {
   }
 };
 
+// In the order of `call_tables` and their rows.
 std::vector<CallRow> call_rows_of(const Summary& summary) {
   const auto pointer = [](const std::optional<DeviceTime>& device) {
     return device ? &*device : nullptr;
@@ -37,28 +40,40 @@ std::vector<CallRow> call_rows_of(const Summary& summary) {
   for (const Kernel& each : summary.kernels)
     rows.push_back({each.kind, each.label, each.name, &each.timing, pointer(each.device)});
   for (const Copy& each : summary.copies)
-    rows.push_back(
-        {Kind::copy, each.name, each.name, &each.timing, pointer(each.device), each.bytes});
+    rows.push_back({Kind::copy, each.name, each.name, &each.timing, pointer(each.device)});
   for (const Interval& each : summary.fences)
     rows.push_back({Kind::fence, each.label, each.label, &each.timing});
   for (const MpiCall& each : summary.job.calls)
-    rows.push_back({Kind::mpi_call, each.label, each.label, &each.timing, nullptr, each.bytes});
-  std::stable_sort(rows.begin(), rows.end(),
-                   [](const CallRow& a, const CallRow& b) { return a.longest() > b.longest(); });
+    rows.push_back({Kind::mpi_call, each.label, each.label, &each.timing});
   return rows;
 }
 
 Json durations_data(const Timing& timing) {
-  const Histogram& histogram = timing.histogram;
-  Json data = describe_durations(timing);
-  data["histogram"] = {{"from_s", histogram.from.count()},
-                       {"to_s", histogram.to.count()},
-                       {"calls", histogram.calls}};
-  return data;
+  return {{"p99_s", timing.p99.count()},
+          {"from_s", timing.histogram.from.count()},
+          {"to_s", timing.histogram.to.count()},
+          {"calls", timing.histogram.calls}};
 }
 
-// On a traced device, durations are those of the call's longest piece of work there.
-Json calls_data(const Summary& summary, const std::vector<CallRow>& rows) {
+bool is_figure(const analysis::Column& column) { return column.combine != Combine::none; }
+
+// The page shows these when a call is chosen, knowing none of them by name.
+Json call_figures(const Summary& summary) {
+  Json figures = Json::object();
+  for (const char* table : call_tables) {
+    for (const analysis::Column& column : find_table(table)->columns) {
+      if (!is_figure(column) || (!has_ranks(summary) && format::starts_with(column.json, "ranks.")))
+        continue;
+      figures[std::string(column.json)] = {{"title", title_of(column)},
+                                           {"unit", name_of(column.unit)},
+                                           {"meaning", replace_all(column.meaning, "`", "")}};
+    }
+  }
+  return figures;
+}
+
+// On a traced device, the histogram is that of the call's longest piece of work there.
+Json calls_data(const Summary& summary, const std::vector<CallRow>& calls, const Json& figures) {
   std::map<std::pair<Kind, std::string_view>, const Timing*> on_device;
   for (const DeviceWork& work : summary.device.work) {
     const Timing*& longest =
@@ -66,54 +81,73 @@ Json calls_data(const Summary& summary, const std::vector<CallRow>& rows) {
                                  : std::pair(work.kind, work.symbol)];
     if (longest == nullptr || work.timing.total > longest->total) longest = &work.timing;
   }
-  return first_of(rows, most_call_rows, [&](const CallRow& row) {
-    const Timing& timing = *row.timing;
-    const auto work =
-        row.device != nullptr ? on_device.find({row.kind, row.label}) : on_device.end();
-    Json entry{
-        {"kind", format::name_of(row.kind)},
-        {"name", page_text(shown_name(row.name))},
-        {"label", row.label != row.name ? Json(page_text(row.label, 400)) : Json()},
-        {"calls", timing.calls},
-        {"unfinished", timing.unfinished},
-        {"bytes", or_null(row.bytes)},
-        {"total_s", timing.total.count()},
-        {"charged_s", timing.charged.count()},
-        {"device_s", row.device != nullptr ? Json(row.device->total.count()) : Json()},
-        {"device_charged_s", row.device != nullptr ? Json(row.device->charged.count()) : Json()}};
-    entry.update(durations_data(work != on_device.end() ? *work->second : timing));
-    return entry;
+  std::vector<std::size_t> order(calls.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+    return calls[a].longest() > calls[b].longest();
   });
+  std::map<std::size_t, Json*> chosen;
+  Json entries = first_of(order, most_call_rows, [&](std::size_t index) {
+    const CallRow& call = calls[index];
+    const auto work =
+        call.device != nullptr ? on_device.find({call.kind, call.label}) : on_device.end();
+    return Json{
+        {"kind", format::name_of(call.kind)},
+        {"name", page_text(shown_name(call.name))},
+        {"label", call.label != call.name ? Json(page_text(call.label, 400)) : Json()},
+        {"durations", durations_data(work != on_device.end() ? *work->second : *call.timing)}};
+  });
+  for (std::size_t place = 0; place < entries.size(); ++place)
+    chosen[order[place]] = &entries[place];
+
+  std::size_t index = 0;
+  for (const char* name : call_tables) {
+    const analysis::Table& table = *find_table(name);
+    table.for_each_row({summary}, [&](const Row& row) {
+      const auto entry = chosen.find(index++);
+      for (std::size_t place = 0; entry != chosen.end() && place < table.columns.size(); ++place) {
+        const std::string key(table.columns[place].json);
+        if (figures.contains(key) && !row.values()[place].is_null())
+          (*entry->second)[key] = analysis::json_of(row.values()[place]);
+      }
+    });
+  }
+  return entries;
 }
 
-Json space_data(const Space& space) {
-  const auto view_data = [](const analysis::View& view) {
-    return Json{{"label", page_text(view_name(view.label))},
-                {"at_peak_bytes", view.at_largest_peak_bytes},
-                {"allocations", view.allocations},
-                {"allocated_bytes", view.allocated_bytes},
-                {"never_freed_bytes", view.never_freed_bytes},
-                {"setup_s", view.setup.count()}};
-  };
-  // Half of the room is for the greatest at the peak, and half for those allocated most.
+// Half of the room is for the greatest Views at the peak, and half for those allocated most.
+Json space_data(const Row& row, const Space& space) {
   constexpr std::size_t most_views = 200;
-  std::vector<analysis::View> views = space.views;
-  std::stable_sort(views.begin(), views.end(), [](const auto& a, const auto& b) {
-    return a.at_largest_peak_bytes > b.at_largest_peak_bytes;
+  const std::vector<analysis::View>& views = space.views;
+  std::vector<std::size_t> order(views.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+    return views[a].at_largest_peak_bytes > views[b].at_largest_peak_bytes;
   });
   std::stable_sort(
-      views.begin() + static_cast<std::ptrdiff_t>(std::min(views.size(), most_views / 2)),
-      views.end(),
-      [](const auto& a, const auto& b) { return a.allocated_bytes > b.allocated_bytes; });
-  return {{"space", page_text(shown_name(space.name))},
-          {"processes", space.processes},
-          {"peak_bytes", space.largest_peak_bytes},
-          {"peak_at_s", space.peak_at.count()},
-          {"period_s", space.period.count()},
-          {"series_bytes", space.series_bytes},
-          {"allocations", space.allocations},
-          {"view_count", views.size()},
-          {"views", first_of(views, most_views, view_data)}};
+      order.begin() + static_cast<std::ptrdiff_t>(std::min(views.size(), most_views / 2)),
+      order.end(), [&](std::size_t a, std::size_t b) {
+        return views[a].allocated_bytes > views[b].allocated_bytes;
+      });
+  Json data = analysis::json_of(row);
+  data.erase("at_peak");
+  data.erase("never_freed");
+  data["space"] = page_text(shown_name(space.name));
+  data["view_count"] = views.size();
+  data["views"] = first_of(order, most_views, [&](std::size_t index) {
+    Json view = data["views"][index];
+    view["label"] = page_text(view_name(views[index].label));
+    return view;
+  });
+  return data;
+}
+
+Json memory_data(const Summary& summary) {
+  Json spaces = Json::array();
+  find_table("memory")->for_each_row({summary}, [&](const Row& row) {
+    if (spaces.size() < 12) spaces.push_back(space_data(row, summary.memory[row.number() - 1]));
+  });
+  return spaces;
 }
 
 Json gpu_data(const Summary& summary) {
@@ -132,16 +166,16 @@ Json gpu_data(const Summary& summary) {
 Json causal_data(const Summary& summary) {
   if (!summary.causal) return {};
   const Causal& causal = *summary.causal;
+  Json predictions = first_rows(summary, "predictions", 60);
+  for (std::size_t index = 0; index < predictions.size(); ++index) {
+    predictions[index]["name"] = page_text(shown_name(causal.predictions[index].name));
+    predictions[index].erase("label");
+  }
   return {{"experiments", causal.experiments},
           {"point", causal.point ? Json(page_text(causal.point->second)) : Json()},
           {"ranked_by_percent", causal.percent},
           {"obstacle", as_utf8(causal.obstacle)},
-          {"predictions", first_of(causal.predictions, 60, [](const Prediction& prediction) {
-             Json entry = describe_prediction(prediction);
-             entry["name"] = page_text(shown_name(prediction.name));
-             entry.erase("label");
-             return entry;
-           })}};
+          {"predictions", predictions}};
 }
 
 // What the reader must know before any figure.
@@ -161,10 +195,19 @@ Json caveats_of(const Summary& summary) {
 
 }  // namespace
 
+Json first_rows(const Summary& summary, std::string_view table, std::size_t most) {
+  Json rows = Json::array();
+  find_table(table)->for_each_row({summary}, [&](const Row& row) {
+    if (rows.size() < most) rows.push_back(analysis::json_of(row));
+  });
+  return rows;
+}
+
 std::string html_page(const Summary& summary, const std::vector<RankRow>& ranks,
                       const std::optional<Overview>& overview) {
   const std::vector<CallRow> calls = call_rows_of(summary);
-  Json advice = array_of(summary.advice, describe_advice);
+  const Json figures = call_figures(summary);
+  Json advice = first_rows(summary, "advice", summary.advice.size());
   for (std::size_t index = 0; index < advice.size(); ++index) {
     advice[index]["subject"] = page_text(summary.advice[index].subject);
     advice[index]["gain"] = summary.advice[index].gain;
@@ -182,16 +225,17 @@ std::string html_page(const Summary& summary, const std::vector<RankRow>& ranks,
         summary.processes.empty() ? Json() : Json(Seconds(origin_of(summary)).count())},
        {"wall_s", summary.wall.count()},
        {"caveats", caveats_of(summary)},
-       {"time", describe_split(summary.split)},
+       {"time", first_rows(summary, "runs", 1).front().at("time")},
        {"gpu", gpu_data(summary)},
        {"advice", advice},
-       {"warnings", first_of(summary.warnings, 100, describe_warning)},
+       {"warnings", first_rows(summary, "warnings", 100)},
        {"call_count", calls.size()},
-       {"calls", calls_data(summary, calls)},
+       {"calls", calls_data(summary, calls, figures)},
+       {"call_figures", figures},
        {"flame", flame_data(summary)},
-       {"memory", first_of(summary.memory, 12, space_data)},
+       {"memory", memory_data(summary)},
        {"ranks", ranks_data(summary, ranks)},
-       {"timeline", overview ? timeline_data(*overview, *summary.waits) : Json()},
+       {"timeline", overview ? timeline_data(*overview, summary) : Json()},
        {"causal", causal_data(summary)}});
 }
 

@@ -49,21 +49,31 @@ Json row_data(const Overview::Row& row, SubjectList& subjects) {
   return numbers;
 }
 
-Json site_data(const Site& site, Seconds time, bool on_gpu) {
-  return {{"rank", site.rank},
-          {"name", site.kind ? page_text(shown_name(site.name)) : "(outside all regions)"},
-          {"kind", site.kind ? format::name_of(*site.kind) : "outside"},
-          {"on_gpu", on_gpu},
-          {"total_s", time.count()}};
+Json sites_data(const Summary& summary, std::string_view table,
+                const std::vector<const Site*>& sites) {
+  Json rows = first_rows(summary, table, sites.size());
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const Site& site = *sites[index];
+    rows[index].erase("label");
+    rows[index].erase("within");
+    rows[index]["name"] = site.kind ? page_text(shown_name(site.name)) : "(outside all regions)";
+  }
+  return rows;
+}
+
+template <typename Entry>
+std::vector<const Site*> first_sites(const std::vector<Entry>& entries) {
+  std::vector<const Site*> sites(std::min<std::size_t>(entries.size(), 12));
+  for (std::size_t index = 0; index < sites.size(); ++index) sites[index] = &entries[index].site;
+  return sites;
 }
 
 }  // namespace
 
-Json timeline_data(const Overview& overview, const Waits& waits) {
+Json timeline_data(const Overview& overview, const Summary& summary) {
   SubjectList subjects(overview);
   const auto track_data = [&](const Overview::Track& track) {
     return Json{{"name", page_text(track.name)},
-
                 {"rows", array_of(track.rows, [&](const Overview::Row& row) {
                    return row_data(row, subjects);
                  })}};
@@ -78,14 +88,9 @@ Json timeline_data(const Overview& overview, const Waits& waits) {
           {"resolution_s", Seconds(overview.resolution).count()},
           {"processes_left_out", overview.processes_left_out},
           {"tracks_left_out", overview.tracks_left_out},
-          {"critical_s", waits.critical_length.count()},
-          {"critical_path", first_of(waits.critical_path, 12,
-                                     [](const Waits::Step& step) {
-                                       return site_data(step.site, step.time, step.on_gpu);
-                                     })},
-          {"wait_causes", first_of(waits.causes, 12, [](const Waits::Cause& cause) {
-             return site_data(cause.site, cause.waiting, false);
-           })}};
+          {"critical_path",
+           sites_data(summary, "critical_path", first_sites(summary.waits->critical_path))},
+          {"wait_causes", sites_data(summary, "wait_causes", first_sites(summary.waits->causes))}};
 }
 
 }  // namespace quern::report

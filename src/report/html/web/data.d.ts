@@ -23,7 +23,8 @@ interface Advice {
   gain: string;
 }
 
-interface Histogram {
+interface Durations {
+  p99_s: number;
   from_s: number;
   to_s: number;
   calls: number[];
@@ -36,19 +37,16 @@ interface Call {
   label: string | null;
   calls: number;
   unfinished: number;
-  bytes: number | null;
   total_s: number;
-  charged_s: number;
-  device_s: number | null;
-  device_charged_s: number | null;
-  first_s: number;
-  min_s: number;
   median_s: number;
-  p90_s: number;
-  p99_s: number;
-  max_s: number;
-  drift: number | null;
-  histogram: Histogram;
+  share: number;
+  bytes?: number;
+  device_s?: number;
+  device_median_s?: number;
+  device_share?: number;
+  durations: Durations;
+  /** Any other of `call_figures` that is not null. */
+  [figure: string]: unknown;
 }
 
 /** Parents come first. */
@@ -65,7 +63,7 @@ type FlameRow = [
 
 interface KokkosView {
   label: string;
-  at_peak_bytes: number;
+  at_largest_peak_bytes: number;
   allocations: number;
   allocated_bytes: number;
   never_freed_bytes: number;
@@ -75,10 +73,12 @@ interface KokkosView {
 interface Space {
   space: string;
   processes: number;
-  peak_bytes: number;
-  peak_at_s: number;
-  period_s: number;
-  series_bytes: number[];
+  largest_process: {
+    peak_bytes: number;
+    peak_at_s: number;
+    period_s: number;
+    series_bytes: number[];
+  };
   allocations: number;
   view_count: number;
   views: KokkosView[];
@@ -106,9 +106,11 @@ interface Ranks {
 interface Site {
   rank: number;
   name: string;
-  kind: string;
-  on_gpu: boolean;
-  total_s: number;
+  kind: string | null;
+  on_gpu?: boolean;
+  total_s?: number;
+  waiting_s?: number;
+  share: number | null;
 }
 
 interface Timeline {
@@ -120,7 +122,6 @@ interface Timeline {
   resolution_s: number;
   processes_left_out: number;
   tracks_left_out: number;
-  critical_s: number;
   critical_path: Site[];
   wait_causes: Site[];
 }
@@ -173,6 +174,7 @@ interface Run {
   warnings: Warning[];
   call_count: number;
   calls: Call[];
+  call_figures: Record<string, { title: string; unit: string; meaning: string }>;
   flame: FlameRow[];
   memory: Space[];
   ranks: Ranks | null;
@@ -195,6 +197,7 @@ interface Change {
 }
 interface CountChange {
   measure: string;
+  unit: string;
   subject: string;
   base: number;
   new: number;

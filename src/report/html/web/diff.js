@@ -88,7 +88,7 @@ function changeColumns({ changes, gate }) {
 /** @param {CountChange[]} counts */
 function countsTable(counts) {
   const amount = (/** @type {CountChange} */ count, /** @type {number} */ value) =>
-    count.measure.endsWith("bytes") ? sizeText(value) : countText(value);
+    figureText(count.unit, value);
   return new SortedTable(
     "counts",
     [

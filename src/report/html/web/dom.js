@@ -67,7 +67,7 @@ function readout() {
   return html("p", { class: "readout", "aria-live": "polite" });
 }
 
-/** @param {([string, string] | null | false)[]} pairs a title and its value */
+/** @param {([Child, string] | null | false)[]} pairs a title and its value */
 function figures(pairs) {
   const items = pairs.map(
     (pair) => pair && html("div", {}, html("dt", {}, pair[0]), html("dd", {}, pair[1])),

@@ -4,21 +4,18 @@
 /**
  * Of the GPUs' time for what ran on one, and else of the host's.
  * @param {Call} call
- * @param {Run} run
  */
-function shareOf(call, run) {
-  return run.gpu && call.device_charged_s !== null
-    ? call.device_charged_s / run.gpu.wall_s
-    : call.charged_s / run.time.total_s;
+function shareOf(call) {
+  return call.device_share === undefined ? call.share : call.device_share;
 }
 
 /** @param {Call} call */
 function timeOf(call) {
-  return call.device_s === null ? call.total_s : call.device_s;
+  return call.device_s === undefined ? call.total_s : call.device_s;
 }
 
 /** @param {Call} call */
-function sparkline({ histogram: { calls }, kind }) {
+function sparkline({ durations: { calls }, kind }) {
   const [width, height, most] = [96, 18, greatest(calls)];
   const step = width / calls.length;
   const bars = calls.map((count, index) => {
@@ -62,13 +59,13 @@ function callColumns(run) {
     { title: "time", order: timeOf, cell: (call) => timeText(timeOf(call)) },
     {
       title: "share",
-      order: (call) => shareOf(call, run),
-      cell: (call) => meter(shareOf(call, run), call.kind),
+      order: (call) => shareOf(call),
+      cell: (call) => meter(shareOf(call), call.kind),
     },
     ...(run.gpu ? [launch] : []),
     { title: "calls", order: (call) => call.calls, cell: (call) => countText(call.calls) },
-    duration("median", (call) => call.median_s),
-    duration("p99", (call) => call.p99_s),
+    duration("median", (call) => call.device_median_s || call.median_s),
+    duration("p99", (call) => call.durations.p99_s),
     { title: "durations", roomy: true, cell: (call) => call.calls > 1 && sparkline(call) },
   ];
 }
@@ -77,7 +74,7 @@ function callColumns(run) {
  * @param {HTMLElement} parent
  * @param {Call} call
  */
-function addHistogram(parent, { histogram: { from_s, to_s, calls }, kind }) {
+function addHistogram(parent, { durations: { from_s, to_s, calls }, kind }) {
   const edge = (/** @type {number} */ bin) =>
     timeText(from_s * (to_s / from_s) ** (bin / calls.length));
   const steps = Math.min(parent.clientWidth > 600 ? 6 : 3, calls.length);
@@ -105,28 +102,31 @@ function addHistogram(parent, { histogram: { from_s, to_s, calls }, kind }) {
   });
 }
 
-/** @param {Call} call */
-function callDetails(call) {
+/**
+ * @param {Call} call
+ * @param {Run} run
+ */
+function callDetails(call, run) {
+  /** @type {[Child, string][]} */
+  const all = Object.entries(run.call_figures)
+    .filter(([key]) => key in call)
+    .map(([key, { title, unit, meaning }]) => [
+      html("span", { title: meaning }, title),
+      figureText(unit, Number(call[key])),
+    ]);
   const cell = html(
     "td",
     { colspan: 8 },
     html("p", {}, html("code", {}, call.label || call.name)),
     figures([
       ["kind", call.kind],
-      ["first call", timeText(call.first_s)],
-      ["fastest", timeText(call.min_s)],
-      ["median", timeText(call.median_s)],
-      ["p90", timeText(call.p90_s)],
-      ["p99", timeText(call.p99_s)],
-      ["slowest", timeText(call.max_s)],
-      call.drift !== null && ["last quarter against first", changeText(call.drift)],
-      !!call.bytes && ["bytes", sizeText(call.bytes)],
+      ...all,
       !!call.bytes &&
         call.kind === "copy" && ["bandwidth", bandwidthText(call.bytes / timeOf(call))],
     ]),
   );
   // It has a width only once it is in the document.
-  if (call.histogram.calls.length > 0) queueMicrotask(() => addHistogram(cell, call));
+  if (call.durations.calls.length > 0) queueMicrotask(() => addHistogram(cell, call));
   return html("tr", { class: "details" }, cell);
 }
 
@@ -163,7 +163,7 @@ function showKernels(run) {
       table.refresh();
       /** @type {HTMLElement} */ (table.table.querySelectorAll("[aria-expanded]")[place]).focus();
     });
-    return setting("open") === number ? [row, callDetails(call)] : [row];
+    return setting("open") === number ? [row, callDetails(call, run)] : [row];
   });
   const refresh = () => table.refresh();
   addCard(
@@ -177,7 +177,7 @@ function showKernels(run) {
     ...table.parts,
     note(
       "Choose a row for its histogram. A share counts each moment once, so it leaves out what is nested inside. ",
-      run.gpu && "Of work on a GPU, the time, share and durations are those there. ",
+      run.gpu && "Of work on a GPU, the time, share and histogram are those there. ",
       run.call_count > run.calls.length &&
         `These are the costliest ${countText(run.calls.length)} of ${countText(run.call_count)}; --json has all.`,
     ),

@@ -5,7 +5,8 @@
  * @param {HTMLElement} parent
  * @param {Space} space
  */
-function addMemoryPlot(parent, { series_bytes, period_s, peak_bytes, peak_at_s, space }) {
+function addMemoryPlot(parent, { largest_process, space }) {
+  const { series_bytes, period_s, peak_bytes, peak_at_s } = largest_process;
   const end = series_bytes.length * period_s;
   const power = clamp(Math.floor(Math.log2(peak_bytes) / 10), 0, 5);
   const unit = sizeText(1024 ** power).split(" ")[1];
@@ -54,11 +55,11 @@ function viewColumns(space) {
   });
   return [
     { title: "View", order: (view) => view.label.toLowerCase(), cell: (view) => view.label },
-    size("at the peak", (view) => view.at_peak_bytes, false),
+    size("at the peak", (view) => view.at_largest_peak_bytes, false),
     {
       title: "share",
       roomy: true,
-      cell: (view) => meter(view.at_peak_bytes / space.peak_bytes, "kernel"),
+      cell: (view) => meter(view.at_largest_peak_bytes / space.largest_process.peak_bytes, "kernel"),
     },
     {
       title: "allocations",
@@ -81,15 +82,16 @@ function viewColumns(space) {
 /** @param {Run} run */
 function showMemory(run) {
   run.memory.forEach((space, index) => {
+    const { peak_bytes, peak_at_s, series_bytes } = space.largest_process;
     const card = addCard(
       `${space.space} memory`,
       figures([
-        ["Peak", sizeText(space.peak_bytes)],
-        ["Reached at", timeText(space.peak_at_s)],
+        ["Peak", sizeText(peak_bytes)],
+        ["Reached at", timeText(peak_at_s)],
         ["Allocations", countText(space.allocations)],
       ]),
     );
-    if (space.series_bytes.length > 0 && space.peak_bytes > 0) addMemoryPlot(card, space);
+    if (series_bytes.length > 0 && peak_bytes > 0) addMemoryPlot(card, space);
     const table = new SortedTable(`views${index}`, viewColumns(space), () => space.views);
     table.limit = 15;
     table.refresh();

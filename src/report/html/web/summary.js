@@ -32,13 +32,13 @@ function addTimeCard({ wall_s, time, gpu, memory, ranks }) {
       ranks && ranks.efficiency && ["Parallel efficiency", shareText(ranks.efficiency.parallel)],
       ...memory
         .slice()
-        .sort((a, b) => b.peak_bytes - a.peak_bytes)
+        .sort((a, b) => b.largest_process.peak_bytes - a.largest_process.peak_bytes)
         .slice(0, 2)
         .map(
           (space) =>
             /** @type {[string, string]} */ ([
               `Peak ${space.space} memory`,
-              sizeText(space.peak_bytes),
+              sizeText(space.largest_process.peak_bytes),
             ]),
         ),
     ]),
@@ -123,8 +123,8 @@ function showSummary(run) {
     ),
   );
   const costliest = run.calls
-    .filter((call) => !run.gpu || call.device_s !== null)
-    .sort((a, b) => shareOf(b, run) - shareOf(a, run));
+    .filter((call) => !run.gpu || call.device_s !== undefined)
+    .sort((a, b) => shareOf(b) - shareOf(a));
   if (costliest.length > 0) {
     const columns = callColumns(run).filter(({ title }) =>
       ["name", "time", "share", "calls", "median"].includes(title),

@@ -148,20 +148,22 @@ class TimelineView extends TimelineCanvas {
 /**
  * @param {string} title
  * @param {Site[]} sites
- * @param {number} whole
  */
-function sitesTable(title, sites, whole) {
+function sitesTable(title, sites) {
   /** @type {Column<Site>} */
   const rank = { title: "rank", cell: (site) => String(site.rank) };
   return plainTable(
     [
       {
         title: "name",
-        cell: (site) => keyed(site.kind, site.name + (site.on_gpu ? " (on the GPU)" : "")),
+        cell: (site) => keyed(site.kind || "outside", site.name + (site.on_gpu ? " (on the GPU)" : "")),
       },
       ...(sites.some((site) => site.rank > 0) ? [rank] : []),
-      { title, cell: (site) => timeText(site.total_s) },
-      { title: "share", cell: (site) => meter(site.total_s / whole, site.kind) },
+      { title, cell: (site) => timeText(site.total_s || site.waiting_s || 0) },
+      {
+        title: "share",
+        cell: (site) => site.share !== null && meter(site.share, site.kind || "outside"),
+      },
     ],
     sites,
   );
@@ -176,7 +178,6 @@ function showTimeline(timeline) {
     tracks_left_out,
     critical_path,
     wait_causes,
-    critical_s,
   } = timeline;
   const view = new TimelineView(timeline);
   const isCut = resolution_s > 0 || processes_left_out + tracks_left_out > 0;
@@ -213,13 +214,12 @@ function showTimeline(timeline) {
     cards.push(
       addCard(
         "What set the run's length",
-        sitesTable("on the critical path", critical_path, critical_s),
+        sitesTable("on the critical path", critical_path),
       ),
     );
-  const waiting = wait_causes.reduce((sum, site) => sum + site.total_s, 0);
-  if (waiting > 0)
+  if (wait_causes.length > 0)
     cards.push(
-      addCard("What made other ranks wait", sitesTable("waiting caused", wait_causes, waiting)),
+      addCard("What made other ranks wait", sitesTable("waiting caused", wait_causes)),
     );
   if (cards.length > 1) cards.forEach((card) => card.classList.add("half"));
 }

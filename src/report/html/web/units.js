@@ -59,6 +59,17 @@ function shareText(fraction) {
   return `${percent.toFixed(percent >= 9.95 || percent < 0.05 ? 0 : 1)}%`;
 }
 
+/**
+ * @param {string} unit as a table's column declares it
+ * @param {number} value
+ */
+function figureText(unit, value) {
+  if (unit === "seconds") return timeText(value);
+  if (unit === "nanoseconds") return timeText(value / 1e9);
+  if (unit === "bytes") return sizeText(value);
+  return unit === "share" ? shareText(value) : countText(value);
+}
+
 /** @param {number} ratio */
 function changeText(ratio) {
   const size = Math.abs(100 * (ratio - 1)).toFixed(1);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "model/results/results.hpp"
+#include "analysis/diff/results/results.hpp"
 
 #include <fmt/format.h>
 
@@ -7,10 +7,10 @@
 #include <fstream>
 #include <system_error>
 
+#include "analysis/diff/results/readers.hpp"
 #include "model/error.hpp"
-#include "model/results/readers.hpp"
 
-namespace quern::model {
+namespace quern::analysis {
 
 Results::Sample Results::Timed::sum() const {
   Sample all;
@@ -38,13 +38,13 @@ void Results::append(const Results& later) {
 Results parse_results(std::string json, const std::string& source) try {
   const nlohmann::json document = parse_as_saved(std::move(json));
   if (!document.contains("benchmarks") && !document.contains("kernels"))
-    throw Error(R"(it has neither "kernels" nor "benchmarks")");
+    throw model::Error(R"(it has neither "kernels" nor "benchmarks")");
   Results results = document.contains("kernels") ? results_from_report(Field(document))
                                                  : results_from_benchmarks(Field(document));
   results.source = source;
   return results;
-} catch (const Error& error) {
-  throw Error(fmt::format(
+} catch (const model::Error& error) {
+  throw model::Error(fmt::format(
       "{} cannot be compared: {}. Mend it, or save it again with quern report --json or "
       "--benchmark_out.",
       source, error.what()));
@@ -55,7 +55,7 @@ Results read_results(const std::filesystem::path& file) {
   constexpr std::size_t most_bytes = std::size_t{256} << 20U;
   std::ifstream stream(file, std::ios::binary);
   if (!stream) {
-    throw Error(fmt::format(
+    throw model::Error(fmt::format(
         "cannot open {}: {}. Name a run, a saved quern report --json, or Google Benchmark's JSON.",
         file.string(), std::generic_category().message(errno)));
   }
@@ -64,11 +64,11 @@ Results read_results(const std::filesystem::path& file) {
        stream.read(piece.data(), static_cast<std::streamsize>(piece.size())).gcount() > 0;) {
     text.append(piece, 0, static_cast<std::size_t>(stream.gcount()));
     if (text.size() > most_bytes)
-      throw Error(
+      throw model::Error(
           fmt::format("{} is over the limit of {} MiB for a saved result. Name the run itself.",
                       file.string(), most_bytes >> 20U));
   }
   return parse_results(std::move(text), file.string());
 }
 
-}  // namespace quern::model
+}  // namespace quern::analysis

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "model/results/json_field.hpp"
+#include "analysis/diff/results/json_field.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "model/error.hpp"
 
-namespace quern::model {
+namespace quern::analysis {
 namespace {
 
 constexpr double greatest_amount = 1e30;  // so that sums and products stay finite
@@ -48,12 +48,12 @@ void make_non_numbers_null(std::string& text) {
 nlohmann::json parse_as_saved(std::string text) try {
   const std::string mark = text.substr(0, 2);
   if (mark == "\xFF\xFE" || mark == "\xFE\xFF") text = from_utf16(text, mark == "\xFE\xFF");
-  if (text.empty()) throw Error("it is empty");
+  if (text.empty()) throw model::Error("it is empty");
   make_non_numbers_null(text);
   return nlohmann::json::parse(text);
 } catch (const nlohmann::json::exception& error) {
   const std::string_view reason = error.what();
-  throw Error(std::string(reason.substr(reason.find(' ') + 1, 200)));
+  throw model::Error(std::string(reason.substr(reason.find(' ') + 1, 200)));
 }
 
 std::string Field::place_of(const std::string& key) const {
@@ -64,7 +64,7 @@ void Field::reject(std::string_view expected) const {
   const std::string found = value_->is_array()    ? "a list"
                             : value_->is_object() ? "an object"
                                                   : value_->dump().substr(0, longest_quotation);
-  throw Error(fmt::format("{} should be {}, not {}", place_, expected, found));
+  throw model::Error(fmt::format("{} should be {}, not {}", place_, expected, found));
 }
 
 std::optional<Field> Field::find(const std::string& key) const {
@@ -76,7 +76,7 @@ std::optional<Field> Field::find(const std::string& key) const {
 
 Field Field::at(const std::string& key) const {
   if (auto member = find(key)) return std::move(*member);
-  throw Error(fmt::format("{} is missing", place_of(key)));
+  throw model::Error(fmt::format("{} is missing", place_of(key)));
 }
 
 std::vector<std::string> Field::keys() const {
@@ -123,4 +123,4 @@ std::string Field::text_of(const std::string& key) const {
   return member->value_->is_number() ? fmt::format("{}", member->amount()) : member->text();
 }
 
-}  // namespace quern::model
+}  // namespace quern::analysis

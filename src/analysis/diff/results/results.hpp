@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// One side of a comparison: the times and counts in a JSON report, or in Google Benchmark's JSON.
+// One side of a comparison: the times and counts in a run or its JSON report, or in Google
+// Benchmark's JSON.
 #pragma once
 
 #include <cstddef>
@@ -11,9 +12,19 @@
 #include <utility>
 #include <vector>
 
-#include "model/process.hpp"
+#include "analysis/summary.hpp"
+#include "analysis/tables/column.hpp"
 
-namespace quern::model {
+namespace quern::analysis {
+
+/// What is compared as a plain amount, with no statistics.
+struct Measure {
+  Column column;
+  bool is_exact;  ///< or else it differs from one execution to the next
+};
+
+/// In the order in which they are shown.
+const std::vector<Measure>& measures();
 
 struct Results {
   enum class Kind : std::uint8_t { kernel, benchmark, region, run };
@@ -35,15 +46,6 @@ struct Results {
     [[nodiscard]] Sample sum() const;
   };
 
-  enum class Measure : std::uint8_t {
-    calls,
-    allocations,
-    copies,
-    copied_bytes,
-    peak_bytes,
-    resident_bytes
-  };
-
   std::string source;  ///< for people
   bool is_of_benchmarks = false;
   std::size_t executions = 0;  ///< or the most repetitions
@@ -51,8 +53,10 @@ struct Results {
   /// By what stays the same from one build to the next.
   std::map<std::pair<Kind, std::string>, Timed> times;
 
-  std::map<std::pair<Measure, std::string>, double> counts;  ///< summed over executions
-  std::map<std::string, std::string> setting;                ///< "host", "back end" and so on
+  /// By the place in `measures()` and the subject, and summed over executions.
+  std::map<std::pair<std::size_t, std::string>, double> counts;
+
+  std::map<std::string, std::string> setting;  ///< "host", "back end" and so on
   bool is_filtered = false;
   std::vector<std::string> flaws;  ///< each completes "The base …"
 
@@ -60,8 +64,10 @@ struct Results {
   void append(const Results& later);
 };
 
-/// Both throw Error, which names the place of a fault.
+Results results_of(const Summary& summary, const std::string& source);
+
+/// Both throw model::Error, which names the place of a fault.
 Results parse_results(std::string json, const std::string& source);
 Results read_results(const std::filesystem::path& file);
 
-}  // namespace quern::model
+}  // namespace quern::analysis

@@ -1,16 +1,32 @@
 // SPDX-License-Identifier: Apache-2.0
-// Results from what `quern report --json` printed, in this release or an earlier one.
+// Results from a run's tables, either fresh or as `quern report --json` saved them.
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "analysis/diff/results/readers.hpp"
+#include "analysis/metrics.hpp"
+#include "analysis/tables/json.hpp"
 #include "format/build.hpp"
-#include "model/results/readers.hpp"
 
-namespace quern::model {
+namespace quern::analysis {
 namespace {
 
-using Measure = Results::Measure;
+void count(Results& results, std::string_view measure, std::string subject, const Field& amount) {
+  std::size_t place = 0;
+  while (measures().at(place).column.name != measure) ++place;
+  results.counts[{place, std::move(subject)}] += amount.amount();
+}
+
+std::optional<Field> find_at(const Field& entry, std::string_view key) {
+  const std::size_t dot = key.find('.');
+  std::optional<Field> member = entry.find(std::string(key.substr(0, dot)));
+  return member && dot != std::string_view::npos ? find_at(*member, key.substr(dot + 1)) : member;
+}
+
+bool is_compared(const Metric& metric) {
+  return metric.column.combine == Combine::sum && metric.column.more != More::neutral;
+}
 
 std::optional<Seconds> seconds_in(const Field& entry, const std::string& key) {
   const auto member = entry.find(key);
@@ -27,10 +43,8 @@ Results::Sample sample_of(const Field& entry, bool on_device) {
 
 // Entries that share a key, such as one region under two parents, are added together.
 void add_samples(const Field& entry, bool on_device, Results::Timed& timed,
-                 std::size_t& executions) {
-  const auto listed = entry.find("executions");
-  const std::vector<Field> parts = listed ? listed->items() : std::vector{entry};
-  if (executions == 0) executions = parts.size();
+                 std::size_t executions) {
+  const std::vector<Field> parts = entry.at("executions").items();
   if (parts.size() != executions)
     entry.at("executions").reject(fmt::format("one entry for each of {} executions", executions));
   timed.samples.resize(executions);
@@ -44,7 +58,7 @@ void add_samples(const Field& entry, bool on_device, Results::Timed& timed,
 }
 
 void add_times(const Field& report, Results& results) {
-  for (const Field& execution : report.items_of("executions")) {
+  for (const Field& execution : report.at("executions").items()) {
     Results::Timed& whole = results.times[{Results::Kind::run, ""}];
     whole.label = whole.name = "(whole run)";
     whole.samples.push_back({1, Seconds(execution.at("wall_s").amount()), {}, {}});
@@ -52,7 +66,7 @@ void add_times(const Field& report, Results& results) {
   }
   for (const Field& kernel : report.at("kernels").items()) {
     const std::string label = kernel.at("label").text();
-    const std::string name = kernel.find("name") ? kernel.text_of("name") : label;
+    const std::string name = kernel.at("name").text();
     // A lambda's type changes with any edit above it.
     const std::string key = kernel.text_of("origin") == "unlabelled" ? name : label;
     const bool on_device = kernel.find("device_s").has_value();
@@ -61,31 +75,33 @@ void add_times(const Field& report, Results& results) {
         results.times.try_emplace({Results::Kind::kernel, key}, blank).first->second;
     timed.on_device = timed.on_device || on_device;
     add_samples(kernel, on_device, timed, results.executions);
-    results.counts[{Measure::calls, name}] += kernel.at("calls").amount();
+    count(results, "calls", name, kernel.at("calls"));
+    for (const Metric& metric : metrics()) {
+      if (const auto amount = find_at(kernel, metric.column.json); amount && is_compared(metric))
+        count(results, metric.column.name, name, *amount);
+    }
   }
   for (const Field& region : report.items_of("regions")) {
     const std::string name = region.at("name").text();
     Results::Timed& timed = results.times[{Results::Kind::region, name}];
     timed.label = timed.name = name;
     add_samples(region, /*on_device=*/false, timed, results.executions);
-    results.counts[{Measure::calls, "region " + name}] += region.at("calls").amount();
+    count(results, "calls", "region " + name, region.at("calls"));
   }
 }
 
 void add_memory(const Field& report, Results& results) {
   for (const Field& space : report.items_of("memory")) {
     const std::string name = space.at("space").text();
-    results.counts[{Measure::peak_bytes, name}] += space.at("peak_bytes").amount();
-    if (!space.find("views"))
-      results.counts[{Measure::allocations, name}] += space.at("allocations").amount();
+    count(results, "peak_bytes", name, space.at("peak_bytes"));
     for (const Field& view : space.items_of("views")) {
       const std::string subject = fmt::format("View \"{}\" in {}", view.at("label").text(), name);
-      results.counts[{Measure::allocations, subject}] += view.at("allocations").amount();
+      count(results, "allocations", subject, view.at("allocations"));
     }
   }
   for (const Field& process : report.items_of("processes")) {
     if (const auto bytes = process.find("peak_resident_bytes"))
-      results.counts[{Measure::resident_bytes, "all processes"}] += bytes->amount();
+      count(results, "peak_resident_bytes", "all processes", *bytes);
   }
 }
 
@@ -94,13 +110,13 @@ void add_traffic(const Field& report, Results& results) {
     const std::string subject =
         fmt::format(R"("{}" in {} to "{}" in {})", copy.text_of("from"), copy.text_of("from_space"),
                     copy.text_of("to"), copy.text_of("to_space"));
-    results.counts[{Measure::copies, subject}] += copy.at("calls").amount();
-    results.counts[{Measure::copied_bytes, subject}] += copy.at("bytes").amount();
+    count(results, "copies", subject, copy.at("calls"));
+    count(results, "copied_bytes", subject, copy.at("bytes"));
   }
   for (const Field& fence : report.items_of("fences"))
-    results.counts[{Measure::calls, "all fences"}] += fence.at("calls").amount();
+    count(results, "calls", "all fences", fence.at("calls"));
   for (const Field& call : report.items_of("mpi"))
-    results.counts[{Measure::calls, call.at("call").text()}] += call.at("calls").amount();
+    count(results, "calls", call.at("call").text(), call.at("calls"));
 }
 
 void add_setting(const Field& report, Results& results) {
@@ -110,8 +126,6 @@ void add_setting(const Field& report, Results& results) {
     setting["Kokkos version"] = kokkos->text_of("version");
     setting["back end"] = kokkos->text_of("backend");
     setting["number of threads"] = kokkos->text_of("openmp_threads");
-  } else if (const auto kernels = report.items_of("kernels"); !kernels.empty()) {
-    setting["back end"] = kernels.front().text_of("backend");
   }
   if (const auto processes = report.items_of("processes"); !processes.empty())
     setting["host"] = processes.front().text_of("host");
@@ -127,6 +141,38 @@ bool has_failed(const Field& execution) {
 }
 
 }  // namespace
+
+const std::vector<Measure>& measures() {
+  static const std::vector<Measure> all = [] {
+    const auto measure = [](std::string_view name, Unit unit, std::string_view title,
+                            bool is_exact = true) {
+      return Measure{column::cost(name, unit, {}).titled(title), is_exact};
+    };
+    std::vector<Measure> list{measure("calls", Unit::count, "calls"),
+                              measure("allocations", Unit::count, "allocations"),
+                              measure("copies", Unit::count, "copies"),
+                              measure("copied_bytes", Unit::bytes, "copied"),
+                              measure("peak_bytes", Unit::bytes, "peak memory"),
+                              measure("peak_resident_bytes", Unit::bytes, "peak resident", false)};
+    for (const Metric& metric : metrics()) {
+      if (is_compared(metric)) list.push_back({metric.column, false});
+    }
+    return list;
+  }();
+  return all;
+}
+
+// One reader serves both, so a baseline cannot come to differ from the run that it was saved from.
+Results results_of(const Summary& summary, const std::string& source) {
+  nlohmann::json report = json_of(*find_table("runs"), summary);
+  for (const char* table : {"executions", "processes", "kernels", "regions", "memory", "copies",
+                            "fences", "mpi", "gpus", "ranks"})
+    report[table] = json_of(*find_table(table), summary);
+  report["schema"] = 1;
+  Results results = results_from_report(Field(report));
+  results.source = source;
+  return results;
+}
 
 Results results_from_report(const Field& report) {
   if (const Field schema = report.at("schema"); schema.amount() != 1)
@@ -148,4 +194,4 @@ Results results_from_report(const Field& report) {
   return results;
 }
 
-}  // namespace quern::model
+}  // namespace quern::analysis

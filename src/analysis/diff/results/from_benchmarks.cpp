@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/results/readers.hpp"
+#include "analysis/diff/results/readers.hpp"
 
-namespace quern::model {
+namespace quern::analysis {
 namespace {
 
 constexpr std::string_view kernel_counter = "kernel:";
@@ -111,4 +111,4 @@ Results results_from_benchmarks(const Field& document) {
   return results;
 }
 
-}  // namespace quern::model
+}  // namespace quern::analysis

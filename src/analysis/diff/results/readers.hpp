@@ -2,12 +2,12 @@
 // The two kinds of JSON that hold results. Both throw Error.
 #pragma once
 
-#include "model/results/json_field.hpp"
-#include "model/results/results.hpp"
+#include "analysis/diff/results/json_field.hpp"
+#include "analysis/diff/results/results.hpp"
 
-namespace quern::model {
+namespace quern::analysis {
 
 Results results_from_report(const Field& report);
 Results results_from_benchmarks(const Field& document);
 
-}  // namespace quern::model
+}  // namespace quern::analysis

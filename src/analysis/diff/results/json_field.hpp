@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace quern::model {
+namespace quern::analysis {
 
 /// Allows a byte-order mark, UTF-16, and the NaN and Infinity that Google Benchmark writes, which
 /// become null.
@@ -43,4 +43,4 @@ class Field {
   std::string place_;
 };
 
-}  // namespace quern::model
+}  // namespace quern::analysis

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "analysis/tables/json.hpp"
+
+#include <map>
+
+#include "analysis/tables/source.hpp"
+#include "text/text.hpp"
+
+namespace quern::analysis {
+namespace {
+
+struct JsonOfValue {
+  Json operator()(Value::Null /*null*/) const { return {}; }
+  Json operator()(std::string_view text) const { return as_utf8(text); }
+  Json operator()(const Value::List& list) const {
+    Json array = Json::array();
+    for (const Value& each : list) array.push_back(json_of(each));
+    return array;
+  }
+  template <typename Number>
+  Json operator()(Number number) const {
+    return number;
+  }
+};
+
+// An absent value makes the object around it null, unless that has other members.
+void put(Json& object, std::string_view key, const Value& value) {
+  const std::size_t dot = key.find('.');
+  if (dot == std::string_view::npos) {
+    object[std::string(key)] = json_of(value);
+    return;
+  }
+  Json& inner = object[std::string(key.substr(0, dot))];
+  if (!value.is_absent() || !inner.is_null()) put(inner, key.substr(dot + 1), value);
+}
+
+Json shaped(const Table& table, Json rows) {
+  if (table.shape == Heading::Shape::members) return rows.front();
+  if (table.shape != Heading::Shape::map) return rows;
+  // Json's own search for each new key would take quadratic time.
+  std::map<std::string, Json> members;
+  for (Json& row : rows) members[row.front()] = std::move(row.back());
+  return Json::object_t(members.begin(), members.end());
+}
+
+}  // namespace
+
+Json json_of(const Value& value) { return value.visit(JsonOfValue{}); }
+
+Json json_of(const Row& row) {
+  const Table& table = row.table();
+  Json object = Json::object();
+  // The object would copy all its members each time that it grew.
+  object.get_ref<Json::object_t&>().reserve(table.columns.size() + table.nested.size());
+  for (const std::size_t place : table.places) {
+    if (const std::string_view key = table.columns[place].json; !key.empty())
+      put(object, key, row.values()[place]);
+  }
+  for (std::size_t index = 0; index < table.nested.size(); ++index) {
+    Json rows = Json::array();
+    for (const Row& inner : row.nested()[index]) rows.push_back(json_of(inner));
+    object[std::string(table.nested[index].json)] = shaped(table.nested[index], std::move(rows));
+  }
+  return object;
+}
+
+Json json_of(const Table& table, const Summary& summary) {
+  Json rows = Json::array();
+  table.for_each_row({summary}, [&](const Row& row) { rows.push_back(json_of(row)); });
+  return shaped(table, std::move(rows));
+}
+
+Json json_of_columns(const std::function<void(Row&)>& describe) {
+  const Table table = Row::declare({}, describe);
+  Row row(table, 0);
+  describe(row);
+  return json_of(row);
+}
+
+}  // namespace quern::analysis
