@@ -34,6 +34,9 @@ quern_install_template(module.lua.in ${PROJECT_VERSION}.lua "${CMAKE_INSTALL_DAT
 install(FILES ../LICENSE ../README.md TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
 
+install(FILES ../pyproject.toml DESTINATION "${CMAKE_INSTALL_DATADIR}/quern")
+install(DIRECTORY ../python DESTINATION "${CMAKE_INSTALL_DATADIR}/quern" PATTERN __pycache__ EXCLUDE)
+
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
