@@ -11,6 +11,10 @@ def test_the_reference_lists_the_options_that_exist():
     assert output_of("--print-options") in (SOURCE / "docs/reference/options.md").read_text()
 
 
+def test_the_reference_lists_the_tables_that_exist():
+    assert output_of("--print-tables") in (SOURCE / "docs/reference/tables.md").read_text()
+
+
 def anchors_of(page):
     titles = re.findall(r"(?m)^#+ (.*)", page.read_text())
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}

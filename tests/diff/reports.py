@@ -20,7 +20,9 @@ def report_of(seconds, seed, executions=7, noise=0.01, calls=100):
             {"calls": calls, "total_s": 1.02 * calls * each, "min_s": each, "median_s": 1.01 * each}
             for each in fastest
         ]
-        kernels.append({"label": label, "calls": calls * executions, "executions": parts})
+        kernels.append(
+            {"label": label, "name": label, "calls": calls * executions, "executions": parts}
+        )
     walls = [0.01 + 1.02 * calls * pace * sum(seconds.values()) for pace in paces]
     endings = [{"wall_s": wall, "exit_status": 0} for wall in walls]
     return {"schema": 1, "complete": True, "executions": endings, "kernels": kernels}

@@ -4,9 +4,11 @@
 A timeline comes back as a Timeline. A profile comes back as the calls and the inclusive seconds of
 each path of the tree, without the root that stands for the program.
 """
+import contextlib
 import csv
 import json
 import re
+import sqlite3
 import struct
 import warnings
 import xml.etree.ElementTree
@@ -159,6 +161,13 @@ def otf2(path):
 
 def query(path, statement):
     return json.loads(output_of("sqlite3", "-json", "-readonly", path, statement) or "[]")
+
+
+def sqlite_rows(path, table):
+    """Through Python's module, which keeps every digit."""
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.row_factory = sqlite3.Row
+        return [dict(row) for row in database.execute(f"SELECT * FROM {table}")]
 
 
 def sqlite_events(path):

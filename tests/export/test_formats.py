@@ -219,34 +219,12 @@ def test_the_kernel_timers_file_has_kernels_and_regions(export, recorded, name):
     }
 
 
-@pytest.mark.parametrize(
-    "name, tables", [("gpu", "kernels copies fences device_work"), ("threads", "sections memory")]
-)
-def test_the_tables_are_the_reports_lists(export, recorded, name, tables):
-    run, report = recorded(name)
-    database = export("sqlite", run=run)
-    renamed = {"from_view": "from", "to_view": "to"}
-    for table in tables.split():
-        rows = readers.query(database, f"SELECT * FROM {table}")
-        assert len(rows) == len(report[table]) > 0
-        texts = readers.csv_rows(export("csv", "--table", table, run=run))
-        for row, text, entry in zip(rows, texts, report[table], strict=True):
-            expected = {key: entry[renamed.get(key, key)] for key in row}
-            assert row == pytest.approx(expected)
-            assert {key: type(row[key])(text[key]) for key in row if text[key]} == {
-                key: value for key, value in expected.items() if value is not None
-            }
-
-
-def test_the_docs_list_every_column_and_their_queries_give_rows(export, recorded):
-    database = export("sqlite", run=recorded("gpu")[0])
-    manual = (SOURCE / "docs/reference/exports.md").read_text()
-    for table in readers.query(database, "SELECT name FROM sqlite_schema"):
-        (line,) = re.findall(rf"^\| `{table['name']}` \|.*", manual, re.MULTILINE)
-        for column in readers.query(database, f"PRAGMA table_info({table['name']})"):
-            assert f"`{column['name']}`" in line
-    examples = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
-    assert len(examples) >= 3 and all(readers.query(database, f"\n{each}") for each in examples)
+def test_the_manuals_query_gives_each_gpu_kernel_its_wait(export, recorded):
+    (example,) = re.findall(
+        r"(?s)```sql\n(.*?)```", (SOURCE / "docs/reference/exports.md").read_text()
+    )
+    rows = readers.query(export("sqlite", run=recorded("gpu")[0]), example)
+    assert "long" in [row["name"] for row in rows]
 
 
 # Each label, as formats with quoting keep it, and as those of lines and XML do.

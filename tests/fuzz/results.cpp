@@ -10,10 +10,11 @@
 
 void quern::fuzzing::fuzz(std::string_view input) {
   const std::size_t divider = input.find("\365NEXT");
-  const model::Results base = model::parse_results(std::string(input.substr(0, divider)), "base");
-  const model::Results next =
+  const analysis::Results base =
+      analysis::parse_results(std::string(input.substr(0, divider)), "base");
+  const analysis::Results next =
       divider != std::string_view::npos
-          ? model::parse_results(std::string(input.substr(divider + 5)), "new")
+          ? analysis::parse_results(std::string(input.substr(divider + 5)), "new")
           : base;
   const analysis::Comparison comparison = analysis::compare(base, next, {}, input.size() % 2 == 0);
   const analysis::Gate gate = analysis::apply_gate(comparison, {0.05, false});

@@ -3,11 +3,12 @@
 import json
 import os
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
 
-from harness import SAMPLED_RUN, STORED_RUN, Report, quern, record
+from harness import SAMPLED_RUN, STORED_RUN, Report, output_of, quern, record
 
 MIB = 1 << 20
 
@@ -38,6 +39,43 @@ def test_format_1_holds_what_its_script_sent():
     assert report["copies"][0]["bytes"] == 100 * MIB and report.calls("fences") == {"halo": 50}
     assert report.calls("sections") == {"output": 5} and report.calls("marks") == {"saved": 5}
     assert report["dual_views"][0]["syncs_to_host"] == 50 and report["metadata"]["mesh"] == "cube"
+
+
+def assert_holds(new, old, place="report"):
+    """Later releases may add keys, and nothing else."""
+    if isinstance(old, dict):
+        for key, value in old.items():
+            assert_holds(new[key], value, f"{place}.{key}")
+    elif isinstance(old, list):
+        for pair in zip(new, old, strict=True):
+            assert_holds(*pair, place)
+    else:
+        assert new == pytest.approx(old, rel=1e-12), place
+
+
+def test_the_report_still_has_every_key_and_figure_of_schema_1():
+    released = json.loads(STORED_RUN.with_suffix(".json").read_text())
+    report = Report(STORED_RUN)
+    assert released.pop("advice")[0].keys() <= report["advice"][0].keys()  # rules may improve
+    assert_holds(report, released)
+
+
+def test_a_baseline_of_schema_1_equals_its_run():
+    found = json.loads(output_of("diff", "--json", STORED_RUN.with_suffix(".json"), STORED_RUN))
+    assert found["counts"] == [] and [each["ratio"] for each in found["changes"]] == [1] * 8
+
+
+def test_the_released_columns_still_come_first_and_have_their_figures():
+    assert quern("export", STORED_RUN, "-o", "new.sqlite").returncode == 0
+    old, new = sqlite3.connect(":memory:"), sqlite3.connect("new.sqlite")
+    old.executescript(STORED_RUN.with_suffix(".sql").read_text())
+    tables = [name for (name,) in old.execute("SELECT name FROM sqlite_master")]
+    assert len(tables) == 17
+    for table in tables:
+        before, after = (each.execute(f"SELECT * FROM {table}") for each in (old, new))
+        count = len(before.description)
+        assert after.description[:count] == before.description
+        assert_holds([list(row[:count]) for row in after], [list(row) for row in before], table)
 
 
 def test_format_1_holds_samples_counters_and_experiments():

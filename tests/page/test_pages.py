@@ -82,7 +82,7 @@ def test_each_kernel_has_the_figures_of_the_json(browser):
         }
         assert all(shows(rows[kernel["name"]][title], value) for title, value in expected.items())
     browser.click("forces")
-    assert shows(browser.figures()["slowest"], report.one("kernels", label="forces")["max_s"])
+    assert shows(browser.figures()["max"], report.one("kernels", label="forces")["max_s"])
     bars = browser.run(
         "return [...document.querySelectorAll('.details title')].map(e => e.textContent)"
     )
