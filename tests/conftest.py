@@ -1,8 +1,19 @@
 # SPDX-License-Identifier: Apache-2.0
 """What every suite gets: an empty folder, and fixtures for the two storage modes."""
+import os
+import re
+
 import pytest
 
 pytest.register_assert_rewrite("harness", "timing", "diff.reports", "mpi.jobs")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """If TEST_MAY_SKIP is set, a skip fails unless its reason matches that pattern."""
+    report, allowed = (yield).get_result(), os.environ.get("TEST_MAY_SKIP")
+    if report.skipped and allowed is not None and not re.search(allowed, report.longrepr[2]):
+        report.outcome, report.longrepr = "failed", f"It may not be skipped. {report.longrepr[2]}"
 
 
 @pytest.fixture(autouse=True)

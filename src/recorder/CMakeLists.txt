@@ -130,6 +130,10 @@ set_target_properties(quern_recorder PROPERTIES EXPORT_NAME recorder)
 quern_load_into_programs(quern_recorder quern)
 # A program that links another tool defines the same callbacks.
 target_link_options(quern_recorder PRIVATE LINKER:-Bsymbolic-functions)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_UNITY_BUILD AND NOT QUERN_HOST_COMPILER)
+  target_precompile_headers(quern_recorder PRIVATE <algorithm> <atomic> <chrono> <functional> <map> <memory> <mutex>
+                            <optional> <string> <unordered_map> <vector>)
+endif()
 quern_add_platforms()
 install(TARGETS quern_recorder EXPORT quern LIBRARY DESTINATION "${QUERN_RECORDER_DIR}")
 

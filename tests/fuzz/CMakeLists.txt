@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-# One program for each target, where the command is built for libFuzzer. Elsewhere they are only there
+# One program for each target, under Clang's AddressSanitizer. Elsewhere they are only there
 # for the linter.
 set(targets executable labels manifest pack profile results settings trace unwind)
 
@@ -8,7 +8,7 @@ target_link_libraries(fuzz_support PUBLIC quern_report)
 foreach(target IN LISTS targets)
   add_executable(fuzz_${target} ${target}.cpp)
   target_link_libraries(fuzz_${target} PRIVATE fuzz_support quern_report)
-  if(QUERN_COMMAND_FLAGS MATCHES "fuzzer-no-link")
+  if(QUERN_SANITIZE MATCHES "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     target_compile_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
     target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer -static-libsan)
   else()

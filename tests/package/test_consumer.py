@@ -66,7 +66,8 @@ class Project:
 def project(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     if request.param == "subdirectory":
-        return Project(folder, f"-DQUERN_CHECKOUT={SOURCE}", "-DQUERN_UNITY_BUILD=ON")
+        launcher = f"-DCMAKE_CXX_COMPILER_LAUNCHER={SOURCE}/tests/package/reuse_objects.sh;{BUILD}"
+        return Project(folder, f"-DQUERN_CHECKOUT={SOURCE}", "-DQUERN_UNITY_BUILD=ON", launcher)
     prefix = os.environ.get("TEST_INSTALLATION")
     if prefix is None:
         succeed("cmake", "--install", BUILD, "--prefix", folder / "first")

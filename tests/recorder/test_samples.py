@@ -192,7 +192,7 @@ def test_where_perf_events_are_forbidden_a_timer_samples_and_the_report_says_so(
 def counted(steps):
     report = harness.record(steps, "--counters")
     if "no-counters" in report.warnings:
-        pytest.skip(report.message("no-counters"))
+        pytest.skip("there are no counters: " + report.message("no-counters"))
     return report
 
 
