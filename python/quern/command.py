@@ -45,7 +45,7 @@ def ask(
 ) -> pandas.DataFrame:
     flags = ["--json", f"--params={json.dumps(parameters, default=plain, allow_nan=False)}"]
     if ranks is not None:
-        flags.append(f"--rank={ranks}")
+        flags += ["--rank", ranks]
     result = subprocess.run(
         [find_command(), "query", *flags, "--", *runs, sql],
         stdin=subprocess.DEVNULL,

@@ -27,6 +27,16 @@ def of_unit(values: pandas.Series, unit: str) -> pandas.Series:
     return whole
 
 
+def with_types(frame: pandas.DataFrame) -> pandas.DataFrame:
+    """An answer's columns declare no unit, so their values decide. One with none holds floats."""
+    for place in range(frame.shape[1]):
+        values = frame.iloc[:, place]
+        kinds = set(map(type, values)) - {type(None)}
+        unit = "text" if str in kinds else "count" if kinds == {int} else "number"
+        frame.isetitem(place, of_unit(values, unit))
+    return frame
+
+
 class Run:
     """Each table is an attribute, such as `kernels` or `events`, and is read on first use.
 
@@ -46,7 +56,7 @@ class Run:
 
     def query(self, sql: str, /, **parameters: Parameter) -> pandas.DataFrame:
         """Answers one SELECT. Each `:name` in it takes the value of the argument of that name."""
-        return ask(sql, [self.path], self._ranks, parameters).infer_objects()
+        return with_types(ask(sql, [self.path], self._ranks, parameters))
 
     def __getattr__(self, table: str) -> pandas.DataFrame:
         if "columns" not in vars(self) or table not in self.tables:
@@ -73,4 +83,4 @@ def open(path: PathName | None = None, ranks: Iterable[int] | None = None) -> Ru
 
 def query(sql: str, /, *runs: PathName, **parameters: Parameter) -> pandas.DataFrame:
     """Answers one SELECT from several runs. Each table's column `run` has the path as given."""
-    return ask(sql, [os.fspath(run) for run in runs], None, parameters).infer_objects()
+    return with_types(ask(sql, [os.fspath(run) for run in runs], None, parameters))

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <set>
+#include <system_error>
 
 #include "cli/flags.hpp"
 #include "query/answer.hpp"
@@ -35,12 +36,16 @@ int answer(QueryArguments arguments) {
     arguments.run.path = path;
     if (added.insert(path).second) query.add(arguments.run.open(), path, session::complain);
   }
-  if (arguments.csv) {
-    query::print_csv(query);
-  } else if (arguments.json) {
-    query::print_json(query);
-  } else {
-    query::print_table(query, arguments.top);
+  try {
+    if (arguments.csv) {
+      query::print_csv(query);
+    } else if (arguments.json) {
+      query::print_json(query);
+    } else {
+      query::print_table(query, arguments.top);
+    }
+  } catch (const std::system_error& error) {
+    throw std::system_error(error.code(), "cannot write the output");
   }
   return 0;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // quern report: shows a run, as text, as JSON or as a web page.
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -78,8 +79,25 @@ bool wants_waits(const ReportArguments& arguments) {
   return wanted;
 }
 
+// These tables are read from the run's files, past the summary that the options shape.
+void check_table(const ReportArguments& arguments) {
+  const analysis::Table* table = arguments.table;
+  if (table == nullptr ||
+      (table->needs != analysis::Needs::profiles && table->needs != analysis::Needs::trace))
+    return;
+  const analysis::Filter& filter = arguments.filter;
+  if (arguments.region || !filter.include.empty() || !filter.exclude.empty() ||
+      filter.min_share > 0) {
+    throw std::runtime_error(
+        fmt::format("--region, --filter, --exclude and --min-share do not apply to the table {0}. "
+                    "Choose its rows with: quern query 'SELECT * FROM {0} WHERE ...'",
+                    table->name));
+  }
+}
+
 int show(const ReportArguments& arguments) {
   arguments.html.check(arguments.json || wants_text(arguments));
+  check_table(arguments);
   const model::Run run = arguments.run.open();
   const bool needs_nodes = arguments.html || arguments.table != nullptr;
   analysis::Summary summary = analysis::summarise(

@@ -72,6 +72,18 @@ void Database::create(const analysis::Table& table) {
   execute(fmt::format("CREATE TABLE {} ({})", table.name, fmt::join(columns, ", ")));
 }
 
+// SQLite's authorizer could name the tables, but it misses one that is only joined with USING.
+bool Database::is_needed(const analysis::Table& table, const std::string& sql) {
+  execute(fmt::format("DROP TABLE {}", table.name));
+  sqlite3_stmt* prepared = nullptr;
+  int result = SQLITE_OK;
+  for (const char* rest = sql.c_str(); result == SQLITE_OK && prepared == nullptr && *rest != '\0';)
+    result = sqlite3_prepare_v2(get(), rest, -1, &prepared, &rest);
+  sqlite3_finalize(prepared);
+  create(table);
+  return result != SQLITE_OK;
+}
+
 void Database::list_columns() {
   execute(
       "CREATE TABLE columns (table_name TEXT, name TEXT, unit TEXT, combines TEXT, more_is TEXT, "

@@ -24,6 +24,10 @@ class Database {
 
   void fill(const analysis::Table& table, const analysis::Source& source,
             std::string_view run = {});
+
+  /// Whether a valid statement would fail without this table, which must still be empty.
+  bool is_needed(const analysis::Table& table, const std::string& sql);
+
   void commit() { execute("COMMIT"); }
 
   [[nodiscard]] sqlite3* get() const { return database_.get(); }

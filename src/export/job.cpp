@@ -11,13 +11,17 @@ namespace quern::exports {
 
 std::vector<std::string> warnings_of_missing_data(const analysis::Summary& summary,
                                                   bool uses_trace) {
-  const std::set<std::string_view> of_missing_data{"damaged-profile", "incomplete", "missing-ranks",
-                                                   "no-symbols", "unreadable-file"};
+  // These are about the program, or about something that is plainly absent.
+  const std::set<std::string_view> harmless{
+      "after-finalize",       "before-initialize", "causal-fenced", "causal-pauses",
+      "device-fallback",      "left-open",         "no-counters",   "no-events",
+      "no-hardware-counters", "out-of-order-end",  "sample-rate",   "section-misuse",
+      "tool-displaced",       "unbalanced-pop"};
   std::vector<std::string> messages;
   for (const analysis::Warning& warning : summary.warnings) {
     const bool is_of_trace = warning.code.find("trace") != std::string::npos;
-    if (is_of_trace ? uses_trace : of_missing_data.count(warning.code) != 0)
-      messages.push_back(warning.message);
+    if (is_of_trace ? uses_trace : harmless.count(warning.code) == 0)
+      messages.push_back(warning.whole_message());
   }
   return messages;
 }

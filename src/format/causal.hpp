@@ -15,8 +15,9 @@ namespace quern::format {
 enum class PointKind : std::uint8_t { throughput = 1, begin, end, region, kernel };
 
 constexpr std::string_view name_of(PointKind kind) {
-  constexpr std::array<std::string_view, 5> names{"throughput", "begin", "end", "region", "kernel"};
-  return names[static_cast<std::size_t>(kind) - 1];
+  constexpr std::array<std::string_view, 6> names{"",    "throughput", "begin",
+                                                  "end", "region",     "kernel"};
+  return names[static_cast<std::size_t>(kind)];
 }
 
 /// One progress point, shared by all threads.

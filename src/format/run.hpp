@@ -24,6 +24,9 @@ inline constexpr std::string_view ranks_name = "ranks.qslots";
 /// In such a job, whoever removes this file prints the summary.
 inline constexpr std::string_view summary_token_name = "summary.qtoken";
 
+/// Likewise, whoever removes this file takes down the link by which ranks find the run.
+inline constexpr std::string_view signpost_token_name = "signpost.qtoken";
+
 /// The names of the sampled addresses.
 inline constexpr std::string_view symbols_name = "symbols.qsym";
 
@@ -58,7 +61,7 @@ constexpr bool belongs_to_run(std::string_view file_name) {
   if (starts_with(file_name, "._")) return false;
   if (ends_with(file_name, partial_extension)) file_name.remove_suffix(partial_extension.size());
   return file_name == manifest_name || file_name == ranks_name || file_name == summary_token_name ||
-         file_name == symbols_name || file_name == plan_name ||
+         file_name == signpost_token_name || file_name == symbols_name || file_name == plan_name ||
          ends_with(file_name, profile_extension) || ends_with(file_name, trace_extension);
 }
 

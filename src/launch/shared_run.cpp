@@ -76,7 +76,12 @@ SharedRun::SharedRun(const host::JobPlace& place, const std::optional<fs::path>&
       throw std::system_error(ETIMEDOUT, std::generic_category());
   }
   write_slot({RankState::running, 0, 0, 0, 0, 0});
-  if (place_.size && !any_is(RankState::absent)) unlink(signpost_.c_str());
+  if (place_.size && !any_is(RankState::absent)) remove_signpost();
+}
+
+// Only one rank may do this. A second would remove the signpost of the job's next command.
+void SharedRun::remove_signpost() const {
+  if (unlink((path_ / format::signpost_token_name).c_str()) == 0) unlink(signpost_.c_str());
 }
 
 bool SharedRun::has_place_in(const fs::path& run) const {
@@ -93,6 +98,7 @@ bool SharedRun::try_to_lead(const std::optional<fs::path>& path, bool replace,
   try {
     path_ = RunDirectory(path, replace, command, job_).path();
     replace_file(path_ / format::summary_token_name, "");
+    replace_file(path_ / format::signpost_token_name, "");
     const fs::path finished = signpost_.string().append(format::partial_extension);
     fs::create_symlink(path ? "." : path_, finished);
     fs::rename(finished, signpost_);
@@ -140,7 +146,7 @@ void SharedRun::save(const std::vector<Execution>& executions) const {
 }
 
 void SharedRun::abandon() const {
-  unlink(signpost_.c_str());
+  remove_signpost();
   try {
     constexpr int not_found_status = 127;  // a shell's
     write_slot({RankState::ended, 0, not_found_status, 0, 0, 0});
@@ -165,7 +171,7 @@ bool SharedRun::claim_summary(Fate fate) const {
   if (unlink(token.c_str()) != 0) return false;
   // If ranks are known to be missing, the signpost stays. One that is only late must find this run,
   // and not that of the job's next command.
-  if (!place_.size) unlink(signpost_.c_str());
+  if (!place_.size) remove_signpost();
   return true;
 }
 

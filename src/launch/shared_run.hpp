@@ -31,6 +31,7 @@ class SharedRun : public RunKeeper {
   bool try_to_lead(const std::optional<std::filesystem::path>& path, bool replace,
                    const std::vector<std::string>& command);
   [[nodiscard]] bool has_place_in(const std::filesystem::path& run) const;
+  void remove_signpost() const;
   void write_slot(const format::RankSlot& slot) const;
 
   /// Whether any other rank is in this state.

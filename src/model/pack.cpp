@@ -8,8 +8,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <map>
 #include <system_error>
 
+#include "format/affixes.hpp"
 #include "format/run.hpp"
 #include "model/archive.hpp"
 #include "model/error.hpp"
@@ -71,38 +73,60 @@ class Scratch {
   std::string buffer_ = std::string(std::size_t{256} << 10U, '\0');
 };
 
+bool has_name_of_run_file(const Member& member) {
+  return format::belongs_to_run(member.path.filename().string());
+}
+
 // No such member could do harm here, but whoever made the pack hopes that tar will get it.
 void check(const Member& member) {
   const std::filesystem::path& path = member.path;
   if (path.is_absolute() || std::find(path.begin(), path.end(), "..") != path.end())
     throw Error(fmt::format("\"{}\" lies outside its folder", path.string()));
-  if (member.type == Member::Type::other)
+  if (member.type == Member::Type::other && has_name_of_run_file(member))
     throw Error(fmt::format("\"{}\" is not a plain file", path.string()));
 }
 
 bool is_of_run(const Member& member) {
-  return member.type == Member::Type::file &&
-         format::belongs_to_run(member.path.filename().string());
+  return member.type == Member::Type::file && has_name_of_run_file(member);
 }
 
-Pack unpack(Extent file, ArchiveKind kind) {
+/// By folder, each with a slash at its end.
+using Packs = std::map<std::string, Pack>;
+
+Packs unpack(Extent file, ArchiveKind kind) {
   Scratch scratch;
-  Pack pack;
+  Packs packs;
+  std::size_t files = 0;
   try {
     ArchiveReader archive(std::move(file), kind, scratch.room());
     while (const std::optional<Member> member = archive.next()) {
       check(*member);
       if (!is_of_run(*member)) continue;
       const std::string name = member->path.filename();
+      Pack& pack = packs[member->path.lexically_normal().remove_filename()];
       if (!pack.emplace(name, scratch.add(archive, *member)).second)
         throw Error(fmt::format("it holds {} twice", name));
-      if (pack.size() > most_packed_files)
+      if (++files > most_packed_files)
         throw Error(fmt::format("it holds over {} files", most_packed_files));
     }
   } catch (const ArchiveReader::TooLarge&) {
     scratch.fail(ENOSPC);
   }
-  return pack;
+  return packs;
+}
+
+Packs unpack(const std::filesystem::path& path) {
+  Extent file = File{path}.open();
+  try {
+    return unpack(std::move(file), archive_kind_of(path).value_or(ArchiveKind::tar));
+  } catch (const Error& error) {
+    throw Error(
+        fmt::format("cannot read the pack {}: {}. Copy it again, or make it again with quern pack.",
+                    path.string(), error.what()));
+  } catch (const std::system_error& error) {
+    throw Error(fmt::format("cannot unpack {} in {}. Set TMPDIR to a folder with more room.",
+                            path.string(), error.what()));
+  }
 }
 
 }  // namespace
@@ -124,18 +148,17 @@ bool holds_packed_run(const std::filesystem::path& path) {
   }
 }
 
+// As on disk, what lies in folders within the run's is no part of it.
 Pack read_pack(const std::filesystem::path& path) {
-  Extent file = File{path}.open();
-  try {
-    return unpack(std::move(file), archive_kind_of(path).value_or(ArchiveKind::tar));
-  } catch (const Error& error) {
+  Packs packs = unpack(path);
+  if (packs.empty()) return {};
+  const std::string& first = packs.begin()->first;
+  if (const std::string& last = packs.rbegin()->first; !format::starts_with(last, first)) {
     throw Error(
-        fmt::format("cannot read the pack {}: {}. Copy it again, or make it again with quern pack.",
-                    path.string(), error.what()));
-  } catch (const std::system_error& error) {
-    throw Error(fmt::format("cannot unpack {} in {}. Set TMPDIR to a folder with more room.",
-                            path.string(), error.what()));
+        fmt::format(R"({} holds several runs, such as "{}" and "{}". Unpack it, and name one.)",
+                    path.string(), first, last));
   }
+  return std::move(packs.begin()->second);
 }
 
 }  // namespace quern::model

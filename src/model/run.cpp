@@ -79,8 +79,8 @@ void list_profiles(Run& run) {
   }
   if (error) {
     throw Error(
-        fmt::format("cannot open the run {}: {}. Name a directory that quern run made, or a file "
-                    "that quern pack made.",
+        fmt::format("cannot open the run {}: {}. Name a directory that quern run made, a file "
+                    "that quern pack made, or a .tar, .tar.gz or .zip of a run.",
                     run.path.string(), error.message()));
   }
 }

@@ -10,9 +10,8 @@
 
 #include "export/csv.hpp"
 #include "report/json_parts.hpp"
-#include "report/printer.hpp"
+#include "report/views.hpp"
 #include "text/text.hpp"
-#include "text/units.hpp"
 
 namespace quern::query {
 namespace {
@@ -74,9 +73,7 @@ void print_table(Query& query, std::size_t most_rows) {
   report::Printer out(report::Terminal::behind(STDOUT_FILENO), true);
   out.table(table);
   if (count == 0) out.paragraph("No rows.", report::Ink::faint);
-  if (count > table.rows.size())
-    out.paragraph(fmt::format("…and {} more (--top 0 shows all)", count_text(count - most_rows)),
-                  report::Ink::faint);
+  report::draw_rows_left_out(out, count, most_rows);
   std::cout << out.text();
 }
 

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <stdexcept>
 
 #include "analysis/summarise.hpp"
@@ -41,6 +40,8 @@ int forbid_attach(void* /*data*/, int action, const char* /*first*/, const char*
 Value value_of(const analysis::Json& parameter, const std::string& name) {
   if (parameter.is_null()) return {};
   if (parameter.is_boolean()) return parameter.get<bool>();
+  if (parameter.is_number_unsigned() && parameter.get<std::uint64_t>() > INT64_MAX)
+    return parameter.get<double>();
   if (parameter.is_number_integer()) return parameter.get<std::int64_t>();
   if (parameter.is_number()) return parameter.get<double>();
   if (parameter.is_string()) return from_utf8(parameter.get<std::string>());  // as answers have it
@@ -64,6 +65,9 @@ Value cell_of(sqlite3_stmt* statement, int column) {
 Query::Query(std::string sql, const std::string& parameters) : sql_(std::move(sql)) {
   prepare();
   bind_parameters(parameters);
+  for (const analysis::Table& table : analysis::tables()) {
+    if (database_.is_needed(table, sql_)) tables_.push_back(&table);
+  }
 }
 
 void Query::prepare() {
@@ -102,35 +106,16 @@ void Query::bind_parameters(const std::string& parameters) {
   }
 }
 
-// SQLite's authorizer could name the tables, but it misses one that is only joined with USING.
-bool Query::mentions(std::string_view word) const {
-  const auto is_of_word = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '_';
-  };
-  for (auto begin = sql_.begin(); begin != sql_.end();) {
-    const auto end = std::find_if_not(begin, sql_.end(), is_of_word);
-    if (std::equal(begin, end, word.begin(), word.end(),
-                   [](unsigned char a, char b) { return std::tolower(a) == b; }))
-      return true;
-    begin = std::find_if(end, sql_.end(), is_of_word);
-  }
-  return false;
-}
-
 void Query::add(const model::Run& run, const std::string& name,
                 const std::function<void(const std::string&)>& warn) try {
-  std::vector<const analysis::Table*> named;
-  for (const analysis::Table& table : analysis::tables()) {
-    if (mentions(table.name)) named.push_back(&table);
-  }
-  const auto any = [&](auto holds) { return std::any_of(named.begin(), named.end(), holds); };
+  const auto any = [&](auto holds) { return std::any_of(tables_.begin(), tables_.end(), holds); };
   const bool uses_trace = any([](const auto* table) { return table->needs >= Needs::trace; });
   analysis::Summary summary = analysis::summarise(run, {}, analysis::Detail::nodes);
   if (summary.has_trace() && any([](const auto* table) { return table->uses_waits(); }))
     session::WholeRun(run).add_waits(summary, /*alone=*/true);
   for (const std::string& warning : exports::warnings_of_missing_data(summary, uses_trace))
     warn(warning);
-  for (const analysis::Table* table : named) {
+  for (const analysis::Table* table : tables_) {
     if (table->needs >= Needs::trace && !summary.has_trace())
       warn(fmt::format(
           "{} has no trace, so its table {} is empty. Record one with quern run --trace.", name,

@@ -29,11 +29,11 @@ class Query {
  private:
   void prepare();
   void bind_parameters(const std::string& parameters);
-  [[nodiscard]] bool mentions(std::string_view word) const;
 
   std::string sql_;
   exports::Database database_{{}, /*holds_many_runs=*/true};
   exports::Statement statement_{nullptr, sqlite3_finalize};
+  std::vector<const analysis::Table*> tables_;  ///< those that the statement reads
 };
 
 }  // namespace quern::query

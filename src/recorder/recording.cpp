@@ -114,7 +114,7 @@ ThreadState* Recording::acquire_thread_state() {
   const std::lock_guard lock(states_mutex_);
   // The main thread's time counts from the start of the process, so it shares its tree with none.
   const bool is_main = threads::own_id() == pid_;
-  if (is_main || idle_lanes_.empty()) {
+  if (is_main || idle_states_.empty()) {
     format::Node blank{};
     blank.kind = format::Kind::thread;
     blank.flags = is_main ? format::node_flag::main_thread : 0;
@@ -124,12 +124,12 @@ ThreadState* Recording::acquire_thread_state() {
         *thread_states_.emplace_back(std::make_unique<ThreadState>(profile_, *root));
     if (trace_) added.tree.report_to(added.trace.emplace(*trace_, profile_, memory_, added.tree));
     if (range_sink_) added.forwarder.emplace(*range_sink_, profile_);
-    idle_lanes_.push_back(&added);
+    idle_states_.push_back(&added);
   }
-  ThreadState* thread = idle_lanes_.back();
-  idle_lanes_.pop_back();
+  ThreadState* thread = idle_states_.back();
+  idle_states_.pop_back();
   thread->tree.adopt(is_main ? clock_.origin() : now());
-  ++held_lanes_;
+  ++states_in_use_;
   if (settings_.reads_counters) thread->meter.emplace(profile_);
   if (sampler_ != nullptr) sampler_->set_own_tree(&thread->tree);
   if (publisher_) publisher_->set_wanted(true);
@@ -138,11 +138,11 @@ ThreadState* Recording::acquire_thread_state() {
 
 void Recording::release_thread_state(ThreadState& thread) {
   const std::lock_guard lock(states_mutex_);
-  --held_lanes_;
+  --states_in_use_;
   thread.meter.reset();
   if (sampler_ != nullptr) sampler_->set_own_tree(nullptr);
-  if (publisher_) publisher_->set_wanted(held_lanes_ > 0);
-  if (thread.tree.release(now())) idle_lanes_.push_back(&thread);
+  if (publisher_) publisher_->set_wanted(states_in_use_ > 0);
+  if (thread.tree.release(now())) idle_states_.push_back(&thread);
 }
 
 bool Recording::is_any_thread_inside(bool (*is_wanted)(const format::Node&)) {
@@ -181,7 +181,7 @@ void Recording::note_exit(std::size_t own_states) {
     store(header.exited_at, now());
     refresh_header();
     // Another thread might write without noticing the seal, which would then cry damage.
-    if (held_lanes_ == own_states && !points_.is_any_lent)
+    if (states_in_use_ == own_states && !points_.is_any_lent)
       store(header.seal, format::seal_of(&header, header.used_bytes));
   }
   publisher_ ? publisher_->publish_last() : save();

@@ -124,8 +124,8 @@ class Recording {
 
   std::mutex states_mutex_;
   std::vector<std::unique_ptr<ThreadState>> thread_states_;
-  std::vector<ThreadState*> idle_lanes_;
-  std::size_t held_lanes_ = 0;
+  std::vector<ThreadState*> idle_states_;
+  std::size_t states_in_use_ = 0;
 };
 
 }  // namespace quern::recorder

@@ -6,7 +6,6 @@
 
 #include "analysis/tables/declarations.hpp"
 #include "report/json_parts.hpp"
-#include "text/text.hpp"
 
 namespace quern::report {
 namespace {
@@ -54,9 +53,8 @@ class ObjectWriter {
 }  // namespace
 
 Json json_of(const analysis::Warning& warning) {
-  return {{"code", warning.code},
-          {"count", warning.count},
-          {"message", as_utf8(warning.whole_message())}};
+  return analysis::json_of_columns(
+      [&](analysis::Row& row) { analysis::describe_warning(row, {}, warning); });
 }
 
 Json json_of(const std::optional<analysis::Efficiency>& efficiency) {

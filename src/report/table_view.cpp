@@ -95,10 +95,12 @@ void draw_table(Printer& out, const analysis::Source& source, const analysis::Ta
     out.table(figures);
     out.gap();
   });
-  if (rows == 0) out.paragraph("None.");
-  if (most != 0 && rows > most)
-    out.paragraph(fmt::format("…and {} more (--top 0 shows all)", count_text(rows - most)),
-                  Ink::faint);
+  if (table.needs >= analysis::Needs::trace && !source.summary.has_trace()) {
+    out.paragraph("It needs a trace. Record one with: quern run --trace -- ./app");
+  } else if (rows == 0) {
+    out.paragraph("None.");
+  }
+  draw_rows_left_out(out, rows, most);
 }
 
 }  // namespace quern::report

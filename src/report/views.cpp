@@ -59,10 +59,13 @@ void draw_top(Printer& out, Table table, const ViewOptions& options, std::size_t
   if (rows == 0) return out.paragraph("None.");
   if (most != 0 && rows > most) table.rows.resize(most);
   out.table(table);
-  if (rows > table.rows.size()) {
-    out.paragraph(fmt::format("…and {} more (--top 0 shows all)", count_text(rows - most)),
-                  Ink::faint);
-  }
+  draw_rows_left_out(out, rows, most);
+}
+
+void draw_rows_left_out(Printer& out, std::size_t rows, std::size_t most) {
+  if (most == 0 || rows <= most) return;
+  out.paragraph(fmt::format("…and {} more (--top 0 shows all)", count_text(rows - most)),
+                Ink::faint);
 }
 
 std::string shown_name(std::string_view label, std::string_view name, const ViewOptions& options) {

@@ -125,6 +125,7 @@ void draw_answers(Printer& out, const Summary& summary, const ViewOptions& optio
 /// Draws the first rows of a table, as many as `options.top` or else `usual_rows`, and says how
 /// many it left out.
 void draw_top(Printer& out, Table table, const ViewOptions& options, std::size_t usual_rows = 30);
+void draw_rows_left_out(Printer& out, std::size_t rows, std::size_t most);
 
 /// Some columns of one of the summary's tables, the last of which holds names. One with no values
 /// is left out.

@@ -134,6 +134,15 @@ def test_a_macs_files_are_no_part_of_a_folder_or_of_its_pack():
     assert "._" not in succeed("tar", "-tf", pack()).stdout
 
 
+@pytest.mark.parametrize("top", ["run", "-Crun ."])
+def test_an_archive_holds_the_same_run_as_its_folder_whatever_else_is_there(top):
+    shutil.copytree(STORED_RUN, "run")
+    shutil.copytree(TRACED_RUN, "run/old")
+    Path("run/app").symlink_to("/bin/true")
+    succeed("tar", "-czf", "run.tgz", *top.split())
+    assert Report("run.tgz")["tree"] == Report(STORED_RUN)["tree"]
+
+
 def test_a_run_with_a_long_name_is_packed_under_it():
     run = shutil.copytree(STORED_RUN, "long" * 50)
     assert f"{run}/run.json" in succeed("tar", "-tf", pack(run)).stdout
@@ -212,10 +221,12 @@ def archive_of(*members):
         ([("run/a.qprof", {"pax_headers": {"path": "../a.qprof"}})], "lies outside its folder"),
         ([("run/a.qprof", {"pax_headers": {"size": "-1"}})], "it is damaged"),
         ([("run/a.qprof", {"pax_headers": {"note": "x" * 3_000_000}})], "it is damaged"),
-        ([("run", {"type": tarfile.SYMTYPE, "linkname": ".."}), "run/run.json"], "not a plain"),
+        ([("run/run.json", {"type": tarfile.SYMTYPE, "linkname": ".."})], "not a plain file"),
         ([("run/a.qprof", {"type": tarfile.LNKTYPE, "linkname": "x"})], "not a plain file"),
         ([("run/a.qprof", {"type": tarfile.FIFOTYPE})], "not a plain file"),
-        (["a/run.json", "b/run.json"], "holds run.json twice"),
+        (["a/run.json", "./a/run.json"], "holds run.json twice"),
+        (["a/run.json", "b/run.json"], 'several runs, such as "a/" and "b/"'),
+        (["jobs/a/1.qprof", "jobs/a2/2.qprof"], "several runs"),
         ([("run/a.qprof", {"size": 1 << 60})], "Set TMPDIR to a folder with more room"),
         (["notes.txt"], "holds no quern run"),
     ],

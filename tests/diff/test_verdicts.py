@@ -226,3 +226,17 @@ def test_labels_stay_text_in_markdown():
     page = page.replace("<!-- -->", "")
     assert set(labels) <= set(map(html.unescape, re.findall(r"<tr>\n<td>(.*)</td>", page)))
     assert set(re.findall(r"<(\w+)", page)) <= set("p strong table thead tbody tr th td".split())
+
+
+def test_counters_are_listed_only_where_they_changed_beyond_their_noise():
+    base, new = changed(1), changed(1)
+    for report, (noisy, tiny, real) in (base, (10, 1, 10)), (new, (13, 50, 25)):
+        for kernel in report["kernels"]:
+            kernel["counters"] = {"cpu_ns": noisy * 10**7, "page_faults": 10**6}
+        report["kernels"][0]["counters"] = {"cpu_ns": tiny * 1000, "page_faults": tiny * 1000}
+        report["kernels"][1]["counters"] = {"cpu_ns": real * 10**7, "page_faults": real * 10**5}
+    counts = gate(base, new, status=0)["counts"]
+    assert [(count["measure"], count["subject"]) for count in counts] == [
+        ("cpu_ns", "kernel 1"),
+        ("page_faults", "kernel 1"),
+    ]

@@ -89,6 +89,9 @@ def test_a_frame_has_the_types_that_its_columns_declare(python):
         assert "events" in dir(run) and not hasattr(run, "kernel")
         most = kernels.calls.max()
         assert run.query("SELECT name FROM kernels WHERE calls = :sql", sql=most).name[0] == "dot"
+        assert run.query("SELECT calls FROM kernels WHERE 0").nlargest(1, "calls").empty
+        assert run.query("SELECT device_s FROM kernels").device_s.dtype == "float64"
+        assert run.query("SELECT :n AS n UNION ALL SELECT NULL", n=2**53 + 1).n[0] == 2**53 + 1
         paths = quern.query("-- A comment\\nSELECT run FROM runs", "-a pack.tar.zst").run
         assert list(paths) == ["-a pack.tar.zst"]
         """,

@@ -46,11 +46,37 @@ def test_runs_and_packs_share_the_tables():
     assert rows_of("run", "old.tar.zst", "run", statement) == [["run", 7], ["old.tar.zst", 51]]
 
 
-@pytest.mark.parametrize("table", ["KERNELS", '"kernels"', "[kernels]", "main.kernels"])
+@pytest.mark.parametrize(
+    "table", ["KERNELS", '"kernels"', "'kernels'", "[kernels]", "main.kernels"]
+)
 def test_a_table_that_is_only_joined_is_loaded_however_it_is_spelt(table):
     assert rows_of(
         STORED_RUN, f"SELECT count(*) FROM (SELECT 'dot' AS name) JOIN {table} USING (name)"
     ) == [[1]]
+
+
+def test_a_tables_name_in_a_text_or_an_alias_does_not_ask_for_that_table():
+    statement = "; SELECT count(*) > 0 AS waits FROM columns WHERE table_name = 'events' -- levels"
+    result = quern("query", "--csv", STORED_RUN, statement)
+    assert (result.stdout.split()[-1], result.stderr) == ("1", "")
+
+
+def test_a_parameter_beyond_64_bits_keeps_its_size():
+    assert rows_of(STORED_RUN, "SELECT :a", f'--params={{"a": {2**64 - 1}}}') == [[2.0**64]]
+
+
+def test_an_answer_from_a_profile_that_ran_out_of_room_says_so():
+    record(
+        "init; " + "".join(f"for k{n}; " for n in range(9000)) + "finalize", "--max-profile-mib=1"
+    )
+    assert "no room for more labels" in quern("query", "SELECT count(*) FROM kernels").stderr
+
+
+@pytest.mark.parametrize("table", ["threads", "events"])
+@pytest.mark.parametrize("flag", ["--region=step", "--filter=dot", "--min-share=1"])
+def test_the_report_refuses_to_narrow_a_table_that_it_would_show_whole(table, flag):
+    result = quern("report", TRACED_RUN, "--table", table, flag)
+    assert (result.returncode, result.stdout) == (2, "") and f"FROM {table} WHERE" in result.stderr
 
 
 def test_a_list_is_json():

@@ -70,7 +70,9 @@ def test_labels_are_kept_again_once_the_disk_has_room():
     assert [calls.get(f"late{number}") for number in range(999)] == [1] * 999
 
 
-def test_nothing_is_lost_while_the_program_has_no_descriptor(record):
+def test_nothing_is_lost_while_the_program_has_no_descriptor(record, storage):
+    if (SANITIZE, storage) == ("thread", "snapshot"):
+        pytest.skip("the sanitizer takes two threads' own tables of descriptors for one")
     report = record(
         "init; without-descriptors {; repeat 2000 {; for during$i; }; repeat 90000 {; for k; };"
         "sleep 20000; }; repeat 500 {; for after$i; }; finalize",

@@ -207,22 +207,34 @@ void compare_times(const Results& base, const Results& next, const Filter& filte
                    [&](const Change& a, const Change& b) { return order(a) < order(b); });
 }
 
+// `whole` is the measure's sum over all subjects.
+double noise_of(const Measure& measure, double before, double after, double whole) {
+  if (measure.is_exact) return 1e-14 * before;
+  const double negligible = 0.01 * whole;
+  // A time has no samples to be judged by, so only half or twice as much is news.
+  if (measure.column.unit == Unit::nanoseconds || measure.column.unit == Unit::seconds)
+    return std::max(negligible, std::min(before, after));
+  // Rare events vary by about the root of their number.
+  return std::max(negligible, noise_of_counts * before + 4 * std::sqrt(std::max(before, after)));
+}
+
 void compare_counts(const Results& base, const Results& next, const Filter& filter,
                     Comparison& comparison) {
+  const auto executions_of = [](const Results& side) {
+    return static_cast<double>(std::max<std::size_t>(side.executions, 1));
+  };
+  std::vector<double> wholes(measures().size());
+  for (const auto& [key, count] : base.counts) wholes[key.first] += count / executions_of(base);
   for (const auto& key : keys_of_either(base.counts, next.counts)) {
     const auto count_in = [&](const Results& side) {
       const auto entry = side.counts.find(key);
-      const auto executions = static_cast<double>(std::max<std::size_t>(side.executions, 1));
-      return entry != side.counts.end() ? entry->second / executions : 0;
+      return entry != side.counts.end() ? entry->second / executions_of(side) : 0;
     };
     const double before = count_in(base);
     const double after = count_in(next);
     const Measure& measure = measures()[key.first];
     if (!measure.is_exact && base.counts.count(key) + next.counts.count(key) < 2) continue;
-    // Rare events vary by about the root of their number.
-    const double noise = measure.is_exact
-                             ? 1e-14 * before
-                             : noise_of_counts * before + 4 * std::sqrt(std::max(before, after));
+    const double noise = noise_of(measure, before, after, wholes[key.first]);
     if (std::abs(after - before) > noise && filter.passes(key.second, key.second))
       comparison.counts.push_back({&measure.column, key.second, before, after});
   }

@@ -52,6 +52,7 @@ void describe_efficiency(Row& row, const std::optional<Efficiency>& efficiency);
 void describe_sampling(Row& row, const Summary& summary);
 void describe_experiments(Row& row, const Summary& summary);
 void describe_matching(Row& row, const Summary& summary);
+void describe_warning(Row& row, const Summary& summary, const Warning& warning);
 
 /// What a thread spent at a node and in none of its children. All of it adds up.
 void describe_own_cost(Row& row, const Summary& summary, const Cost& cost);

@@ -24,14 +24,14 @@ struct JsonOfValue {
 };
 
 // An absent value makes the object around it null, unless that has other members.
-void put(Json& object, std::string_view key, const Value& value) {
-  const std::size_t dot = key.find('.');
-  if (dot == std::string_view::npos) {
-    object[std::string(key)] = json_of(value);
-    return;
+void put(Json& outer, std::string_view key, const Value& value) {
+  Json* object = &outer;
+  for (std::size_t dot = 0; (dot = key.find('.')) != std::string_view::npos;) {
+    object = &(*object)[std::string(key.substr(0, dot))];
+    if (value.is_absent() && object->is_null()) return;
+    key.remove_prefix(dot + 1);
   }
-  Json& inner = object[std::string(key.substr(0, dot))];
-  if (!value.is_absent() || !inner.is_null()) put(inner, key.substr(dot + 1), value);
+  (*object)[std::string(key)] = json_of(value);
 }
 
 Json shaped(const Table& table, Json rows) {

@@ -130,13 +130,13 @@ void describe_advice(Row& row, const Summary& /*summary*/, const Advice& advice)
   row.add(text("message", "All of that, as the first screen has it"), advice.message());
 }
 
+}  // namespace
+
 void describe_warning(Row& row, const Summary& /*summary*/, const Warning& warning) {
   row.add(text("code", "The warning's name"), warning.code);
   row.add(sum("count", Unit::count, "Its cases"), warning.count);
   row.add(text("message", "What happened, and what to do"), warning.whole_message());
 }
-
-}  // namespace
 
 void add_run_tables(std::vector<Table>& tables) {
   tables.insert(

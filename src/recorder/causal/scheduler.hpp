@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Follows the plan of `quern causal` in one process: begins and ends each experiment at its step,
-// and writes down what it measured. delays.hpp has what the threads do meanwhile.
+// and writes down what it measured. thread_delays.hpp has what the threads do meanwhile.
 #pragma once
 
 #include <array>

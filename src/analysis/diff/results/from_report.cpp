@@ -19,9 +19,13 @@ void count(Results& results, std::string_view measure, std::string subject, cons
 }
 
 std::optional<Field> find_at(const Field& entry, std::string_view key) {
-  const std::size_t dot = key.find('.');
-  std::optional<Field> member = entry.find(std::string(key.substr(0, dot)));
-  return member && dot != std::string_view::npos ? find_at(*member, key.substr(dot + 1)) : member;
+  std::optional<Field> member = entry;
+  for (std::size_t begin = 0; member && begin < key.size();) {
+    const std::size_t end = std::min(key.find('.', begin), key.size());
+    member = member->find(std::string(key.substr(begin, end - begin)));
+    begin = end + 1;
+  }
+  return member;
 }
 
 bool is_compared(const Metric& metric) {
