@@ -54,6 +54,7 @@ if(QUERN_SANITIZE)
     execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
                     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
     cmake_path(GET runtime PARENT_PATH runtime_dir)
+    add_compile_options("-fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/sanitizer-ignorelist.txt")
     add_link_options(-shared-libsan "LINKER:-rpath,${runtime_dir}")
   endif()
 endif()
@@ -70,7 +71,22 @@ function(quern_add_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;SOURCES")
   add_library(quern_${name} STATIC ${layer_SOURCES})
   target_link_libraries(quern_${name} PUBLIC ${layer_USES})
-  target_compile_options(quern_${name} PRIVATE ${QUERN_COMMAND_FLAGS})
+  quern_compile_as_command(quern_${name})
+endfunction()
+
+# In a build from scratch, the command's targets share the headers that take longest to parse.
+function(quern_compile_as_command target)
+  target_compile_options(${target} PRIVATE ${QUERN_COMMAND_FLAGS})
+  if(NOT QUERN_UNITY_BUILD OR NOT PROJECT_IS_TOP_LEVEL OR QUERN_HOST_COMPILER)
+    return()
+  endif()
+  target_link_libraries(${target} PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+  if(target STREQUAL "quern_text") # the first layer
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <deque> <filesystem> <fmt/format.h> <functional> <map>
+                              <nlohmann/json.hpp> <optional> <set> <unordered_map> <variant>)
+  else()
+    target_precompile_headers(${target} REUSE_FROM quern_text)
+  endif()
 endfunction()
 
 # For a target that links Kokkos. What nvcc hands to the host compiler cannot pass its strictest checks.

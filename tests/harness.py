@@ -16,7 +16,7 @@ SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("QUERN_BUILD", SOURCE / "build/dev")).resolve()
 SANITIZE = os.environ.get("QUERN_BUILD_SANITIZE", "")
 MPIEXEC = os.environ.get("QUERN_MPIEXEC", "mpiexec")
-QUERN = BUILD / "bin/quern"
+QUERN = BUILD / "bin" / os.environ.get("TEST_COMMAND", "quern")
 SEDOV = BUILD / "bin/quern-sedov"
 SCRIPTED = BUILD / "tests/scripted"
 KOKKOS_APP = BUILD / "tests/kokkos_app"
@@ -48,6 +48,7 @@ def environment(**added):
     }
     tsan = "die_after_fork=0 atexit_sleep_ms=0 report_thread_leaks=0 use_sigaltstack=0"
     asan = "use_sigaltstack=0"  # it trips over its own marks on a cancelled thread's stack
+    asan += " malloc_context_size=4 quarantine_size_mb=32"  # for speed
     sanitizers = {"TSAN_OPTIONS": tsan, "ASAN_OPTIONS": asan}
     runtimes = {
         "OMP_NUM_THREADS": "2",

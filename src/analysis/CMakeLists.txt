@@ -46,6 +46,7 @@ quern_add_layer(
           selection.cpp
           statistics/distribution.cpp
           statistics/estimates.cpp
+          stable_order.cpp
           summarise.cpp
           tables/calls.cpp
           tables/devices.cpp
@@ -58,6 +59,7 @@ quern_add_layer(
           tables/source.cpp
           tables/table.cpp
           tables/trace.cpp
+          tables/value.cpp
           timeline/overview.cpp
           timeline/timeline.cpp
           totals/breakdown.cpp

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "analysis/stable_order.hpp"
 #include "analysis/totals/breakdown.hpp"
 #include "host/host.hpp"
 
@@ -176,14 +177,13 @@ Live Watcher::look(const model::Run& run) {
   live.is_over =
       live.running == 0 && (run.pack || !run.manifest || has_ended(*run.manifest, live.places));
   if (live.running == 0) live.quiet = {};
-  std::stable_sort(live.places.begin(), live.places.end(),
-                   [](const Live::Place& a, const Live::Place& b) {
-                     return std::pair(a.state != State::ended, a.longest) >
-                            std::pair(b.state != State::ended, b.longest);
-                   });
+  sort_stably(live.places, [](const Live::Place& a, const Live::Place& b) {
+    return std::pair(a.state != State::ended, a.longest) >
+           std::pair(b.state != State::ended, b.longest);
+  });
   live.rates.assign(rates.begin(), rates.end());
-  std::stable_sort(live.rates.begin(), live.rates.end(),
-                   [](const auto& a, const auto& b) { return a.second.busy > b.second.busy; });
+  sort_stably(live.rates,
+              [](const auto& a, const auto& b) { return a.second.busy > b.second.busy; });
   return live;
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/stable_order.hpp"
 #include "model/error.hpp"
 
 namespace quern::analysis {
@@ -63,7 +64,7 @@ void add_parts(Parts& parts, const Summary& summary, std::size_t run, std::size_
 }  // namespace
 
 Scaling compare_scaling(std::vector<Summary> summaries, bool is_weak) {
-  std::stable_sort(summaries.begin(), summaries.end(), [](const Summary& a, const Summary& b) {
+  sort_stably(summaries, [](const Summary& a, const Summary& b) {
     return describe(a).workers() < describe(b).workers();
   });
   Scaling scaling{is_weak, {}, {}};
@@ -103,8 +104,7 @@ Scaling compare_scaling(std::vector<Summary> summaries, bool is_weak) {
     part.lost = part.times.back() - part.times.front() * ideal.back();
     scaling.parts.push_back(std::move(part));
   }
-  std::stable_sort(scaling.parts.begin(), scaling.parts.end(),
-                   [](const auto& a, const auto& b) { return a.lost > b.lost; });
+  sort_stably(scaling.parts, [](const auto& a, const auto& b) { return a.lost > b.lost; });
   return scaling;
 }
 

@@ -6,6 +6,7 @@
 
 #include "analysis/causal/causal.hpp"
 #include "analysis/samples/samples.hpp"
+#include "analysis/stable_order.hpp"
 #include "analysis/waits/waits.hpp"
 
 namespace quern::analysis {
@@ -54,8 +55,7 @@ bool precedes(const Entry& a, const Entry& b, SortKey key) {
 
 template <typename Entry>
 void sort_list(std::vector<Entry>& list, SortKey key) {
-  std::stable_sort(list.begin(), list.end(),
-                   [key](const Entry& a, const Entry& b) { return precedes(a, b, key); });
+  sort_stably(list, [key](const Entry& a, const Entry& b) { return precedes(a, b, key); });
 }
 
 bool contains_any(std::string_view text, const std::vector<std::string>& parts) {
@@ -204,7 +204,7 @@ std::vector<TreeRow> walk_tree(const Summary& summary, SortKey key) {
   std::vector<TreeRow> rows;
   std::vector<TreeRow> pending;
   const auto queue = [&](std::vector<PathIndex>& siblings, std::size_t depth) {
-    std::stable_sort(siblings.begin(), siblings.end(), [&](PathIndex a, PathIndex b) {
+    sort_stably(siblings, [&](PathIndex a, PathIndex b) {
       return precedes(summary.at(a), summary.at(b), key);
     });
     for (auto sibling = siblings.rbegin(); sibling != siblings.rend(); ++sibling)

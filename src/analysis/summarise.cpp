@@ -11,6 +11,7 @@
 #include "analysis/names/type_names.hpp"
 #include "analysis/samples/sample_totals.hpp"
 #include "analysis/selection.hpp"
+#include "analysis/stable_order.hpp"
 #include "analysis/totals/memory.hpp"
 #include "analysis/totals/ranks.hpp"
 #include "analysis/totals/times.hpp"
@@ -132,7 +133,7 @@ void list_executions(const model::Run& run, Summary& summary) {
     entry->second.wall += process.duration - overlap;
     covered_until = std::max(covered_until, Seconds(process.started_unix) + process.duration);
   }
-  std::stable_sort(processes.begin(), processes.end(), [](const Process& a, const Process& b) {
+  sort_stably(processes, [](const Process& a, const Process& b) {
     return std::tie(a.execution, a.rank) < std::tie(b.execution, b.rank);
   });
 

@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 
+#include "analysis/stable_order.hpp"
 #include "analysis/totals/ranks.hpp"
 #include "format/run.hpp"
 #include "options/values.hpp"
@@ -270,8 +271,8 @@ void warn_about_ranks(Summary& summary) {
   if (by_place.empty() || warning == summary.warnings.end() || warning->count < 2) return;
   std::vector<std::pair<std::string, std::vector<std::int32_t>>> places(by_place.begin(),
                                                                         by_place.end());
-  std::stable_sort(places.begin(), places.end(),
-                   [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
+  sort_stably(places,
+              [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
   const bool lacks_calls =
       std::any_of(summary.warnings.begin(), summary.warnings.end(),
                   [](const Warning& each) { return each.code == "host-copy"; });

@@ -22,7 +22,7 @@ add_executable(
   top.cpp)
 add_executable(quern::quern ALIAS quern_cli)
 target_link_libraries(quern_cli PRIVATE quern_doctor quern_query quern_session CLI11::CLI11)
-target_compile_options(quern_cli PRIVATE ${QUERN_COMMAND_FLAGS})
+quern_compile_as_command(quern_cli)
 set_target_properties(quern_cli PROPERTIES OUTPUT_NAME quern EXPORT_NAME quern RUNTIME_OUTPUT_DIRECTORY "${QUERN_BIN_DIR}")
 add_dependencies(quern_cli quern_recorder)
 install(TARGETS quern_cli EXPORT quern)

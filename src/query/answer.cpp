@@ -91,7 +91,9 @@ void print_json(Query& query) {
                analysis::json_of(Value::list_of(query.column_names())).dump());
   const char* separator = "\n    ";
   for_each_raw_row(query, [&](const Values& row) {
-    output.print("{}{}", std::exchange(separator, ",\n    "), analysis::json_of(row).dump());
+    analysis::Json cells = analysis::Json::array();
+    for (const Value& value : row) cells.push_back(analysis::json_of(value));
+    output.print("{}{}", std::exchange(separator, ",\n    "), cells.dump());
   });
   output.write("\n  ]\n}\n");
   output.close();

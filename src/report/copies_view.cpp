@@ -2,6 +2,7 @@
 // Deep copies, by their Views and by the region that made them, and DualView traffic.
 #include <algorithm>
 
+#include "analysis/stable_order.hpp"
 #include "report/views.hpp"
 #include "text/units.hpp"
 
@@ -56,8 +57,7 @@ void draw_copies(Printer& out, const Summary& summary, const ViewOptions& option
                             std::move(name)});
     };
     std::vector<analysis::Place> places = copy.places;
-    std::stable_sort(places.begin(), places.end(),
-                     [](const auto& a, const auto& b) { return a.total > b.total; });
+    analysis::sort_stably(places, [](const auto& a, const auto& b) { return a.total > b.total; });
     std::string name(copy.name);
     if (places.size() == 1 && places.front().region)
       name += " " + region_path(summary, places.front().region);

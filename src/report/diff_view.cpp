@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/stable_order.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
 
@@ -182,8 +183,8 @@ void draw_gate(Sheet& sheet, const Comparison& comparison, const Gate& gate,
   }
   if (gate.in_doubt.empty()) return;
   Gate::Changes worst = gate.in_doubt;
-  std::stable_sort(worst.begin(), worst.end(),
-                   [](const Change* a, const Change* b) { return a->ratio > b->ratio; });
+  analysis::sort_stably(worst,
+                        [](const Change* a, const Change* b) { return a->ratio > b->ratio; });
   const auto most = [](const Change& change) {
     return " (up to " + change_text(change.interval->high) + ")";
   };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/stable_order.hpp"
 #include "report/views.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
@@ -108,7 +109,7 @@ void draw_costliest(Printer& out, const Summary& summary, const ViewOptions& opt
   };
   std::vector<Cost> costs = on_gpu ? gpu_costs(summary, options) : host_costs(summary, options);
   if (costs.empty()) return;
-  std::stable_sort(costs.begin(), costs.end(), [&](const Cost& a, const Cost& b) {
+  analysis::sort_stably(costs, [&](const Cost& a, const Cost& b) {
     if (options.sort == analysis::SortKey::name) return a.name < b.name;
     if (options.sort == analysis::SortKey::time) return a.charged() > b.charged();
     return analysis::weight(*a.timing, a.device, options.sort) >
@@ -156,8 +157,7 @@ void draw_costliest(Printer& out, const Summary& summary, const ViewOptions& opt
 template <typename Amount, typename ToText>
 void draw_greatest(Printer& out, std::string lead,
                    std::vector<std::pair<std::string_view, Amount>> items, ToText to_text) {
-  std::stable_sort(items.begin(), items.end(),
-                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  analysis::sort_stably(items, [](const auto& a, const auto& b) { return a.second > b.second; });
   const char* separator = ": ";
   for (const auto& [label, amount] : items) {
     const std::string item = fmt::format(

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "analysis/stable_order.hpp"
 #include "report/views.hpp"
 #include "text/units.hpp"
 
@@ -164,8 +165,7 @@ std::vector<std::pair<std::string, Seconds>> idle_causes(const Summary& summary,
   if (summary.device.idle_unexplained > Seconds{})
     times[untraced] = summary.device.idle_unexplained;
   std::vector<std::pair<std::string, Seconds>> causes(times.begin(), times.end());
-  std::stable_sort(causes.begin(), causes.end(),
-                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  analysis::sort_stably(causes, [](const auto& a, const auto& b) { return a.second > b.second; });
   return causes;
 }
 

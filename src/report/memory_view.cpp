@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/stable_order.hpp"
 #include "report/views.hpp"
 #include "text/units.hpp"
 
@@ -75,7 +76,7 @@ void draw_never_freed(Printer& out, const Space& space, const ViewOptions& optio
   std::copy_if(space.views.begin(), space.views.end(), std::back_inserter(views),
                [](const analysis::View& view) { return view.never_freed_allocations > 0; });
   if (views.empty()) return;
-  std::stable_sort(views.begin(), views.end(), [](const auto& a, const auto& b) {
+  analysis::sort_stably(views, [](const auto& a, const auto& b) {
     return a.never_freed_bytes > b.never_freed_bytes;
   });
   Table table{{{space.processes > 1 ? "never freed, all processes" : "never freed"},

@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "analysis/stable_order.hpp"
 #include "report/views.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
@@ -27,7 +28,7 @@ Seconds longest_span(const Summary& summary) {
 void draw_spreads(Printer& out, const Summary& summary,
                   std::vector<std::pair<std::string, Spread>> rows, std::string_view what,
                   const ViewOptions& options) {
-  std::stable_sort(rows.begin(), rows.end(), [](const auto& a, const auto& b) {
+  sort_stably(rows, [](const auto& a, const auto& b) {
     return a.second.imbalance() > b.second.imbalance();
   });
   const Seconds span = longest_span(summary);
@@ -83,7 +84,7 @@ void draw_each_rank(Printer& out, const Summary& summary, const ViewOptions& opt
     return bytes;
   };
   if (options.sort == SortKey::bytes || is_cut) {
-    std::stable_sort(ranks.begin(), ranks.end(), [&](const Rank* a, const Rank* b) {
+    sort_stably(ranks, [&](const Rank* a, const Rank* b) {
       return options.sort == SortKey::bytes ? memory_of(a) > memory_of(b)
                                             : a->useful() > b->useful();
     });
@@ -150,7 +151,7 @@ void draw_links(Printer& out, std::vector<Link> links, const ViewOptions& option
   out.heading("Who sent to whom");
   draw_matrix(out, links);
   out.gap();
-  std::stable_sort(links.begin(), links.end(), [](const Link& a, const Link& b) {
+  sort_stably(links, [](const Link& a, const Link& b) {
     return a.bytes + a.accessed_bytes > b.bytes + b.accessed_bytes;
   });
   Table table{{{"bytes"}, {"messages"}, {"ranks"}}, {}};

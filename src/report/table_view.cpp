@@ -25,18 +25,22 @@ struct TextOfValue {
   std::string operator()(std::string_view text) const { return shown_name(text); }
   std::string operator()(double number) const { return figure_text(unit, number); }
   std::string operator()(std::int64_t number) const {
-    return unit == Unit::id || unit == Unit::list ? std::to_string(number)
-                                                  : figure_text(unit, static_cast<double>(number));
+    return unit == Unit::id ? std::to_string(number)
+                            : figure_text(unit, static_cast<double>(number));
   }
   std::string operator()(const Value::List& list) const {
     std::vector<std::string> items;
-    for (const Value& item : list) items.push_back(item.visit(*this));
+    for (const Value::Item& item : list) {
+      const auto* text = std::get_if<std::string>(&item);
+      items.push_back(text != nullptr ? shown_name(*text)
+                                      : std::to_string(std::get<std::int64_t>(item)));
+    }
     return elided(fmt::format("[{}]", fmt::join(items, ", ")), 60);
   }
 };
 
 std::string text_of(const analysis::Row& row, std::size_t place) {
-  return row.values()[place].visit(TextOfValue{row.table().columns[place].unit});
+  return row.values()[place].visit(TextOfValue{row.layout().columns[place].unit});
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace quern::report {
 namespace {
 
-std::string where_text(const analysis::Table& table, const analysis::Table* outer) {
+std::string where_text(const analysis::Layout& table, const analysis::Table* outer) {
   using Shape = analysis::Heading::Shape;
   const std::string key = outer != nullptr
                               ? fmt::format("`{}` in each of `{}`", table.json, outer->json)
@@ -21,7 +21,7 @@ std::string where_text(const analysis::Table& table, const analysis::Table* oute
   return outer != nullptr ? text + fmt::format(" In JSON it is {}.", key) : text;
 }
 
-std::string section_of(const analysis::Table& table, const analysis::Table* outer) {
+std::string section_of(const analysis::Layout& table, const analysis::Table* outer) {
   std::string text = fmt::format(
       "## {}\n\n{}.{}\n\n| Column | Unit | Combines | More is | Meaning |\n|---|---|---|---|---|\n",
       table.name, table.meaning, where_text(table, outer));
@@ -41,7 +41,7 @@ std::string tables_as_markdown() {
   std::string text;
   for (const analysis::Table& table : analysis::outer_tables()) {
     text += section_of(table, nullptr);
-    for (const analysis::Table& inner : table.nested) text += section_of(inner, &table);
+    for (const analysis::Layout& inner : table.nested) text += section_of(inner, &table);
   }
   return text.substr(0, text.size() - 2);
 }

@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 
+#include "analysis/stable_order.hpp"
 #include "analysis/waits/waits.hpp"
 #include "report/views.hpp"
 #include "text/units.hpp"
@@ -47,8 +48,7 @@ class Merged {
   }
 
   std::vector<Row> longest_first() {
-    std::stable_sort(rows_.begin(), rows_.end(),
-                     [](const Row& a, const Row& b) { return a.time > b.time; });
+    sort_stably(rows_, [](const Row& a, const Row& b) { return a.time > b.time; });
     return std::move(rows_);
   }
 

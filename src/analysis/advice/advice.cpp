@@ -7,6 +7,7 @@
 
 #include "analysis/advice/rules.hpp"
 #include "analysis/causal/causal.hpp"
+#include "analysis/stable_order.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -17,8 +18,7 @@ constexpr std::size_t most_of_one_rule = 5;
 constexpr Seconds least_saving = std::chrono::milliseconds(2);
 
 void rank_by_weight(std::vector<Advice>& list) {
-  std::stable_sort(list.begin(), list.end(),
-                   [](const Advice& a, const Advice& b) { return a.weight > b.weight; });
+  sort_stably(list, [](const Advice& a, const Advice& b) { return a.weight > b.weight; });
 }
 
 // Returns whether it is worth giving.

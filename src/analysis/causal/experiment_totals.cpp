@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/causal/planner.hpp"
+#include "analysis/stable_order.hpp"
 #include "analysis/totals/times.hpp"
 #include "analysis/warnings.hpp"
 
@@ -184,8 +185,8 @@ void ExperimentTotals::rank_predictions() {
     return std::tuple(prediction.share > 0, effect.is_known(),
                       effect.is_known() ? effect.gain->value : prediction.share);
   };
-  std::stable_sort(causal.predictions.begin(), causal.predictions.end(),
-                   [&](const Prediction& a, const Prediction& b) { return key(a) > key(b); });
+  sort_stably(causal.predictions,
+              [&](const Prediction& a, const Prediction& b) { return key(a) > key(b); });
 }
 
 void ExperimentTotals::describe_steps(const std::vector<Trial>& trials) {

@@ -11,6 +11,7 @@
 
 #include "analysis/names/kernel_names.hpp"
 #include "analysis/samples/hot_spots.hpp"
+#include "analysis/stable_order.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -171,8 +172,7 @@ std::string choose_targets(const Summary& summary, const Wishes& wishes, const S
   std::vector<Candidate> found;
   add_calls(summary, point, found);
   add_code(summary, found);
-  std::stable_sort(found.begin(), found.end(),
-                   [](const Candidate& a, const Candidate& b) { return a.share > b.share; });
+  sort_stably(found, [](const Candidate& a, const Candidate& b) { return a.share > b.share; });
   for (const std::string& name : wishes.targets) {
     const std::size_t before = targets.size();
     for (const Candidate& each : found) {

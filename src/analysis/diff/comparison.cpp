@@ -9,6 +9,7 @@
 #include <set>
 #include <tuple>
 
+#include "analysis/stable_order.hpp"
 #include "format/affixes.hpp"
 #include "model/error.hpp"
 
@@ -203,8 +204,7 @@ void compare_times(const Results& base, const Results& next, const Filter& filte
     return std::tuple(!change.matters && change.verdict != Verdict::removed, change.verdict,
                       change.kind, change.verdict >= Verdict::unsure ? -change.share : -cost);
   };
-  std::stable_sort(all.begin(), all.end(),
-                   [&](const Change& a, const Change& b) { return order(a) < order(b); });
+  sort_stably(all, [&](const Change& a, const Change& b) { return order(a) < order(b); });
 }
 
 // `whole` is the measure's sum over all subjects.

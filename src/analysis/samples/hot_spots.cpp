@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/stable_order.hpp"
 #include "analysis/totals/times.hpp"
 #include "format/affixes.hpp"
 
@@ -27,8 +28,7 @@ struct Tallies {
 
 template <typename Entry>
 void sort_by_cpu(std::vector<Entry>& list) {
-  std::stable_sort(list.begin(), list.end(),
-                   [](const Entry& a, const Entry& b) { return a.cpu > b.cpu; });
+  sort_stably(list, [](const Entry& a, const Entry& b) { return a.cpu > b.cpu; });
 }
 
 template <typename Key>

@@ -48,7 +48,7 @@ inline std::uint32_t id_of(std::optional<PathIndex> path) {
 }
 
 void describe_timing(Row& row, const Timing& timing);
-void describe_efficiency(Row& row, const std::optional<Efficiency>& efficiency);
+void describe_efficiency(Row& row, const std::optional<Efficiency>& known);
 void describe_sampling(Row& row, const Summary& summary);
 void describe_experiments(Row& row, const Summary& summary);
 void describe_matching(Row& row, const Summary& summary);

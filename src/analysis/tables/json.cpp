@@ -14,7 +14,10 @@ struct JsonOfValue {
   Json operator()(std::string_view text) const { return as_utf8(text); }
   Json operator()(const Value::List& list) const {
     Json array = Json::array();
-    for (const Value& each : list) array.push_back(json_of(each));
+    for (const Value::Item& item : list) {
+      const auto* text = std::get_if<std::string>(&item);
+      array.push_back(text != nullptr ? Json(as_utf8(*text)) : Json(std::get<std::int64_t>(item)));
+    }
     return array;
   }
   template <typename Number>
@@ -34,7 +37,7 @@ void put(Json& outer, std::string_view key, const Value& value) {
   (*object)[std::string(key)] = json_of(value);
 }
 
-Json shaped(const Table& table, Json rows) {
+Json shaped(const Heading& table, Json rows) {
   if (table.shape == Heading::Shape::members) return rows.front();
   if (table.shape != Heading::Shape::map) return rows;
   // Json's own search for each new key would take quadratic time.
@@ -43,23 +46,29 @@ Json shaped(const Table& table, Json rows) {
   return Json::object_t(members.begin(), members.end());
 }
 
+Json json_of_own_columns(const Row& row) {
+  const Layout& layout = row.layout();
+  Json object = Json::object();
+  // The object would copy all its members each time that it grew.
+  object.get_ref<Json::object_t&>().reserve(layout.columns.size() + row.nested().size());
+  for (const std::size_t place : layout.places) {
+    if (const std::string_view key = layout.columns[place].json; !key.empty())
+      put(object, key, row.values()[place]);
+  }
+  return object;
+}
+
 }  // namespace
 
 Json json_of(const Value& value) { return value.visit(JsonOfValue{}); }
 
 Json json_of(const Row& row) {
-  const Table& table = row.table();
-  Json object = Json::object();
-  // The object would copy all its members each time that it grew.
-  object.get_ref<Json::object_t&>().reserve(table.columns.size() + table.nested.size());
-  for (const std::size_t place : table.places) {
-    if (const std::string_view key = table.columns[place].json; !key.empty())
-      put(object, key, row.values()[place]);
-  }
-  for (std::size_t index = 0; index < table.nested.size(); ++index) {
+  Json object = json_of_own_columns(row);
+  for (std::size_t index = 0; index < row.nested().size(); ++index) {
     Json rows = Json::array();
-    for (const Row& inner : row.nested()[index]) rows.push_back(json_of(inner));
-    object[std::string(table.nested[index].json)] = shaped(table.nested[index], std::move(rows));
+    for (const Row& inner : row.nested()[index]) rows.push_back(json_of_own_columns(inner));
+    const Layout& layout = row.nested_layout(index);
+    object[std::string(layout.json)] = shaped(layout, std::move(rows));
   }
   return object;
 }

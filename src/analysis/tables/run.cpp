@@ -73,7 +73,7 @@ void describe_execution(Row& row, const Summary& /*summary*/, const Execution& e
 
 void describe_process(Row& row, const Summary& /*summary*/, const Process& process) {
   Value::List open;
-  for (const Process::Open& call : process.open) open.emplace_back(call.label);
+  for (const Process::Open& call : process.open) open.emplace_back(std::string(call.label));
   row.add(id("id", "The row's number"), row.number());
   row.add(id("execution", "A `number` of `executions`"), process.execution);
   row.add(id("rank", "Its rank, or 0 outside a job"), process.rank.value_or(0));

@@ -27,14 +27,12 @@ void describe_frame(Row& row, const Summary& /*summary*/, const Code& code) {
 
 void describe_stack(Row& row, const Summary& /*summary*/, const SampledStack& stack) {
   constexpr std::array threads{"calling", "worker", "other"};
-  Value::List frames;
-  for (const CodeIndex frame : stack.frames) frames.emplace_back(static_cast<std::uint32_t>(frame));
   row.add(id("node", "The call that it is under: an `id` of `tree`, or 0").in_json("id"),
           id_of(stack.path));
   row.add(text("thread", "`calling`, `worker` or `other`"),
           threads[static_cast<std::size_t>(stack.thread)]);
   row.add(detail("frames", Unit::list, "Each an `id` of `frames`, outermost first"),
-          std::move(frames));
+          Value::list_of(stack.frames));
   row.add(samples_column, stack.count);
   row.add(cpu_column, stack.cpu);
 }

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "analysis/stable_order.hpp"
+
 namespace quern::analysis {
 namespace {
 
@@ -17,8 +19,7 @@ void for_each_process(const Source& source, const VisitProcess& visit) {
   std::vector<const Process*> entries;
   entries.reserve(source.summary.processes.size());
   for (const Process& entry : source.summary.processes) entries.push_back(&entry);
-  std::stable_sort(entries.begin(), entries.end(),
-                   [](const auto* a, const auto* b) { return a->rank < b->rank; });
+  sort_stably(entries, [](const auto* a, const auto* b) { return a->rank < b->rank; });
   double done = 0;
   for (const Process* entry : entries) {
     visit(source.run->read(entry->file), *entry);

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
+#include "analysis/stable_order.hpp"
 #include "analysis/tables/declarations.hpp"
 #include "format/affixes.hpp"
 #include "text/text.hpp"
@@ -36,14 +36,26 @@ std::string_view name_of(More more) {
   return names[static_cast<std::size_t>(more)];
 }
 
-std::size_t Table::place_of(std::string_view column) const {
+std::size_t Layout::place_of(std::string_view column) const {
   std::size_t place = 0;
   while (columns.at(place).name != column) ++place;
   return place;
 }
 
+Row::Row(const Layout& layout, std::size_t number)
+    : layout_(&layout), number_(number), values_(layout.columns.size()) {}
+
+Row::Row(const Table& table, std::size_t number) : Row(static_cast<const Layout&>(table), number) {
+  table_ = &table;
+}
+
+void Row::add(const Column& column, Value value) {
+  if (declared_ != nullptr) return declared_->columns.push_back(column);
+  values_[layout_->places[added_++]] = is_absent_ ? Value::Absent{} : std::move(value);
+}
+
 Table Row::declare(const Heading& heading, const std::function<void(Row&)>& describe) {
-  Table declared{heading};
+  Table declared{{heading}};
   Row row(declared, 0);
   row.declared_ = &declared;
   describe(row);
@@ -53,8 +65,8 @@ Table Row::declare(const Heading& heading, const std::function<void(Row&)>& desc
   const auto rank_of = [&](const Column& column) {
     return first.find(" " + std::string(column.name) + " ");
   };
-  std::stable_sort(table.columns.begin(), table.columns.end(),
-                   [&](const Column& a, const Column& b) { return rank_of(a) < rank_of(b); });
+  sort_stably(table.columns,
+              [&](const Column& a, const Column& b) { return rank_of(a) < rank_of(b); });
   for (const Column& column : declared.columns) table.places.push_back(table.place_of(column.name));
   return table;
 }
@@ -79,7 +91,7 @@ const std::vector<Table>& tables() {
       list.push_back(outer);
       for (std::size_t index = 0; index < outer.nested.size(); ++index) {
         if (outer.nested[index].shape == Heading::Shape::json_only) continue;
-        list.emplace_back(outer.nested[index]).for_each_row =
+        list.emplace_back(Table{outer.nested[index]}).for_each_row =
             [&outer, index](const Source& source, const VisitRow& visit) {
               outer.for_each_row(source, [&](const Row& row) {
                 for (const Row& inner : row.nested()[index]) visit(inner);

@@ -44,14 +44,17 @@ struct Heading {
 
 using VisitRow = std::function<void(const Row&)>;
 
-struct Table : Heading {
+struct Layout : Heading {
   std::vector<Column> columns{};
   std::vector<std::size_t> places{};  ///< in `columns`, in the order of their declaration
-  std::vector<Table> nested{};        ///< of which each row has rows of its own
-  std::function<void(const Source&, const VisitRow&)> for_each_row{};
 
   /// The column must exist.
   [[nodiscard]] std::size_t place_of(std::string_view column) const;
+};
+
+struct Table : Layout {
+  std::vector<Layout> nested{};  ///< of the tables in which each row has rows of its own
+  std::function<void(const Source&, const VisitRow&)> for_each_row{};
 };
 
 /// The tables that are not nested in another.
@@ -68,13 +71,10 @@ class Row {
   /// `describe` gets a Row that takes down its columns.
   static Table declare(const Heading& heading, const std::function<void(Row&)>& describe);
 
-  Row(const Table& table, std::size_t number)
-      : table_(&table), number_(number), values_(table.columns.size()) {}
+  Row(const Layout& layout, std::size_t number);
+  Row(const Table& table, std::size_t number);
 
-  void add(const Column& column, Value value) {
-    if (declared_ != nullptr) return declared_->columns.push_back(column);
-    values_[table_->places[added_++]] = is_absent_ ? Value::Absent{} : std::move(value);
-  }
+  void add(const Column& column, Value value);
 
   /// Unless the condition holds, all that `add_group` adds is absent.
   template <typename AddGroup>
@@ -84,18 +84,19 @@ class Row {
     is_absent_ = was_absent;
   }
 
-  /// Gives this row one row of another table for each entry, through `describe(row, entry)`.
+  /// Gives this row one row of another table for each entry, through `describe(row, entry)`. Those
+  /// rows cannot nest any further.
   template <typename List, typename Describe>
   void nest(const Heading& heading, const List& entries, const Describe& describe) {
     if (declared_ != nullptr) {
       const typename List::value_type blank{};
       return declared_->nested.push_back(declare(heading, [&](Row& row) { describe(row, blank); }));
     }
-    const Table& table = table_->nested[nested_.size()];
+    const Layout& layout = nested_layout(nested_.size());
     std::vector<Row>& rows = nested_.emplace_back();
     std::size_t count = 0;
     for (const auto& entry : entries) {
-      describe(rows.emplace_back(table, ++count), entry);
+      describe(rows.emplace_back(layout, ++count), entry);
       if (rows.back().is_left_out()) rows.pop_back();
     }
   }
@@ -107,12 +108,16 @@ class Row {
   [[nodiscard]] std::size_t number() const { return number_; }
 
   [[nodiscard]] bool is_left_out() const { return is_left_out_; }
-  [[nodiscard]] const Table& table() const { return *table_; }
+  [[nodiscard]] const Layout& layout() const { return *layout_; }
+  [[nodiscard]] const Layout& nested_layout(std::size_t index) const {
+    return table_->nested[index];
+  }
   [[nodiscard]] const std::vector<Value>& values() const { return values_; }
   [[nodiscard]] const std::vector<std::vector<Row>>& nested() const { return nested_; }
 
  private:
-  const Table* table_;
+  const Layout* layout_;
+  const Table* table_ = nullptr;  ///< unless the row is nested
   Table* declared_ = nullptr;
   std::size_t number_;
   std::size_t added_ = 0;

@@ -20,7 +20,8 @@ class Value {
  public:
   struct Null {};
   struct Absent {};  ///< a null that stands for its whole group of columns: see Row::add_if
-  using List = std::vector<Value>;
+  using Item = std::variant<std::int64_t, std::string>;
+  using List = std::vector<Item>;
 
   // NOLINTBEGIN(google-explicit-constructor): a figure converts to its cell
   Value() = default;
@@ -43,9 +44,26 @@ class Value {
   Value(const std::optional<Other>& other) : Value(other ? Value(*other) : Value()) {}
   // NOLINTEND(google-explicit-constructor)
 
+  // Inlined for each of hundreds of columns, these would double the time to compile the tables.
+  Value(const Value& other);
+  Value(Value&& other) noexcept;
+  Value& operator=(const Value& other);
+  Value& operator=(Value&& other) noexcept;
+  ~Value();
+
+  /// Of texts, or of whole numbers.
   template <typename Range>
   static Value list_of(const Range& range) {
-    return List(range.begin(), range.end());
+    List list;
+    list.reserve(range.size());
+    for (const auto& item : range) {
+      if constexpr (std::is_convertible_v<decltype(item), std::string_view>) {
+        list.emplace_back(std::string(item));
+      } else {
+        list.emplace_back(static_cast<std::int64_t>(item));
+      }
+    }
+    return list;
   }
 
   [[nodiscard]] bool is_absent() const { return std::holds_alternative<Absent>(held_); }

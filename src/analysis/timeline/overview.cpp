@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/stable_order.hpp"
 #include "text/text.hpp"
 
 namespace quern::analysis {
@@ -142,9 +143,8 @@ Overview overview_of(const model::Run& run, const Summary& whole,
   }
   Overview overview;
   overview.processes_left_out = chosen.size() - std::min(chosen.size(), most_processes);
-  std::stable_sort(chosen.begin(), chosen.end(), [&](std::size_t a, std::size_t b) {
-    return critical_times[a] > critical_times[b];
-  });
+  sort_stably(chosen,
+              [&](std::size_t a, std::size_t b) { return critical_times[a] > critical_times[b]; });
   chosen.resize(chosen.size() - overview.processes_left_out);
   std::sort(chosen.begin(), chosen.end());
 

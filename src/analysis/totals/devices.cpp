@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "analysis/stable_order.hpp"
+
 namespace quern::analysis {
 
 Seconds empty_kernel_of(const model::Process& process) {
@@ -111,8 +113,7 @@ void DeviceTotals::finish_idle_causes() {
   const double scale = blamed > idle ? idle / blamed : 1;
   for (const auto& [place, time] : idle_)
     summary.idle.push_back({place.first, place.second, time * scale});
-  std::stable_sort(summary.idle.begin(), summary.idle.end(),
-                   [](const IdleCause& a, const IdleCause& b) { return a.time > b.time; });
+  sort_stably(summary.idle, [](const IdleCause& a, const IdleCause& b) { return a.time > b.time; });
   if (!summary_.only_region) summary.idle_unexplained = std::max(idle - blamed, Seconds{});
 }
 

@@ -115,7 +115,7 @@ class Scheduler {
   bool advance(const Schedule& schedule);
   void finish_experiment(const Schedule& schedule);
   bool write(const Finished& finished);
-  void restart(const LocalTarget* target, std::uint32_t percent, bool is_endless);
+  void restart(const LocalTarget* local, std::uint32_t percent, bool is_endless);
 
   Profile& profile_;
   ProgressPoints& points_;

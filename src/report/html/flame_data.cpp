@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/samples/samples.hpp"
+#include "analysis/stable_order.hpp"
 #include "analysis/totals/breakdown.hpp"
 #include "report/html/parts.hpp"
 
@@ -57,8 +58,7 @@ std::vector<std::size_t> widest_of(const std::vector<FlameFrame>& frames) {
     widths.push_back(frame.is_hidden ? 0 : std::min(width, widths[frame.parent]));
     if (widths.back() > 0) order.push_back(index);
   }
-  std::stable_sort(order.begin(), order.end(),
-                   [&](std::size_t a, std::size_t b) { return widths[a] > widths[b]; });
+  sort_stably(order, [&](std::size_t a, std::size_t b) { return widths[a] > widths[b]; });
   order.resize(std::min(order.size(), most_frames));
   return order;
 }

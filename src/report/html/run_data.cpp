@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // The data of a run's page. Its rows are those of --json, with their texts cut short.
 #include <algorithm>
-#include <numeric>
 
+#include "analysis/stable_order.hpp"
 #include "report/html/pages.hpp"
 #include "report/html/parts.hpp"
 #include "report/views.hpp"
@@ -81,9 +81,7 @@ Json calls_data(const Summary& summary, const std::vector<CallRow>& calls, const
                                  : std::pair(work.kind, work.symbol)];
     if (longest == nullptr || work.timing.total > longest->total) longest = &work.timing;
   }
-  std::vector<std::size_t> order(calls.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+  std::vector<std::size_t> order = stable_order(calls.size(), [&](std::size_t a, std::size_t b) {
     return calls[a].longest() > calls[b].longest();
   });
   std::map<std::size_t, Json*> chosen;
@@ -119,16 +117,15 @@ Json calls_data(const Summary& summary, const std::vector<CallRow>& calls, const
 Json space_data(const Row& row, const Space& space) {
   constexpr std::size_t most_views = 200;
   const std::vector<analysis::View>& views = space.views;
-  std::vector<std::size_t> order(views.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+  std::vector<std::size_t> order = stable_order(views.size(), [&](std::size_t a, std::size_t b) {
     return views[a].at_largest_peak_bytes > views[b].at_largest_peak_bytes;
   });
-  std::stable_sort(
-      order.begin() + static_cast<std::ptrdiff_t>(std::min(views.size(), most_views / 2)),
-      order.end(), [&](std::size_t a, std::size_t b) {
-        return views[a].allocated_bytes > views[b].allocated_bytes;
-      });
+  std::vector<bool> is_chosen(views.size());
+  for (std::size_t place = 0; place < std::min(views.size(), most_views / 2); ++place)
+    is_chosen[order[place]] = true;
+  sort_stably(order, [&](std::size_t a, std::size_t b) {
+    return !is_chosen[b] && (is_chosen[a] || views[a].allocated_bytes > views[b].allocated_bytes);
+  });
   Json data = analysis::json_of(row);
   data.erase("at_peak");
   data.erase("never_freed");
