@@ -45,6 +45,7 @@ endif()
 
 add_executable(scripted programs/scripted.cpp)
 target_link_libraries(scripted PRIVATE quern::annotate Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(scripted PRIVATE -O1 -fno-optimize-sibling-calls)
 add_executable(annotated programs/annotated.c)
 target_link_libraries(annotated PRIVATE quern::annotate)
 set_target_properties(annotated PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
@@ -64,6 +65,7 @@ quern_allow_device_code(kokkos_app)
 if(Kokkos_CORE_LIBRARY MATCHES "\\.so$" AND NOT QUERN_SANITIZE)
   add_library(kokkos_module MODULE programs/kokkos_app.cpp)
   target_link_libraries(kokkos_module PRIVATE Kokkos::kokkos quern::annotate)
+  set_target_properties(kokkos_module PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # the linter has seen it
   quern_allow_device_code(kokkos_module)
   add_dependencies(kokkos_app kokkos_module)
 endif()
@@ -137,8 +139,8 @@ foreach(suite IN LISTS suites)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ") # and nothing passed
 endforeach()
 # These compare planted delays with what was found, and other tests would add delays of their own.
-set(timed advice.kokkos_twins advice.tutorial causal.experiments causal.what_if launch.jobs mpi.waits package.benchmark)
-set_property(TEST ${timed} APPEND PROPERTY LABELS alone)
+set(timed advice.kokkos_twins advice.tutorial causal.experiments causal.ranks causal.what_if launch.jobs mpi.waits package.benchmark)
+set_property(TEST ${timed} APPEND PROPERTY LABELS timed)
 set_tests_properties(${timed} PROPERTIES RUN_SERIAL TRUE)
 # These try the recorder with long runs, which a sanitised command takes minutes to read.
 if(QUERN_BUILD_CLI AND QUERN_BORROWED_CLI)

@@ -5,7 +5,9 @@ import re
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "timing", "diff.reports", "mpi.jobs")
+pytest.register_assert_rewrite(
+    "harness", "timing", "causal.experiments", "diff.reports", "mpi.jobs"
+)
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -32,9 +32,6 @@ endif()
 add_library(fft_cases OBJECT main.cpp)
 target_link_libraries(fft_cases PUBLIC quern::benchmark benchmark::benchmark Kokkos::kokkos)
 quern_allow_device_code(fft_cases)
-if(QUERN_SANITIZE)
-  target_compile_options(fft_cases PRIVATE -O0) # its times mean nothing there
-endif()
 
 add_executable(quern-fft-bench)
 target_link_libraries(quern-fft-bench PRIVATE fft_cases fft_plan)

@@ -28,7 +28,9 @@ struct Flag {
   std::string value;  ///< how --help shows the value; empty for a switch
   std::string help;
   std::function<void(const std::string&)> take;  ///< called for each use; may throw BadValue
-  std::string choices{};  ///< for completion, as in "a|b", where `value` does not list them
+
+  /// For completion, as in "a|b", where `value` does not list them.
+  std::string (*choices)() = nullptr;
 
   [[nodiscard]] bool is_positional() const { return names.front() != '-'; }
 };

@@ -123,7 +123,7 @@ Command export_command() {
        fmt::format("One of {}; without it, the output's extension decides",
                    replace_all(names_of(exports::formats()), "|", ", ")),
        [&](Text name) { arguments.format = find_named(exports::formats(), name); },
-       names_of(exports::formats())},
+       [] { return names_of(exports::formats()); }},
       output_flag(arguments.file),
       table_flag(arguments.table, "For csv, which table (default kernels)"),
       {"--metric", names_of(exports::metrics),

@@ -72,12 +72,15 @@ Flag switch_for(bool& target, std::string names, std::string help) {
 }
 
 Flag table_flag(const analysis::Table*& table, const std::string& help) {
-  std::string names;
-  for (const analysis::Table& each : analysis::tables())
-    names.append(names.empty() ? "" : "|").append(each.name);
+  const auto names = [] {
+    std::string list;
+    for (const analysis::Table& each : analysis::tables())
+      list.append(list.empty() ? "" : "|").append(each.name);
+    return list;
+  };
   const auto take = [&table, names](const std::string& name) {
     table = analysis::find_table(name);
-    if (table == nullptr) throw BadValue(names);
+    if (table == nullptr) throw BadValue(names());
   };
   return {"--table", "TABLE", help + "; quern --print-tables lists them", take, names};
 }

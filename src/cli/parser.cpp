@@ -90,8 +90,9 @@ int dispatch(std::vector<std::string> arguments, const Interface& interface) {
         app.add_subcommand(command.name, command.help)->prefix_command(command.takes_program);
     parser->formatter(
         std::make_shared<Formatter>(fmt::format("quern {} {}", command.name, command.usage)));
+    if (std::find(arguments.begin(), arguments.end(), command.name) == arguments.end()) continue;
     for (const Flag& flag : command.flags) add_flag(*parser, flag);
-    if (!arguments.empty() && arguments.front() == command.name) chosen = &command;
+    if (arguments.front() == command.name) chosen = &command;
   }
   if (chosen == nullptr && !arguments.empty() && arguments.front().substr(0, 1) != "-") {
     throw std::runtime_error(

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from causal.experiments import experiment, gains, targets
 from harness import BUILD, SEDOV, Report, quern, script, word
 from timing import expect_near, expect_order, timed
 
@@ -12,30 +13,9 @@ FOREIGN = BUILD / "tests/foreign_points"
 CHAIN = "init; repeat 300 {; push step; for long 2000; for short 1000; spin 1000; pop; }; finalize"
 
 
-def experiment(program, *flags, budget="3s", status=0):
-    words = script(program) if isinstance(program, str) else program
-    result = quern("causal", "-o", "run", "--speedups=50", "--budget", budget, *flags, "--", *words)
-    assert result.returncode == status and set(result.stdout.split()) <= {"done"}, result.stderr
-    report = Report("run")
-    report.screen = " ".join(result.stderr.split())
-    return report
-
-
-def gains(report, key="gain"):
-    """A stall can leave too few experiments for a figure, which then counts as a time far off."""
-    return {
-        each["name"]: (each["speedups"][0][key] or {"value": -1})["value"]
-        for each in report["predictions"]
-    }
-
-
 def asleep(label, milliseconds):
     """A kernel that spun until a deadline would swallow the pauses of experiments."""
     return f"begin for {label}; sleep {milliseconds}000; end for {label}"
-
-
-def targets(*names):
-    return [f"--target={name}" for name in names]
 
 
 @timed
@@ -87,17 +67,6 @@ def test_the_costliest_kernel_is_worth_nothing_beside_a_slower_thread():
         f"init; repeat 400 {{; {steps}; }}", *targets("long", "middle"), budget="5s"
     )
     expect_near(gains(report), {"long": 0.0, "middle": 0.2}, abs=0.08)
-
-
-@pytest.mark.parametrize("family", ["openmpi", "mpich"])
-@timed
-def test_the_costliest_kernel_is_worth_nothing_beside_a_slower_rank(family):
-    job = [*harness.on_mpi(family, 2), BUILD / f"tests/mpi/app_{family}", "unequal", 250]
-    report = experiment(job, *targets("long", "middle"), "--tolerance=2", budget="10s")
-    expect_near(gains(report), {"long": 0, "middle": 0.2}, abs=0.08)
-    assert report["messages"] == [] and set(report.calls("kernels").values()) == {
-        250 * len(report["executions"])
-    }
 
 
 @pytest.mark.parametrize("style", ["coz", "causal", "rocprofsys"])

@@ -183,7 +183,7 @@ def check_diff(tables, rows):
 
 @pytest.mark.parametrize("name", RUNS)
 def test_every_output_has_the_same_figures(export, name):
-    if harness.SANITIZE and name in ("solver", "stored"):
+    if harness.SANITIZE and name not in ("gpu", "causal"):
         pytest.skip("a sanitised command takes a minute for these")
     RUNS[name]()
     tables, report, database = declared_tables(), Report("run"), export("sqlite")

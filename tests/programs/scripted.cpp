@@ -22,6 +22,7 @@
 #include <map>
 #include <sstream>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -76,16 +77,24 @@ void* tool = nullptr;
 std::atomic<int> device_fences{0};
 thread_local Clock::time_point device_idle_at;
 
+void* symbol_of(const std::string& event) {
+  return tool != nullptr ? dlsym(tool, ("kokkosp_" + event).c_str()) : nullptr;
+}
+
 template <typename... Arguments>
-void send(const std::string& event, Arguments... arguments) {
-  void* symbol = tool != nullptr ? dlsym(tool, ("kokkosp_" + event).c_str()) : nullptr;
+void call(void* symbol, Arguments... arguments) {
   if (symbol == nullptr) return;
   errno = EDOM;
   reinterpret_cast<void (*)(Arguments...)>(symbol)(arguments...);
-  if (errno != EDOM) std::printf("%s changed errno\n", event.c_str());
+  if (errno != EDOM) std::puts("an event changed errno");
 }
 
-void spin_until(Clock::time_point end) {
+template <typename... Arguments>
+void send(const std::string& event, Arguments... arguments) {
+  call(symbol_of(event), arguments...);
+}
+
+[[gnu::noinline]] void spin_until(Clock::time_point end) {
   while (Clock::now() < end) {
   }
 }
@@ -111,7 +120,7 @@ class Interpreter {
   }
 
  private:
-  [[nodiscard]] bool is(const char* name) const { return step_->words[0] == name; }
+  [[nodiscard]] bool is(std::string_view name) const { return step_->words[0] == name; }
 
   // "$i" is the round of the innermost "repeat", or the number of a thread of "threads".
   [[nodiscard]] std::string word(std::size_t index, const char* fallback = "") const {
@@ -121,7 +130,7 @@ class Interpreter {
     return text;
   }
   [[nodiscard]] std::uint64_t number(std::size_t index) const {
-    return std::stoull(word(index, "0"), nullptr, 0);
+    return index < step_->words.size() ? std::stoull(word(index), nullptr, 0) : 0;
   }
   [[nodiscard]] Clock::time_point in_microseconds(std::size_t index) const {
     return Clock::now() + std::chrono::microseconds(number(index));
@@ -147,10 +156,16 @@ class Interpreter {
       return kind == "fence" ? kind : "parallel_" + kind;
     };
     if (is("for") || is("reduce") || is("scan") || is("fence")) {  // LABEL [MICROSECONDS [DEVICE]]
+      // Scripts repeat this step millions of times, and a sanitizer makes each search slow.
+      auto& [begin, end] = symbols_[step_];
+      if (begin == nullptr) {
+        begin = symbol_of("begin_" + event(word(0)));
+        end = symbol_of("end_" + event(word(0)));
+      }
       std::uint64_t id = 0;
-      send("begin_" + event(word(0)), label(1), static_cast<std::uint32_t>(number(3)), &id);
-      spin_until(in_microseconds(2));
-      send("end_" + event(word(0)), id);
+      call(begin, label(1), static_cast<std::uint32_t>(number(3)), &id);
+      if (step_->words.size() > 2) spin_until(in_microseconds(2));
+      call(end, id);
     } else if (is("launch")) {  // LABEL MICROSECONDS DEVICE: returns while the device works
       std::uint64_t id = 0;
       send("begin_parallel_for", label(1), static_cast<std::uint32_t>(number(3)), &id);
@@ -317,6 +332,7 @@ class Interpreter {
   std::uint64_t round_ = 0;
   std::array<std::string, 5> buffers_;
   std::map<std::string, std::uint64_t> ids_;
+  std::map<const Step*, std::pair<void*, void*>> symbols_;
   std::map<std::string, std::uint32_t> sections_;
 };
 

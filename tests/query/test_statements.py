@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import STORED_RUN, TRACED_RUN, output_of, quern, record, word
+from harness import SANITIZE, STORED_RUN, TRACED_RUN, output_of, quern, record, word
 
 
 def rows_of(*arguments):
@@ -65,6 +65,7 @@ def test_a_parameter_beyond_64_bits_keeps_its_size():
     assert rows_of(STORED_RUN, "SELECT :a", f'--params={{"a": {2**64 - 1}}}') == [[2.0**64]]
 
 
+@pytest.mark.skipif(bool(SANITIZE), reason="a sanitised command is slow with 9,000 labels")
 def test_an_answer_from_a_profile_that_ran_out_of_room_says_so():
     record(
         "init; " + "".join(f"for k{n}; " for n in range(9000)) + "finalize", "--max-profile-mib=1"

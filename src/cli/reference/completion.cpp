@@ -9,7 +9,7 @@ namespace quern::cli {
 namespace {
 
 std::string choices_of(const Flag& flag) {
-  const std::string& list = flag.choices.empty() ? flag.value : flag.choices;
+  const std::string list = flag.choices != nullptr ? flag.choices() : flag.value;
   return list.find('|') != std::string::npos ? replace_all(list, "|", " ") : "";
 }
 
