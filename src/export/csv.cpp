@@ -16,7 +16,10 @@ struct FieldWriter {
   void operator()(const analysis::Value::List& list) const {
     write_quoted(analysis::json_of(list).dump());
   }
-  void operator()(std::int64_t number) const { output.print("{}", number); }
+  void operator()(std::int64_t number) const {
+    const fmt::format_int digits(number);
+    output.write({digits.data(), digits.size()});
+  }
   void operator()(double number) const { output.print("{}", number); }
 
   // A spreadsheet would run a text that begins as a formula does. The apostrophe stops it, and one
@@ -26,11 +29,14 @@ struct FieldWriter {
     const bool is_guarded =
         first != std::string_view::npos &&
         std::string_view("=+-@\t\r\n'").find(text[first]) != std::string_view::npos;
-    write_quoted((is_guarded ? "'" : "") + as_utf8(text));
+    write_quoted(as_utf8(text), is_guarded ? "\"'" : "\"");
   }
 
-  void write_quoted(std::string_view text) const {
-    output.print("\"{}\"", replace_all(text, "\"", "\"\""));
+  void write_quoted(std::string_view text, std::string_view opening = "\"") const {
+    output.write(opening);
+    text.find('"') == std::string_view::npos ? output.write(text)
+                                             : output.write(replace_all(text, "\"", "\"\""));
+    output.write("\"");
   }
 };
 

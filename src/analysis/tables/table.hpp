@@ -76,6 +76,9 @@ class Row {
 
   void add(const Column& column, Value value);
 
+  /// To use one row for many entries, in a table that nests no other.
+  void start_again() { added_ = 0; }
+
   /// Unless the condition holds, all that `add_group` adds is absent.
   template <typename AddGroup>
   void add_if(bool condition, const AddGroup& add_group) {

@@ -43,7 +43,7 @@ void describe_level(Row& row, std::int64_t process, const Level& level) {
 class TimelineRows : public TimelineSink {
  public:
   TimelineRows(const Summary& summary, const Table& table, const VisitRow& visit)
-      : summary_(summary), table_(table), visit_(visit), wants_levels_(table.name == "levels") {}
+      : summary_(summary), row_(table, 0), visit_(visit), wants_levels_(table.name == "levels") {}
 
   void add_process(const Process& process, const std::string& /*name*/) override {
     process_ = &process - summary_.processes.data() + 1;
@@ -60,13 +60,13 @@ class TimelineRows : public TimelineSink {
  private:
   template <typename Describe, typename Entry>
   void add(Describe describe, const Entry& entry) {
-    Row row(table_, 0);
-    describe(row, process_, entry);
-    visit_(row);
+    row_.start_again();
+    describe(row_, process_, entry);
+    visit_(row_);
   }
 
   const Summary& summary_;
-  const Table& table_;
+  Row row_;
   const VisitRow& visit_;
   bool wants_levels_;
   std::int64_t process_ = 0;
