@@ -63,6 +63,7 @@ quern_add_layer(
           timeline/overview.cpp
           timeline/timeline.cpp
           totals/breakdown.cpp
+          totals/cards.cpp
           totals/devices.cpp
           totals/memory.cpp
           totals/rank_map.cpp

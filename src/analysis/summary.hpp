@@ -211,6 +211,10 @@ struct Gpu {
   std::optional<std::int32_t> rank;
   model::Device device;
   Seconds wall{};
+  std::string_view uuid;  ///< of the card; empty if it was not recorded
+  std::uint32_t execution = 0;
+  Seconds started_unix{};
+  std::size_t sharers = 1;  ///< the processes that took turns on the card, this one among them
 };
 
 /// Where the host was while a device had no work.
@@ -224,7 +228,9 @@ struct DeviceSummary {
   std::string_view tracer;
   Seconds empty_kernel{};  ///< taken off each kernel's time, but not off what it is charged
   std::vector<Gpu> gpus;
-  Seconds wall{};  ///< this and the next two are summed over `gpus`
+  std::size_t cards = 0;
+  std::size_t most_sharers = 0;
+  Seconds wall{};  ///< this and the next two are summed over the cards
   Seconds busy{};
   Seconds idle_unexplained{};  ///< before tracing began, or after it ended
   bool is_partly_fenced = false;

@@ -31,10 +31,8 @@ void draw_split(Printer& out, const Summary& summary) {
                               share(split.kernels), share(split.copies), share(split.fences), mpi,
                               share(split.outside + split.device_calls)));
   } else {
-    const std::string gpus = device.gpus.size() > 1 ? count_text(device.gpus.size(), "GPU")
-                                                    : std::string(device.gpus.front().device.name);
     out.paragraph(fmt::format("GPU:  busy {} of wall time ({})",
-                              share_text(summary.share_of_gpus(device.busy)), gpus));
+                              share_text(summary.share_of_gpus(device.busy)), cards_text(summary)));
     out.paragraph(fmt::format(
         "Host: kernels {}   copies {}   fences {}   other CUDA {}   {}outside Kokkos {}",
         share(split.kernels), share(split.copies), share(split.fences), share(split.device_calls),

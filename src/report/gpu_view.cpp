@@ -35,7 +35,8 @@ void draw_gpus(Printer& out, const Summary& summary, const ViewOptions& options)
     const model::Device& device = gpu.device;
     gpus.rows.push_back({time_text(device.busy), share_of(device.busy, gpu.wall),
                          time_text(device.overlapped),
-                         fmt::format("{}, {}", gpu_name(summary, gpu), device.name)});
+                         fmt::format("{}, {}{}", gpu_name(summary, gpu), device.name,
+                                     gpu.sharers > 1 ? ", shared" : "")});
     for (const model::Stream& stream : device.streams) {
       streams.rows.push_back(
           {time_text(stream.total), count_text(stream.launches),
@@ -134,6 +135,16 @@ void draw_driver_calls(Printer& out, const Summary& summary, const ViewOptions& 
 }
 
 }  // namespace
+
+std::string cards_text(const Summary& summary) {
+  const analysis::DeviceSummary& device = summary.device;
+  const bool is_one = device.cards == 1;
+  std::string text =
+      is_one ? std::string(device.gpus.front().device.name) : count_text(device.cards, "GPU");
+  if (device.most_sharers > 1)
+    text += fmt::format(", shared by {}{} processes", is_one ? "" : "up to ", device.most_sharers);
+  return text;
+}
 
 bool is_owned(const DeviceWork& work) { return work.owner_kind && work.owner_kind != Kind::region; }
 

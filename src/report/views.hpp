@@ -132,6 +132,9 @@ void draw_rows_left_out(Printer& out, std::size_t rows, std::size_t most);
 void draw_columns(Printer& out, const Summary& summary, std::string_view table_name,
                   const std::vector<std::string_view>& names, const ViewOptions& options);
 
+/// As in "4 GPUs" or "NVIDIA H100, shared by 8 processes". The run must have one.
+std::string cards_text(const Summary& summary);
+
 /// Whether a kernel or copy of Kokkos' launched it.
 bool is_owned(const analysis::DeviceWork& work);
 std::string owner_text(const analysis::DeviceWork& work, const ViewOptions& options);

@@ -23,6 +23,9 @@ Findings rank_imbalance(const AdviceInput& input) {
       *std::find_if(summary.tree.rbegin(), summary.tree.rend(),
                     [&](const Path& each) { return imbalance_of(each) >= 0.7 * greatest; });
 
+  // On a shared GPU, the slowest rank is the one that waited longest for its turn.
+  if (summary.device.most_sharers > 1 && path.device > Seconds{}) return {};
+
   // Ranks that do different things can still be busy for the same time.
   Seconds most_useful{};
   for (const Rank& rank : job.ranks) most_useful = std::max(most_useful, rank.useful());

@@ -45,8 +45,8 @@ Findings shared_gpu(const AdviceInput& input) {
                           fmt::format("On {}, {} share one GPU while {} of the {} {} idle",
                                       neighbours.front()->host, ranks_text(fullest->ranks), unused,
                                       gpus.size(), unused == 1 ? "is" : "are"),
-                          "Give each rank its own: --kokkos-map-device-id-by=mpi_rank, or srun "
-                          "--gpus-per-task=1."});
+                          "Give each rank its own, as with srun --gpus-per-task=1. Kokkos does "
+                          "that itself, unless all are given one --kokkos-device-id."});
     }
     // A rank's kernels last through the others' turns, so its busy time would shrink with them.
     const std::size_t fewest_on_one = (neighbours.size() + gpus.size() - 1) / gpus.size();

@@ -21,6 +21,8 @@ void describe_gpu(Row& row, const Summary& /*summary*/, const Gpu& gpu) {
   row.add(sum("busy_s", Unit::seconds, "The time with any work"), gpu.device.busy);
   row.add(sum("overlapped_s", Unit::seconds, "The time with several pieces of work at once"),
           gpu.device.overlapped);
+  row.add(text("uuid", "The card's identity, the same in every process"), or_null(gpu.uuid));
+  row.add(detail("sharers", Unit::count, "The processes that took turns on it, or 1"), gpu.sharers);
   row.nest(
       {"streams", "The streams of each GPU"}, gpu.device.streams,
       [&](Row& inner, const model::Stream& stream) {

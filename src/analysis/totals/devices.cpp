@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "analysis/stable_order.hpp"
+#include "analysis/totals/cards.hpp"
 
 namespace quern::analysis {
 
@@ -20,13 +21,15 @@ void DeviceTotals::add_devices(const model::Process& process) {
   empty_kernel_ = empty_kernel_of(process);
   summary.empty_kernel = std::max(summary.empty_kernel, empty_kernel_);
   has_gpu_ = !process.devices.empty();
+  const auto uuids = model::split_fields(process.value_of(format::key::gpus).value_or(""));
   for (model::Device device : process.devices) {
     device.name = summary_.labels->keep(device.name);
     device.busy = std::min(device.busy, process.duration);
-    summary.wall += process.duration;
     summary.busy += device.busy;
+    const std::string_view uuid = device.number < uuids.size() ? uuids[device.number] : "";
     summary.gpus.push_back({summary_.labels->keep(process.host), process.pid, process.rank,
-                            std::move(device), process.duration});
+                            std::move(device), process.duration, summary_.labels->keep(uuid),
+                            process.execution, process.started_unix});
   }
 }
 
@@ -109,12 +112,18 @@ void DeviceTotals::finish_idle_causes() {
   DeviceSummary& summary = summary_.device;
   Seconds blamed{};
   for (const auto& [place, time] : idle_) blamed += time;
-  const Seconds idle = summary.wall - summary.busy;
-  const double scale = blamed > idle ? idle / blamed : 1;
+  Seconds wall{};
+  for (const Gpu& gpu : summary.gpus) wall += gpu.wall;
+  const Seconds idle = wall - summary.busy;
+  // Each process has explained its own idle time, of which a shared card had less.
+  const double of_cards =
+      summary.most_sharers > 1 && idle > Seconds{} ? (summary.wall - summary.busy) / idle : 1;
+  const double scale = of_cards * (blamed > idle ? idle / blamed : 1);
   for (const auto& [place, time] : idle_)
     summary.idle.push_back({place.first, place.second, time * scale});
   sort_stably(summary.idle, [](const IdleCause& a, const IdleCause& b) { return a.time > b.time; });
-  if (!summary_.only_region) summary.idle_unexplained = std::max(idle - blamed, Seconds{});
+  if (!summary_.only_region)
+    summary.idle_unexplained = of_cards * std::max(idle - blamed, Seconds{});
 }
 
 void DeviceTotals::finish() {
@@ -145,6 +154,7 @@ void DeviceTotals::finish() {
   for (auto path = summary_.tree.rbegin(); path != summary_.tree.rend(); ++path) {
     if (path->parent) summary_.tree[static_cast<std::size_t>(*path->parent)].device += path->device;
   }
+  count_cards(summary_);
   finish_idle_causes();
 }
 

@@ -153,8 +153,7 @@ Json gpu_data(const Summary& summary) {
   const auto cause_data = [](const auto& cause) {
     return Json{{"name", page_text(cause.first)}, {"total_s", cause.second.count()}};
   };
-  return {{"name", page_text(device.gpus.front().device.name)},
-          {"count", device.gpus.size()},
+  return {{"name", page_text(cards_text(summary))},
           {"wall_s", device.wall.count()},
           {"busy_s", device.busy.count()},
           {"idle", first_of(idle_causes(summary, false), 6, cause_data)}};

@@ -165,7 +165,6 @@ interface Run {
   };
   gpu: {
     name: string;
-    count: number;
     wall_s: number;
     busy_s: number;
     idle: { name: string; total_s: number }[];

@@ -48,7 +48,7 @@ function addTimeCard({ wall_s, time, gpu, memory, ranks }) {
       .slice(0, 3)
       .map((cause) => `${cause.name} ${shareText(cause.total_s / gpu.wall_s)}`);
     card.append(
-      html("h3", {}, gpu.count > 1 ? countText(gpu.count, "GPU") : gpu.name),
+      html("h3", {}, gpu.name),
       ...splitBar(
         [
           ["kernel", "busy", gpu.busy_s],
