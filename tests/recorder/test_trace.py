@@ -121,7 +121,7 @@ def test_a_kill_closes_open_calls_at_the_cut_and_marks_them(record, storage):
 
 
 def test_a_trace_that_is_ahead_of_the_last_snapshot_keeps_the_calls_that_it_can_name():
-    keep = word("until grep -q known run/*.qprof; do sleep 0.01; done; cp run/*.qprof early")
+    keep = word("until grep -q known run/*.qprof; do sleep 0.01; done; cat run/*.qprof > early")
     record_alone(
         f"init; for known; shell {keep}; repeat 70000 {{; push new; for k; pop; for known; }}",
         QUERN_TRACE="1",
@@ -137,7 +137,7 @@ def test_a_snapshot_traces_every_call_that_it_counts():
     """The kernels go on while it is taken, and fill no chunk. The mark puts the chunk first."""
     keep = word(
         "until grep -q busy run/*.qprof; do sleep 0.01; done;"
-        "for n in 1 2 3 4 5 6 7 8 9; do sleep 0.005; cp run/*.qprof snapshot$n; done"
+        "for n in 1 2 3 4 5 6 7 8 9; do sleep 0.005; cat run/*.qprof > snapshot$n; done"
     )
     record_alone(
         f"init; threads 2 {{; only 0 {{; mark m; repeat 30000 {{; for busy 5; }}; }};"
