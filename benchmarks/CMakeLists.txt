@@ -5,8 +5,10 @@ add_feature_info("Benchmark through Kokkos" Kokkos_FOUND "needs Kokkos")
 add_executable(direct_calls direct_calls.cpp)
 target_link_libraries(direct_calls PRIVATE quern_format quern::annotate Threads::Threads ${CMAKE_DL_LIBS})
 
-add_executable(clone_ranks clone_ranks.cpp)
-target_link_libraries(clone_ranks PRIVATE quern_format)
+if(QUERN_BUILD_CLI)
+  add_executable(clone_ranks clone_ranks.cpp)
+  target_link_libraries(clone_ranks PRIVATE quern_session)
+endif()
 
 if(Kokkos_FOUND)
   foreach(program counted kokkos_launches twenty_kernels)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-// Makes a job's run of any size from one profile: clone_ranks PROFILE RUN RANKS. Each rank has all
-// its call paths and sketches, times of its own, 26 neighbours and a seal. mpi.py runs it.
+// Makes a job's run of any size from one profile: clone_ranks PROFILE RUN RANKS [HOSTS]. Each rank
+// has all its call paths and sketches, times of its own, 26 neighbours and a seal. With HOSTS, the
+// files are merged as at the end of a job. mpi.py runs it.
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -10,6 +11,7 @@
 
 #include "format/mpi.hpp"
 #include "format/seal.hpp"
+#include "session/merge.hpp"
 
 namespace {
 
@@ -37,6 +39,7 @@ std::string profile_of(std::string file, int rank, int ranks, std::mt19937& rand
   }
   auto& header = at<Header>(file, 0);
   header.rank = rank;
+  header.job_tag = 1;
   header.used_bytes = file.size();
   header.seal = seal_of(file.data(), file.size());
   return file;
@@ -45,8 +48,8 @@ std::string profile_of(std::string file, int rank, int ranks, std::mt19937& rand
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 4) {
-    std::fputs("usage: clone_ranks PROFILE RUN RANKS\n", stderr);
+  if (argc != 4 && argc != 5) {
+    std::fputs("usage: clone_ranks PROFILE RUN RANKS [HOSTS]\n", stderr);
     return 2;
   }
   std::ifstream source(argv[1], std::ios::binary);
@@ -58,12 +61,17 @@ int main(int argc, char** argv) {
   const std::filesystem::path run = argv[2];
   const int ranks = std::stoi(argv[3]);
   std::filesystem::create_directories(run);
+  const int hosts = argc == 5 ? std::stoi(argv[4]) : 1;
+  const int ranks_per_host = (ranks + hosts - 1) / hosts;
   std::mt19937 random(1);
   for (int rank = 0; rank < ranks; ++rank) {
-    const std::filesystem::path path = run / ("rank." + std::to_string(rank) + ".qprof");
+    const std::filesystem::path path = run / ("host" + std::to_string(rank / ranks_per_host) + "." +
+                                              std::to_string(rank) + ".0.qprof");
     if (!(std::ofstream(path, std::ios::binary) << profile_of(original, rank, ranks, random))) {
       std::perror(("clone_ranks: cannot write " + path.string()).c_str());
       return 2;
     }
+    if (argc == 5 && ((rank + 1) % ranks_per_host == 0 || rank + 1 == ranks))
+      quern::session::merge_by_host(run, quern::session::Hosts::all);
   }
 }

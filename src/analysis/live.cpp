@@ -20,8 +20,10 @@ constexpr Seconds longest_silence{30};
 State state_of(const model::Process& process) {
   if (process.exited) return State::ended;
   if (process.running) return State::running;
-  const bool is_heard =
-      process.snapshot && !process.has_known_end && process.written_ago < longest_silence;
+  // A snapshot of a live process names its host copy, if it has one.
+  const bool is_heard = process.snapshot && !process.has_known_end &&
+                        process.value_of(format::key::host_copy) != "" &&
+                        process.written_ago < longest_silence + process.snapshot_pause;
   return is_heard ? State::running : State::lost;
 }
 

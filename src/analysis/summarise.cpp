@@ -33,6 +33,12 @@ bool is_complete(const model::Process& process) {
          (process.finalised || (process.exited && !process.initialised));
 }
 
+bool has_only_mpi(const model::Process& process) {
+  const auto is_mpi_call = [](const model::Node& node) { return node.kind == Kind::mpi_call; };
+  return !process.value_of(format::key::silent_kokkos) &&
+         std::any_of(process.nodes.begin(), process.nodes.end(), is_mpi_call);
+}
+
 Resources resources_of(const model::Process& process, Labels& labels) {
   Resources resources;
   resources.threads = process.number_of(format::key::openmp_threads).value_or(1);
@@ -61,6 +67,7 @@ Process describe(const model::Process& process, Labels& labels) {
   entry.forked_from = process.forked_from;
   entry.execution = process.execution;
   entry.job = labels.keep(process.value_of(format::key::job).value_or(""));
+  entry.job_number = process.job;
   entry.uses_mpi = process.value_of(format::key::mpi_family).has_value();
   for (const std::string_view word : process.command) entry.command.push_back(labels.keep(word));
   entry.started_unix = process.started_unix;
@@ -140,7 +147,7 @@ void list_executions(const model::Run& run, Summary& summary) {
   for (std::uint32_t index = 0; run.manifest && index < run.manifest->executions.size(); ++index) {
     const model::Execution& seen = run.manifest->executions[index];
     Execution& execution = executions[index + 1];
-    execution.wall = seen.wall.value_or(execution.wall);
+    if (!run.only_job) execution.wall = seen.wall.value_or(execution.wall);
     execution.exit_status = seen.exit_status;
     execution.signal = seen.signal;
     // A script that was killed had more to run. A program that died after finalising had not.
@@ -168,9 +175,10 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
   summary.path = run.path;
   summary.only_region = only_region;
   summary.only_some_ranks = run.only_ranks.has_value();
+  summary.only_one_job = run.only_job.has_value();
   TimeTotals time(summary);
   MemoryTotals memory(summary);
-  RankTotals ranks(summary);
+  RankTotals ranks(summary, run);
   CounterTotals counters;
   SampleTotals samples(summary, *run.symbols);
   ExperimentTotals experiments(summary);
@@ -189,11 +197,11 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
         add_metadata(process, summary);
         kokkos_was_heard = kokkos_was_heard || process.initialised ||
                            process.before_initialising.paths > 0 || process.forked_from ||
-                           process.value_of(format::key::sample_hz);
+                           process.value_of(format::key::sample_hz) || has_only_mpi(process);
         warn_about_process(process, entry, summary.warnings);
         summary.processes.push_back(std::move(entry));
       });
-  ranks.finish(run);
+  const bool has_all_ranks = ranks.finish();
   time.finish();
   memory.finish();
   counters.finish(summary);
@@ -208,11 +216,16 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
     add_warning(summary.warnings, "symbols-damaged", 1,
                 *run.symbols_damage +
                     ", so samples are named from the programs' files, if those are here.");
+  if (!run.copies.empty()) {
+    add_warning(summary.warnings, "copied-profile", run.copies.size(),
+                fmt::format("{} is a copy of another profile in the run, so it is not counted.",
+                            run.copies.front()));
+  }
   if (run.manifest_damage) unreadable.push_back(*run.manifest_damage);
   for (const std::string& problem : unreadable) {
     add_warning(summary.warnings, "unreadable-file", 1, problem + ". The report goes without it.");
   }
-  summary.complete = unreadable.empty() && summary.job.missing_ranks.empty() &&
+  summary.complete = unreadable.empty() && has_all_ranks &&
                      std::all_of(summary.processes.begin(), summary.processes.end(),
                                  [](const Process& process) { return process.complete; });
   list_executions(run, summary);
@@ -224,9 +237,9 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
     };
     if (std::any_of(summary.processes.begin(), summary.processes.end(), is_on_its_host))
       summary.processor = summary.labels->keep(run.manifest->processor);
-  } else if (!summary.processes.empty()) {
-    summary.command = summary.processes.front().command;
   }
+  if ((!run.manifest || run.only_job) && !summary.processes.empty())
+    summary.command = summary.processes.front().command;
 
   experiments.finish();
   warn_about_run(summary, kokkos_was_heard);

@@ -49,6 +49,7 @@ struct Spread {
   Seconds mean{};
   Seconds max{};
   std::int32_t slowest_rank = 0;
+  bool is_of_main_job = true;  ///< false if none of its ranks had a part in it
 
   /// What the job would gain if every rank took the mean, and had nothing else to wait for.
   [[nodiscard]] Seconds imbalance() const { return std::max(max - mean, Seconds{}); }
@@ -288,13 +289,27 @@ struct Efficiency {
   [[nodiscard]] double parallel() const { return load_balance * communication; }
 };
 
+/// Processes that one launcher started together. Over executions, jobs of one number are added up.
+struct Job {
+  std::uint32_t number = 0;
+  std::vector<std::string_view> command;  ///< of its first rank
+  std::size_t ranks = 0;                  ///< that left a profile
+  std::size_t hosts = 0;
+  Seconds wall{};
+  std::vector<std::int32_t> missing_ranks;
+  std::optional<Efficiency> efficiency;
+};
+
+/// The main job, whose ranks every Spread compares. Only the MPI calls are those of all jobs.
 struct JobSummary {
+  std::uint32_t number = 0;  ///< zero in a run with no job, where every process counts as rank 0
   std::string_view mpi_family;
   std::vector<MpiCall> calls;
-  std::vector<Rank> ranks;  ///< in order; a process outside any job counts as rank 0
+  std::vector<Rank> ranks;  ///< in order
   std::vector<Link> links;
   std::vector<std::int32_t> missing_ranks;
   std::optional<Efficiency> efficiency;  ///< if there are several ranks, and MPI calls were timed
+  bool is_partly_profiled = false;       ///< the missing ranks had no launcher in this run
 };
 
 struct View {
@@ -345,7 +360,8 @@ struct Process {
   std::optional<std::int32_t> rank;
   std::optional<std::int32_t> forked_from;
   std::uint32_t execution = 1;
-  std::string_view job;  ///< tells apart the jobs of one execution
+  std::string_view job;          ///< as its launcher named it
+  std::uint32_t job_number = 0;  ///< zero if it is no rank
   bool uses_mpi = false;
   std::vector<std::string_view> command;
   model::Nanoseconds started_unix{};
@@ -437,6 +453,7 @@ struct Summary {
   std::filesystem::path path;
   std::optional<std::string> only_region;  ///< if the times are only those inside one
   bool only_some_ranks = false;
+  bool only_one_job = false;
   bool is_filtered = false;  ///< whether its lists may lack entries
   std::vector<std::string_view> command;
   bool complete = false;
@@ -462,6 +479,7 @@ struct Summary {
   std::vector<Space> memory;
   DeviceSummary device;
   JobSummary job;
+  std::vector<Job> jobs;
   bool is_unoptimised = false;
   bool has_counts = false;           ///< whether they were asked for
   std::shared_ptr<Samples> samples;  ///< if any process was sampled

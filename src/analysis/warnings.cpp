@@ -254,11 +254,21 @@ void warn_about_callbacks(std::string_view value, std::vector<Warning>& warnings
 // Ranks that were in the same place are named together, the fewest first: the odd one out is
 // usually the cause.
 void warn_about_ranks(Summary& summary) {
-  if (const auto& missing = summary.job.missing_ranks; !missing.empty()) {
-    add_warning(summary.warnings, "missing-ranks", missing.size(),
-                fmt::format("There is no profile of {}: {} ran without quern, died before a first "
-                            "event, or could not write to the run.",
-                            ranks_text(missing), missing.size() > 1 ? "they" : "it"));
+  for (const Job& job : summary.jobs) {
+    const std::vector<std::int32_t>& missing = job.missing_ranks;
+    if (missing.empty()) continue;
+    const std::string ranks =
+        ranks_text(missing) +
+        (summary.jobs.size() > 1 ? fmt::format(" of job {}", job.number) : "");
+    const char* they = missing.size() > 1 ? "they" : "it";
+    add_warning(
+        summary.warnings, "missing-ranks", missing.size(),
+        summary.job.is_partly_profiled
+            ? fmt::format("This run leaves out {}: {} ran without quern, or wrote to another run.",
+                          ranks, they)
+            : fmt::format("There is no profile of {}: {} ran without quern, died before a first "
+                          "event, or could not write to the run.",
+                          ranks, they));
   }
   std::map<std::string, std::vector<std::int32_t>> by_place;
   for (const Process& process : summary.processes) {
@@ -362,8 +372,8 @@ void warn_about_process(const model::Process& process, const Process& summarised
 }
 
 void warn_about_run(Summary& summary, bool kokkos_was_heard) {
-  if (summary.complete && !summary.only_some_ranks && !summary.only_region &&
-      summary.path.extension() != format::profile_extension)
+  if (summary.complete && summary.job.missing_ranks.empty() && !summary.only_some_ranks &&
+      !summary.only_region && summary.path.extension() != format::profile_extension)
     warn_if_messages_are_unmatched(summary);
   warn_about_ranks(summary);
   const auto unfenced =
@@ -377,17 +387,18 @@ void warn_about_run(Summary& summary, bool kokkos_was_heard) {
                 "program, as during stream capture.");
   }
   if (summary.processes.empty()) {
-    summary.warnings.push_back({"no-events",
-                                1,
-                                "The command sent no Kokkos event. Likely causes:",
-                                {"it does not use Kokkos, or ended before Kokkos::initialize "
-                                 "(--sample-from=start samples any program);",
-                                 "its Kokkos was built without libdl (Kokkos_ENABLE_LIBDL, or "
-                                 "TPL_ENABLE_DLlib in Trilinos), or it is linked fully statically;",
-                                 "it picks another tool, by --kokkos-tools-libs or in its source;",
-                                 "it runs where quern's environment or files do not reach: under "
-                                 "sudo or env -i, in a container, or on another host;",
-                                 "the recorder could not write to the run, and said so above."}});
+    summary.warnings.push_back(
+        {"no-events",
+         1,
+         "The command sent no Kokkos event. Likely causes:",
+         {"it does not use Kokkos, or ended before Kokkos::initialize "
+          "(--sample-from=start samples any program);",
+          "its Kokkos was built without libdl (Kokkos_ENABLE_LIBDL, or "
+          "TPL_ENABLE_DLlib in Trilinos), or it is linked fully statically;",
+          "it picks another tool, by --kokkos-tools-libs or in its source;",
+          "it runs where quern's environment or files do not reach: under "
+          "sudo, env -i or srun --export=NONE, in a container, or on another host;",
+          "the recorder could not write to the run, and said so above."}});
   } else if (!kokkos_was_heard) {
     add_warning(summary.warnings, "no-events", 1,
                 "Annotations or MPI calls arrived, but no Kokkos event. If the program uses "

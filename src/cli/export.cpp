@@ -130,6 +130,7 @@ Command export_command() {
        "For folded, what the values are (default time, or cpu if there are samples)",
        [&](Text name) { arguments.metric = find_named(exports::metrics, name); }},
       arguments.run.rank_flag(),
+      arguments.run.job_flag(),
       quiet_flag(arguments.file),
   };
   return {"export",

@@ -29,9 +29,15 @@ Flag RunChoice::rank_flag() {
           }};
 }
 
+Flag RunChoice::job_flag() {
+  return {"--job", "N", "Only the Nth parallel job that the command started",
+          [this](const std::string& text) { job = whole_number(text, 1); }};
+}
+
 model::Run RunChoice::find() const {
   model::Run run = model::open_run(path ? std::filesystem::path(*path) : model::newest_run("."));
   if (!ranks.empty()) run.only_ranks = ranks;
+  run.only_job = job;
   return run;
 }
 

@@ -22,9 +22,11 @@ namespace quern::cli {
 struct RunChoice {
   std::optional<std::string> path;
   std::vector<options::Range<std::uint32_t>> ranks;
+  std::optional<std::uint32_t> job;
 
   [[nodiscard]] Flag path_argument();
   [[nodiscard]] Flag rank_flag();
+  [[nodiscard]] Flag job_flag();
   [[nodiscard]] model::Run find() const;
   [[nodiscard]] model::Run open() const { return session::with_sample_names(find()); }
 };

@@ -62,6 +62,7 @@ Command query_command() {
       {"--params", "JSON", R"(Values for the statement's :names, as in {"kernel": "force"})",
        [&](Text text) { arguments.parameters = text; }},
       arguments.run.rank_flag(),
+      arguments.run.job_flag(),
       switch_for(arguments.csv, "--csv", "All rows, as CSV"),
       switch_for(arguments.json, "--json", "All rows, as one JSON object"),
       {"--top", "N", "Rows of the text table (default 100); 0 for all",

@@ -164,6 +164,7 @@ Command report_command() {
           {"--region", "NAME", "Count only the time and calls inside regions of this name",
            [&](Text name) { arguments.region = name; }},
           arguments.run.rank_flag(),
+          arguments.run.job_flag(),
           {"--min-share", "PERCENT", "Leave out what took less of the run",
            [&](Text text) { arguments.filter.min_share = fraction_from_percent(text); }},
           {"--sort", sort_key_names(), "The order of each list (default time)",

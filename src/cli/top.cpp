@@ -108,6 +108,7 @@ Command top_command() {
       {"--interval", "TIME", "Between two looks, over which rates are taken (default 1s)",
        [&](Text text) { arguments.interval = duration_from(text); }},
       arguments.run.rank_flag(),
+      arguments.run.job_flag(),
       {"--top", "N", "Rows in each list; 0 for all",
        [&](Text text) { arguments.rows = whole_number(text, 0); }},
       switch_for(arguments.once, "--once", "Print one snapshot and end, as without a terminal"),

@@ -13,10 +13,10 @@ std::vector<std::string> warnings_of_missing_data(const analysis::Summary& summa
                                                   bool uses_trace) {
   // These are about the program, or about something that is plainly absent.
   const std::set<std::string_view> harmless{
-      "after-finalize",       "before-initialize", "causal-fenced", "causal-pauses",
-      "device-fallback",      "left-open",         "no-counters",   "no-events",
-      "no-hardware-counters", "out-of-order-end",  "sample-rate",   "section-misuse",
-      "tool-displaced",       "unbalanced-pop"};
+      "after-finalize", "before-initialize",    "causal-fenced",    "causal-pauses",
+      "copied-profile", "device-fallback",      "left-open",        "no-counters",
+      "no-events",      "no-hardware-counters", "out-of-order-end", "sample-rate",
+      "section-misuse", "tool-displaced",       "unbalanced-pop"};
   std::vector<std::string> messages;
   for (const analysis::Warning& warning : summary.warnings) {
     const bool is_of_trace = warning.code.find("trace") != std::string::npos;

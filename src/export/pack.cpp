@@ -51,21 +51,25 @@ class Compressor {
 
 // A profile comes before its trace, which may be ahead of it but must not be behind.
 std::vector<model::File> files_to_pack(const model::Run& run, bool has_own_symbols) {
-  std::vector<model::File> files;
-  if (!run.is_one_profile) files = {run.file(format::manifest_name), run.file(format::ranks_name)};
+  if (!run.unreadable.empty())
+    throw std::runtime_error(run.unreadable.front() +
+                             ". Copy it again, or delete it to pack the rest.");
+  std::vector<model::File> files = run.rank_files;
+  if (!run.is_one_profile) files.insert(files.begin(), run.file(format::manifest_name));
   if (!has_own_symbols) files.push_back(run.file(format::symbols_name));
-  for (const std::filesystem::path& profile : run.profiles) {
-    files.push_back(run.file(profile.filename()));
-    files.push_back(run.file(profile.filename().replace_extension(format::trace_extension)));
+  for (const model::ListedProfile& profile : run.profiles) {
+    files.push_back(run.file(profile.path.filename()));
+    files.push_back(run.file(profile.path.filename().replace_extension(format::trace_extension)));
   }
   files.erase(
       std::remove_if(files.begin(), files.end(), [](const auto& file) { return !file.exists(); }),
       files.end());
   for (const model::File& file : files) {
     // It could lead to any file of the user's, and a pack is made to be sent.
-    if (!file.pack && is_symlink(file.path))
+    if (const std::filesystem::path path = file.holder().value_or(file).path;
+        !file.pack && is_symlink(path))
       throw std::runtime_error(fmt::format(
-          "{} is a link. If you trust it, pack a copy made with cp -rL.", file.path.string()));
+          "{} is a link. If you trust it, pack a copy made with cp -rL.", path.string()));
   }
   return files;
 }

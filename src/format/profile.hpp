@@ -99,9 +99,12 @@ inline constexpr const char* empty_kernel_ns = "quern.empty_kernel_ns";  ///< by
 inline constexpr const char* device_fallback = "quern.device_fallback";  ///< why there is no tracer
 inline constexpr const char* job = "quern.job";  ///< the same in all its ranks
 inline constexpr const char* ranks = "quern.ranks";
+inline constexpr const char* task = "quern.task";  ///< its rank by its launcher's variables
 inline constexpr const char* mpi_family = "quern.mpi";
 inline constexpr const char* mpi_unseen = "quern.mpi_unseen";  ///< why calls pass the recorder by
 inline constexpr const char* mpi_joined = "quern.mpi_joined";  ///< MPI ran before the recorder did
+inline constexpr const char* silent_kokkos =
+    "quern.silent_kokkos";  ///< it has one, which never began
 inline constexpr const char* callbacks_taken = "quern.callbacks_taken";  ///< which, and until when
 inline constexpr const char* fences_stopped = "quern.fences_stopped";    ///< after what limit, in s
 inline constexpr const char* sample_hz = "quern.sample_hz";
@@ -368,7 +371,9 @@ struct Header {
   std::uint32_t execution;   ///< counted from 1
   ClockSource clock;
   Storage storage;
-  std::array<std::uint8_t, 6> unused;
+  std::uint8_t joined_mpi;  ///< 1 if MPI gave the rank, and not a launcher's variables
+  std::uint8_t unused;
+  std::uint32_t job_tag;  ///< the same in the processes of one job; zero if no launcher named one
   std::uint64_t used_bytes_at_initialisation;
   std::array<AnomalyCount, anomaly_capacity> anomalies;
 };

@@ -6,11 +6,15 @@
 #include <array>
 #include <cstdint>
 #include <cstdlib>
+#include <initializer_list>
 #include <string_view>
 
 #include "format/affixes.hpp"
 
 namespace quern::format {
+
+/// Of the manifest and of host files. A profile has a version of its own.
+inline constexpr std::uint32_t run_version = 2;
 
 /// A run that the user did not name is called this, with "-2" and so on added if that is taken.
 inline constexpr const char* run_name_pattern = "quern-%Y%m%d-%H%M%S";
@@ -18,14 +22,19 @@ inline constexpr const char* run_name_pattern = "quern-%Y%m%d-%H%M%S";
 /// What the launcher saw. A run recorded without the launcher has none.
 inline constexpr std::string_view manifest_name = "run.json";
 
-/// In a job with a launcher for each rank: a RankSlot for each, in their order.
-inline constexpr std::string_view ranks_name = "ranks.qslots";
+/// In a job with a launcher for each rank, each host has a file to which its launchers append
+/// RankRecords. The last one for a rank holds.
+inline constexpr std::string_view ranks_extension = ".qranks";
+
+/// Format 1 has this in their place: a RankSlot for each rank, in their order.
+inline constexpr std::string_view slots_name = "ranks.qslots";
+
+/// In such a job, a host has an empty file of this kind until its launchers have finished.
+inline constexpr std::string_view busy_extension = ".qbusy";
 
 /// In such a job, whoever removes this file prints the summary.
 inline constexpr std::string_view summary_token_name = "summary.qtoken";
-
-/// Likewise, whoever removes this file takes down the link by which ranks find the run.
-inline constexpr std::string_view signpost_token_name = "signpost.qtoken";
+inline constexpr std::string_view token_extension = ".qtoken";
 
 /// The names of the sampled addresses.
 inline constexpr std::string_view symbols_name = "symbols.qsym";
@@ -46,7 +55,17 @@ struct RankSlot {
   std::int64_t started_monotonic_ns;
   std::int64_t wall_ns;
 };
-static_assert(sizeof(RankSlot) == 32, "stored runs depend on this layout");
+
+struct RankRecord {
+  std::uint32_t rank;
+  std::uint32_t unused;
+  RankSlot slot;
+};
+static_assert(sizeof(RankSlot) == 32 && sizeof(RankRecord) == 40,
+              "stored runs depend on these layouts");
+
+/// See host_file.hpp.
+inline constexpr std::string_view host_extension = ".qhost";
 
 inline constexpr std::string_view profile_extension = ".qprof";
 
@@ -60,9 +79,12 @@ constexpr bool belongs_to_run(std::string_view file_name) {
   // A Mac keeps a file's attributes beside it, under its name with this in front.
   if (starts_with(file_name, "._")) return false;
   if (ends_with(file_name, partial_extension)) file_name.remove_suffix(partial_extension.size());
-  return file_name == manifest_name || file_name == ranks_name || file_name == summary_token_name ||
-         file_name == signpost_token_name || file_name == symbols_name || file_name == plan_name ||
-         ends_with(file_name, profile_extension) || ends_with(file_name, trace_extension);
+  for (const std::string_view extension : {profile_extension, trace_extension, host_extension,
+                                           ranks_extension, busy_extension, token_extension}) {
+    if (ends_with(file_name, extension)) return true;
+  }
+  return file_name == manifest_name || file_name == slots_name || file_name == symbols_name ||
+         file_name == plan_name;
 }
 
 /// The value of an environment variable. Empty if it is not set.
@@ -75,6 +97,7 @@ inline std::string_view read_variable(const char* name) {
 namespace variable {
 inline constexpr const char* execution = "QUERN_EXECUTION";  ///< also says that there is a launcher
 inline constexpr const char* spool = "QUERN_SPOOL";    ///< node-local folder for snapshot storage
+inline constexpr const char* run_id = "QUERN_RUN_ID";  ///< no other run has it
 inline constexpr const char* causal = "QUERN_CAUSAL";  ///< look for a plan
 inline constexpr const char* forwarded = "OMPI_QUERN_FORWARDED";  ///< see mpi/other_hosts.hpp
 }  // namespace variable

@@ -5,8 +5,10 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstdio>
 #include <ctime>
 #include <string>
 
@@ -18,6 +20,23 @@ inline std::string host_name() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
   return name.data();
+}
+
+/// As it stands in the names of a run's files.
+inline std::string host_stem() {
+  std::string name = host_name();
+  std::replace(name.begin(), name.end(), '/', '_');
+  return name;
+}
+
+/// HOST.PID.MOMENT, which no other call gives, though pids come again.
+inline std::string unique_stem(const std::string& host = host_stem()) {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  std::array<char, 32> rest{};
+  std::snprintf(rest.data(), rest.size(), ".%d.%08x", getpid(),
+                static_cast<unsigned>(now.tv_sec * 1'000'000 + now.tv_nsec / 1000));
+  return host + rest.data();
 }
 
 inline std::string default_run_name() {

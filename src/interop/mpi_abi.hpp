@@ -14,6 +14,8 @@
 
 namespace quern::interop {
 
+inline constexpr std::string_view mpich_family = "MPICH";
+
 struct MpiAbi {
   std::string_view family;
   std::size_t handle_bytes;
@@ -66,7 +68,7 @@ MpiAbi open_mpi_abi(Find find) {
 
 inline MpiAbi mpich_abi() {
   MpiAbi abi{};
-  abi.family = "MPICH";
+  abi.family = mpich_family;
   abi.handle_bytes = 4;
   abi.status_bytes = 20;
   abi.source_in_status = 8;

@@ -3,10 +3,12 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <strings.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <stdexcept>
 #include <vector>
 
@@ -154,6 +156,16 @@ void forward_to_other_hosts(Environment& environment, const Environment& added) 
   std::string& patterns =
       environment.try_emplace("PMIX_MCA_pmdl_ompi_include_envars", "OMPI_*,OPAL_*").first->second;
   patterns += (patterns.empty() ? "" : ",") + list;
+
+  // After sbatch --export=NONE, or with a list, srun passes on only what this variable names.
+  if (const auto exported = environment.find("SLURM_EXPORT_ENV"); exported != environment.end()) {
+    std::string& chosen = exported->second;
+    const auto begins_with = [&](const char* word) {
+      return strncasecmp((chosen + ',').c_str(), word, strlen(word)) == 0;
+    };
+    if (!chosen.empty() && !begins_with("ALL,"))
+      chosen = begins_with("NONE,") ? list : chosen + ',' + list;
+  }
 }
 
 }  // namespace quern::launch

@@ -26,6 +26,7 @@ Environment environment_for(const Request& request) {
   if (environment.erase(format::variable::execution) != 0)
     environment.erase(options::output.variable);
   environment.erase(format::variable::spool);
+  environment.erase(format::variable::run_id);
   environment.erase(format::variable::causal);
   for (const auto& [name, value] : request.variables) environment[name] = value;
 
@@ -57,7 +58,9 @@ class Launcher {
   void start_command();
   Fate execute_once();
   void explain_spent_input() const;
+  void say_where_runs_are(const fs::path& wanted) const;
   void save();
+  void tidy();
 
   const Request& request_;
   const Warn& warn_;
@@ -101,11 +104,33 @@ void Launcher::start_recording() {
   if (displaced)
     warn_(fmt::format("Kokkos loads only one tool, so quern takes the place of {} for this run.",
                       *displaced));
-  spool_.emplace(recorded, directory_->path());
+  if (!output.empty()) say_where_runs_are(output);
+  spool_.emplace(recorded, directory_->path(), directory_->id());
+  recorded[format::variable::run_id] = directory_->id();
   if (!spool_->path().empty()) recorded[format::variable::spool] = spool_->path();
   recorded[format::variable::execution] = "1";
   forward_to_other_hosts(recorded, request_.variables);
   environment_ = std::move(recorded);
+}
+
+void Launcher::say_where_runs_are(const fs::path& wanted) const {
+  const fs::path& run = directory_->path();
+  if (run != wanted)
+    warn_(fmt::format("{} is taken, so this run goes to {}.", wanted.string(), run.string()));
+  const fs::path earlier =
+      folder_of_attempt(run, find_batch_job().value_or(BatchJob{}).attempt - 1);
+  if (std::error_code ignored; fs::exists(earlier / format::manifest_name, ignored))
+    warn_(fmt::format("the job was restarted. Its last attempt's run is now in {}.",
+                      earlier.string()));
+}
+
+void Launcher::tidy() {
+  try {
+    spool_->drain_shared();
+  } catch (const std::system_error& error) {
+    save_error_ = error.code();
+  }
+  if (request_.tidy) request_.tidy(directory_->path());
 }
 
 void Launcher::save() {
@@ -113,6 +138,7 @@ void Launcher::save() {
   save_error_.reset();
   try {
     if (executions_.back().fate) spool_->drain();
+    if (executions_.back().fate && !request_.job) spool_->drain_shared();
   } catch (const std::system_error& error) {
     save_error_ = error.code();
   }
@@ -142,7 +168,7 @@ void Launcher::start_command() {
   try {
     parent_.start(request_.command, environment_, [this](pid_t child) {
       executions_.push_back({child, std::chrono::steady_clock::now(), {}, std::nullopt});
-      if (directory_) spool_->start_keeper();
+      if (directory_) spool_->prepare();
       save();
       executions_.back().started = std::chrono::steady_clock::now();
     });
@@ -185,23 +211,24 @@ Outcome Launcher::execute_all() {
   if (!directory_) return {fate, std::nullopt};
   if (executions_.empty()) {
     directory_->abandon();
+    tidy();
     return {fate, std::nullopt};
   }
   const fs::path& run = directory_->path();
   if (std::error_code ignored; !fs::exists(run, ignored)) {
+    tidy();
     warn_(fmt::format("{} was deleted or moved while the command ran, so there is no report.",
                       run.string()));
     return {fate, std::nullopt};
   }
+  const bool prints_summary = directory_->finish(fate, [this] { tidy(); });
   if (save_error_) {
-    std::error_code no_spool;
-    const bool is_spooled = !fs::is_empty(spool_->path(), no_spool) && !no_spool;
+    const fs::path left = spool_->leftovers();
     warn_(fmt::format(
         "cannot finish writing {}: {}.{}", run.string(), save_error_->message(),
-        is_spooled ? fmt::format(" The whole profiles are in {}.", spool_->path().string()) : ""));
+        left.empty() ? "" : fmt::format(" The whole profiles are in {}.", left.string())));
   }
-  return {fate, directory_->claim_summary(fate) ? std::optional(run) : std::nullopt,
-          parent_.interrupted_by()};
+  return {fate, prints_summary ? std::optional(run) : std::nullopt, parent_.interrupted_by()};
 }
 
 }  // namespace

@@ -42,6 +42,9 @@ struct Request {
 
   /// Decides in place of `executions`. It needs the run, so one that cannot be written is an error.
   Supervisor* supervisor = nullptr;
+
+  /// Called with the run when its commands on this host have ended. It may not throw.
+  std::function<void(const std::filesystem::path&)> tidy;
 };
 
 struct Outcome {

@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
-#include <csignal>
 #include <fstream>
 #include <thread>
+#include <tuple>
 
 #include "format/profile.hpp"
 #include "host/host_copy.hpp"
@@ -34,23 +34,7 @@ format::Header header_of(const fs::path& file) {
   return header;
 }
 
-// A pid alone could be a zombie's, or by now a stranger's.
-bool has_writer(const fs::path& file) {
-  const format::Header header = header_of(file);
-  if (std::error_code gone; header.magic != format::magic) {
-    // Its process is starting, or was killed at that.
-    const auto written = fs::last_write_time(file, gone);
-    return !gone && std::chrono::abs(fs::file_time_type::clock::now() - written) < 1s;
-  }
-  const std::string name = "/" + file.filename().string();
-  std::ifstream mappings(fmt::format("/proc/{}/maps", header.pid));
-  // A process may hide its mappings even from its own user.
-  if (!mappings) return errno == EACCES && kill(header.pid, 0) == 0;
-  for (std::string line; std::getline(mappings, line);) {
-    if (line.find(name) != std::string::npos) return true;
-  }
-  return false;
-}
+bool has_writer(const fs::path& file) { return host::has_writer({file, O_RDONLY}); }
 
 int open_folder(const fs::path& folder) { return open(folder.c_str(), O_PATH | O_CLOEXEC); }
 
@@ -78,26 +62,36 @@ void move_into_run(const fs::path& file, const fs::path& run) {
 
 }  // namespace
 
-Spool::Spool(const Environment& environment, const fs::path& run) : run_(fs::absolute(run)) {
+Spool::Spool(const Environment& environment, const fs::path& run, const std::string& run_id)
+    : run_(fs::absolute(run)) {
   const std::string storage = value_of(environment, options::storage.variable);
   if (storage == "snapshot" || (storage != "mapped" && host::needs_snapshots(run)))
     path_ = host::make_spool({value_of(environment, "TMPDIR"), "/tmp", "/dev/shm"});
-  if (!path_.empty()) run_descriptor_ = open_folder(run_);
+  if (path_.empty()) return;
+  run_descriptor_ = open_folder(run_);
+  shared_.emplace(path_.parent_path(), run_, run_id);
 }
 
 Spool::~Spool() {
   if (run_descriptor_ >= 0) close(run_descriptor_);
-  if (path_.empty() || rmdir(path_.c_str()) == 0 || !keeper_) return;
-  keeper_->leave_behind();
+  const bool is_gone = path_.empty() || rmdir(path_.c_str()) == 0;
+  if (keeper_ && (!is_gone || has_shared_to_keep_)) keeper_->leave_behind();
+}
+
+fs::path Spool::leftovers() const {
+  if (has_shared_to_keep_) return shared_->path();
+  return files_in(path_).empty() ? "" : path_;
 }
 
 bool Spool::is_in_use() const {
   const std::vector<fs::path> files = files_in(path_);
-  return std::any_of(files.begin(), files.end(), has_writer);
+  return std::any_of(files.begin(), files.end(), has_writer) || shared_->is_in_use();
 }
 
-void Spool::start_keeper() {
-  if (path_.empty() || keeper_) return;
+void Spool::prepare() {
+  if (path_.empty()) return;
+  std::ignore = shared_->make();  // without it, the ranks make their own
+  if (keeper_) return;
   keeper_.emplace(std::vector<std::string>{"profile-keeper"}, [this](int socket) { keep(socket); });
   keeper_->move_to_own_group();
 }
@@ -110,12 +104,22 @@ void Spool::keep(int socket) {
     const bool is_last_round = !is_in_use();
     try {
       drain();
+      if (is_last_round) drain_shared();
     } catch (const std::system_error&) {
       // The run's snapshot names the file, and a reader looks there.
     }
-    if (rmdir(path_.c_str()) == 0 || is_last_round) return;
+    if (is_last_round) break;
     std::this_thread::sleep_for(pause);
   }
+  rmdir(path_.c_str());
+}
+
+void Spool::drain_shared() {
+  if (!shared_ || !shared_->exists()) return;
+  shared_->follow_run(present_place(run_, run_descriptor_));
+  const int error = shared_->finish(false);
+  has_shared_to_keep_ = shared_->exists();
+  if (error != 0 && error != ENOENT) throw std::system_error(error, std::generic_category());
 }
 
 void Spool::drain() const {

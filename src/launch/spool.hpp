@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 // A folder on this host for the live profiles of snapshot storage. A file there outlives a killed
 // process, so the launcher can save all that the process did, and not only its last snapshot.
+// Beside it is the spool that the ranks on this host share.
 #pragma once
 
 #include <filesystem>
 #include <optional>
 
+#include "host/shared_spool.hpp"
 #include "launch/environment.hpp"
 #include "launch/helper.hpp"
 
@@ -14,7 +16,8 @@ namespace quern::launch {
 class Spool {
  public:
   /// Makes the folder only if a run at `run` will use snapshots, and there is a place for it.
-  Spool(const Environment& environment, const std::filesystem::path& run);
+  Spool(const Environment& environment, const std::filesystem::path& run,
+        const std::string& run_id);
 
   /// The folder and its keeper stay while a process that outlived the command still writes in it.
   ~Spool();
@@ -24,12 +27,19 @@ class Spool {
   /// Empty if there is no folder.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  /// Starts a process, unless there is one, that a signal to the job's process group does not
-  /// reach. If the launcher is gone first, it saves each profile as its process ends.
-  void start_keeper();
+  /// The folder that holds profiles which could not be saved. Empty if there is none.
+  [[nodiscard]] std::filesystem::path leftovers() const;
+
+  /// Before each execution. It starts a process, unless there is one, that a signal to the job's
+  /// process group does not reach. If the launcher is gone first, that saves each profile as its
+  /// process ends.
+  void prepare();
 
   /// Moves the profiles of processes that have ended into the run. Throws std::system_error.
   void drain() const;
+
+  /// The same for the ranks on this host, if all have ended.
+  void drain_shared();
 
  private:
   [[nodiscard]] bool is_in_use() const;
@@ -38,6 +48,8 @@ class Spool {
   std::filesystem::path run_;
   int run_descriptor_ = -1;
   std::filesystem::path path_;
+  std::optional<host::SharedSpool> shared_;
+  bool has_shared_to_keep_ = false;
   std::optional<Helper> keeper_;
 };
 

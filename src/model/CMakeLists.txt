@@ -7,7 +7,9 @@ quern_add_layer(
           chunks.cpp
           extent.cpp
           file.cpp
+          host_file.cpp
           lifetime.cpp
+          listing.cpp
           manifest.cpp
           pack.cpp
           process.cpp
@@ -17,4 +19,4 @@ quern_add_layer(
           stack_reader.cpp
           symbols.cpp
           trace_reader.cpp)
-target_link_libraries(quern_model PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(quern_model PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json Threads::Threads Zstd::Zstd)

@@ -20,7 +20,7 @@ Chunks::Chunks(const Process& process)
   if (trace_.threads.empty()) return;
   buffer_.resize(trace_.extent.chunk_bytes + padding_bytes);
   try {
-    file_ = File{path_, process.pack}.open();
+    file_ = process.source.beside(path_.filename().string()).open();
   } catch (const UnreadableFile&) {
     // A short trace has none, and otherwise its chunks count as lost.
   }

@@ -18,7 +18,7 @@ Extent::Extent(int descriptor) : descriptor_(std::make_shared<Descriptor>(descri
 
 Extent Extent::part(std::uint64_t offset, std::uint64_t size) const {
   Extent part = *this;
-  part.start_ = offset;
+  part.start_ += offset;
   part.size_ = size;
   return part;
 }

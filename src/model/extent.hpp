@@ -18,7 +18,7 @@ class Extent {
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] int descriptor() const { return descriptor_ ? descriptor_->number : -1; }
 
-  /// `offset` counts from the start of the file, not of this extent, and neither figure is checked.
+  /// Neither figure is checked.
   [[nodiscard]] Extent part(std::uint64_t offset, std::uint64_t size) const;
 
   /// Returns how many bytes there were.

@@ -9,8 +9,8 @@
 #include <system_error>
 
 #include "format/build.hpp"
-#include "format/profile.hpp"
 #include "model/error.hpp"
+#include "model/host_file.hpp"
 
 namespace quern::model {
 
@@ -28,14 +28,26 @@ std::string start_of(const Extent& extent, std::size_t most_bytes) {
 
 }  // namespace
 
+std::optional<File> File::holder() const {
+  return hosts ? hosts->holder_of(path.filename()) : std::nullopt;
+}
+
 bool File::exists() const {
+  if (holder()) return true;
   std::error_code ignored;
   return pack ? pack->count(path.filename()) != 0 : std::filesystem::exists(path, ignored);
 }
 
 Extent File::open() const {
+  const std::optional<File> host = holder();
+  if (!host) return open_by_itself();
+  const auto file = hosts->open(*host);
+  return file->open(file->entry(path.filename()));
+}
+
+Extent File::open_by_itself() const {
   if (pack) {
-    if (!exists()) throw_unreadable(*this, "it is not in the pack");
+    if (pack->count(path.filename()) == 0) throw_unreadable(*this, "it is not in the pack");
     return pack->at(path.filename());
   }
   // Opening a pipe would wait for ever.
@@ -46,7 +58,14 @@ Extent File::open() const {
   return Extent(descriptor);
 }
 
-std::string File::read(std::size_t most_bytes) const { return start_of(open(), most_bytes); }
+std::string File::read(std::size_t most_bytes) const {
+  const std::optional<File> host = holder();
+  if (!host) return start_of(open_by_itself(), most_bytes);
+  const auto file = hosts->open(*host);
+  std::string contents = file->read(file->entry(path.filename()));
+  contents.resize(std::min(contents.size(), most_bytes));
+  return contents;
+}
 
 std::string File::read_whole(std::size_t most_bytes) const {
   const Extent extent = open();
@@ -55,11 +74,12 @@ std::string File::read_whole(std::size_t most_bytes) const {
   return start_of(extent, most_bytes);
 }
 
-void refuse_newer_format(const std::filesystem::path& path, std::uint64_t version) {
-  if (version <= format::version) return;
+void refuse_newer_format(const std::filesystem::path& path, std::uint64_t version,
+                         std::uint32_t newest) {
+  if (version <= newest) return;
   throw Error(
       fmt::format("{} is in format {}, and quern {} reads only up to format {}. Use a newer quern.",
-                  path.string(), version, QUERN_VERSION, format::version));
+                  path.string(), version, QUERN_VERSION, newest));
 }
 
 }  // namespace quern::model

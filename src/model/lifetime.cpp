@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "format/host_file.hpp"
+
 namespace quern::model {
 namespace {
 
@@ -14,7 +16,8 @@ Seconds since_boot(std::int64_t monotonic_ns) { return std::chrono::nanoseconds(
 // Its clock must be the process's, so it must be on the same host.
 const Execution* launcher_of(const Process& process, const Manifest& manifest) {
   if (!manifest.ranks.empty()) {
-    const auto rank = static_cast<std::size_t>(process.rank.value_or(-1));
+    const std::size_t rank =
+        process.number_of(format::key::task).value_or(process.rank.value_or(-1));
     return rank < manifest.ranks.size() && manifest.ranks[rank] ? &*manifest.ranks[rank] : nullptr;
   }
   if (process.execution - 1U >= manifest.executions.size() || manifest.host != process.host)
@@ -51,10 +54,13 @@ void extend_to_its_end(Process& process, std::int64_t started_monotonic_ns,
   process.has_known_end = process.exited;
   if (process.exited) return;
   if (std::error_code error; process.snapshot) {
-    const auto written = last_write_time(process.file, error);
+    const std::optional<File> holder = process.source.holder();
+    if (const auto bytes = holder ? file_size(holder->path, error) : 0; !error)
+      process.snapshot_pause = format::pause_after_snapshot(bytes);
+    const auto written = last_write_time(holder ? holder->path : process.file, error);
     process.written_ago = error ? Seconds::max() : decltype(written)::clock::now() - written;
   }
-  process.running = !process.pack && is_running_here(process.pid, process.file);
+  process.running = !process.source.pack && is_running_here(process.pid, process.file);
   std::optional<Seconds> end;
   if (manifest) end = end_seen_by_launcher(process, *manifest);
   if (process.running) end = std::chrono::steady_clock::now().time_since_epoch();

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "format/run.hpp"
@@ -60,27 +59,42 @@ Execution whole_of(const std::vector<std::optional<Execution>>& ranks) {
   return whole;
 }
 
-void read_ranks(const File& file, Manifest& manifest) {
-  if (!file.exists()) return;
-  const std::string slots = file.read_whole(format::max_ranks * sizeof(format::RankSlot));
-  for (std::size_t at = 0; at + sizeof(format::RankSlot) <= slots.size();
-       at += sizeof(format::RankSlot)) {
-    format::RankSlot slot{};
-    std::memcpy(&slot, &slots[at], sizeof slot);
-    std::optional<Execution>& rank = manifest.ranks.emplace_back();
-    if (slot.state != format::RankState::absent)
-      rank = {slot.pid, slot.started_monotonic_ns, {}, {}, {}};
-    if (slot.state != format::RankState::ended) continue;
-    rank->wall = Nanoseconds(std::max<std::int64_t>(slot.wall_ns, 0));
-    (slot.signal != 0 ? rank->signal : rank->exit_status) =
-        slot.signal != 0 ? slot.signal : slot.exit_status;
+void add_slot(std::size_t number, const format::RankSlot& slot, Manifest& manifest) {
+  if (slot.state == format::RankState::absent || number >= format::max_ranks) return;
+  manifest.ranks.resize(std::max(manifest.ranks.size(), number + 1));
+  Execution& rank =
+      manifest.ranks[number].emplace(Execution{slot.pid, slot.started_monotonic_ns, {}, {}, {}});
+  if (slot.state != format::RankState::ended) return;
+  rank.wall = Nanoseconds(std::max<std::int64_t>(slot.wall_ns, 0));
+  (slot.signal != 0 ? rank.signal : rank.exit_status) =
+      slot.signal != 0 ? slot.signal : slot.exit_status;
+}
+
+template <typename Record>
+std::vector<Record> records_in(const File& file) {
+  const std::string bytes = file.read_whole(format::max_ranks * sizeof(Record));
+  std::vector<Record> records(bytes.size() / sizeof(Record));
+  bytes.copy(reinterpret_cast<char*>(records.data()), records.size() * sizeof(Record));
+  return records;
+}
+
+void read_ranks(const std::vector<File>& files, Manifest& manifest) {
+  for (const File& file : files) {
+    if (file.path.extension() == format::ranks_extension) {
+      for (const auto& record : records_in<format::RankRecord>(file))
+        add_slot(record.rank, record.slot, manifest);
+    } else if (file.path.filename() == format::slots_name) {
+      std::size_t number = 0;
+      for (const auto& slot : records_in<format::RankSlot>(file))
+        add_slot(number++, slot, manifest);
+    }
   }
-  manifest.executions = {whole_of(manifest.ranks)};
+  if (!manifest.ranks.empty()) manifest.executions = {whole_of(manifest.ranks)};
 }
 
 }  // namespace
 
-Manifest read_manifest(const File& file) try {
+Manifest read_manifest(const File& file, const std::vector<File>& files) try {
   const std::string text = file.read_whole(most_manifest_bytes);
   if (text.empty())
     throw BlankFile(file.path.string() + " is blank, as when quern is killed while it starts");
@@ -88,7 +102,7 @@ Manifest read_manifest(const File& file) try {
   const auto version = integer_in<std::uint64_t>(json, "format");
   if (!version)
     throw UnreadableFile(fmt::format("{} is damaged: it names no format", file.path.string()));
-  refuse_newer_format(file.path, *version);
+  refuse_newer_format(file.path, *version, format::run_version);
 
   Manifest manifest;
   manifest.command =
@@ -97,7 +111,7 @@ Manifest read_manifest(const File& file) try {
   manifest.processor = json.value("processor", "");
   for (const auto& entry : json.at("executions"))
     manifest.executions.push_back(execution_from(entry));
-  if (json.contains("job")) read_ranks(file.beside(format::ranks_name), manifest);
+  if (json.contains("job")) read_ranks(files, manifest);
   return manifest;
 } catch (const nlohmann::json::exception& error) {
   std::string_view reason = error.what();

@@ -30,8 +30,9 @@ struct Manifest {
   std::vector<std::optional<Execution>> ranks;
 };
 
-/// Throws UnreadableFile, or Error for a newer format.
-Manifest read_manifest(const File& file);
+/// Takes the ranks from those of the run's `files` that hold them. Throws UnreadableFile, or Error
+/// for a newer format.
+Manifest read_manifest(const File& file, const std::vector<File>& files = {});
 
 /// The file as it may be passed on, with no credential in its command. Throws UnreadableFile.
 std::string read_manifest_bytes(const File& file);

@@ -228,19 +228,21 @@ struct Trace {
 
 struct Process {
   std::filesystem::path file;
-  std::shared_ptr<const Pack> pack;             ///< that holds the file, if one does
+  File source;                                  ///< by which to find the files beside it
   std::shared_ptr<const std::string> contents;  ///< what every string_view here points into
 
   std::string_view host;
   std::int32_t pid = 0;
   std::optional<std::int32_t> rank;
+  std::uint32_t job = 0;  ///< see ListedProfile
   std::optional<std::int32_t> forked_from;
   std::uint32_t execution = 1;
   std::vector<std::string_view> command;
   std::map<std::string_view, std::string_view> metadata;
   bool counts_cycles = false;
   bool snapshot = false;
-  Seconds written_ago{};  ///< of a snapshot, by its file's date
+  Seconds written_ago{};     ///< of a snapshot, by its file's date
+  Seconds snapshot_pause{};  ///< that its host takes after one of that size
 
   Nanoseconds started_unix{};
   Seconds duration{};  ///< to its end or to now, if `has_known_end`, else to its last event

@@ -30,7 +30,7 @@ format::Header checked_header(const std::filesystem::path& path, std::string_vie
   if (header.magic == decltype(header.magic){})
     throw BlankFile(path.string() + " is blank, as when a process is killed while it starts");
   if (header.magic != format::magic) throw unreadable("does not begin as a quern profile does");
-  refuse_newer_format(path, header.version);
+  refuse_newer_format(path, header.version, format::version);
   if (bytes.size() < sizeof header) throw unreadable("is cut off within its header");
   if (header.version == 0 || header.header_bytes < sizeof header ||
       header.header_bytes > header.used_bytes || header.ticks_per_second == 0) {
@@ -439,18 +439,11 @@ void Reader::finish(const std::optional<Manifest>& manifest) {
 
 }  // namespace
 
-std::optional<std::int32_t> read_rank(const File& file) try {
-  const format::Header header = checked_header(file.path, file.read(sizeof header));
-  return header.rank >= 0 ? std::optional(header.rank) : std::nullopt;
-} catch (const UnreadableFile&) {
-  return std::nullopt;
-}
-
 Process read_profile(const File& file, const std::optional<Manifest>& manifest,
                      std::optional<std::size_t> most_samples) {
   Process process;
   process.file = file.path;
-  process.pack = file.pack;
+  process.source = file;
   process.contents = std::make_shared<std::string>(read_profile_bytes(file));
   const format::Header header = checked_header(file.path, *process.contents);
   Reader reader(header, process, most_samples);

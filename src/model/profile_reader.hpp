@@ -15,7 +15,4 @@ namespace quern::model {
 Process read_profile(const File& file, const std::optional<Manifest>& manifest = {},
                      std::optional<std::size_t> most_samples = {});
 
-/// From the header alone. Nothing if it has none, or cannot be read.
-std::optional<std::int32_t> read_rank(const File& file);
-
 }  // namespace quern::model

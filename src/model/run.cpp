@@ -31,7 +31,8 @@ bool looks_like_a_run(const fs::path& folder) {
   int names = 0;
   for (fs::directory_iterator entry(folder, error), end; entry != end && names < 64;
        entry.increment(error)) {
-    if (is_profile(entry->path())) return true;
+    if (is_profile(entry->path()) || entry->path().extension() == format::host_extension)
+      return true;
     ++names;
   }
   try {
@@ -39,20 +40,6 @@ bool looks_like_a_run(const fs::path& folder) {
   } catch (const Error&) {
     return false;
   }
-}
-
-std::vector<fs::path> profiles_by_rank(const Run& run) {
-  std::multimap<std::int32_t, fs::path> ranked;
-  for (const fs::path& path : run.profiles) {
-    if (const std::int32_t rank = read_rank({path, run.pack}).value_or(0); run.includes(rank))
-      ranked.emplace(rank, path);
-  }
-  if (run.only_ranks && ranked.empty())
-    throw Error(fmt::format("{} has no such rank. quern report --info lists its ranks.",
-                            run.path.string()));
-  std::vector<fs::path> paths;
-  for (auto& [rank, path] : ranked) paths.push_back(std::move(path));
-  return paths;
 }
 
 constexpr std::size_t few_profiles = 32;
@@ -65,23 +52,33 @@ std::optional<std::size_t> samples_to_keep(std::size_t index, std::size_t count)
   return (enough + count - 1) / count;
 }
 
-void list_profiles(Run& run) {
-  std::error_code error;
+std::vector<File> list_files(Run& run) {
+  std::vector<File> files;
   if (is_archive(run.path)) {
     run.pack = std::make_shared<Pack>(read_pack(run.path));
-    for (const auto& [name, extent] : *run.pack) {
-      if (is_profile(name)) run.profiles.push_back(run.path / name);
-    }
-    return;
+    for (const auto& [name, extent] : *run.pack) files.push_back({run.path / name, run.pack});
+    return files;
   }
+  std::error_code error;
   for (fs::directory_iterator entry(run.path, error), end; entry != end; entry.increment(error)) {
-    if (is_profile(entry->path())) run.profiles.push_back(entry->path());
+    if (format::belongs_to_run(entry->path().filename().string())) files.push_back({entry->path()});
   }
   if (error) {
     throw Error(
         fmt::format("cannot open the run {}: {}. Name a directory that quern run made, a file "
                     "that quern pack made, or a .tar, .tar.gz or .zip of a run.",
                     run.path.string(), error.message()));
+  }
+  return files;
+}
+
+// A job that is ending may merge its files between the listing of the folder and their opening.
+std::vector<File> list_into(Run& run) {
+  for (int tries = 3;;) {
+    std::vector<File> files = list_files(run);
+    run.hosts = std::make_shared<HostFiles>();
+    static_cast<Listing&>(run) = list_processes(files, *run.hosts);
+    if (!run.has_lost_files || --tries == 0) return files;
   }
 }
 
@@ -98,25 +95,28 @@ Run open_run(const fs::path& path) {
   Run run;
   run.path = path;
   if (std::error_code ignored; is_profile(path) && fs::is_regular_file(path, ignored)) {
-    run.profiles = {path};
+    static_cast<Listing&>(run) = list_processes({{path}}, *run.hosts);
     run.is_one_profile = true;
     add_stored_symbols(run);
     return run;
   }
-  list_profiles(run);
-  std::sort(run.profiles.begin(), run.profiles.end());
+  for (File& file : list_into(run)) {
+    if (file.path.extension() == format::ranks_extension ||
+        file.path.filename() == format::slots_name)
+      run.rank_files.push_back(std::move(file));
+  }
   add_stored_symbols(run);
 
   try {
     if (const File file = run.file(format::manifest_name); file.exists())
-      run.manifest = read_manifest(file);
+      run.manifest = read_manifest(file, run.rank_files);
   } catch (const BlankFile& blank) {
     run.manifest_damage = blank.what();
     return run;  // even with no profile, it is a run that had just begun
   } catch (const UnreadableFile& damage) {
     run.manifest_damage = damage.what();
   }
-  if (!run.manifest && run.profiles.empty()) {
+  if (!run.manifest && run.profiles.empty() && run.unreadable.empty()) {
     throw Error(fmt::format("{} holds no quern run{}. Record one with: quern run -- ./app",
                             path.string(),
                             run.manifest_damage ? " (" + *run.manifest_damage + ")" : ""));
@@ -150,11 +150,59 @@ std::string Run::name() const {
 }
 
 File Run::file(const fs::path& name) const {
-  return {(is_one_profile ? path.parent_path() : path) / name, pack};
+  return {(is_one_profile ? path.parent_path() : path) / name, pack, hosts};
 }
 
 Process Run::read(const fs::path& profile, std::optional<std::size_t> most_samples) const {
-  return read_profile({profile, pack}, manifest, most_samples);
+  const File file{profile, pack, hosts};
+  Process process;
+  try {
+    process = read_profile(file, manifest, most_samples);
+  } catch (const UnreadableFile&) {
+    if (pack || is_one_profile || file.holder().value_or(file).exists()) throw;
+    hosts->add_merged_files(path);
+    process = read_profile(file, manifest, most_samples);
+  }
+  const auto listed = std::partition_point(
+      profiles.begin(), profiles.end(),
+      [&](const ListedProfile& each) { return each.path.native() < profile.native(); });
+  if (listed != profiles.end())
+    std::tie(process.rank, process.job) = std::pair(listed->rank, listed->job);
+  return process;
+}
+
+// In a run with no job, every process counts as rank 0.
+std::vector<const ListedProfile*> Run::chosen_profiles() const {
+  std::uint32_t job_count = 0;
+  for (const ListedProfile& profile : profiles) job_count = std::max(job_count, profile.job);
+  if (only_job > job_count) {
+    throw Error(fmt::format(
+        "{} has {}. Leave --job out to see them all.", path.string(),
+        job_count == 0 ? "no parallel job" : fmt::format("no job after {}", job_count)));
+  }
+  std::multimap<std::int32_t, const ListedProfile*> ranked;
+  for (const ListedProfile& profile : profiles) {
+    const std::int32_t rank = profile.rank.value_or(0);
+    const bool is_of_rank = !only_ranks || ((profile.rank || job_count == 0) && includes(rank));
+    if (is_of_rank && only_job.value_or(profile.job) == profile.job) ranked.emplace(rank, &profile);
+  }
+  if (only_ranks && ranked.empty())
+    throw Error(
+        fmt::format("{} has no such rank. quern report --info lists its ranks.", path.string()));
+  std::vector<const ListedProfile*> chosen;
+  chosen.reserve(ranked.size());
+  for (const auto& [rank, profile] : ranked) chosen.push_back(profile);
+  return chosen;
+}
+
+std::uint32_t Run::main_job() const {
+  std::map<std::uint32_t, Seconds> times;
+  for (const ListedProfile* profile : chosen_profiles()) {
+    if (profile->job != 0) times[profile->job] += profile->duration;
+  }
+  const auto longest = std::max_element(
+      times.begin(), times.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+  return longest != times.end() ? longest->first : 0;
 }
 
 bool Run::includes(std::int32_t rank) const {
@@ -167,7 +215,7 @@ bool Run::includes(std::int32_t rank) const {
 
 std::vector<std::string> for_each_process(const Run& run,
                                           const std::function<void(const Process&)>& visit) {
-  const std::vector<fs::path> paths = profiles_by_rank(run);
+  const std::vector<const ListedProfile*> paths = run.chosen_profiles();
   const std::size_t readers =
       paths.size() > few_profiles ? std::clamp(std::thread::hardware_concurrency(), 1U, 8U) : 0;
   std::deque<std::future<Process>> reading;
@@ -177,7 +225,7 @@ std::vector<std::string> for_each_process(const Run& run,
     for (; next < paths.size() && reading.size() <= readers; ++next) {
       reading.push_back(std::async(
           readers > 0 ? std::launch::async | std::launch::deferred : std::launch::deferred,
-          &Run::read, &run, std::cref(paths[next]), samples_to_keep(next, paths.size())));
+          &Run::read, &run, std::cref(paths[next]->path), samples_to_keep(next, paths.size())));
     }
     try {
       visit(reading.front().get());
@@ -188,7 +236,9 @@ std::vector<std::string> for_each_process(const Run& run,
       unreadable.emplace_back(error.what());
     }
   }
-  if (unreadable.size() == paths.size() && blank < paths.size()) {
+  const bool has_read_none = unreadable.size() == paths.size();
+  unreadable.insert(unreadable.end(), run.unreadable.begin(), run.unreadable.end());
+  if (has_read_none && blank < unreadable.size()) {
     throw Error(fmt::format(
         "no profile of this run can be read: {}. Copy the run again, or record it again.",
         unreadable.front()));

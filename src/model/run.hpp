@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "model/host_file.hpp"
+#include "model/listing.hpp"
 #include "model/manifest.hpp"
 #include "model/process.hpp"
 #include "model/symbols.hpp"
@@ -15,18 +17,27 @@
 
 namespace quern::model {
 
-struct Run {
+struct Run : Listing {
   std::filesystem::path path;
   std::optional<Manifest> manifest;
   std::optional<std::string> manifest_damage;
-  std::vector<std::filesystem::path> profiles;
+  std::vector<File> rank_files;  ///< that say how each rank ended
   std::optional<std::vector<options::Range<std::uint32_t>>> only_ranks;
+  std::optional<std::uint32_t> only_job;
   bool is_one_profile = false;
   std::shared_ptr<const Pack> pack;
+  std::shared_ptr<HostFiles> hosts = std::make_shared<HostFiles>();
   std::shared_ptr<Symbols> symbols = std::make_shared<Symbols>();  ///< copies of the run share them
   std::optional<std::string> symbols_damage;
 
   [[nodiscard]] bool includes(std::int32_t rank) const;
+
+  /// Those that `only_ranks` and `only_job` leave, by rank. Throws Error if these name what the run
+  /// lacks.
+  [[nodiscard]] std::vector<const ListedProfile*> chosen_profiles() const;
+
+  /// Of those, the job whose ranks took the most time. Zero if there is none.
+  [[nodiscard]] std::uint32_t main_job() const;
 
   /// With no folder and no extension, for what is made from it.
   [[nodiscard]] std::string name() const;
@@ -44,7 +55,7 @@ Run open_run(const std::filesystem::path& path);
 /// The run in `folder` that was written last. Throws Error if there is none.
 std::filesystem::path newest_run(const std::filesystem::path& folder);
 
-/// Goes by rank, and through `only_ranks` alone. Returns what was wrong with the profiles that
+/// Goes through the chosen profiles. Returns what was wrong with the profiles that
 /// could not be read. Throws Error if that is all of them, or if one has a newer format.
 std::vector<std::string> for_each_process(const Run& run,
                                           const std::function<void(const Process&)>& visit);

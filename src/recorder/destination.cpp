@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
@@ -75,7 +74,8 @@ bool map_in_spool(const std::string& spool, const Settings& settings, Destinatio
 // The launcher's spool is only on its own host. Elsewhere nobody clears away what a killed process
 // leaves, so that must not take memory, as it would in /dev/shm.
 int map_on_this_host(const Settings& settings, Destination& destination) {
-  if (map_in_spool(settings.spool, settings, destination)) return 0;
+  destination.has_launcher = map_in_spool(settings.spool, settings, destination);
+  if (destination.has_launcher) return 0;
   const std::string spool =
       host::make_spool({std::string(format::read_variable("TMPDIR")), "/tmp"});
   if (map_in_spool(spool, settings, destination)) {
@@ -86,15 +86,42 @@ int map_on_this_host(const Settings& settings, Destination& destination) {
   return destination.mapping->open("", settings.mapping_bytes());
 }
 
-int claim_and_map(const Settings& settings, std::string host, Destination& destination) {
-  std::replace(host.begin(), host.end(), '/', '_');
-  const std::string stem = destination.directory + "/" + host + "." + std::to_string(getpid());
+// A launcher on this host has made the shared spool beside its own. Ranks without one have another.
+bool map_in_shared_spool(const Settings& settings, Destination& destination) {
+  const auto take = [&](const host::SharedSpool& spool) {
+    if (!map_in_spool(spool.path(), settings, destination)) return false;
+    destination.shared_spool = spool;
+    return true;
+  };
+  const host::SharedSpool launchers(settings.spool.substr(0, settings.spool.rfind('/')),
+                                    destination.directory, settings.run_id);
+  destination.has_launcher = !settings.spool.empty() && launchers.exists() && take(launchers);
+  const auto make = [&](const std::string& place) {
+    const host::SharedSpool spool(place, destination.directory,
+                                  settings.run_id + settings.job->key);
+    return spool.make() && take(spool);
+  };
+  return destination.has_launcher ||
+         !host::find_spool_place({std::string(format::read_variable("TMPDIR")), "/tmp"}, make)
+              .empty();
+}
+
+// A rank's profile will move into a host file, so a file in the run cannot keep its name from
+// others.
+int claim_and_map(const Settings& settings, Destination& destination) {
+  const std::string stem =
+      destination.directory + "/" +
+      (settings.job ? host::unique_stem() : host::host_stem() + "." + std::to_string(getpid()));
+  destination.storage = settings.storage ? *settings.storage : storage_for(destination.directory);
+  destination.mapping = std::make_unique<Mapping>();
+  destination.path = std::string(stem).append(format::profile_extension);
+  if (destination.storage == format::Storage::snapshot && host::has_company(settings.job) &&
+      map_in_shared_spool(settings, destination))
+    return 0;
   if (const int error =
           create_unique(stem, format::profile_extension, destination.path, create_file)) {
     return error;
   }
-  destination.storage = settings.storage ? *settings.storage : storage_for(destination.directory);
-  destination.mapping = std::make_unique<Mapping>();
   const int error = destination.storage == format::Storage::mapped
                         ? destination.mapping->open(destination.path, settings.mapping_bytes())
                         : map_on_this_host(settings, destination);
@@ -104,10 +131,10 @@ int claim_and_map(const Settings& settings, std::string host, Destination& desti
 
 }  // namespace
 
-std::optional<Destination> open_destination(const Settings& settings, const std::string& host) {
+std::optional<Destination> open_destination(const Settings& settings) {
   Destination destination;
   int error = make_run_directory(settings, destination.directory);
-  if (error == 0) error = claim_and_map(settings, host, destination);
+  if (error == 0) error = claim_and_map(settings, destination);
   if (error == 0) return destination;
   warn_cannot_write(destination.directory, error,
                     "nothing is recorded. Name another place with -o or QUERN_OUTPUT");

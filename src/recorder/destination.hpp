@@ -7,6 +7,7 @@
 #include <string>
 
 #include "format/profile.hpp"
+#include "host/shared_spool.hpp"
 #include "recorder/mapping.hpp"
 #include "recorder/settings.hpp"
 
@@ -14,13 +15,15 @@ namespace quern::recorder {
 
 struct Destination {
   std::string directory;  ///< absolute, since the program may change directory
-  std::string path;
+  std::string path;       ///< with a shared spool, the run has no file of this name
   std::string own_spool;  ///< a folder that was made for this process's host copy, if one was
+  std::optional<host::SharedSpool> shared_spool;  ///< of a rank, which has its host copy there
+  bool has_launcher = false;  ///< on this host, to save the host copy when the process has ended
   format::Storage storage = format::Storage::mapped;
   std::unique_ptr<Mapping> mapping;
 };
 
 /// Returns nothing, after a warning, if there is nowhere to write.
-std::optional<Destination> open_destination(const Settings& settings, const std::string& host);
+std::optional<Destination> open_destination(const Settings& settings);
 
 }  // namespace quern::recorder

@@ -128,6 +128,7 @@ void start_once() {
     try {
       kokkos::stop_watching_callbacks(*recording);
       mpi::declare_unseen_mpi(*recording);
+      mpi::declare_silent_kokkos(*recording);
       recording->note_exit(this_thread.state != nullptr ? 1 : 0);
     } catch (const std::bad_alloc&) {
       // The profile is valid as it stands.

@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <climits>
 #include <cstdlib>
-#include <utility>
 
 #include "recorder/loader/object.hpp"
 #include "recorder/spare_descriptor.hpp"
@@ -61,41 +60,13 @@ int write_all(int descriptor, std::string_view bytes) {
   return 0;
 }
 
-// O_NONBLOCK does nothing to a plain file, and keeps a planted FIFO from hanging the program.
-File::File(const std::string& path, int flags)
-    : descriptor_(open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666)),
-      error_(descriptor_ < 0 ? errno : 0) {}
-
-File::~File() {
-  if (descriptor_ >= 0) close(descriptor_);
-}
-
-int File::write_at(std::size_t offset, std::string_view bytes) const {
-  if (error_ != 0) return error_;
-  if (offset != 0 && lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) return errno;
-  return write_all(descriptor_, bytes);
-}
-
-int File::finish() { return close(std::exchange(descriptor_, -1)) == 0 ? 0 : errno; }
-
-int File::write_and_close(std::string_view bytes, std::size_t offset) {
-  const int error = write_at(offset, bytes);
-  return error != 0 ? error : finish();
-}
-
-int File::write_to_disk_and_close(std::string_view bytes) {
-  if (const int error = write_at(0, bytes)) return error;
-  // Some file systems cannot be asked, and say so by EINVAL.
-  return fsync(descriptor_) != 0 && errno != EINVAL ? errno : finish();
-}
-
 std::string read_small_file(const std::string& path, std::size_t most_bytes) {
   std::string text;
   with_spare_descriptor([&] {
     const File file(path, O_RDONLY);
     std::array<char, 1024> buffer{};
     while (file.error() == 0 && text.size() < most_bytes) {
-      const ssize_t count = read(file.descriptor(), buffer.data(), buffer.size());
+      const ssize_t count = read(file.number(), buffer.data(), buffer.size());
       if (count <= 0) break;
       text.append(buffer.data(), static_cast<std::size_t>(count));
     }

@@ -12,6 +12,8 @@
 #include <string>
 #include <string_view>
 
+#include "host/descriptor.hpp"
+
 namespace quern::recorder {
 
 /// While it lives, this thread's I/O cannot end the program or the thread: SIGPIPE and SIGXFSZ
@@ -32,31 +34,10 @@ class HarmlessIo {
 /// Returns an errno or zero. The caller holds a HarmlessIo.
 int write_all(int descriptor, std::string_view bytes);
 
-/// An open file. It is never opened through a symbolic link.
-class File {
+/// An open file whose I/O is harmless.
+class File : private HarmlessIo, public host::Descriptor {
  public:
-  File(const std::string& path, int flags);
-  ~File();
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
-
-  /// The errno of a failed open, or zero.
-  [[nodiscard]] int error() const { return error_; }
-  [[nodiscard]] int descriptor() const { return descriptor_; }
-
-  /// Returns an errno or zero. A network file system may report a failed write only on closing.
-  [[nodiscard]] int write_and_close(std::string_view bytes, std::size_t offset = 0);
-
-  /// The same, for a file that a rename will publish: it survives the host's death.
-  [[nodiscard]] int write_to_disk_and_close(std::string_view bytes);
-
- private:
-  [[nodiscard]] int write_at(std::size_t offset, std::string_view bytes) const;
-  [[nodiscard]] int finish();
-
-  HarmlessIo harmless_;
-  int descriptor_;
-  int error_;
+  using Descriptor::Descriptor;
 };
 
 /// The start of a file such as /proc has, or nothing.

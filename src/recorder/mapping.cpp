@@ -2,6 +2,7 @@
 #include "recorder/mapping.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,8 +24,7 @@ constexpr int anonymous = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 int allocate(const File& file, std::size_t from, std::size_t to) {
   int error = EINTR;
   while (error == EINTR) {
-    error =
-        posix_fallocate(file.descriptor(), static_cast<off_t>(from), static_cast<off_t>(to - from));
+    error = posix_fallocate(file.number(), static_cast<off_t>(from), static_cast<off_t>(to - from));
   }
   return error;
 }
@@ -52,9 +52,10 @@ int Mapping::map_file() {
   const File file(path_, O_RDWR);
   if (file.error() != 0) return file.error();
   struct stat status {};
-  if (fstat(file.descriptor(), &status) != 0) return errno;
+  if (fstat(file.number(), &status) != 0) return errno;
+  flock(file.number(), LOCK_EX | LOCK_NB);  // see host::has_writer
   if (const int error = allocate(file, 0, step_bytes)) return error;
-  void* address = mmap(nullptr, capacity_bytes_, read_and_write, MAP_SHARED, file.descriptor(), 0);
+  void* address = mmap(nullptr, capacity_bytes_, read_and_write, MAP_SHARED, file.number(), 0);
   if (address == MAP_FAILED) return errno;
   data_ = static_cast<char*>(address);
   inode_ = status.st_ino;
@@ -101,7 +102,7 @@ int Mapping::grow_file(std::size_t bytes) const {
   const File file(path_, O_RDWR);
   if (file.error() != 0) return file.error();
   struct stat status {};
-  if (fstat(file.descriptor(), &status) != 0) return errno;
+  if (fstat(file.number(), &status) != 0) return errno;
   // The mapping keeps its inode in use, so another file under this name has another number.
   if (status.st_ino != inode_) return ENOENT;
   if (!host::DiskSpace(path_).allows_profile(bytes)) return ENOSPC;

@@ -124,22 +124,9 @@ std::uint64_t Profile::count_calls() {
   return calls;
 }
 
-void Profile::copy_to(std::vector<std::uint64_t>& words) {
-  constexpr std::size_t word_bytes = sizeof(std::uint64_t);
+void Profile::copy_to(host::Snapshot& snapshot) {
   const std::lock_guard lock(mutex_);
-  words.resize(header().used_bytes / word_bytes);
-  const auto* source = reinterpret_cast<const std::uint64_t*>(data_);
-  const auto copy = [&](std::size_t offset, std::size_t bytes) {
-    for (std::size_t word = offset / word_bytes; word < (offset + bytes) / word_bytes; ++word)
-      words[word] = __atomic_load_n(source + word, __ATOMIC_ACQUIRE);
-  };
-
-  copy(0, sizeof(format::Header));
-  for (const bool wants_chunks : {false, true}) {
-    for_each_block([&](std::uint32_t offset, const format::BlockHeader& block) {
-      if ((block.tag == format::Tag::chunk) == wants_chunks) copy(offset, block.bytes);
-    });
-  }
+  snapshot.take(data_, header().used_bytes);
 }
 
 }  // namespace quern::recorder

@@ -11,10 +11,10 @@
 #include <string>
 #include <string_view>
 #include <unordered_set>
-#include <vector>
 
 #include "format/profile.hpp"
 #include "format/trace.hpp"
+#include "host/snapshot.hpp"
 #include "recorder/mapping.hpp"
 
 namespace quern::recorder {
@@ -88,9 +88,7 @@ class Profile {
   /// Of all nodes, as they are now.
   std::uint64_t count_calls();
 
-  /// Copies the profile as it is now, while other threads go on updating it. A trace's chunks
-  /// are read last, so that they hold every call that the copy counts.
-  void copy_to(std::vector<std::uint64_t>& words);
+  void copy_to(host::Snapshot& snapshot);
 
  private:
   void* append_block(format::Tag tag, const void* head, std::size_t head_bytes,

@@ -8,10 +8,9 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <exception>
+#include <functional>
 #include <thread>
-#include <utility>
 
 #include "format/run.hpp"
 #include "format/seal.hpp"
@@ -24,26 +23,14 @@
 namespace quern::recorder {
 namespace {
 
-// Only the snapshot gets this entry, so a finished run does not name the user's temporary folder.
-void name_host_copy(std::vector<std::uint64_t>& words, std::string_view path) {
-  constexpr std::size_t word_bytes = sizeof(std::uint64_t);
-  constexpr std::size_t line = format::block_alignment;
-  const std::string text = std::string(format::key::host_copy).append(1, '\0').append(path);
-  const std::size_t bytes = (sizeof(format::Metadata) + text.size() + line - 1) / line * line;
-  const format::Metadata entry{{format::Tag::metadata, static_cast<std::uint32_t>(bytes)},
-                               text.size()};
-  const std::size_t start = words.size();
-  words.resize(start + bytes / word_bytes);
-  std::memcpy(&words[start], &entry, sizeof entry);
-  text.copy(reinterpret_cast<char*>(&words[start]) + sizeof entry, text.size());
-  words[offsetof(format::Header, used_bytes) / word_bytes] = words.size() * word_bytes;
-}
-
 int replace_with(const std::string& path, std::string_view bytes) {
   const std::string partial = std::string(path).append(format::partial_extension);
   unlink(partial.c_str());
-  int error = with_spare_descriptor(
-      [&] { return File(partial, O_WRONLY | O_CREAT | O_EXCL).write_to_disk_and_close(bytes); });
+  int error = with_spare_descriptor([&] {
+    File file(partial, O_WRONLY | O_CREAT | O_EXCL);
+    const int failure = file.write_at(0, bytes);
+    return failure != 0 ? failure : file.flush_and_close();
+  });
   if (error == 0 && std::rename(partial.c_str(), path.c_str()) != 0) error = errno;
   if (error != 0) unlink(partial.c_str());
   return error;
@@ -51,12 +38,20 @@ int replace_with(const std::string& path, std::string_view bytes) {
 
 }  // namespace
 
-Publisher::Publisher(Profile& profile, std::string path, std::string own_spool,
-                     std::chrono::milliseconds window)
+Publisher::Publisher(Profile& profile, const Destination& destination, const Settings& settings)
     : profile_(profile),
-      path_(std::move(path)),
-      own_spool_(std::move(own_spool)),
-      pause_(std::chrono::microseconds(window) * 3 / 4) {}
+      path_(destination.path),
+      own_spool_(destination.own_spool),
+      shared_spool_(destination.shared_spool),
+      has_launcher_(destination.has_launcher),
+      is_window_chosen_(settings.is_window_chosen),
+      pause_(std::chrono::microseconds(settings.snapshot_window) * 3 / 4) {}
+
+template <typename Work>
+int Publisher::in_shared_spool(const Work& work) {
+  const HarmlessIo harmless;
+  return with_spare_descriptor([&] { return work(*shared_spool_); });
+}
 
 // The first snapshot takes a single block, and tells a reader where the host copy is. On a network,
 // asking costs a message to each server.
@@ -70,12 +65,9 @@ bool Publisher::has_room(std::size_t bytes, bool is_last) {
 int Publisher::write_snapshot(bool is_last) {
   // Whoever deleted the run does not want it back.
   if (access(path_.c_str(), F_OK) != 0) return errno;
-  profile_.copy_to(words_);
-  const bool has_exited = words_[offsetof(format::Header, exited_at) / sizeof words_[0]] != 0;
-  if (!has_exited && !profile_.mapping().path().empty())
-    name_host_copy(words_, profile_.mapping().path());
-  const std::string_view bytes(reinterpret_cast<const char*>(words_.data()),
-                               words_.size() * sizeof(std::uint64_t));
+  profile_.copy_to(snapshot_);
+  snapshot_.name_host_copy(profile_.mapping().path());
+  const std::string_view bytes = snapshot_.bytes();
   const std::uint64_t checksum = format::seal_of(bytes.data(), bytes.size());
   const bool is_new = checksum != published_checksum_;
   if (!is_new || !has_room(bytes.size(), is_last)) {
@@ -95,17 +87,42 @@ void Publisher::warn_of(int error) const {
                                                          : "its profile is in " + host_copy);
 }
 
-void Publisher::publish() {
-  const std::lock_guard lock(publishing_);
-  const int error = write_snapshot(false);
-  const bool leads_to_host_copy = published_checksum_ != 0 && !profile_.mapping().path().empty();
+void Publisher::warn_unless_passing(int error) const {
+  const bool leads_to_host_copy =
+      (shared_spool_ || published_checksum_ != 0) && !profile_.mapping().path().empty();
   const bool may_pass = error == ENOSPC || error == EMFILE || error == ENFILE;
   if (error != 0 && !(may_pass && leads_to_host_copy)) warn_of(error);
 }
 
+void Publisher::publish() {
+  const std::lock_guard lock(publishing_);
+  warn_unless_passing(shared_spool_ ? in_shared_spool(std::mem_fn(&host::SharedSpool::save_now))
+                                    : write_snapshot(false));
+}
+
+// A snapshot holds up one rank of a host, and those that wait for it. All hosts take theirs at the
+// same moments by the calendar, so that these delays do not add up.
+void Publisher::wait_and_publish() {
+  const auto into_pause = [this] {
+    return std::chrono::system_clock::now().time_since_epoch() % pause_;
+  };
+  std::this_thread::sleep_for(shared_spool_ ? pause_ - into_pause() : pause_);
+  const NoFork no_fork;
+  if (!shared_spool_) return publish();
+  const std::lock_guard lock(publishing_);
+  warn_unless_passing(in_shared_spool([&](const host::SharedSpool& spool) {
+    return spool.save_if_due(into_pause(), !is_window_chosen_);
+  }));
+}
+
 void Publisher::publish_last() {
   // The launcher will take the room once the whole command has ended.
-  if (own_spool_.empty() && !profile_.mapping().path().empty()) return publish();
+  if (has_launcher_) return publish();
+  if (shared_spool_) {
+    const int error =
+        in_shared_spool([](const host::SharedSpool& spool) { return spool.finish(true); });
+    return error != 0 ? warn_of(error) : publish();
+  }
   const std::lock_guard lock(publishing_);
   const int error = write_snapshot(true);
   if (error != 0) warn_of(error);
@@ -132,10 +149,8 @@ void Publisher::set_wanted(bool wanted) {
 
 void Publisher::publish_while_wanted() {
   for (;;) {
-    std::this_thread::sleep_for(pause_);
     try {
-      const NoFork no_fork;
-      publish();
+      wait_and_publish();
     } catch (const std::exception&) {
       // Out of memory: the next round tries again.
     }

@@ -1,23 +1,23 @@
 // SPDX-License-Identifier: Apache-2.0
 // Snapshot storage: a thread that copies the profile into the run every few seconds. Each snapshot
-// replaces the last by a rename, so the run always holds a whole one.
+// replaces the last by a rename, so the run always holds a whole one. The ranks on a host share
+// their snapshots: see host/shared_spool.hpp.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string>
-#include <vector>
 
+#include "recorder/destination.hpp"
 #include "recorder/profile.hpp"
 
 namespace quern::recorder {
 
 class Publisher {
  public:
-  /// `own_spool` is as in Destination.
-  Publisher(Profile& profile, std::string path, std::string own_spool,
-            std::chrono::milliseconds window);
+  Publisher(Profile& profile, const Destination& destination, const Settings& settings);
 
   /// Publishes now, unless nothing has changed or the disk cannot spare the room. Warns if that
   /// puts calls at risk.
@@ -34,15 +34,22 @@ class Publisher {
   [[nodiscard]] int write_snapshot(bool is_last);
   [[nodiscard]] bool has_room(std::size_t bytes, bool is_last);
   void warn_of(int error) const;
+  void warn_unless_passing(int error) const;
+  template <typename Work>
+  [[nodiscard]] int in_shared_spool(const Work& work);
+  void wait_and_publish();
   void publish_while_wanted();
 
   Profile& profile_;
   std::string path_;
   std::string own_spool_;
+  std::optional<host::SharedSpool> shared_spool_;
+  bool has_launcher_;
+  bool is_window_chosen_;
   std::chrono::microseconds pause_;  // short of the window, since saving takes time too
 
   std::mutex publishing_;
-  std::vector<std::uint64_t> words_;
+  host::Snapshot snapshot_;
   std::uint64_t published_checksum_ = 0;
   bool is_disk_vast_ = false;
 

@@ -42,6 +42,7 @@ format::Header first_header(const Settings& settings, const Clock& clock, Moment
       read_nanoseconds(CLOCK_REALTIME) - (read_nanoseconds(CLOCK_MONOTONIC) - origin.monotonic_ns);
   header.pid = getpid();
   header.rank = settings.job ? static_cast<std::int32_t>(settings.job->rank) : -1;
+  header.job_tag = settings.job ? host::tag_of_job(settings.job->key) : 0;
   header.execution = settings.execution.value_or(1);
   header.clock =
       clock.counts_cycles() ? format::ClockSource::cycle_counter : format::ClockSource::monotonic;
@@ -52,19 +53,22 @@ format::Header first_header(const Settings& settings, const Clock& clock, Moment
 
 Recording* Recording::start(Moment origin, const Recording* parent) {
   Settings settings = parent != nullptr ? parent->settings_ : read_settings();
-  const std::string host = host::host_name();
-  std::optional<Destination> destination = open_destination(settings, host);
+  std::optional<Destination> destination = open_destination(settings);
   if (!destination) return nullptr;
   settings.output = destination->directory;
 
   const Clock clock(origin, settings.prefer_cycle_counter);
   format::Header header = first_header(settings, clock, origin);
   header.storage = destination->storage;
-  if (parent != nullptr) header.forked_from = parent->pid_;
+  if (parent != nullptr) {
+    header.forked_from = parent->pid_;
+    header.rank = parent->rank_at_fork_;
+    header.joined_mpi = parent->had_joined_mpi_at_fork_;
+  }
 
   std::unique_ptr<Recording> recording(
       new Recording(std::move(settings), std::move(*destination), clock, header));
-  recording->profile_.declare(format::key::host, host);
+  recording->profile_.declare(format::key::host, host::host_name());
   recording->profile_.declare(format::key::command, command_line());
   recording->profile_.declare(format::key::recorder_version, QUERN_VERSION);
   if (recording->publisher_ && !recording->profile_.mapping().path().empty())
@@ -72,6 +76,7 @@ Recording* Recording::start(Moment origin, const Recording* parent) {
   if (const auto& job = recording->settings_.job) {
     if (!job->key.empty())
       recording->profile_.declare(format::key::job, host::digest_of_job(job->key));
+    recording->profile_.declare(format::key::task, std::to_string(job->rank));
     if (job->size) recording->profile_.declare(format::key::ranks, std::to_string(*job->size));
   }
   if (recording->settings_.reads_counters) recording->profile_.declare(format::key::counting, "1");
@@ -83,7 +88,7 @@ Recording* Recording::start(Moment origin, const Recording* parent) {
 Recording::Recording(Settings settings, Destination destination, Clock clock,
                      const format::Header& header)
     : settings_(std::move(settings)),
-      path_(std::move(destination.path)),
+      path_(destination.path),
       pid_(header.pid),
       clock_(clock),
       profile_(std::move(destination.mapping), settings_.max_profile_bytes, header),
@@ -91,11 +96,9 @@ Recording::Recording(Settings settings, Destination destination, Clock clock,
       sections_(profile_),
       points_(profile_),
       range_sink_(find_range_sink(settings_.forward_to)) {
-  if (header.storage == format::Storage::snapshot) {
-    publisher_.emplace(profile_, path_, std::move(destination.own_spool),
-                       settings_.snapshot_window);
-  }
-  if (settings_.trace) trace_.emplace(*settings_.trace, profile_, path_, clock_);
+  if (header.storage == format::Storage::snapshot)
+    publisher_.emplace(profile_, destination, settings_);
+  if (settings_.trace) trace_.emplace(*settings_.trace, profile_, destination, clock_);
   if (settings_.is_causal) scheduler_ = new causal::Scheduler(profile_, points_, settings_);
   if (settings_.samples) sampler_ = new sampler::Sampler(*this);
 }
@@ -107,6 +110,8 @@ void Recording::attach_to_threads() {
 
 // The program keeps the addresses of its progress points.
 void Recording::note_fork() {
+  rank_at_fork_ = profile_.header().rank;
+  had_joined_mpi_at_fork_ = profile_.header().joined_mpi;
   if (points_.is_any_lent) profile_.mapping().disown();
 }
 

@@ -111,6 +111,8 @@ class Recording {
   Settings settings_;
   std::string path_;
   std::int32_t pid_;
+  std::int32_t rank_at_fork_ = -1;  ///< these two are for the recording of a forked child
+  std::uint8_t had_joined_mpi_at_fork_ = 0;
   Clock clock_;
   Profile profile_;
   MemoryTracker memory_;

@@ -75,10 +75,12 @@ Settings read_settings() {
   Settings settings;
   settings.output = value_of(options::output);
   settings.spool = read_variable(format::variable::spool);
+  settings.run_id = read_variable(format::variable::run_id);
   if (const std::string_view storage = value_of(options::storage); storage != "auto") {
     settings.storage = storage == "mapped" ? format::Storage::mapped : format::Storage::snapshot;
   }
   settings.snapshot_window = std::chrono::milliseconds(number_of(options::snapshot_ms));
+  settings.is_window_chosen = !read_variable(options::snapshot_ms.variable).empty();
   settings.max_profile_bytes = std::size_t{number_of(options::max_profile_mib)} << 20U;
   settings.trace = read_trace_settings();
   settings.is_causal = !read_variable(format::variable::causal).empty();

@@ -29,8 +29,10 @@ struct TraceSettings {
 struct Settings {
   std::string output;  ///< empty for a new run with the default name
   std::string spool;   ///< empty if the launcher made none
+  std::string run_id;  ///< empty without a launcher
   std::optional<format::Storage> storage;
   std::chrono::milliseconds snapshot_window{};
+  bool is_window_chosen = false;  ///< by the user
   std::size_t max_profile_bytes = 0;
   std::optional<TraceSettings> trace;
   bool samples = false;

@@ -26,7 +26,10 @@ void draw_split(Printer& out, const Summary& summary) {
   const auto share = [&](Seconds time) { return share_text(summary.share_of_run(time)); };
   const analysis::DeviceSummary& device = summary.device;
   const std::string mpi = has_mpi(summary) ? fmt::format("MPI {}   ", share(split.mpi)) : "";
-  if (device.gpus.empty()) {
+  if (has_mpi(summary) && summary.kokkos_version.empty() && summary.kernels.empty() &&
+      summary.copies.empty()) {
+    out.paragraph(fmt::format("{}outside MPI {}", mpi, share(split.outside)));
+  } else if (device.gpus.empty()) {
     out.paragraph(fmt::format("kernels {}   copies {}   fences {}   {}outside Kokkos {}",
                               share(split.kernels), share(split.copies), share(split.fences), mpi,
                               share(split.outside + split.device_calls)));
@@ -38,7 +41,7 @@ void draw_split(Printer& out, const Summary& summary) {
         share(split.kernels), share(split.copies), share(split.fences), share(split.device_calls),
         mpi, share(split.outside)));
   }
-  draw_efficiency(out, summary);
+  if (summary.jobs.size() < 2) draw_efficiency(out, summary);
   if (split.threads > summary.executions.size()) {
     out.paragraph(fmt::format("Shares are of {}, summed over {}.", time_text(split.whole),
                               split.threads == summary.job.ranks.size()
@@ -281,6 +284,7 @@ void draw_first_screen(Printer& out, const Summary& summary, const ViewOptions& 
     return draw_next_step(out, summary, just_recorded);
   }
   if (!summary.processes.empty()) draw_split(out, summary);
+  draw_jobs(out, summary, options);
   draw_costliest(out, summary, options);
   out.gap();
   draw_gpu_lines(out, summary);

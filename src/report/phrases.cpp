@@ -32,7 +32,10 @@ std::string platform_text(const analysis::Summary& summary) {
   if (summary.openmp_threads) parts.push_back(count_text(*summary.openmp_threads, "thread"));
   const std::size_t executions = std::max<std::size_t>(summary.executions.size(), 1);
   const std::size_t ranks = summary.job.ranks.size();
-  if (summary.only_some_ranks) {
+  if (summary.only_one_job) parts.push_back(fmt::format("only job {}", summary.job.number));
+  if (summary.jobs.size() > 1) {
+    parts.push_back(count_text(summary.jobs.size(), "job"));
+  } else if (summary.only_some_ranks) {
     std::vector<std::int32_t> numbers;
     numbers.reserve(summary.job.ranks.size());
     for (const analysis::Rank& rank : summary.job.ranks) numbers.push_back(rank.number);

@@ -28,6 +28,8 @@ Seconds longest_span(const Summary& summary) {
 void draw_spreads(Printer& out, const Summary& summary,
                   std::vector<std::pair<std::string, Spread>> rows, std::string_view what,
                   const ViewOptions& options) {
+  const auto is_elsewhere = [](const auto& row) { return !row.second.is_of_main_job; };
+  rows.erase(std::remove_if(rows.begin(), rows.end(), is_elsewhere), rows.end());
   sort_stably(rows, [](const auto& a, const auto& b) {
     return a.second.imbalance() > b.second.imbalance();
   });
@@ -64,7 +66,8 @@ void draw_imbalance(Printer& out, const Summary& summary, const ViewOptions& opt
 }
 
 void draw_each_rank(Printer& out, const Summary& summary, const ViewOptions& options) {
-  out.heading("Ranks");
+  out.heading(summary.jobs.size() > 1 ? fmt::format("Ranks of job {}", summary.job.number)
+                                      : "Ranks");
   std::vector<std::string> titles;
   titles.reserve(summary.memory.size());
   for (const Space& space : summary.memory)
@@ -175,6 +178,24 @@ void draw_efficiency(Printer& out, const Summary& summary) {
                               share_text(efficiency->load_balance),
                               share_text(efficiency->communication)));
   }
+}
+
+void draw_jobs(Printer& out, const Summary& summary, const ViewOptions& options) {
+  if (summary.jobs.size() < 2) return;
+  Table table{{{"job"}, {"ranks"}, {"hosts"}, {"time"}, {"efficiency"}, {"command"}}, {}};
+  for (const Job& job : summary.jobs) {
+    table.rows.push_back({std::to_string(job.number), count_text(job.ranks), count_text(job.hosts),
+                          time_text(job.wall),
+                          job.efficiency ? share_text(job.efficiency->parallel()) : "-",
+                          command_text(job.command)});
+  }
+  draw_top(out, std::move(table), options, 8);
+  out.paragraph(
+      fmt::format(
+          "Times are of all jobs, and ranks are compared in job {}. --job N shows one alone.",
+          summary.job.number),
+      Ink::faint);
+  out.gap();
 }
 
 void draw_ranks(Printer& out, const Summary& summary, const ViewOptions& options) {

@@ -53,6 +53,9 @@ void draw_what_if(Printer& out, const Summary& summary, const ViewOptions& optio
 void draw_events(Printer& out, const Summary& summary, const ViewOptions& options);
 void draw_info(Printer& out, const Summary& summary, const ViewOptions& options);
 
+/// Nothing unless there are several.
+void draw_jobs(Printer& out, const Summary& summary, const ViewOptions& options);
+
 inline bool has_mpi(const Summary& summary) { return !summary.job.calls.empty(); }
 inline bool has_ranks(const Summary& summary) { return summary.job.ranks.size() > 1; }
 inline bool has_traced_mpi(const Summary& summary) {

@@ -7,10 +7,11 @@ quern_add_layer(
           export_file.cpp
           html_file.cpp
           interleave.cpp
+          merge.cpp
           mpi_group.cpp
           progress.cpp
           record.cpp
           sample_names.cpp
           target_code.cpp
           whole_run.cpp)
-target_link_libraries(quern_session PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(quern_session PRIVATE Threads::Threads Zstd::Zstd ${CMAKE_DL_LIBS})

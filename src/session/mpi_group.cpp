@@ -20,11 +20,20 @@ using interop::Word;
 
 constexpr const char* library_variable = "QUERN_MPI_LIBRARY";
 
-// Another launcher's MPI would start each rank as a job of its own.
-void* load_mpi() {
-  std::vector<const char*> names{"libmpi_cray.so.12", "libmpi.so.12", "libmpich.so.12",
-                                 "libmpi.so.40", "libmpi.so"};
-  if (std::getenv("OMPI_COMM_WORLD_RANK") != nullptr) names = {"libmpi.so.40", "libmpi.so"};
+// An MPI that cannot talk to this job's launcher may abort, so each is tried only with its own
+// kind. Open MPI needs its own launcher or PMIx, and the heirs of MPICH at worst start each rank
+// alone.
+void* load_mpi(std::string_view recorded_family) {
+  const auto has = [](const char* name) { return !format::read_variable(name).empty(); };
+  const bool is_for_mpich = recorded_family == interop::mpich_family;
+  std::vector<const char*> names;
+  if (has("OMPI_COMM_WORLD_RANK") || (has("PMIX_RANK") && !has("PMI_RANK") && !is_for_mpich)) {
+    names = {"libmpi.so.40"};
+  } else if (has("PMI_RANK") || has("PMIX_RANK") || has("PALS_RANKID")) {
+    names = {"libmpi_cray.so.12", "libmpi.so.12", "libmpich.so.12"};
+  }
+  // Cray's would abort without the library for GPUs, which only a program's own link brings.
+  unsetenv("MPICH_GPU_SUPPORT_ENABLED");
   if (const char* chosen = std::getenv(library_variable)) names = {chosen};
   for (const char* name : names) {
     if (void* library = dlopen(name, RTLD_NOW | RTLD_GLOBAL)) return library;
@@ -109,15 +118,15 @@ std::unique_ptr<analysis::ProcessGroup> join_group(const analysis::Summary& summ
   if (!host::has_company(place) ||
       std::any_of(summary.processes.begin(), summary.processes.end(), is_of_this_job))
     return std::make_unique<analysis::ProcessGroup>();
-  void* library = load_mpi();
+  void* library = load_mpi(summary.job.mpi_family);
   const auto abi = library != nullptr ? abi_of(library) : std::nullopt;
   auto group = abi ? std::make_unique<MpiGroup>(library, *abi) : nullptr;
   if (group && group->size() == place->size.value_or(group->size())) return group;
   if (place->rank == 0)
-    complain(
-        fmt::format("this job's MPI was not found, so each rank analyses the whole trace. Name its "
-                    "libmpi.so in {}.",
-                    library_variable));
+    complain(fmt::format(
+        "no MPI was found that suits this job's launcher, so each rank analyses the whole trace. "
+        "Give srun the --mpi that your programs need, or name your libmpi.so in {}.",
+        library_variable));
   return std::make_unique<analysis::ProcessGroup>();
 }
 

@@ -12,6 +12,7 @@
 #include "report/views.hpp"
 #include "session/complain.hpp"
 #include "session/experimenter.hpp"
+#include "session/merge.hpp"
 #include "session/sample_names.hpp"
 
 namespace quern::session {
@@ -35,6 +36,11 @@ launch::Outcome launch_with_one_voice(const launch::Request& request) {
     std::this_thread::sleep_for(lingering);
     throw;
   }
+}
+
+void merge_at_end(launch::Request& request) {
+  request.tidy = [hosts = request.job ? Hosts::this_one : Hosts::all](
+                     const std::filesystem::path& run) { merge_by_host(run, hosts); };
 }
 
 bool is_sampled(const launch::Request& request) {
@@ -78,6 +84,7 @@ void conclude(const std::filesystem::path& path, bool quiet,
 
 launch::Fate record(launch::Request request, bool quiet) {
   if (const auto place = host::find_job_place(); host::has_company(place)) request.job = place;
+  merge_at_end(request);
   const launch::Outcome outcome = launch_with_one_voice(request);
   // Even a quiet run names its samples now, while the program's files are still as they were.
   if (outcome.run && (!quiet || is_sampled(request))) conclude(*outcome.run, quiet);
@@ -87,6 +94,7 @@ launch::Fate record(launch::Request request, bool quiet) {
 launch::Fate experiment(launch::Request request, const analysis::Wishes& wishes,
                         std::chrono::nanoseconds budget, bool quiet) {
   set_variables_for_experiments(request);
+  merge_at_end(request);
   Experimenter experimenter(wishes, budget, quiet);
   request.supervisor = &experimenter;
   const launch::Outcome outcome = launch::launch(request, complain);

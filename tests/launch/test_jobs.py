@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import QUERN, Report, environment, output_of, script
+from harness import QUERN, Report, environment, output_of, script, succeed
 from timing import expect_near, timed
 
 
@@ -20,7 +20,11 @@ def slurm(job, rank, size):
     }
 
 
-def start(job, size, command, *flags, launcher=slurm):
+def by_hand(job, rank, size):
+    return {"QUERN_JOB": job, "PMI_RANK": rank, "PMI_SIZE": size}
+
+
+def start(job, size, command, *flags, launcher=by_hand):
     return [
         subprocess.Popen(
             list(map(str, [QUERN, "run", *flags, "--", *command])),
@@ -89,6 +93,35 @@ def test_each_command_of_a_jobs_script_gets_its_own_run(late_s):
     assert [Report(run).calls("kernels") for run in runs()] == [{"k": 4}] * 2
 
 
+def test_a_command_that_one_task_ran_first_does_not_take_in_the_others():
+    first = f"[ $PMI_RANK != 0 ] || {QUERN} run -q -- true; touch go$PMI_RANK"
+    steps = f'{first}; until [ -e go0 ]; do sleep 0.01; done; "$@"'
+    command = ["sh", "-c", steps, "sh", QUERN, "run", "--", *script("init; for k; finalize")]
+    ranks = [
+        subprocess.Popen(
+            command,
+            env=environment(**by_hand("job", str(rank), "2")),
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        for rank in range(2)
+    ]
+    assert finish(ranks)[0] == [0, 0]
+    assert [Report(run).calls("kernels") for run in runs()] == [{}, {"k": 2}]
+
+
+def test_a_batch_job_keeps_the_users_files_and_every_attempt():
+    Path("checkpoint").write_text("kept")
+    for restarts in range(3):
+        variables = {"SLURM_JOB_ID": "9", "SLURM_RESTART_COUNT": str(restarts)}
+        steps = script(f"init; for attempt{restarts + 1}; finalize")
+        succeed(QUERN, "run", "-o", ".", "--force", "--", *steps, env=variables, input="")
+    succeed(QUERN, "run", "-o", ".", "--", *steps, env={"SLURM_JOB_ID": "10"}, input="")
+    found = [list(Report(run).calls("kernels")) for run in ("attempt-1", "attempt-2", ".", "run-2")]
+    assert found == [["attempt1"], ["attempt2"], ["attempt3"], ["attempt3"]]
+    assert Path("checkpoint").read_text() == "kept"
+
+
 def test_a_batch_script_is_no_rank():
     variables = environment(SLURM_JOB_ID="9", SLURM_PROCID="0", SLURM_NTASKS="8")
     subprocess.run(
@@ -101,7 +134,7 @@ def test_the_job_fails_as_its_rank_did():
     command = [
         "sh",
         "-c",
-        '"$@"; exit $((SLURM_PROCID == 1 ? 5 : 0))',
+        '"$@"; exit $((PMI_RANK == 1 ? 5 : 0))',
         "sh",
         *script("init; finalize"),
     ]
@@ -151,7 +184,7 @@ def test_many_ranks_keep_exact_totals_and_name_the_odd_one():
     steps += "sleep {0}; end for odd; finalize"
     script(steps.format(1), "usual")
     program, _ = script(steps.format(1_500_000), "odd")
-    choose = f"exec {program} $([ $SLURM_PROCID = 37 ] && echo odd || echo usual)"
+    choose = f"exec {program} $([ $PMI_RANK = 37 ] && echo odd || echo usual)"
     assert finish(start(0, 64, ["sh", "-c", choose], "-o", "run"))[1].count("Saved in") == 1
     report = Report("run")
     kernel, odd = (report.one("kernels", label=label) for label in ("k", "odd"))

@@ -32,7 +32,7 @@ class DamagedRun : public testing::Test {
  protected:
   explicit DamagedRun(const char* fixture = "format-1") {
     fs::copy(fs::path(QUERN_FIXTURES) / fixture, run_);
-    profile_ = model::open_run(run_).profiles.at(0);
+    profile_ = model::open_run(run_).profiles.at(0).path;
     whole_ = model::File{profile_}.read(SIZE_MAX);
     format::Header header{};
     whole_.copy(reinterpret_cast<char*>(&header), sizeof header);

@@ -58,7 +58,7 @@ class StrictSink : public TimelineSink {
 TEST(DamagedTrace, RandomBytesInTheLiveChunksGiveAWellFormedTimeline) {
   const model::Run run = model::open_run(QUERN_FIXTURES "/format-1-traced");
   const Summary summary = summarise(run, {}, Detail::nodes);
-  model::Process process = run.read(run.profiles.at(0));
+  model::Process process = run.read(run.profiles.at(0).path);
   process.file = "without its file of chunks.qprof";
   const std::vector<model::Trace::Thread> threads = process.trace->threads;
 

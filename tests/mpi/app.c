@@ -301,6 +301,7 @@ int main(int argc, char** argv) {
   MPI_Comm_size(WORLD, &size);
   next = (rank + 1) % size;
   previous = (rank + size - 1) % size;
+  if (strcmp(scenario, "no-kokkos") == 0) return MPI_Barrier(WORLD) + MPI_Finalize();
   call_tool("kokkosp_init_library", NULL, 0, NULL);
 
   quern_push_region(scenario);

@@ -185,7 +185,8 @@ bool is_kokkos_label(std::string_view label) {
 Seconds cpu_wait(const Summary& summary, std::optional<std::int32_t> rank) {
   Seconds time{};
   for (const Process& process : summary.processes) {
-    if (!rank || process.rank == rank) time += process.resources.cpu_wait;
+    if (!rank || (process.rank == rank && process.job_number == summary.job.number))
+      time += process.resources.cpu_wait;
   }
   return time;
 }

@@ -23,19 +23,22 @@ constexpr Column unfinished_column = sum("unfinished", Unit::count, "Calls that 
 constexpr Column bytes_column = cost("bytes", Unit::bytes, "Copied, allocated or sent");
 
 void describe_spread(Row& row, const Spread& ranks) {
-  row.add(time("rank_min_s", "Its time in the fastest rank", Combine::least).in_json("ranks.min_s"),
-          ranks.min);
-  row.add(
-      time("rank_mean_s", "Its mean time over the ranks", Combine::derived).in_json("ranks.mean_s"),
-      ranks.mean);
-  row.add(
-      time("rank_max_s", "Its time in the slowest rank", Combine::greatest).in_json("ranks.max_s"),
-      ranks.max);
-  row.add(id("slowest_rank", "The number of that rank").in_json("ranks.slowest_rank"),
-          ranks.slowest_rank);
-  row.add(time("imbalance_s", "The slowest rank's time less the mean", Combine::derived)
-              .in_json("ranks.imbalance_s"),
-          ranks.imbalance());
+  row.add_if(ranks.is_of_main_job, [&] {
+    row.add(
+        time("rank_min_s", "Its time in the fastest rank", Combine::least).in_json("ranks.min_s"),
+        ranks.min);
+    row.add(time("rank_mean_s", "Its mean time over the ranks", Combine::derived)
+                .in_json("ranks.mean_s"),
+            ranks.mean);
+    row.add(time("rank_max_s", "Its time in the slowest rank", Combine::greatest)
+                .in_json("ranks.max_s"),
+            ranks.max);
+    row.add(id("slowest_rank", "The number of that rank").in_json("ranks.slowest_rank"),
+            ranks.slowest_rank);
+    row.add(time("imbalance_s", "The slowest rank's time less the mean", Combine::derived)
+                .in_json("ranks.imbalance_s"),
+            ranks.imbalance());
+  });
 }
 
 void describe_share(Row& row, const Summary& summary, const Timing& timing) {

@@ -47,6 +47,7 @@ inline std::uint32_t id_of(std::optional<PathIndex> path) {
   return path ? static_cast<std::uint32_t>(*path) + 1 : 0;
 }
 
+void describe_command(Row& row, const std::vector<std::string_view>& words);
 void describe_timing(Row& row, const Timing& timing);
 void describe_efficiency(Row& row, const std::optional<Efficiency>& known);
 void describe_sampling(Row& row, const Summary& summary);

@@ -37,6 +37,19 @@ void describe_rank(Row& row, const Summary& /*summary*/, const Rank& rank) {
            });
 }
 
+void describe_job(Row& row, const Summary& summary, const Job& job) {
+  row.add(id("number", "From 1, in the order in which they started"), job.number);
+  row.add(flag("main", "Whether `ranks`, `messages` and the figures over ranks are of this one"),
+          job.number == summary.job.number);
+  describe_command(row, job.command);
+  row.add(detail("ranks", Unit::count, "That left a profile"), job.ranks);
+  row.add(detail("hosts", Unit::count, "On which they ran"), job.hosts);
+  row.add(time("wall_s", "From its first rank's start to its last one's end", Combine::none),
+          job.wall);
+  row.add(detail("missing_ranks", Unit::list, "That left none"), Value::list_of(job.missing_ranks));
+  describe_efficiency(row, job.efficiency);
+}
+
 void describe_link(Row& row, const Summary& /*summary*/, const Link& link) {
   row.add(id("from_rank", "The sender").in_json("from"), link.from);
   row.add(id("to_rank", "The receiver").in_json("to"), link.to);
@@ -139,8 +152,10 @@ void add_job_tables(std::vector<Table>& tables) {
   tables.insert(
       tables.end(),
       {
+          table_of({"jobs", "Each parallel job that the command started"}, &Summary::jobs,
+                   describe_job),
           table_of(
-              {"ranks", "Each rank"},
+              {"ranks", "Each rank of the main job"},
               [](const Summary& summary) -> auto& { return summary.job.ranks; }, describe_rank),
           table_of(
               {"messages", "What each rank sent to each other"},

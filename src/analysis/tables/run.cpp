@@ -11,13 +11,6 @@ namespace {
 
 using namespace column;
 
-void describe_command(Row& row, const std::vector<std::string_view>& words) {
-  row.add(text("command", "The command's words, with spaces between").not_in_json(),
-          fmt::format("{}", fmt::join(words, " ")));
-  row.add(detail("arguments", Unit::list, "The same words, one by one").in_json("command"),
-          Value::list_of(words));
-}
-
 void describe_split(Row& row, const Split& split) {
   row.add(sum("threads", Unit::count, "Main threads, and others that launched, copied or fenced")
               .in_json("time.threads"),
@@ -42,7 +35,8 @@ void describe_run(Row& row, const Summary& summary, const int& /*only*/) {
                "script was killed"),
           summary.complete);
   row.add(flag("filtered", "Whether an option left out part of the run"),
-          summary.is_filtered || summary.only_region || summary.only_some_ranks);
+          summary.is_filtered || summary.only_region || summary.only_some_ranks ||
+              summary.only_one_job);
   row.add(time("wall_s", "The wall time of all executions"), summary.wall);
   describe_split(row, summary.split);
   row.add(text("kokkos_version", "As Kokkos declared it").in_json("kokkos.version"),
@@ -56,7 +50,7 @@ void describe_run(Row& row, const Summary& summary, const int& /*only*/) {
   row.add(detail("empty_kernel_s", Unit::seconds,
                  "What was taken off the time of each kernel on a GPU"),
           summary.device.empty_kernel);
-  row.add(detail("missing_ranks", Unit::list, "Ranks of the job that left no profile"),
+  row.add(detail("missing_ranks", Unit::list, "Ranks of the main job that left no profile"),
           Value::list_of(summary.job.missing_ranks));
   describe_efficiency(row, summary.job.efficiency);
   describe_matching(row, summary);
@@ -94,6 +88,8 @@ void describe_process(Row& row, const Summary& /*summary*/, const Process& proce
   row.add(text("storage", "`mapped` or `snapshot`"), process.snapshot ? "snapshot" : "mapped");
   row.add(text("clock", "`cycle-counter` or `monotonic`"),
           process.counts_cycles ? "cycle-counter" : "monotonic");
+  row.add(id("job", "A `number` of `jobs`, if it is a rank"),
+          process.job_number != 0 ? Value(process.job_number) : Value());
 }
 
 void describe_mark(Row& row, const Summary& /*summary*/, const Mark& mark) {
@@ -131,6 +127,13 @@ void describe_advice(Row& row, const Summary& /*summary*/, const Advice& advice)
 }
 
 }  // namespace
+
+void describe_command(Row& row, const std::vector<std::string_view>& words) {
+  row.add(text("command", "The command's words, with spaces between").not_in_json(),
+          fmt::format("{}", fmt::join(words, " ")));
+  row.add(detail("arguments", Unit::list, "The same words, one by one").in_json("command"),
+          Value::list_of(words));
+}
 
 void describe_warning(Row& row, const Summary& /*summary*/, const Warning& warning) {
   row.add(text("code", "The warning's name"), warning.code);

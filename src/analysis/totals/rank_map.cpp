@@ -36,7 +36,7 @@ std::vector<RankRow> map_ranks(const model::Run& run, const Summary& summary) {
     const auto rank = std::partition_point(ranks.begin(), ranks.end(), [&](const Rank& each) {
       return each.number < process.rank.value_or(0);
     });
-    if (entry == entries.end() || rank == ranks.end()) return;
+    if (entry == entries.end() || rank == ranks.end() || process.job != summary.job.number) return;
     for (const Cost& cost : break_down(process, *entry->second)) {
       if (!cost.path) continue;
       const Path& path = summary.at(*cost.path);

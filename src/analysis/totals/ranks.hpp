@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-// Sets the ranks of a job beside each other. Processes must come in the order of their ranks.
+// Sets the ranks of each job beside each other. Processes must come in the order of their ranks.
 #pragma once
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,19 +35,35 @@ class RankTally {
 
 class RankTotals {
  public:
-  explicit RankTotals(Summary& summary) : summary_(summary) {}
+  RankTotals(Summary& summary, const model::Run& run);
 
   void add(const model::Process& process);
-  void finish(const model::Run& run);
+
+  /// Returns whether every rank that should have left a profile did.
+  bool finish();
 
  private:
+  struct Gathered {
+    std::vector<Rank> ranks;
+    std::vector<std::string_view> command;
+    std::set<std::string_view> hosts;
+    std::map<std::uint32_t, std::pair<Seconds, Seconds>> extents;  ///< by execution, since 1970
+    std::uint32_t size = 0;
+    bool uses_mpi = false;
+    bool is_any_mpi_unseen = false;
+  };
+
   void add_times(const model::Process& process, Rank& rank) const;
+  void add_to_job(const model::Process& process, Gathered& job);
+  void add_links(const model::Process& process, std::int32_t from);
   void list_links();
+  [[nodiscard]] Job describe(std::uint32_t number, const Gathered& job) const;
+  [[nodiscard]] bool had_no_launcher(std::int32_t rank) const;
 
   Summary& summary_;
-  std::uint32_t job_size_ = 0;
-  bool is_any_mpi_unseen_ = false;
-  std::map<std::int32_t, Link> links_;  ///< of the latest rank
+  const model::Run& run_;
+  std::map<std::uint32_t, Gathered> jobs_;
+  std::map<std::int32_t, Link> links_;  ///< of the main job's latest rank
   std::uint64_t links_left_out_ = 0;
 };
 

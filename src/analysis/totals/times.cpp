@@ -185,6 +185,7 @@ void TimeTotals::add_to_ranks(const model::Process& process, const std::vector<C
   const std::int32_t rank = process.rank.value_or(0);
   const Seconds empty_kernel = empty_kernel_of(process);
   path_ranks_.resize(summary_.tree.size());
+  if (process.job != summary_.job.number) return;
   std::vector<Seconds> in_mpi(contexts.size());
   std::vector<Seconds> on_device(contexts.size());
   for (std::size_t index = contexts.size(); index-- > 0;) {

@@ -83,7 +83,7 @@ void declare_build(Profile& profile) {
   const ssize_t length = readlink("/proc/self/exe", path.data(), path.size());
   if (length <= 0) return;
   path.resize(static_cast<std::size_t>(length));
-  if (interop::has_unoptimised_kernels(File(path, O_RDONLY).descriptor()))
+  if (interop::has_unoptimised_kernels(File(path, O_RDONLY).number()))
     profile.declare(format::key::unoptimised, "1");
 }
 

@@ -33,15 +33,23 @@ bool has_started(const loader::Object& library) {
   return answer != 0;
 }
 
-// Such a program exports no name of MPI's, and may be stripped. Both families have this text.
-bool program_holds_mpi() {
+bool program_has_text(std::string_view text) {
   const auto program = loader::the_program();
   if (!program) return false;
   const auto segments = program->segments();
   return std::any_of(segments.begin(), segments.end(), [&](const loader::Segment& segment) {
     return segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0 &&
-           program->has_text_near("MPI_COMM_SELF", program->base() + segment.p_vaddr);
+           program->has_text_near(text, program->base() + segment.p_vaddr);
   });
+}
+
+bool holds_kokkos() {
+  bool is_in_library = false;
+  loader::for_each_loaded([&](const dl_phdr_info& info) {
+    is_in_library =
+        is_in_library || loader::Object(info).find("_ZN6Kokkos10initializeERiPPc") != nullptr;
+  });
+  return is_in_library || program_has_text("--kokkos-help");
 }
 
 std::string why_unseen(const Recording& recording) {
@@ -63,7 +71,8 @@ std::string why_unseen(const Recording& recording) {
   }
   const bool may_be_static = !has_wrapped && !other && host::has_company(recording.settings().job);
   if (!may_be_static) return "";
-  static const bool holds_mpi = program_holds_mpi();
+  // Such a program exports no name of MPI's, and may be stripped. Both families have this text.
+  static const bool holds_mpi = program_has_text("MPI_COMM_SELF");
   return holds_mpi ? is_static : "";
 }
 
@@ -85,6 +94,12 @@ void attach_to(const loader::Object& object) {
 void declare_unseen_mpi(Recording& recording) {
   if (const std::string why = why_unseen(recording); !why.empty())
     recording.profile().declare(format::key::mpi_unseen, why);
+}
+
+void declare_silent_kokkos(Recording& recording) {
+  const format::Header& header = recording.profile().header();
+  if (header.joined_mpi != 0 && header.initialised_at == 0 && holds_kokkos())
+    recording.profile().declare(format::key::silent_kokkos, "1");
 }
 
 }  // namespace quern::recorder::mpi

@@ -19,4 +19,7 @@ void attach_to(const loader::Object& object);
 /// Declares format::key::mpi_unseen if the process runs an MPI that is not wrapped.
 void declare_unseen_mpi(Recording& recording);
 
+/// At exit. It tells an MPI program whose Kokkos sent nothing from one that has no Kokkos.
+void declare_silent_kokkos(Recording& recording);
+
 }  // namespace quern::recorder::mpi

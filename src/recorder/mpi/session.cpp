@@ -32,8 +32,11 @@ Session::Session(Recording& recording, const Library& library)
   library_.learn_status();
   const Communicator& world = communicators_.world();
   Profile& profile = recording.profile();
-  if (world.peer_count > 1 || profile.header().rank >= 0)
-    store(profile.header().rank, world.own_rank);
+  // A launcher that does not suit this MPI leaves each of its tasks in a world of its own.
+  const std::optional<host::JobPlace>& hint = recording.settings().job;
+  const bool is_rank = world.peer_count > 1 || (hint && hint->size.value_or(1) == 1);
+  store(profile.header().rank, is_rank ? world.own_rank : -1);
+  store(profile.header().joined_mpi, 1);
   profile.declare(format::key::ranks, std::to_string(world.peer_count));
   profile.declare(format::key::mpi_family, library.abi().family);
 }

@@ -18,11 +18,12 @@ namespace quern::recorder::trace {
 
 using format::TraceStop;
 
-ChunkFile::ChunkFile(format::Trace& block, std::string profile_path, std::size_t most_chunks,
+ChunkFile::ChunkFile(format::Trace& block, const Destination& destination, std::size_t most_chunks,
                      std::optional<Ticks> ring)
     : block_(block),
-      profile_path_(std::move(profile_path)),
-      path_(profile_path_.substr(0, profile_path_.rfind('.')).append(format::trace_extension)),
+      anchor_(destination.shared_spool ? destination.directory : destination.path),
+      path_(
+          destination.path.substr(0, destination.path.rfind('.')).append(format::trace_extension)),
       most_chunks_(most_chunks),
       ring_(ring) {}
 
@@ -49,16 +50,16 @@ TraceStop ChunkFile::write(const format::Chunk& chunk, std::size_t index, bool g
   // On a network, asking costs a message to each server. In between, the file at most doubles.
   constexpr std::size_t chunks_between_checks = 16;
   const bool checks = index < chunks_between_checks || index % chunks_between_checks == 0;
-  if (grows && checks &&
-      !host::DiskSpace(profile_path_).allows_trace((index + 1) * chunk.block.bytes))
+  if (grows && checks && !host::DiskSpace(anchor_).allows_trace((index + 1) * chunk.block.bytes))
     return TraceStop::disk_nearly_full;
   // Whoever deleted the run does not want it back.
-  const bool creates = block_.file_chunks == 0 && access(profile_path_.c_str(), F_OK) == 0;
+  const bool creates = block_.file_chunks == 0 && access(anchor_.c_str(), F_OK) == 0;
   if (creates) unlink(path_.c_str());  // it may be a link to someone's file
   const int error = with_spare_descriptor([&] {
-    return File(path_, creates ? O_WRONLY | O_CREAT | O_EXCL : O_WRONLY)
-        .write_and_close({reinterpret_cast<const char*>(&chunk), chunk.block.bytes},
-                         index * chunk.block.bytes);
+    File file(path_, creates ? O_WRONLY | O_CREAT | O_EXCL : O_WRONLY);
+    const int failure = file.write_at(index * chunk.block.bytes,
+                                      {reinterpret_cast<const char*>(&chunk), chunk.block.bytes});
+    return failure != 0 ? failure : file.close();
   });
   if (error == 0) return TraceStop::none;
   if (!std::exchange(has_warned_, true)) warn(cannot_write(path_, error, "its trace stops here"));

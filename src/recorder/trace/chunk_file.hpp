@@ -11,13 +11,14 @@
 
 #include "format/trace.hpp"
 #include "recorder/clock.hpp"
+#include "recorder/destination.hpp"
 
 namespace quern::recorder::trace {
 
 class ChunkFile {
  public:
   /// With `ring`, a chunk that is so old gives up its place, and at the limit so does the oldest.
-  ChunkFile(format::Trace& block, std::string profile_path, std::size_t most_chunks,
+  ChunkFile(format::Trace& block, const Destination& destination, std::size_t most_chunks,
             std::optional<Ticks> ring);
 
   /// Returns why the chunk could not be saved, if so. Any thread may call it.
@@ -32,7 +33,7 @@ class ChunkFile {
   format::TraceStop write(const format::Chunk& chunk, std::size_t index, bool grows);
 
   format::Trace& block_;
-  std::string profile_path_;
+  std::string anchor_;  ///< exists for as long as the run does
   std::string path_;
   std::size_t most_chunks_;
   std::optional<Ticks> ring_;

@@ -37,14 +37,14 @@ format::Trace& append_block(const TraceSettings& settings, Profile& profile) {
 
 }  // namespace
 
-Trace::Trace(const TraceSettings& settings, Profile& profile, const std::string& profile_path,
+Trace::Trace(const TraceSettings& settings, Profile& profile, const Destination& destination,
              const Clock& clock)
     : settings_(settings),
       profile_(profile),
       clock_(clock),
       block_(append_block(settings, profile)),
       earliest_(moment_of(settings.time.first.value_or(microseconds{}), profile.header())),
-      file_(block_, profile_path, settings.max_bytes / block_.chunk_bytes,
+      file_(block_, destination, settings.max_bytes / block_.chunk_bytes,
             settings.ring ? std::optional(ticks_of(*settings.ring, profile.header()))
                           : std::nullopt) {
   if (!settings.instances.first) store(block_.from, earliest_);

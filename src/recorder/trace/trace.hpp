@@ -17,7 +17,7 @@ namespace quern::recorder::trace {
 class Trace {
  public:
   /// For a profile that has only its header.
-  Trace(const TraceSettings& settings, Profile& profile, const std::string& profile_path,
+  Trace(const TraceSettings& settings, Profile& profile, const Destination& destination,
         const Clock& clock);
 
   [[nodiscard]] const TraceSettings& settings() const { return settings_; }
