@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
-// Makes a job's run of any size from one profile: clone_ranks PROFILE RUN RANKS [HOSTS]. Each rank
-// has all its call paths and sketches, times of its own, 26 neighbours and a seal. With HOSTS, the
-// files are merged as at the end of a job. mpi.py runs it.
+// Makes a job's run of any size: clone_ranks PROFILE RUN RANKS [HOSTS]. PROFILE may be a folder,
+// whose profiles are then taken in turn. Each rank has all its call paths and sketches, times of
+// its own, 26 neighbours and a seal. With HOSTS, the files are merged as at the end of a job.
+// mpi.py runs it.
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <random>
 #include <string>
+#include <vector>
 
 #include "format/mpi.hpp"
 #include "format/seal.hpp"
@@ -52,10 +54,16 @@ int main(int argc, char** argv) {
     std::fputs("usage: clone_ranks PROFILE RUN RANKS [HOSTS]\n", stderr);
     return 2;
   }
-  std::ifstream source(argv[1], std::ios::binary);
-  const std::string original(std::istreambuf_iterator<char>(source), {});
-  if (original.size() < sizeof(Header)) {
-    std::fprintf(stderr, "clone_ranks: %s is not a profile. Name a run's .qprof file.\n", argv[1]);
+  std::vector<std::filesystem::path> sources{argv[1]};
+  if (is_directory(sources.front())) sources = {std::filesystem::directory_iterator(argv[1]), {}};
+  std::vector<std::string> originals;
+  for (const std::filesystem::path& path : sources) {
+    std::ifstream source(path, std::ios::binary);
+    originals.emplace_back(std::istreambuf_iterator<char>(source),
+                           std::istreambuf_iterator<char>());
+    if (originals.back().size() >= sizeof(Header)) continue;
+    std::fprintf(stderr, "clone_ranks: %s is not a profile. Name a run's .qprof file.\n",
+                 path.c_str());
     return 2;
   }
   const std::filesystem::path run = argv[2];
@@ -67,7 +75,9 @@ int main(int argc, char** argv) {
   for (int rank = 0; rank < ranks; ++rank) {
     const std::filesystem::path path = run / ("host" + std::to_string(rank / ranks_per_host) + "." +
                                               std::to_string(rank) + ".0.qprof");
-    if (!(std::ofstream(path, std::ios::binary) << profile_of(original, rank, ranks, random))) {
+    if (!(std::ofstream(path, std::ios::binary)
+          << profile_of(originals.at(static_cast<std::size_t>(rank) % originals.size()), rank,
+                        ranks, random))) {
       std::perror(("clone_ranks: cannot write " + path.string()).c_str());
       return 2;
     }

@@ -4,7 +4,7 @@
 
 The rounds are interleaved, and a report's figure is the best of its rounds. Those of recording are
 medians of many pairs of runs, since one run's noise is greater than their targets. The generated
-run takes about 7 GiB in $TMPDIR.
+runs take about 8 GiB in $TMPDIR.
 """
 import argparse
 import os
@@ -72,27 +72,38 @@ def time_report(quern: str, run: Path) -> tuple[float, float]:
 
 def reporting(build: Path, folder: Path, rounds: int) -> list[Target]:
     direct = [str(build / "benchmarks/direct_calls"), "kernel", find_recorder(build)]
-    variables = {**os.environ, "QUERN_OUTPUT": str(folder / "one")}
-    subprocess.run(
-        [*direct, "500", "20", "20", "1"], env=variables, capture_output=True, check=True
-    )
-    (profile,) = (folder / "one").glob("*.qprof")
-    sizes = ["1000", "10000"]
-    for ranks in sizes:
+    variables = {**os.environ, "QUERN_OUTPUT": str(folder / "hundred")}
+    for _ in range(100):
         subprocess.run(
-            [build / "benchmarks/clone_ranks", profile, folder / ranks, ranks], check=True
+            [*direct, "500", "20", "20", "1"], env=variables, capture_output=True, check=True
         )
+    one = min((folder / "hundred").iterdir())
+    # The ranks of a host compress better if they are copies of one profile than real ones would.
+    runs: dict[str, list[object]] = {
+        "1,000 ranks on 10 hosts": [one, 1000, 10],
+        "10,000 ranks on 100 hosts": [one, 10_000, 100],
+        "the same with a file for each rank": [one, 10_000],
+        "the same merged from 100 different recordings": [folder / "hundred", 10_000, 100],
+    }
+    for name, (source, *size) in runs.items():
+        words = [build / "benchmarks/clone_ranks", source, folder / name, *size]
+        subprocess.run(list(map(str, words)), check=True)
     os.sync()
     quern = str(build / "bin/quern")
-    figures = [[time_report(quern, folder / ranks) for ranks in sizes] for _ in range(rounds)]
-    small, large = (min(column) for column in zip(*figures))
-    for ranks, (seconds, mib) in zip(sizes, (small, large)):
-        run_mib = sum(file.stat().st_size for file in (folder / ranks).iterdir()) / 2**20
+    figures = [[time_report(quern, folder / name) for name in runs] for _ in range(rounds)]
+    best = [min(column) for column in zip(*figures)]
+    sizes = [[file.stat().st_size / 2**20 for file in (folder / name).iterdir()] for name in runs]
+    for name, files, (seconds, mib) in zip(runs, sizes, best):
         print(
-            f"A report on {int(ranks):,} ranks ({run_mib:,.0f} MiB): {seconds:.2f} s, {mib:.0f} MiB"
+            f"A report on {name} ({len(files):,} files, {sum(files):,.0f} MiB): "
+            f"{seconds:.2f} s, {mib:.0f} MiB"
         )
+    small, large, loose, _ = best
     return [
-        ("a report on 10,000 ranks, s", large[0], 10),
+        ("the files of 10,000 ranks", len(sizes[1]), 300),
+        ("their size, MiB", sum(sizes[1]), 300),
+        ("a report on them, s", large[0], 10),
+        ("the same over that with a file for each rank", large[0] / loose[0], 1),
         ("its memory, MiB", large[1], 1024),
         ("a report on 1,000 ranks, over that", small[0] / large[0], 0.125),
     ]

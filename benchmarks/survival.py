@@ -3,8 +3,9 @@
 """Kills recorded programs at random moments, and fills the disk under others.
 
 A killed run must open and hold the program's own count of kernels. Without its host copy, it may
-lack only what its loss window allows. A full disk must leave the program's output and
-status as they are without quern.
+lack only what its loss window allows. Jobs of several ranks are killed too, half of them while
+their host's files are being merged. A full disk must leave the program's output and status
+as they are without quern.
 """
 import argparse
 import contextlib
@@ -35,6 +36,7 @@ RECORDINGS: dict[str, dict[str, str]] = {
     "samples": {"QUERN_SAMPLE": "1", "QUERN_COUNTERS": "1"},
     "causal": {},
 }
+RANKS = 4
 WINDOW_MS = 100
 GPU_WINDOW_MS = WINDOW_MS + 1000  # a GPU's records may come a second late
 
@@ -191,6 +193,96 @@ def measure_kills(build: Path, count: int, within_s: float, chance: random.Rando
     return targets
 
 
+def start_job(
+    build: Path, folder: Path, steps: int, chance: random.Random
+) -> "subprocess.Popen[bytes]":
+    """With a launcher for each rank, or with one for all."""
+    launcher = [str(build / "bin/quern"), "run", "-q", "-o", "run", "--"]
+    each = f'for r in $(seq 0 {RANKS - 1}); do PMI_RANK=$r "$@" log$r {steps} 0 & done; wait'
+    outer, inner = chance.choice([(launcher, []), ([], launcher)])
+    variables = {
+        "QUERN_JOB": "job",
+        "PMI_SIZE": str(RANKS),
+        "QUERN_STORAGE": chance.choice(["mapped", "snapshot"]),
+        "QUERN_SNAPSHOT_MS": str(WINDOW_MS),
+        "QUERN_TRACE": chance.choice("01"),
+        "TMPDIR": str(folder),
+    }
+    return subprocess.Popen(
+        [*outer, "sh", "-c", each, "sh", *inner, str(build / "benchmarks/counted")],
+        cwd=folder,
+        env=os.environ | variables,
+        start_new_session=True,
+        stdout=subprocess.DEVNULL,
+    )
+
+
+def stages_in(run: Path) -> set[str]:
+    """Of the files that hold profiles, as src/format/host_file.hpp has them."""
+    stages = {"loose" for _ in run.glob("*.qprof")}
+    for path in run.glob("*.qhost*"):
+        with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+            stage = ["snapshot", "finished", "merged"][(file.read(13)[12:] or b"\0")[0]]
+            stages.add("partial" if path.suffix == ".part" else stage)
+    return stages
+
+
+def is_merging(run: Path) -> bool:
+    stages = stages_in(run)
+    return bool(stages & {"loose", "finished"}) and bool(stages & {"partial", "merged"})
+
+
+def judge_job(quern: Path, folder: Path) -> str:
+    counted = sum(len(ends_in(log)) for log in folder.glob("log*"))
+    command = [str(quern), "report", "--json", str(folder / "run")]
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode != 0:
+        return f"does not open: {result.stderr}"
+    report = json.loads(result.stdout)
+    calls = sum(kernel["calls"] for kernel in report["kernels"] if kernel["label"] == "work")
+    if not counted <= calls <= counted + RANKS:
+        return f"has {calls} calls of {counted}"
+    if calls == 0 or not any(process["traced"] for process in report["processes"]):
+        return ""
+    command[1] = "query"
+    answer = subprocess.check_output(
+        [*command, "select count(*) from events where name = 'work'"], stderr=subprocess.DEVNULL
+    )
+    ((events,),) = json.loads(answer)["rows"]
+    return "" if calls <= events <= counted + RANKS else f"traces {events} calls of {calls}"
+
+
+def measure_job_kills(
+    build: Path, count: int, within_s: float, chance: random.Random
+) -> list[Target]:
+    kills = faults = in_merges = 0
+    while kills < count:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder, aims_at_merge = Path(scratch), kills % 2 == 0
+            job = start_job(build, folder, 20_000 if aims_at_merge else 5_000_000, chance)
+            while aims_at_merge and job.poll() is None and not is_merging(folder / "run"):
+                time.sleep(0.0002)
+            time.sleep(chance.uniform(0, 0.002 if aims_at_merge else within_s))
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(job.pid, signal.SIGKILL)
+            # The keepers are in the session too. Either they save the host copies, or they die.
+            session = ["-s", str(job.pid), "--runstates", "R,S,D"]
+            if chance.random() < 0.5:
+                subprocess.run(["pkill", "-KILL", *session])
+            job.wait()
+            while subprocess.run(["pgrep", *session], capture_output=True).returncode == 0:
+                time.sleep(0.005)
+            if not any(ends_in(log) for log in folder.glob("log*")):
+                continue  # no kernel had run
+            kills += 1
+            in_merges += is_merging(folder / "run")
+            if fault := judge_job(build / "bin/quern", folder):
+                print(f"A job with {stages_in(folder / 'run')}: {fault}", flush=True)
+                faults += 1
+    what = f"of {count} killed jobs, {in_merges} in a merge, those that do not open or lack calls"
+    return [(what, faults, 0)]
+
+
 def measure_full_disks(build: Path, count: int, chance: random.Random) -> list[Target]:
     harmed = 0
     outcomes: Counter[str] = Counter()
@@ -234,6 +326,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--kills", type=int, default=1000)
+    parser.add_argument("--job-kills", type=int, default=1000)
     parser.add_argument("--within", type=float, default=0.25, help="the latest kill, in seconds")
     parser.add_argument("--disks", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
@@ -247,6 +340,7 @@ def main() -> int:
     build, chance = arguments.build.resolve(), random.Random(arguments.seed)
     return check(
         measure_kills(build, arguments.kills, arguments.within, chance)
+        + measure_job_kills(build, arguments.job_kills, arguments.within, chance)
         + measure_full_disks(build, arguments.disks, chance)
     )
 

@@ -179,6 +179,14 @@ def table(name, run="run"):
     ]
 
 
+def unpack(run, folder):
+    """Copies a run so that each profile is a file by itself, and returns those."""
+    output_of("pack", run, "-q", "-o", f"{folder}.tar.zst")
+    Path(folder).mkdir()
+    succeed("tar", "-xf", f"{folder}.tar.zst", "-C", folder, "--strip-components=1")
+    return sorted(Path(folder).glob("*.qprof"))
+
+
 def launch(label, correlation, start_ms, end_ms, stream=7):
     """Steps that launch a kernel called "body" on the stand-in GPU: see fake_cuda.cpp."""
     return (

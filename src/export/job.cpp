@@ -20,8 +20,9 @@ std::vector<std::string> warnings_of_missing_data(const analysis::Summary& summa
   std::vector<std::string> messages;
   for (const analysis::Warning& warning : summary.warnings) {
     const bool is_of_trace = warning.code.find("trace") != std::string::npos;
-    if (is_of_trace ? uses_trace : harmless.count(warning.code) == 0)
-      messages.push_back(warning.whole_message());
+    if (is_of_trace ? !uses_trace : harmless.count(warning.code) != 0) continue;
+    messages.push_back(warning.message);
+    for (const std::string& detail : warning.details) messages.push_back("- " + detail);
   }
   return messages;
 }

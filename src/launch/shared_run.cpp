@@ -36,9 +36,17 @@ fs::path file_of_host(const fs::path& run, std::string_view extension) {
   return run / host::host_stem().append(extension);
 }
 
+// NFS remembers that a name was absent, until its folder is opened and found to have changed. It
+// asks the server only if the folder is opened by its own name, and not as ".".
+bool look_again_at(const fs::path& folder) {
+  std::error_code absent;
+  return host::Descriptor(fs::canonical(folder, absent), O_RDONLY | O_DIRECTORY).error() == 0;
+}
+
 template <typename Predicate>
 std::vector<fs::path> entries_of(const fs::path& folder, const Predicate& is_wanted) {
   std::vector<fs::path> paths;
+  look_again_at(folder);
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
     if (is_wanted(entry->path().filename().string())) paths.push_back(entry->path());
@@ -58,11 +66,6 @@ std::vector<RankRecord> records_in(const fs::path& file) {
   for (RankRecord record{}; stream.read(reinterpret_cast<char*>(&record), sizeof record);)
     records.push_back(record);
   return records;
-}
-
-// NFS remembers that a name was absent, until its folder is opened and found to have changed.
-bool look_again_at(const fs::path& folder) {
-  return host::Descriptor(folder / ".", O_RDONLY | O_DIRECTORY).error() == 0;
 }
 
 // Their names are dates, with a number added if that was taken.
@@ -136,6 +139,7 @@ SharedRun::Fit SharedRun::consider(const fs::path& run) {
 
 bool SharedRun::find(const std::optional<fs::path>& path) {
   if (path) {
+    look_again_at(fs::absolute(numbered(*path, 2)).parent_path());
     for (int number = 1; look_again_at(numbered(*path, number)); ++number) {
       if (consider(numbered(*path, number)) == Fit::open) break;
     }

@@ -26,7 +26,10 @@ HostFile::HostFile(const File& file) : path_(file.path), extent_(file.open_by_it
       format::checksum_of(table, bytes) != header.checksum)
     fail("the checksum of its table does not match");
   stage_ = header.stage;
+  std::uint64_t end = 0;
   for (std::size_t index = 0; index < entries_.size(); ++index) {
+    if (entries_[index].offset < end) fail("its entries overlap");
+    end = entries_[index].offset + std::min(entries_[index].stored_bytes, size());
     const std::string name = entries_[index].name();
     const bool is_of_process = format::ends_with(name, format::profile_extension) ||
                                format::ends_with(name, format::trace_extension);
@@ -63,9 +66,12 @@ std::string HostFile::decode(const format::HostEntry& entry, std::string_view di
 
   thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
                                                                                   ZSTD_freeDCtx);
-  const bool has_size = ZSTD_getFrameContentSize(stored.data(), stored.size()) == entry.bytes;
+  // A block of zstd takes 4 bytes or more, so a small file cannot ask for much memory.
+  const bool has_size = entry.bytes / ZSTD_BLOCKSIZE_MAX <= stored.size() / 4 &&
+                        ZSTD_getFrameContentSize(stored.data(), stored.size()) == entry.bytes;
   std::string bytes(has_size ? entry.bytes : 0, '\0');
-  if (ZSTD_decompress_usingDict(context.get(), bytes.data(), bytes.size(), stored.data(),
+  if (!has_size ||
+      ZSTD_decompress_usingDict(context.get(), bytes.data(), bytes.size(), stored.data(),
                                 stored.size(), dictionary.data(), dictionary.size()) != entry.bytes)
     fail(fmt::format("{} cannot be decompressed", entry.name()));
   return bytes;

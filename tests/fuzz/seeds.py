@@ -33,8 +33,12 @@ def taken(only=""):
     return seed
 
 
-def job(*arguments, flags=(), only=""):
+def job(*arguments, flags=(), only="", is_merged=False):
     jobs.record("mpich", 2, *arguments, flags=flags, form="inside")
+    if not is_merged:  # so that no checksum stands in the fuzzer's way
+        harness.unpack(Path("run").rename("merged"), "run")
+        shutil.rmtree("merged")
+        Path("run.tar.zst").unlink()
     return taken(only)
 
 
@@ -51,7 +55,7 @@ def on_a_gpu(*flags):
 def profile():
     yield from (as_input(FIXTURES / name) for name in ("format-1", "format-1-sampled"))
     yield from on_a_gpu()
-    yield job("unequal", 2)
+    yield from (job("unequal", 2, is_merged=each) for each in (False, True))
 
 
 def trace():
@@ -67,7 +71,7 @@ def trace():
 
 def manifest():
     yield as_input(FIXTURES / "format-1-sampled", "json|qsym")
-    yield job("unequal", 1, only="json|qslots")
+    yield job("unequal", 1, only="json|qranks")
 
 
 def results():

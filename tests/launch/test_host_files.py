@@ -10,7 +10,18 @@ from pathlib import Path
 
 import pytest
 
-from harness import QUERN, Report, environment, execute, library, output_of, quern, script, succeed
+from harness import (
+    QUERN,
+    Report,
+    environment,
+    execute,
+    library,
+    output_of,
+    quern,
+    script,
+    succeed,
+    unpack,
+)
 from launch.processes import wait_until
 
 RANKS = 4
@@ -80,8 +91,8 @@ def test_ranks_without_launchers_leave_one_file():
 def test_a_short_trace_moves_with_its_profile(storage):
     record("init; repeat 150000 {; for k; }; finalize", QUERN_STORAGE=storage, QUERN_TRACE="1")
     assert files("*.qtrace") == []
-    count = "select count(*) as n from events where name = 'k'"
-    assert json.loads(output_of("query", "run", "--rank=2", "--json", count)) == [{"n": 150000}]
+    count = "select count(*) from events where name = 'k'"
+    assert json.loads(output_of("query", "run", "--rank=2", "--json", count))["rows"] == [[150000]]
 
 
 @pytest.mark.parametrize("has_launchers", [True, False])
@@ -117,6 +128,7 @@ def test_killed_ranks_are_saved_by_a_keeper():
     wait_until(lambda: spools() == [])
     report = Report("run")
     assert calls() == 7 * RANKS and report.warnings == {"incomplete": RANKS} and len(files()) == 1
+    assert "\nquern: - ranks 0..3: outside" in quern("export", "run", "-o", "run.csv").stderr
 
 
 def test_the_host_copies_of_killed_ranks_may_be_read_there_or_put_into_the_run():
@@ -139,17 +151,9 @@ def test_a_deleted_run_does_not_come_back():
     assert not Path("run").exists()
 
 
-def unpacked():
-    """The run's profiles, each as a file."""
-    output_of("pack", "run", "-q", "-o", "pack.tar.zst")
-    Path("loose").mkdir()
-    succeed("tar", "-xf", "pack.tar.zst", "-C", "loose", "--strip-components=1")
-    return sorted(Path("loose").glob("*.qprof"))
-
-
 def test_what_a_killed_merge_leaves_counts_once():
     record()
-    for profile in unpacked()[1:]:
+    for profile in unpack("run", "loose")[1:]:
         shutil.copy(profile, "run")
     shutil.copy(files()[0], "run/other.1.0.qhost")
     Path("run/other.2.0.qhost.part").write_bytes(files()[0].read_bytes()[:700])
@@ -158,7 +162,7 @@ def test_what_a_killed_merge_leaves_counts_once():
 
 def test_a_profile_that_was_copied_under_another_name_counts_once():
     record()
-    profile = unpacked()[0]
+    profile = unpack("run", "loose")[0]
     for run in "run", "loose":
         shutil.copy(profile, f"{run}/{profile.stem} (copy).qprof")
         report = Report(run)

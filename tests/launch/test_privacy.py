@@ -30,14 +30,14 @@ def test_every_file_respects_the_umask(storage, umask):
     as_a_job(STEPS, *EVERYTHING, "--storage", storage, umask=umask)
     execute(
         *script(STEPS),
-        env={"KOKKOS_TOOLS_LIBS": library(), "QUERN_OUTPUT": "deep/run"},
+        env={"KOKKOS_TOOLS_LIBS": library(), "QUERN_OUTPUT": "deep/run", "QUERN_TRACE": "1"},
         umask=umask,
     )
     Path("script").unlink()
     for command in (["report", "--html=page.html"], ["pack"], ["export", "--format=otf2"]):
         quern(*command, "run", umask=umask)
     made = list(Path().rglob("*"))
-    assert {".json", ".qprof", ".qtrace", ".qsym", ".qslots", ".html", ".zst"} <= {
+    assert {".json", ".qprof", ".qtrace", ".qhost", ".qsym", ".qranks", ".html", ".zst"} <= {
         path.suffix for path in made
     }
     assert {path: stat.S_IMODE(path.stat().st_mode) for path in made} == {
@@ -52,13 +52,14 @@ def test_a_run_holds_no_variable_but_the_tool_that_it_displaced(storage):
     }
     as_a_job(STEPS, *EVERYTHING, "--storage", storage, "-e", "ADDED=SECRET-added", env=secrets)
     assert Report("run").calls("kernels") == {"k": 180_000}
-    assert [path for path in Path("run").iterdir() if b"SECRET" in path.read_bytes()] == []
+    assert len(harness.unpack("run", "loose")) == 2
+    assert [path for path in Path().glob("*/*") if b"SECRET" in path.read_bytes()] == []
 
 
 def planting(link):
     """A shell's steps, which link every name that its recorder and launcher could write."""
     own = f"{socket.gethostname()}.$$"
-    names = [f"{own}.qprof", f"{own}-2.qprof.part", f"{own}-2.qtrace", "ranks.qslots"]
+    names = [f"{own}.qprof", f"{own}-2.qprof.part", f"{own}-2.qtrace"]
     names += ["run.json.part", "symbols.qsym.part", "symbols.qsym"]
     return f"mkdir -p run; for name in {' '.join(names)}; do {link} $PWD/victim run/$name; done"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import SAMPLED_RUN, STORED_RUN, Report, output_of, quern, record
+from harness import FIXTURES, SAMPLED_RUN, STORED_RUN, Report, output_of, quern, record
 
 MIB = 1 << 20
 
@@ -39,6 +39,21 @@ def test_format_1_holds_what_its_script_sent():
     assert report["copies"][0]["bytes"] == 100 * MIB and report.calls("fences") == {"halo": 50}
     assert report.calls("sections") == {"output": 5} and report.calls("marks") == {"saved": 5}
     assert report["dual_views"][0]["syncs_to_host"] == 50 and report["metadata"]["mesh"] == "cube"
+
+
+def test_format_1_keeps_how_each_rank_ended():
+    """Three launchers ran `app_mpich messages`, and the second then failed with 5."""
+    report = Report(FIXTURES / "format-1-ranks.tar.zst")
+    assert [rank["sent_messages"] for rank in report["ranks"]] == [12] * 3 and report["complete"]
+    assert report["executions"][0]["exit_status"] == 5
+
+
+def test_format_2_holds_a_merged_host_and_the_snapshot_of_a_lost_one():
+    """Slurm ran `app_mpich end never` with a trace on two nodes, and the second was lost."""
+    report = Report(FIXTURES / "format-2-lost-node.tar.zst")
+    assert [rank["host"] for rank in report["ranks"]] == ["n1", "n1", "n2", "n2"]
+    assert report.calls("kernels") == {"first": 4} and report["executions"][0]["signal"] == 15
+    assert report.warnings == {"incomplete": 4, "host-copy": 2}
 
 
 def assert_holds(new, old, place="report"):
@@ -103,9 +118,9 @@ def test_a_newer_profile_is_refused_by_name(profile):
 
 
 def test_a_newer_manifest_is_refused_by_name(profile):
-    Path("run/run.json").write_text('{"format": 2, "all": "new"}')
+    Path("run/run.json").write_text('{"format": 3, "all": "new"}')
     result = quern("report", "run")
-    assert result.returncode == 2 and "run.json is in format 2" in result.stderr
+    assert result.returncode == 2 and "run.json is in format 3" in result.stderr
 
 
 @pytest.mark.parametrize(

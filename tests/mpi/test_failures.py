@@ -44,7 +44,17 @@ def test_a_rank_without_quern_neither_hangs_the_job_nor_goes_unnoticed(family):
     result = execute(*on_mpi(family, 1), *program, ":", "-n", 2, *recorded)
     assert result.returncode == 0 and result.stderr.count("Saved in") == 1
     report = Report()
-    assert report["missing_ranks"] == [0] and not report["complete"]
-    assert "no profile of rank 0" in report.message("missing-ranks")
+    assert report["missing_ranks"] == [0] and report["complete"]
+    assert "leaves out rank 0" in report.message("missing-ranks")
     assert report["matching"] == {"matched": 12, "unmatched": 24, "out_of_order": 0}
     assert len(list(Path().glob("quern-*"))) == 1
+
+
+def test_a_rank_that_had_a_launcher_and_left_no_profile_makes_the_run_incomplete():
+    recorded = [QUERN, "run", "-o", "run", "--"]
+    program = [PROGRAMS / "app_mpich", "messages"]
+    unseen = ["env", "QUERN_OUTPUT=/proc/none", *program]
+    execute(*on_mpi("mpich", 1), *recorded, *unseen, ":", "-n", 2, *recorded, *program, check=True)
+    report = Report("run")
+    assert report["missing_ranks"] == [0] and not report["complete"]
+    assert "no profile of rank 0" in report.message("missing-ranks")

@@ -166,6 +166,11 @@ def on_two_hosts(family, form, program, flags):
     return report
 
 
+def far_profile():
+    """The run is first made into one with a file for each rank."""
+    return harness.unpack(Path("run").rename("merged"), "run")[0]
+
+
 @each_form
 @each_mpi
 def test_two_hosts_give_one_run_and_get_the_users_variables(family, form):
@@ -178,7 +183,7 @@ def test_two_hosts_give_one_run_and_get_the_users_variables(family, form):
 def test_with_clocks_seconds_apart_no_message_arrives_before_it_was_sent(family):
     on_two_hosts(family, "outside", ["messages"], ["--trace"])
     assert_no_message_arrives_early(24)
-    mistune(next(Path("run").glob("far.*.qprof")), -3)
+    mistune(far_profile(), -3)
     assert_no_message_arrives_early(24)
     report = Report("run")
     assert report["matching"]["out_of_order"] == 0
@@ -188,7 +193,7 @@ def test_with_clocks_seconds_apart_no_message_arrives_before_it_was_sent(family)
 @timed
 def test_a_delay_is_found_across_clocks_that_differ_and_drift():
     on_two_hosts("openmpi", "inside", ["delay", "collective"], ["--trace"])
-    mistune(next(Path("run").glob("far.*.qprof")), 7, rate=1.0005)
+    mistune(far_profile(), 7, rate=1.0005)
     assert_blames_rank_one(Report("run"), waiters=1)
 
 

@@ -70,7 +70,7 @@ def running_cluster(tmp_path_factory):
         pytest.skip("Slurm is not installed")
     private = ["unshare", *NAMESPACES, "--fork", "--kill-child", "--mount-proc"]
     if execute(*private, "ip", "link", "add", "type", "veth").returncode != 0:
-        pytest.skip("the namespaces for a Slurm cannot be made here")
+        pytest.skip("Slurm's namespaces cannot be made here")
     folder = tmp_path_factory.mktemp("slurm")
     start = Path(__file__).with_name("start-cluster")
     with subprocess.Popen(

@@ -86,7 +86,9 @@ Json ranks_data(const Summary& summary, const std::vector<RankRow>& rows) {
     columns.push_back(
         Json::array({ranks[first].number, ranks[std::min(first + step, ranks.size()) - 1].number,
                      page_text(ranks[first].host, 40)}));
+  const Json which{{"number", job.number}, {"count", summary.jobs.size()}};
   return {{"count", ranks.size()},
+          {"job", summary.jobs.size() > 1 ? which : Json()},
           {"efficiency", json_of(job.efficiency)},
           {"columns", columns},
           {"rows", heat},

@@ -86,6 +86,7 @@ interface Space {
 
 interface Ranks {
   count: number;
+  job: { number: number; count: number } | null;
   efficiency: Efficiency | null;
   columns: [first: number, last: number, host: string][];
   rows: {

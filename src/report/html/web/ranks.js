@@ -10,10 +10,11 @@ function ranksText(first, last) {
 }
 
 /** @param {Ranks} ranks */
-function addRankMap({ rows, columns, efficiency, count }) {
+function addRankMap({ rows, columns, efficiency, count, job }) {
   const card = addCard(
     "Time and memory by rank",
     figures([
+      job && ["Job", `${job.number} of ${job.count}`],
       ["Ranks", countText(count)],
       efficiency && ["Parallel efficiency", shareText(efficiency.parallel)],
       efficiency && ["Load balance", shareText(efficiency.load_balance)],
