@@ -32,8 +32,11 @@ int compare(const ScalingArguments& arguments) {
   arguments.html.check(arguments.json);
   std::vector<analysis::Summary> summaries;
   summaries.reserve(arguments.runs.size());
-  for (const std::string& run : arguments.runs)
-    summaries.push_back(analysis::summarise(model::open_run(run), arguments.region));
+  for (const std::string& path : arguments.runs) {
+    model::Run run = model::open_run(path);
+    if (const std::uint32_t job = run.main_job(); job != 0) run.only_job = job;
+    summaries.push_back(analysis::summarise(run, arguments.region));
+  }
   const analysis::Scaling scaling = analysis::compare_scaling(std::move(summaries), arguments.weak);
   if (arguments.html) arguments.html.save(report::html_page(scaling));
   if (arguments.html.is_standard_output()) return 0;

@@ -371,9 +371,8 @@ struct Header {
   std::uint32_t execution;   ///< counted from 1
   ClockSource clock;
   Storage storage;
-  std::uint8_t joined_mpi;  ///< 1 if MPI gave the rank, and not a launcher's variables
-  std::uint8_t unused;
-  std::uint32_t job_tag;  ///< the same in the processes of one job; zero if no launcher named one
+  std::uint16_t mpi_ranks;  ///< of its MPI job, up to 65,535; zero if it has joined none
+  std::uint32_t job_tag;    ///< the same in the processes of one job; zero if no launcher named one
   std::uint64_t used_bytes_at_initialisation;
   std::array<AnomalyCount, anomaly_capacity> anomalies;
 };

@@ -47,6 +47,9 @@ class DiskSpace {
   /// Whether a profile could grow to its default limit.
   [[nodiscard]] bool is_roomy() const { return allows_profile(24 * mebibyte); }
 
+  /// Whether files may grow to any size, for now.
+  [[nodiscard]] bool has_plenty() const { return free_bytes_ >= plenty_bytes; }
+
   /// Whether there is no need to ask again.
   [[nodiscard]] bool is_vast() const { return free_bytes_ >= 1024 * plenty_bytes; }
 

@@ -46,6 +46,11 @@ class SharedSpool {
   }
   [[nodiscard]] bool make() const { return mkdir(path_.c_str(), 0700) == 0 || exists(); }
 
+  [[nodiscard]] bool has_copies() const {
+    std::vector<Copy> copies;
+    return list(copies) == 0 && !copies.empty();
+  }
+
   [[nodiscard]] bool is_in_use() const {
     std::vector<Copy> copies;
     return list(copies) == 0 &&
@@ -61,13 +66,29 @@ class SharedSpool {
     });
   }
 
+  /// For a process that starts. It clears away what a killed job left here, if that job's run has
+  /// been deleted.
+  [[nodiscard]] int join() const {
+    return with_lock(patience, [this](const Descriptor& file, const State& state) {
+      std::vector<Copy> copies;
+      if (state.bytes == 0 || access(path_of_host_file(state).c_str(), F_OK) == 0 ||
+          errno != ENOENT || list(copies) != 0)
+        return 0;
+      for (const Copy& copy : copies) {
+        if (!copy.is_live) unlink((path_ + '/' + copy.name).c_str());
+      }
+      return ftruncate(file.number(), 0) == 0 ? 0 : errno;
+    });
+  }
+
   /// Returns when the run holds the caller's profile as it is now. Ranks that ask together share a
-  /// snapshot. A large one is left until it is due.
-  [[nodiscard]] int save_now() const {
-    return with_lock(
-        patience, [this, asked = Clock::now()](const Descriptor& file, const State& state) {
-          return state.begun() > asked || state.bytes > small_bytes ? 0 : save(file, state);
-        });
+  /// snapshot. A large one is left until it is due, unless the caller `insists`.
+  [[nodiscard]] int save_now(bool insists) const {
+    return with_lock(patience, [&, asked = Clock::now()](const Descriptor& file,
+                                                         const State& state) {
+      return state.begun() > asked || (state.bytes > small_bytes && !insists) ? 0
+                                                                              : save(file, state);
+    });
   }
 
   /// If every process has ended, saves them for the last time and removes the folder. With
@@ -117,6 +138,9 @@ class SharedSpool {
   };
 
   [[nodiscard]] std::string state_path() const { return path_ + "/state"; }
+  [[nodiscard]] std::string path_of_host_file(const State& state) const {
+    return run_ + '/' + state.host_file.data();
+  }
 
   // The holder of the lock may be stopped in a debugger, so nobody waits for long.
   template <typename Work>
@@ -171,7 +195,7 @@ class SharedSpool {
           .copy(state.host_file.data(), state.host_file.size() - 1);
     }
     if (const int error = keep()) return error;
-    const std::string path = run_ + '/' + state.host_file.data();
+    const std::string path = path_of_host_file(state);
     // The first snapshot is small, and tells a reader where the host copies are.
     if (state.bytes != 0) {
       // Whoever deleted the run does not want it back.

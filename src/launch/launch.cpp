@@ -104,7 +104,7 @@ void Launcher::start_recording() {
   if (displaced)
     warn_(fmt::format("Kokkos loads only one tool, so quern takes the place of {} for this run.",
                       *displaced));
-  if (!output.empty()) say_where_runs_are(output);
+  if (!output.empty() && (!request_.job || request_.job->rank == 0)) say_where_runs_are(output);
   spool_.emplace(recorded, directory_->path(), directory_->id());
   recorded[format::variable::run_id] = directory_->id();
   if (!spool_->path().empty()) recorded[format::variable::spool] = spool_->path();
@@ -130,6 +130,7 @@ void Launcher::tidy() {
   } catch (const std::system_error& error) {
     save_error_ = error.code();
   }
+  spool_->look_after_shared();
   if (request_.tidy) request_.tidy(directory_->path());
 }
 
@@ -138,7 +139,7 @@ void Launcher::save() {
   save_error_.reset();
   try {
     if (executions_.back().fate) spool_->drain();
-    if (executions_.back().fate && !request_.job) spool_->drain_shared();
+    if (executions_.back().fate) spool_->drain_shared();
   } catch (const std::system_error& error) {
     save_error_ = error.code();
   }
@@ -168,7 +169,7 @@ void Launcher::start_command() {
   try {
     parent_.start(request_.command, environment_, [this](pid_t child) {
       executions_.push_back({child, std::chrono::steady_clock::now(), {}, std::nullopt});
-      if (directory_) spool_->prepare();
+      if (directory_) spool_->start_keeper();
       save();
       executions_.back().started = std::chrono::steady_clock::now();
     });
@@ -222,13 +223,15 @@ Outcome Launcher::execute_all() {
     return {fate, std::nullopt};
   }
   const bool prints_summary = directory_->finish(fate, [this] { tidy(); });
+  Outcome outcome{fate, prints_summary ? std::optional(run) : std::nullopt,
+                  parent_.interrupted_by()};
   if (save_error_) {
     const fs::path left = spool_->leftovers();
-    warn_(fmt::format(
+    outcome.unsaved = fmt::format(
         "cannot finish writing {}: {}.{}", run.string(), save_error_->message(),
-        left.empty() ? "" : fmt::format(" The whole profiles are in {}.", left.string())));
+        left.empty() ? "" : fmt::format(" The whole profiles are in {}.", left.string()));
   }
-  return {fate, prints_summary ? std::optional(run) : std::nullopt, parent_.interrupted_by()};
+  return outcome;
 }
 
 }  // namespace

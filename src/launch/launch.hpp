@@ -51,6 +51,7 @@ struct Outcome {
   Fate fate;
   std::optional<std::filesystem::path> run;  ///< nothing unless this launcher is to report on one
   int interrupted_by = 0;  ///< the signal by which somebody asked the launcher to stop
+  std::string unsaved{};   ///< what this launcher could not write, and where that is now
 };
 
 /// Throws, before the command starts, if the request cannot be met. Later troubles go to `warn`.

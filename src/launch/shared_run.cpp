@@ -116,43 +116,51 @@ SharedRun::SharedRun(const host::JobPlace& place, const std::optional<fs::path>&
                      const std::vector<std::string>& command)
     : place_(place), job_(host::digest_of_job(place.key)), command_(command) {
   if (path) fs::create_directories(*path);
-  if (!wait_until(20s, [&] { return find(path) || find_or_make(path, replace); }))
-    throw std::system_error(ETIMEDOUT, std::generic_category());
+  const auto has_run = [&] { return find(path) || find_or_make(path, replace); };
+  if (!wait_until(10s, has_run)) {
+    unlink(lock_in(path).c_str());  // its holder was killed
+    if (!wait_until(10s, has_run)) throw std::system_error(ETIMEDOUT, std::generic_category());
+  }
   append({RankState::running, 0, 0, 0, 0, 0});
   create_file(file_of_host(path_, format::busy_extension), "");
 }
 
 // A script may run several commands in each task. Each rank joins the first run that it has not
-// been in, unless that was of another program and is over.
-SharedRun::Fit SharedRun::consider(const fs::path& run) {
+// been in. Where runs have no name, it passes over one that was of another program and is over.
+SharedRun::Fit SharedRun::consider(const fs::path& run, bool is_named) {
   const RunIdentity identity = look_again_at(run) ? identity_of(run) : RunIdentity{};
   if (identity.job != job_) return Fit::foreign;
   const std::vector<RankRecord> records = records_in(file_of_host(run, format::ranks_extension));
   const auto is_mine = [this](const RankRecord& record) { return record.rank == place_.rank; };
   if (std::any_of(records.begin(), records.end(), is_mine) ||
-      (identity.program != command_.front() && !fs::exists(run / format::summary_token_name)))
+      (!is_named && identity.program != command_.front() &&
+       !fs::exists(run / format::summary_token_name)))
     return Fit::closed;
   path_ = run;
   id_ = identity.id;
   return Fit::open;
 }
 
+fs::path SharedRun::lock_in(const std::optional<fs::path>& path) const {
+  return path.value_or("") / (".quern-job-" + job_);
+}
+
 bool SharedRun::find(const std::optional<fs::path>& path) {
   if (path) {
     look_again_at(fs::absolute(numbered(*path, 2)).parent_path());
     for (int number = 1; look_again_at(numbered(*path, number)); ++number) {
-      if (consider(numbered(*path, number)) == Fit::open) break;
+      if (consider(numbered(*path, number), true) == Fit::open) break;
     }
   } else {
     for (const fs::path& run : newest_default_runs()) {
-      if (consider(run) == Fit::closed) break;
+      if (consider(run, false) == Fit::closed) break;
     }
   }
   return !path_.empty();
 }
 
 bool SharedRun::find_or_make(const std::optional<fs::path>& path, bool replace) {
-  const MakersLock lock(path.value_or("") / (".quern-job-" + job_));
+  const MakersLock lock(lock_in(path));
   if (lock.is_held() && !find(path)) {
     const RunDirectory made(path, replace, command_, job_);
     path_ = made.path();

@@ -38,8 +38,10 @@ class SharedRun : public RunKeeper {
   /// These take the run if it is found, and return whether it was.
   bool find(const std::optional<std::filesystem::path>& path);
   bool find_or_make(const std::optional<std::filesystem::path>& path, bool replace);
-  Fit consider(const std::filesystem::path& run);
+  Fit consider(const std::filesystem::path& run, bool is_named);
 
+  [[nodiscard]] std::filesystem::path lock_in(
+      const std::optional<std::filesystem::path>& path) const;
   void append(const format::RankSlot& slot) const;
   [[nodiscard]] bool is_last_on_host() const;
   [[nodiscard]] bool has_all_ranks() const;

@@ -10,7 +10,6 @@
 #include <chrono>
 #include <fstream>
 #include <thread>
-#include <tuple>
 
 #include "format/profile.hpp"
 #include "host/host_copy.hpp"
@@ -70,17 +69,29 @@ Spool::Spool(const Environment& environment, const fs::path& run, const std::str
   if (path_.empty()) return;
   run_descriptor_ = open_folder(run_);
   shared_.emplace(path_.parent_path(), run_, run_id);
+  if (shared_->make()) create_file(claim_on_shared(), "");  // without it, the ranks make their own
 }
 
 Spool::~Spool() {
   if (run_descriptor_ >= 0) close(run_descriptor_);
-  const bool is_gone = path_.empty() || rmdir(path_.c_str()) == 0;
-  if (keeper_ && (!is_gone || has_shared_to_keep_)) keeper_->leave_behind();
+  if (path_.empty()) return;
+  const bool has_work = rmdir(path_.c_str()) != 0 || (looks_after_shared_ && shared_->has_copies());
+  leave_shared();
+  if (keeper_ && has_work) keeper_->leave_behind();
+}
+
+// This file keeps the folder in being, since the launcher's rank may start after others have ended.
+fs::path Spool::claim_on_shared() const { return shared_->path() / path_.filename(); }
+
+void Spool::leave_shared() const {
+  if (!shared_->exists()) return;
+  unlink(claim_on_shared().c_str());
+  rmdir(shared_->path().c_str());
 }
 
 fs::path Spool::leftovers() const {
-  if (has_shared_to_keep_) return shared_->path();
-  return files_in(path_).empty() ? "" : path_;
+  if (!files_in(path_).empty()) return path_;
+  return shared_ && shared_->has_copies() ? shared_->path() : "";
 }
 
 bool Spool::is_in_use() const {
@@ -88,10 +99,8 @@ bool Spool::is_in_use() const {
   return std::any_of(files.begin(), files.end(), has_writer) || shared_->is_in_use();
 }
 
-void Spool::prepare() {
-  if (path_.empty()) return;
-  std::ignore = shared_->make();  // without it, the ranks make their own
-  if (keeper_) return;
+void Spool::start_keeper() {
+  if (path_.empty() || keeper_) return;
   keeper_.emplace(std::vector<std::string>{"profile-keeper"}, [this](int socket) { keep(socket); });
   keeper_->move_to_own_group();
 }
@@ -112,13 +121,13 @@ void Spool::keep(int socket) {
     std::this_thread::sleep_for(pause);
   }
   rmdir(path_.c_str());
+  leave_shared();
 }
 
 void Spool::drain_shared() {
   if (!shared_ || !shared_->exists()) return;
   shared_->follow_run(present_place(run_, run_descriptor_));
   const int error = shared_->finish(false);
-  has_shared_to_keep_ = shared_->exists();
   if (error != 0 && error != ENOENT) throw std::system_error(error, std::generic_category());
 }
 

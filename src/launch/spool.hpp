@@ -30,10 +30,9 @@ class Spool {
   /// The folder that holds profiles which could not be saved. Empty if there is none.
   [[nodiscard]] std::filesystem::path leftovers() const;
 
-  /// Before each execution. It starts a process, unless there is one, that a signal to the job's
-  /// process group does not reach. If the launcher is gone first, that saves each profile as its
-  /// process ends.
-  void prepare();
+  /// Starts a process, unless there is one, that a signal to the job's process group does not
+  /// reach. If the launcher is gone first, it saves each profile as its process ends.
+  void start_keeper();
 
   /// Moves the profiles of processes that have ended into the run. Throws std::system_error.
   void drain() const;
@@ -41,15 +40,20 @@ class Spool {
   /// The same for the ranks on this host, if all have ended.
   void drain_shared();
 
+  /// For the last launcher on a host: its keeper stays for ranks that outlive their commands.
+  void look_after_shared() { looks_after_shared_ = true; }
+
  private:
   [[nodiscard]] bool is_in_use() const;
+  [[nodiscard]] std::filesystem::path claim_on_shared() const;
+  void leave_shared() const;
   void keep(int socket);
 
   std::filesystem::path run_;
   int run_descriptor_ = -1;
   std::filesystem::path path_;
   std::optional<host::SharedSpool> shared_;
-  bool has_shared_to_keep_ = false;
+  bool looks_after_shared_ = false;
   std::optional<Helper> keeper_;
 };
 

@@ -61,7 +61,8 @@ std::string HostFile::decode(const format::HostEntry& entry, std::string_view di
   if (entry.bytes > most_bytes || extent.size() > ZSTD_compressBound(most_bytes))
     fail(fmt::format("{} is larger than a profile can be", entry.name()));
   std::string stored(extent.size(), '\0');
-  stored.resize(extent.read(0, stored.data(), stored.size()));
+  if (extent.read(0, stored.data(), stored.size()) < stored.size())
+    fail(fmt::format("{} cannot be read to its end", entry.name()));
   if (entry.encoding == format::Encoding::plain) return stored;
 
   thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
@@ -110,7 +111,10 @@ std::shared_ptr<const HostFile> HostFiles::open(const File& holder) {
   return open_.front().second;
 }
 
-void HostFiles::add_merged_files(const std::filesystem::path& folder) {
+void HostFiles::look_again(const std::filesystem::path& folder) {
+  std::unique_lock closing(mutex_);
+  open_.clear();
+  closing.unlock();
   std::error_code error;
   for (std::filesystem::directory_iterator each(folder, error), end; each != end;
        each.increment(error)) {

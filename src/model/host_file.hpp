@@ -55,8 +55,9 @@ class HostFiles {
 
   [[nodiscard]] std::shared_ptr<const HostFile> open(const File& holder);
 
-  /// A job that ends while its run is read moves its profiles. This finds them in their new place.
-  void add_merged_files(const std::filesystem::path& folder);
+  /// A job that ends while its run is read moves its profiles. And over NFS, an open snapshot
+  /// cannot be read once the next has replaced it. This finds the profiles in their present place.
+  void look_again(const std::filesystem::path& folder);
 
  private:
   mutable std::mutex mutex_;

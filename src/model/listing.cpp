@@ -80,39 +80,69 @@ std::vector<std::string> remove_copies(Versions& versions) {
   return copies;
 }
 
-Seconds duration_of(const format::Header& header) {
-  const format::Ticks end = std::max(header.exited_at, header.finalised_at);
-  if (end == 0 || header.ticks_per_second == 0) return std::chrono::hours(24);
-  return Seconds(static_cast<double>(end - std::min(end, header.started_at)) /
-                 static_cast<double>(header.ticks_per_second));
-}
+struct Found {
+  format::Header header;
+  ListedProfile* listed;
+};
 
 // Where a launcher started an MPI job, its other processes are no ranks, whatever they inherited.
-// Where one rank joins twice, the second time is another job.
-void number_jobs(std::vector<std::pair<const Version*, ListedProfile*>> processes) {
-  using Launch = std::pair<std::uint32_t, std::uint32_t>;  // an execution and a tag
-  std::set<Launch> with_mpi;
-  for (const auto& [version, listed] : processes) {
-    if (const format::Header header = version->header(); header.joined_mpi != 0)
-      with_mpi.emplace(header.execution, header.job_tag);
+// But a snapshot may be of a rank that was about to join.
+void settle_ranks(std::vector<Found>& processes) {
+  using Launch = std::pair<std::uint32_t, std::uint32_t>;
+  std::map<Launch, std::pair<std::uint16_t, std::set<std::int32_t>>> joined;
+  for (const auto& [header, listed] : processes) {
+    if (header.mpi_ranks == 0) continue;
+    auto& [size, ranks] = joined[{header.execution, header.job_tag}];
+    size = header.mpi_ranks;
+    ranks.insert(header.rank);
   }
-  std::sort(processes.begin(), processes.end(), [](const auto& a, const auto& b) {
-    return std::pair(a.first->header().started_unix_ns, a.second) <
-           std::pair(b.first->header().started_unix_ns, b.second);
-  });
+  for (auto& [header, listed] : processes) {
+    const auto job = joined.find({header.execution, header.job_tag});
+    if (header.mpi_ranks != 0 || job == joined.end()) continue;
+    auto& [size, ranks] = job->second;
+    if (header.exited_at == 0 && ranks.insert(header.rank).second) {
+      header.mpi_ranks = size;
+    } else {
+      header.rank = -1;
+    }
+  }
+}
+
+// Where one rank joins twice, the second time is another job.
+void number_jobs(const std::vector<Found>& processes) {
+  using Launch = std::tuple<std::uint32_t, std::uint32_t, std::uint16_t>;
   std::map<std::pair<Launch, std::int32_t>, std::uint32_t> turns;
   std::map<std::pair<Launch, std::uint32_t>, std::uint32_t> numbers;
   std::map<std::uint32_t, std::uint32_t> job_counts;
-  for (const auto& [version, listed] : processes) {
-    const format::Header header = version->header();
-    const Launch launch(header.execution, header.job_tag);
-    if (header.rank < 0 || (header.joined_mpi == 0 && with_mpi.count(launch) != 0)) continue;
+  for (const auto& [header, listed] : processes) {
+    if (header.rank < 0) continue;
+    const Launch launch(header.execution, header.job_tag, header.mpi_ranks);
     std::uint32_t& turn = turns[{launch, header.rank}];
-    if (turn == 0 || (header.joined_mpi != 0 && header.forked_from == 0)) ++turn;
+    if (turn == 0 || (header.mpi_ranks != 0 && header.forked_from == 0)) ++turn;
     std::uint32_t& number = numbers[{launch, turn}];
     if (number == 0) number = ++job_counts[header.execution];
     listed->rank = header.rank;
     listed->job = number;
+  }
+}
+
+// A rank whose end is not known lasts until the next job begins, or else longer than any other.
+void estimate_durations(const std::vector<Found>& processes) {
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Seconds> job_starts;
+  for (const auto& [header, listed] : processes)
+    job_starts.try_emplace({header.execution, listed->job}, Nanoseconds(header.started_unix_ns));
+  for (const auto& [header, listed] : processes) {
+    if (header.forked_from != 0) continue;
+    const format::Ticks end = std::max(header.exited_at, header.finalised_at);
+    if (end > header.started_at && header.ticks_per_second != 0) {
+      listed->duration = Seconds(static_cast<double>(end - header.started_at) /
+                                 static_cast<double>(header.ticks_per_second));
+    } else if (const auto next = job_starts.find({header.execution, listed->job + 1});
+               next != job_starts.end()) {
+      listed->duration = next->second - Seconds(Nanoseconds(header.started_unix_ns));
+    } else {
+      listed->duration = std::chrono::hours(24 * 365);
+    }
   }
 }
 
@@ -134,17 +164,21 @@ Listing list_processes(const std::vector<File>& files, HostFiles& hosts) {
   listing.copies = remove_copies(versions);
 
   listing.profiles.reserve(versions.size());
-  std::vector<std::pair<const Version*, ListedProfile*>> processes;
+  std::vector<Found> processes;
   for (const auto& [name, version] : versions) {
     if (version.is_in_host_file) hosts.add(name, *version.file);
     if (!format::ends_with(name, format::profile_extension)) continue;
     ListedProfile& listed = listing.profiles.emplace_back();
     listed.path = version.file->beside(name).path;
-    if (!version.has_header()) continue;
-    listed.duration = duration_of(version.header());
-    processes.emplace_back(&version, &listed);
+    if (version.has_header()) processes.push_back({version.header(), &listed});
   }
-  number_jobs(std::move(processes));
+  std::sort(processes.begin(), processes.end(), [](const Found& a, const Found& b) {
+    return std::pair(a.header.started_unix_ns, a.listed) <
+           std::pair(b.header.started_unix_ns, b.listed);
+  });
+  settle_ranks(processes);
+  number_jobs(processes);
+  estimate_durations(processes);
   return listing;
 }
 

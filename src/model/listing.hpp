@@ -18,7 +18,7 @@ struct ListedProfile {
   std::filesystem::path path;  ///< as if it were a file by itself
   std::optional<std::int32_t> rank;
   std::uint32_t job = 0;  ///< from 1, in the order in which its execution started them; or none
-  Seconds duration{};     ///< a day, if its end is not known
+  Seconds duration{};     ///< a guess, if its end is not known
 };
 
 struct Listing {

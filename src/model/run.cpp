@@ -159,8 +159,8 @@ Process Run::read(const fs::path& profile, std::optional<std::size_t> most_sampl
   try {
     process = read_profile(file, manifest, most_samples);
   } catch (const UnreadableFile&) {
-    if (pack || is_one_profile || file.holder().value_or(file).exists()) throw;
-    hosts->add_merged_files(path);
+    if (pack || is_one_profile || (!file.holder() && file.exists())) throw;
+    hosts->look_again(path);
     process = read_profile(file, manifest, most_samples);
   }
   const auto listed = std::partition_point(

@@ -115,7 +115,9 @@ int claim_and_map(const Settings& settings, Destination& destination) {
   destination.storage = settings.storage ? *settings.storage : storage_for(destination.directory);
   destination.mapping = std::make_unique<Mapping>();
   destination.path = std::string(stem).append(format::profile_extension);
+  // Where snapshots may have to pause, each rank needs a first one that leads to its host copy.
   if (destination.storage == format::Storage::snapshot && host::has_company(settings.job) &&
+      host::DiskSpace(destination.directory).has_plenty() &&
       map_in_shared_spool(settings, destination))
     return 0;
   if (const int error =

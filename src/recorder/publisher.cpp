@@ -11,6 +11,7 @@
 #include <exception>
 #include <functional>
 #include <thread>
+#include <utility>
 
 #include "format/run.hpp"
 #include "format/seal.hpp"
@@ -94,10 +95,16 @@ void Publisher::warn_unless_passing(int error) const {
   if (error != 0 && !(may_pass && leads_to_host_copy)) warn_of(error);
 }
 
-void Publisher::publish() {
+// The ranks of an MPI job end together, so a few snapshots serve them all. Other processes could
+// each ask for one of their own.
+void Publisher::publish(bool is_ending) {
   const std::lock_guard lock(publishing_);
-  warn_unless_passing(shared_spool_ ? in_shared_spool(std::mem_fn(&host::SharedSpool::save_now))
-                                    : write_snapshot(false));
+  if (!shared_spool_) return warn_unless_passing(write_snapshot(false));
+  if (!std::exchange(has_joined_, true))
+    warn_unless_passing(in_shared_spool(std::mem_fn(&host::SharedSpool::join)));
+  const bool insists = is_ending && !has_launcher_ && profile_.header().mpi_ranks != 0;
+  warn_unless_passing(
+      in_shared_spool([&](const host::SharedSpool& spool) { return spool.save_now(insists); }));
 }
 
 // A snapshot holds up one rank of a host, and those that wait for it. All hosts take theirs at the
@@ -121,7 +128,7 @@ void Publisher::publish_last() {
   if (shared_spool_) {
     const int error =
         in_shared_spool([](const host::SharedSpool& spool) { return spool.finish(true); });
-    return error != 0 ? warn_of(error) : publish();
+    return error != 0 ? warn_of(error) : publish(true);
   }
   const std::lock_guard lock(publishing_);
   const int error = write_snapshot(true);

@@ -20,8 +20,8 @@ class Publisher {
   Publisher(Profile& profile, const Destination& destination, const Settings& settings);
 
   /// Publishes now, unless nothing has changed or the disk cannot spare the room. Warns if that
-  /// puts calls at risk.
-  void publish();
+  /// puts calls at risk. `is_ending` says that there may be no later snapshot.
+  void publish(bool is_ending = false);
 
   /// As the process exits. It then removes a host copy that no launcher looks after.
   void publish_last();
@@ -45,6 +45,7 @@ class Publisher {
   std::string own_spool_;
   std::optional<host::SharedSpool> shared_spool_;
   bool has_launcher_;
+  bool has_joined_ = false;
   bool is_window_chosen_;
   std::chrono::microseconds pause_;  // short of the window, since saving takes time too
 

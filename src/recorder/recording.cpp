@@ -63,7 +63,7 @@ Recording* Recording::start(Moment origin, const Recording* parent) {
   if (parent != nullptr) {
     header.forked_from = parent->pid_;
     header.rank = parent->rank_at_fork_;
-    header.joined_mpi = parent->had_joined_mpi_at_fork_;
+    header.mpi_ranks = parent->mpi_ranks_at_fork_;
   }
 
   std::unique_ptr<Recording> recording(
@@ -111,7 +111,7 @@ void Recording::attach_to_threads() {
 // The program keeps the addresses of its progress points.
 void Recording::note_fork() {
   rank_at_fork_ = profile_.header().rank;
-  had_joined_mpi_at_fork_ = profile_.header().joined_mpi;
+  mpi_ranks_at_fork_ = profile_.header().mpi_ranks;
   if (points_.is_any_lent) profile_.mapping().disown();
 }
 
@@ -201,8 +201,8 @@ void Recording::refresh_header() {
   store(profile_.header().peak_resident_bytes, peak_resident_bytes());
 }
 
-void Recording::save() {
-  if (publisher_) return publisher_->publish();
+void Recording::save(bool is_ending) {
+  if (publisher_) return publisher_->publish(is_ending);
   if (access(path_.c_str(), F_OK) != 0)
     warn_cannot_write(path_, errno, "its profile is stale or lost");
 }

@@ -91,7 +91,7 @@ class Recording {
   void unseal();
 
   /// Publishes a snapshot, if that is how the profile is stored.
-  void save();
+  void save(bool is_ending = false);
 
   /// The longer a process has run, the better its rate can be measured. A killed one keeps the
   /// last.
@@ -112,7 +112,7 @@ class Recording {
   std::string path_;
   std::int32_t pid_;
   std::int32_t rank_at_fork_ = -1;  ///< these two are for the recording of a forked child
-  std::uint8_t had_joined_mpi_at_fork_ = 0;
+  std::uint16_t mpi_ranks_at_fork_ = 0;
   Clock clock_;
   Profile profile_;
   MemoryTracker memory_;

@@ -91,6 +91,7 @@ analysis::Results execute(const std::string& command, const Scratch& scratch, Pr
   const launch::Outcome outcome = launch::launch(request, warn);
   sigprocmask(SIG_SETMASK, &mask, nullptr);
 
+  if (!outcome.unsaved.empty()) warn(outcome.unsaved);
   const launch::Fate fate = outcome.fate;
   if (outcome.interrupted_by != 0) throw Interrupted{outcome.interrupted_by};
   if (fate.is_success() && outcome.run) return results_of_run(*outcome.run);

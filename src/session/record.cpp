@@ -86,6 +86,9 @@ launch::Fate record(launch::Request request, bool quiet) {
   if (const auto place = host::find_job_place(); host::has_company(place)) request.job = place;
   merge_at_end(request);
   const launch::Outcome outcome = launch_with_one_voice(request);
+  // Thousands of launchers may have the same to say, and the report names what each left behind.
+  const bool speaks = !request.job || request.job->rank == 0 || outcome.run;
+  if (speaks && !outcome.unsaved.empty()) complain(outcome.unsaved);
   // Even a quiet run names its samples now, while the program's files are still as they were.
   if (outcome.run && (!quiet || is_sampled(request))) conclude(*outcome.run, quiet);
   return outcome.fate;
@@ -99,6 +102,7 @@ launch::Fate experiment(launch::Request request, const analysis::Wishes& wishes,
   request.supervisor = &experimenter;
   const launch::Outcome outcome = launch::launch(request, complain);
   request.supervisor = nullptr;
+  if (!outcome.unsaved.empty()) complain(outcome.unsaved);
   const auto tell_obstacle = [&](analysis::Summary& summary) {
     if (summary.causal && outcome.fate.is_success())
       summary.causal->obstacle = experimenter.obstacle();

@@ -142,6 +142,30 @@ def test_the_host_copies_of_killed_ranks_may_be_read_there_or_put_into_the_run()
     assert calls() == 7 * RANKS and Report("run").warnings == {"incomplete": RANKS}
 
 
+def test_what_a_killed_job_left_on_the_host_does_not_spoil_the_next_of_its_name():
+    kill(start_and_hold(has_launchers=False))
+    shutil.rmtree("run")
+    record(has_launchers=False, QUERN_STORAGE="snapshot")
+    assert calls() == 7 * RANKS and Report("run")["complete"] and spools() == []
+
+
+def test_ranks_that_each_have_a_temporary_folder_are_all_saved():
+    each = 'mkdir -p "$TMPDIR/$PMI_RANK"; TMPDIR=$TMPDIR/$PMI_RANK exec "$@"'
+    command = ["sh", "-c", each, "sh", QUERN, "run", "-q", "--", *script(STEPS + "raise 9")]
+    for rank in start(command, has_launchers=False, QUERN_STORAGE="snapshot"):
+        rank.wait(timeout=60)
+    assert Report("run").warnings == {"incomplete": RANKS} and calls() == 7 * RANKS
+    assert list(Path(os.environ["TMPDIR"]).glob("*/*")) == []
+
+
+def test_a_late_task_of_another_program_joins_the_run_that_it_names():
+    for rank, prefix in enumerate([[], ["env"]]):
+        variables = {"QUERN_JOB": "job", "PMI_RANK": str(rank), "PMI_SIZE": "2"}
+        steps = script(STEPS + "finalize")
+        succeed(QUERN, "run", "-o", "run", "--force", "--", *prefix, *steps, env=variables)
+    assert calls() == 7 * 2
+
+
 def test_a_deleted_run_does_not_come_back():
     ranks = start_and_hold()
     shutil.rmtree("run")

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
 """A process is a rank because it joined an MPI job, and each job is reported by itself."""
+import json
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from harness import QUERN, Report, on_mpi, output_of, quern, script, shell_line, succeed
+from harness import QUERN, Report, execute, on_mpi, output_of, quern, script, shell_line, succeed
 from mpi.jobs import PROGRAMS, command_for, each_form, each_mpi, matrix_of, record
 
 
@@ -52,6 +53,30 @@ def test_jobs_are_numbered_in_each_execution_and_have_their_own_figures():
     assert set(matrix_of(Report("run", "--job=1")).values()) == {(24, 624)}
     assert "only job 2" in output_of("report", "run", "--job=2")
     assert "has no job after 2" in quern("report", "run", "--job=3").stderr
+
+
+def test_jobs_that_their_launcher_does_not_name_are_told_apart():
+    program = ["env", "-u", "MPI_LOCALRANKID", PROGRAMS / "app_mpich", "messages"]
+    report = record_script(*(shell_line(*on_mpi("mpich", size), *program) for size in (2, 3, 3)))
+    assert [each["ranks"] for each in report["jobs"]] == [2, 3, 3] and report["complete"]
+
+
+def test_ranks_on_a_host_without_a_launcher_keep_their_numbers_when_killed_early():
+    doomed = [PROGRAMS / "app_mpich", "end", "kill"]
+    elsewhere = [":", "-n", 2, "env", "-u", "QUERN_SPOOL", *doomed]
+    execute(*command_for(on_mpi("mpich", 1), doomed + elsewhere, ["--storage=snapshot"]))
+    assert [rank["rank"] for rank in Report("run")["ranks"]] == [0, 1, 2]
+
+
+def test_scaling_takes_only_the_main_job():
+    record_script(job("mpich", 2, "unequal", 3), job("mpich", 2, "unequal", 3))
+    main = Report("run").one("jobs", main=True)["number"]
+    Path("run").rename("two")
+    record_script(job("mpich", 1, "unequal", 3))
+    parts = json.loads(output_of("scaling", "run", "two", "--json"))["parts"]
+    (barrier,) = [part for part in parts if part["label"] == "MPI_Barrier"]
+    alone = Report("two", "--job", main).one("mpi", call="MPI_Barrier")
+    assert barrier["times_s"][1] == pytest.approx(alone["total_s"] / 2)
 
 
 @each_form

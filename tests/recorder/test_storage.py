@@ -44,6 +44,13 @@ def test_a_disk_that_is_too_small_keeps_what_fitted(storage):
         assert Report(spool).calls("kernels") == calls
 
 
+def test_each_rank_on_a_small_disk_leads_to_its_host_copy():
+    rank = shell_line(QUERN, "run", "-q", "-o", "disk/run", "--", *script("init;" + GROWTH))
+    job = f"for r in 0 1 2; do QUERN_JOB=j PMI_SIZE=3 PMI_RANK=$r {rank}; done"
+    assert "The whole profiles are in" in on_a_small_disk(f"{job}; cp -r disk/run run").stderr
+    assert sum(Report("run").calls("kernels").values()) == 3 * 6000
+
+
 @pytest.mark.parametrize("flags", [[], ["--trace"], ["--storage=mapped"], ["--storage=snapshot"]])
 def test_a_profile_leaves_the_disk_to_the_program(flags):
     """The profile alone would take more than a quarter of it."""

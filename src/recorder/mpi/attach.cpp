@@ -98,7 +98,7 @@ void declare_unseen_mpi(Recording& recording) {
 
 void declare_silent_kokkos(Recording& recording) {
   const format::Header& header = recording.profile().header();
-  if (header.joined_mpi != 0 && header.initialised_at == 0 && holds_kokkos())
+  if (header.mpi_ranks != 0 && header.initialised_at == 0 && holds_kokkos())
     recording.profile().declare(format::key::silent_kokkos, "1");
 }
 

@@ -36,7 +36,8 @@ Session::Session(Recording& recording, const Library& library)
   const std::optional<host::JobPlace>& hint = recording.settings().job;
   const bool is_rank = world.peer_count > 1 || (hint && hint->size.value_or(1) == 1);
   store(profile.header().rank, is_rank ? world.own_rank : -1);
-  store(profile.header().joined_mpi, 1);
+  store(profile.header().mpi_ranks,
+        static_cast<std::uint16_t>(std::clamp<std::int64_t>(world.peer_count, 1, UINT16_MAX)));
   profile.declare(format::key::ranks, std::to_string(world.peer_count));
   profile.declare(format::key::mpi_family, library.abi().family);
 }

@@ -42,6 +42,7 @@ std::atomic<bool> has_looked{false};
         recording.profile().declare(format::key::mpi_joined, "1");
     }
     recording.refresh_clock_rate();
+    if (session != nullptr) recording.save();  // so that the run knows its rank
     has_looked = true;
   });
 }
@@ -124,7 +125,7 @@ using Forward = int (*)(void* next, const Word* words);
   if (!has_looked.load(std::memory_order_acquire) && function.action != Action::init)
     start_session(false);
   if (function.action == Action::abort)
-    record([](Recording& recording, ThreadState& /*thread*/) { recording.save(); });
+    record([](Recording& recording, ThreadState& /*thread*/) { recording.save(true); });
   const Arguments arguments(function, words);
   Session* following = function.action == Action::finalize
                            ? session.exchange(nullptr)
