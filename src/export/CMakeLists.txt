@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 quern_add_layer(
   export
-  USES quern_analysis quern_text SQLite::SQLite3
+  USES quern_analysis quern_text SQLite3::SQLite3
   SOURCES chrome.cpp
           coz.cpp
           csv.cpp
