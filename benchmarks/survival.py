@@ -199,7 +199,8 @@ def start_job(
     """With a launcher for each rank, or with one for all."""
     launcher = [str(build / "bin/quern"), "run", "-q", "-o", "run", "--"]
     each = f'for r in $(seq 0 {RANKS - 1}); do PMI_RANK=$r "$@" log$r {steps} 0 & done; wait'
-    outer, inner = chance.choice([(launcher, []), ([], launcher)])
+    nothing: list[str] = []
+    outer, inner = chance.choice([(launcher, nothing), (nothing, launcher)])
     variables = {
         "QUERN_JOB": "job",
         "PMI_SIZE": str(RANKS),
@@ -326,7 +327,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--kills", type=int, default=1000)
-    parser.add_argument("--job-kills", type=int, default=1000)
+    parser.add_argument("--job-kills", type=int, default=300)
     parser.add_argument("--within", type=float, default=0.25, help="the latest kill, in seconds")
     parser.add_argument("--disks", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)

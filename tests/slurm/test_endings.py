@@ -49,7 +49,8 @@ def test_a_lost_node_leaves_its_last_snapshot(cluster):
     """This comes last, since the node stays down."""
     start(cluster, INSIDE.replace("-o run", "-o run --snapshot-ms=100"))
     time.sleep(0.3)
-    on_node = f"$(pgrep --nslist uts --ns $(cat {cluster.folder}/n2.pid) | sort -rn)"  # children first, or a stopped orphan would wake
+    # Children go first, since a stopped process wakes when it is orphaned.
+    on_node = f"$(pgrep --nslist uts --ns $(cat {cluster.folder}/n2.pid) | sort -rn)"
     cluster.run(f"all={on_node}; kill -STOP $all; kill -KILL $all")
     cluster.run("scontrol update node=n2 state=down reason=lost")
     wait_until(lambda: not Path("run/n1.qbusy").exists())
