@@ -5,6 +5,7 @@
 #include <cstring>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "analysis/selection.hpp"
 #include "analysis/totals/breakdown.hpp"
@@ -180,57 +181,73 @@ std::string index_of(std::size_t rows) {
   return index;
 }
 
-/// Processes come one at a time, but the file has all of them in each row. So this gathers
-/// neighbouring columns, about 32 MiB of them, and writes them row by row.
+/// Processes come one at a time, but the file has all of them in each row. So this gathers the
+/// costs of neighbouring columns, some MiB of them, and writes them row by row. Zeros stay holes:
+/// where each process has call paths of its own, their number is the square of the processes'.
 class MetricTables {
  public:
   MetricTables(Output& output, Tar& tar, const OwnCosts& costs, std::size_t rows,
                std::size_t columns)
-      : output_(output),
-        costs_(costs),
-        rows_(rows),
-        columns_(columns),
-        bands_(costs.columns().size()) {
-    for (std::size_t id = 0; id < bands_.size(); ++id) {
+      : output_(output), costs_(costs), columns_(columns), cells_(costs.columns().size()) {
+    for (std::size_t id = 0; id < cells_.size(); ++id) {
       tar.add(fmt::format("{}.index", id), index_of(rows));
       starts_.push_back(
           tar.add(fmt::format("{}.data", id), "CUBEX.DATA", rows * columns * sizeof(Cell)));
     }
   }
 
+  /// Columns must come in their order.
   void set(std::size_t row, std::size_t column, const Cost& cost) {
-    constexpr std::size_t most_cells = 1 << 22;
-    if (column + 1 != first_column_ + width_) {
-      if (column != first_column_ + width_ || width_ * rows_ * bands_.size() >= most_cells) flush();
-      if (width_++ == 0) first_column_ = column;
-      for (std::vector<Cell>& band : bands_) band.resize(width_ * rows_);
-    }
+    constexpr std::size_t most_costs = 1 << 19;
+    if (places_.size() == most_costs) flush();
+    places_.push_back({row, column, places_.size()});
     const std::vector<double> values = costs_.values_of(cost);
-    for (std::size_t id = 0; id < bands_.size(); ++id)
-      bands_[id][(width_ - 1) * rows_ + row] = cell_of(costs_.columns()[id], values[id]);
+    for (std::size_t id = 0; id < cells_.size(); ++id)
+      cells_[id].push_back(cell_of(costs_.columns()[id], values[id]));
   }
 
   void flush() {
-    for (std::size_t id = 0; id < bands_.size() && width_ > 0; ++id) {
-      for (std::size_t row = 0; row < rows_; ++row) {
-        output_.seek(starts_[id] + (row * columns_ + first_column_) * sizeof(Cell));
-        for (std::size_t at = row; at < bands_[id].size(); at += rows_)
-          output_.write_binary(bands_[id][at]);
-      }
-      bands_[id].clear();
+    std::sort(places_.begin(), places_.end(), [](const Place& a, const Place& b) {
+      return std::tie(a.row, a.column) < std::tie(b.row, b.column);
+    });
+    for (std::size_t id = 0; id < cells_.size(); ++id) {
+      write(starts_[id], cells_[id]);
+      cells_[id].clear();
     }
-    width_ = 0;
+    places_.clear();
   }
 
  private:
+  struct Place {
+    std::size_t row;
+    std::size_t column;
+    std::size_t index;  ///< among a metric's gathered cells
+  };
+
+  void write(std::uint64_t start, const std::vector<Cell>& cells) {
+    // A hole of less than a page saves nothing, and costs two system calls.
+    constexpr std::size_t least_hole_cells = 4096 / sizeof(Cell);
+    const Place* latest = nullptr;
+    for (const Place& place : places_) {
+      if (cells[place.index] == 0) continue;
+      if (latest == nullptr || latest->row != place.row ||
+          place.column - latest->column > least_hole_cells) {
+        output_.seek(start + (place.row * columns_ + place.column) * sizeof(Cell));
+      } else {
+        for (std::size_t gap = latest->column + 1; gap < place.column; ++gap)
+          output_.write_binary(Cell{0});
+      }
+      output_.write_binary(cells[place.index]);
+      latest = &place;
+    }
+  }
+
   Output& output_;
   const OwnCosts& costs_;
-  std::size_t rows_;
   std::size_t columns_;
   std::vector<std::uint64_t> starts_;
-  std::vector<std::vector<Cell>> bands_;  ///< for each metric, column by column
-  std::size_t first_column_ = 0;
-  std::size_t width_ = 0;
+  std::vector<Place> places_;
+  std::vector<std::vector<Cell>> cells_;  ///< for each metric, in the order of their coming
 };
 
 }  // namespace
@@ -247,8 +264,10 @@ void write_cube(const Job& job) {
     }
   });
   std::size_t columns = 0;
+  std::vector<const Process*> by_column;
   for (const auto& [host, processes] : system) {
     for (const Process* process : processes) {
+      by_column.push_back(process);
       groups[process].first_column = columns;
       columns += groups[process].threads.size();
     }
@@ -270,7 +289,7 @@ void write_cube(const Job& job) {
               describe_columns(costs.columns()) + describe_program(summary, rows) +
               describe_system(summary, system, groups) + "</cube>\n");
   MetricTables tables(output, tar, costs, rows.size() + 1, columns);
-  for_each_process(job, [&](const model::Process& process, const Process& entry) {
+  for_each_process(job, by_column, [&](const model::Process& process, const Process& entry) {
     const Group& group = groups[&entry];
     for (const Cost& cost : break_down(process, entry)) {
       const auto thread = std::lower_bound(group.threads.begin(), group.threads.end(), cost.thread);

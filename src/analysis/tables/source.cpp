@@ -20,6 +20,11 @@ void for_each_process(const Source& source, const VisitProcess& visit) {
   entries.reserve(source.summary.processes.size());
   for (const Process& entry : source.summary.processes) entries.push_back(&entry);
   sort_stably(entries, [](const auto* a, const auto* b) { return a->rank < b->rank; });
+  for_each_process(source, entries, visit);
+}
+
+void for_each_process(const Source& source, const std::vector<const Process*>& entries,
+                      const VisitProcess& visit) {
   double done = 0;
   for (const Process* entry : entries) {
     visit(source.run->read(entry->file), *entry);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "analysis/summary.hpp"
 #include "analysis/timeline/timeline.hpp"
@@ -25,6 +26,10 @@ using VisitProcess = std::function<void(const model::Process&, const Process&)>;
 
 /// Reads the processes again, one at a time, by rank.
 void for_each_process(const Source& source, const VisitProcess& visit);
+
+/// The same, in the order of `entries`.
+void for_each_process(const Source& source, const std::vector<const Process*>& entries,
+                      const VisitProcess& visit);
 
 /// Sends the run's traces to the sink.
 void play_timeline(const Source& source, TimelineSink& sink);
