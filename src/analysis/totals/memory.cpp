@@ -44,7 +44,8 @@ void MemoryTotals::add(const model::Process& process) {
     const bool is_largest = total.processes++ == 0 || space.peak_bytes > total.largest_peak_bytes;
     if (is_largest) {
       describe_largest(total, space, process.duration);
-      for (auto& [label, view] : account.views) view.at_largest_peak_bytes = 0;
+      for (View* view : account.views_of_largest) view->at_largest_peak_bytes = 0;
+      account.views_of_largest.clear();
     }
     total.peak_bytes += space.peak_bytes;
     total.live_bytes += space.live_bytes;
@@ -59,7 +60,10 @@ void MemoryTotals::add(const model::Process& process) {
       sum.live_bytes += view.live_bytes;
       sum.lived += view.lived;
       sum.most_live_bytes += view.most_live_bytes;
-      if (is_largest) sum.at_largest_peak_bytes += view.at_peak_bytes;
+      if (is_largest) {
+        sum.at_largest_peak_bytes += view.at_peak_bytes;
+        account.views_of_largest.push_back(&sum);
+      }
       if (process.finalised && !is_kokkos_scratch(label)) {
         sum.never_freed_bytes += view.live_bytes;
         sum.never_freed_allocations += view.live_allocations;
@@ -78,9 +82,10 @@ View* MemoryTotals::find_view(std::string_view space, std::string_view label) {
 
 // The kernel names no space. If the label is in several, its back end tells host from device.
 View* MemoryTotals::view_set_up_by(const Kernel& kernel) {
+  if (!kernel.view) return nullptr;
   View* found = nullptr;
   for (const auto& [space, account] : accounts_) {
-    View* view = kernel.view ? find_view(space, *kernel.view) : nullptr;
+    View* view = find_view(space, *kernel.view);
     const bool fits = format::is_device_space(space) != format::is_synchronous(kernel.backend);
     if (view != nullptr && fits) return view;
     if (view != nullptr) found = view;

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <string_view>
+#include <vector>
 
 #include "analysis/summary.hpp"
 
@@ -22,6 +23,7 @@ class MemoryTotals {
   struct Account {
     Space space;
     std::map<std::string_view, View> views;
+    std::vector<View*> views_of_largest;  ///< those of the process with the highest peak so far
   };
 
   View* find_view(std::string_view space, std::string_view label);
