@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Builds the checkout that holds this file. Spack itself has not run it."""
+"""Builds what is committed on the main branch of the checkout that holds this file."""
+
 from pathlib import Path
 
 from spack.package import *
@@ -23,19 +24,20 @@ class Quern(CMakePackage):
     depends_on("cxx", type="build")
     depends_on("cmake@3.25:", type="build")
     depends_on("pkgconfig", type="build")
-    depends_on("cli11@2.1:")
-    depends_on("nlohmann-json@3.10:")
+    depends_on("cli11@2.1:", type="build")
+    depends_on("nlohmann-json@3.10:", type="build")
+    depends_on("protozero@1.7:", type="build")
     depends_on("fmt@9:")
     depends_on("elfutils@0.176:")
     depends_on("libarchive@3.4.1: compression=zlib,zstd")
     depends_on("zstd@1.4:")
     depends_on("cuda@12:", when="+cuda")
-    depends_on("protozero")
     depends_on("otf2@3:")
-    depends_on("sqlite")
-    depends_on("kokkos@3.7: ~cuda ~rocm ~sycl", when="+apps")
+    depends_on("sqlite@3.29:")
+    depends_on("kokkos@3.4: ~cuda ~rocm ~sycl", when="+apps")
     depends_on("benchmark@1.7:", when="+apps")
     depends_on("fftw@3: precision=float,double", when="+apps")
+    depends_on("fftw +openmp", when="+apps ^kokkos +openmp")
     depends_on("mpi", when="+mpi")
 
     sanity_check_is_file = ["bin/quern", "lib/quern/libquern.so", "include/quern/annotate.h"]
