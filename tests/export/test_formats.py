@@ -2,12 +2,14 @@
 """Each format's own reader finds the report's counts and totals."""
 import re
 from collections import Counter, defaultdict
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 import harness
 from export import readers
+from exports import Profile, copies_of
 from harness import FAKE_FLAGS, FAKE_START, SEDOV, SOURCE, Report, quern, record, script, word
 
 TIMELINES = {
@@ -203,6 +205,28 @@ def test_each_rank_keeps_its_own_figures(export):
         "SELECT calls FROM threads, processes ON process = id WHERE name = 'k' ORDER BY rank"
     )
     assert [row["calls"] for row in readers.query(export("sqlite"), statement)] == [5, 6, 7]
+
+
+def test_cube_has_zeros_for_the_kernels_that_a_rank_lacks(export):
+    """The hosts take the ranks in turn, so Cube's columns are not in the order of the ranks."""
+    from pycubexr import CubexParser
+
+    profiles = []
+    for steps in "for even; repeat 2 {; for own; }", "repeat 3 {; for own; }":
+        record(f"init; {steps}; finalize", "--force")
+        profiles += map(Profile, Path("run").glob("*.qprof"))
+    copies_of(profiles, [b"own"])(Path("job"), 12)
+    expected = {"even": {rank: 1 for rank in range(0, 12, 2)}}
+    expected |= {f"own of rank {rank}": {rank: 2 + rank % 2} for rank in range(12)}
+
+    with CubexParser(export("cube", run="job")) as archive:
+        ranks = [0, 3, 6, 9, 1, 4, 7, 10, 2, 5, 8, 11]
+        assert len(archive.get_locations()) == len(ranks)
+        visits = archive.get_metric_values(archive.get_metric_by_name("visits"))
+        assert expected == {
+            node.region.name: {rank: n for rank, n in zip(ranks, visits.cnode_values(node)) if n}
+            for node in archive.get_root_cnodes()[0].get_children()
+        }
 
 
 @pytest.mark.parametrize("name", ["solver", "gpu"])
