@@ -17,5 +17,5 @@ class Protozero(Package):
     sanity_check_is_file = ["include/protozero/pbf_writer.hpp"]
 
     # Its CMake project installs the same, but needs a compiler for tools that it then leaves out.
-    def install(self, spec: Spec, prefix: Prefix) -> None:
+    def install(self, spec, prefix):
         install_tree("include", prefix.include)

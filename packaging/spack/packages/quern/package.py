@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Builds what is committed on the main branch of the checkout that holds this file."""
+"""Builds what is committed on the main branch of the checkout that holds this file.
+
+Spack may run on a Python as old as 3.6.
+"""
 
 from pathlib import Path
 
@@ -42,7 +45,7 @@ class Quern(CMakePackage):
 
     sanity_check_is_file = ["bin/quern", "lib/quern/libquern.so", "include/quern/annotate.h"]
 
-    def cmake_args(self) -> list[str]:
+    def cmake_args(self):
         arguments = [
             self.define("CMAKE_INSTALL_LIBDIR", "lib"),
             self.define("QUERN_UNITY_BUILD", True),
@@ -54,10 +57,11 @@ class Quern(CMakePackage):
             arguments.append(self.define("CUDAToolkit_ROOT", self.spec["cuda"].prefix))
         return arguments
 
-    def test_profile(self) -> None:
+    def test_profile(self):
         """Check the installation, and profile the solver if it was built"""
         quern = Executable(self.prefix.bin.quern)
         quern("doctor")
-        if solver := which("quern-sedov", path=self.prefix.bin):
+        solver = which("quern-sedov", path=self.prefix.bin)
+        if solver:
             quern("run", "--force", "-o", "sedov", "--", solver.path, "-s", "5", "-i", "5")
             assert '"complete": true' in quern("report", "--json", "sedov", output=str)
