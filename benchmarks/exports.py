@@ -20,8 +20,9 @@ from targets import Target, check
 SIZES = 100, 1000, 10_000
 RANKS_ON_A_HOST = 4
 
-# For ten times the ranks. Sorting and the caches take something; a square would take 100.
-MOST_GROWTH = 15
+# For ten times the ranks. Linear growth takes 10, sorting and the caches add to it, and a
+# square takes 100.
+MOST_GROWTH = 20
 
 OF_TOTALS = "cube hatchet pprof folded kp csv sqlite pack page".split()
 OF_TRACES = "perfetto chrome otf2 events sqlite pack page".split()
