@@ -207,6 +207,14 @@ def test_each_rank_keeps_its_own_figures(export):
     assert [row["calls"] for row in readers.query(export("sqlite"), statement)] == [5, 6, 7]
 
 
+def test_only_the_rank_with_the_highest_peak_has_views_at_that_peak(export):
+    record("init; allocate Host own 1 100; allocate Host common 2 30; finalize")
+    copies_of([Profile(*Path("run").glob("*.qprof"))], [b"own"])(Path("job"), 4)
+    statement = "SELECT label, at_largest_peak_bytes AS bytes FROM views WHERE bytes > 0"
+    rows = readers.query(export("sqlite", run="job"), statement)
+    assert {row["label"]: row["bytes"] for row in rows} == {"own of rank 3": 100, "common": 30}
+
+
 def test_cube_has_zeros_for_the_kernels_that_a_rank_lacks(export):
     """The hosts take the ranks in turn, so Cube's columns are not in the order of the ranks."""
     from pycubexr import CubexParser
