@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "format/run.hpp"
 #include "model/blocks.hpp"

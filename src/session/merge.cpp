@@ -8,6 +8,7 @@
 #include <future>
 #include <map>
 #include <thread>
+#include <utility>
 
 #include "host/host_copy.hpp"
 #include "model/blocks.hpp"
