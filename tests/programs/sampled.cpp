@@ -4,14 +4,20 @@
 //   sampled split MILLISECONDS   splits its time among functions, and prints what each really took
 //   sampled stress SECONDS       does all that a signal could upset, and prints what went wrong
 //   sampled own-signal | blocked | deep
+//   sampled clock | stubs | handler | vectors   works where a caller is hard to find
 #include <dlfcn.h>
 #include <poll.h>
+#include <pthread.h>
 #include <semaphore.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#if defined(__aarch64__)
+#include <arm_sve.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -78,6 +84,41 @@ void run(double seconds) {
 }
 
 }  // namespace split
+
+namespace awkward {
+
+// Most of this is in the kernel's own library, the vDSO.
+[[gnu::noinline]] void read_clock() {
+  timespec time{};
+  for (int left = 10'000; left > 0; --left) clock_gettime(CLOCK_MONOTONIC, &time);
+}
+
+// The function is so short that the linker's stub for it takes much of the time.
+[[gnu::noinline]] void call_through_stubs() {
+  for (int left = 100'000; left > 0; --left) pthread_testcancel();
+}
+
+[[gnu::noinline]] void handle_signal() {
+  std::signal(SIGUSR1, [](int /*signal*/) { split::large(1'000'000); });
+  std::raise(SIGUSR1);
+  asm volatile("");
+}
+
+#if defined(__aarch64__)
+// The size of its frame depends on the width of the processor's vectors.
+[[gnu::noinline, gnu::target("+sve")]] void keep_vectors() {
+  svfloat64_t vector = svdup_f64(1);
+  asm volatile("" : : "r"(&vector) : "memory");
+  split::large(1'000'000);
+  asm volatile("" : : "r"(&vector) : "memory");
+}
+#endif
+
+[[gnu::noinline]] void repeat(void (*work)()) {
+  for (const double end = split::cpu_seconds() + 0.15; split::cpu_seconds() < end;) work();
+}
+
+}  // namespace awkward
 
 namespace {
 
@@ -207,6 +248,12 @@ int main(int argc, char** argv) {
   if (mode == "split") split::run(amount / 1000);
   if (mode == "stress") stress(amount);
   if (mode == "deep") descend(1000, work_a_while);
+  if (mode == "clock") awkward::repeat(awkward::read_clock);
+  if (mode == "stubs") awkward::repeat(awkward::call_through_stubs);
+  if (mode == "handler") awkward::repeat(awkward::handle_signal);
+#if defined(__aarch64__)
+  if (mode == "vectors") awkward::repeat(awkward::keep_vectors);
+#endif
   if (mode == "own-signal" || mode == "blocked") {
     while (split::cpu_seconds() < 0.4) work_a_while();
   }

@@ -110,6 +110,21 @@ def test_a_deep_stack_keeps_its_innermost_frames():
     assert next(iter(outside(report))) == "split::large" and report["sampling"]["partial"] > 0
 
 
+# Only AArch64 has frames whose size depends on the processor.
+AWKWARD = {"clock": "read_clock", "stubs": "call_through_stubs", "handler": "handle_signal"}
+if "sve" in Path("/proc/cpuinfo").read_text().split():
+    AWKWARD["vectors"] = "keep_vectors"
+
+
+@pytest.mark.skipif(SANITIZE != "", reason="a sanitizer puts its own functions in the way")
+@pytest.mark.parametrize("mode", AWKWARD)
+def test_a_stack_is_whole_where_a_caller_is_hard_to_find(mode):
+    report = harness.record([SAMPLED, mode], "--sample")
+    callers = ["main", "awkward::repeat", f"awkward::{AWKWARD[mode]}"]
+    whole = sum(stack["samples"] for stack, names in stacks_of(report) if names[:3] == callers)
+    assert whole > 4 * report["sampling"]["partial"]
+
+
 @pytest.mark.parametrize(
     "mode, warning", [("own-signal", "sampling-displaced"), ("blocked", "threads-not-sampled")]
 )

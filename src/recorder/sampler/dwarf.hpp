@@ -42,14 +42,20 @@ enum : std::uint64_t {
 /// Operations of an expression.
 enum : std::uint64_t {
   DW_OP_deref = 0x06,
+  DW_OP_const1u = 0x08,
+  DW_OP_const2u = 0x0A,
+  DW_OP_constu = 0x10,
+  DW_OP_consts = 0x11,
   DW_OP_and = 0x1A,
   DW_OP_minus = 0x1C,
+  DW_OP_mul = 0x1E,
   DW_OP_plus = 0x22,
   DW_OP_plus_uconst = 0x23,
   DW_OP_shl = 0x24,
   DW_OP_ge = 0x2A,
   DW_OP_lit0 = 0x30,
   DW_OP_breg0 = 0x70,
+  DW_OP_bregx = 0x92,
 };
 
 /// How a pointer is stored, in the low four bits, and what it is relative to, in the next three.

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "recorder/sampler/unwind.hpp"
 
+#include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
+#include <utility>
 
 #include "recorder/sampler/dwarf.hpp"
 
@@ -15,6 +19,22 @@ namespace quern::recorder::sampler {
 using std::int64_t;
 using std::uint64_t;
 using std::uint8_t;
+
+#if defined(__aarch64__)
+namespace {
+
+constexpr std::size_t frame_pointer = 29;
+constexpr std::size_t link_register = 30;
+
+// How many of the top bits hold the signature depends on the kernel. Older processors, which sign
+// nothing, skip this instruction.
+uint64_t without_signature(uint64_t return_address) {
+  asm("mov x30, %0; hint #7 /* xpaclri */; mov %0, x30" : "+r"(return_address) : : "x30");
+  return return_address;
+}
+
+}  // namespace
+#endif
 
 /// Reads a stretch of the tables. Past its end it reads zeros, and is no longer sound.
 class Unwinder::Cursor {
@@ -280,17 +300,38 @@ __attribute__((no_sanitize("address", "thread"))) std::optional<uint64_t> Unwind
   return uint64_t{*reinterpret_cast<const uint64_t*>(address)};  // NOLINT(*-no-int-to-ptr)
 }
 
-// Only what compilers and linkers use for realigned stacks, the PLT and signal frames.
+// Nothing if the operation is of another kind.
+std::optional<uint64_t> Unwinder::value_pushed_by(uint64_t operation, Cursor& code) const {
+  if (operation - DW_OP_lit0 < 32) return operation - DW_OP_lit0;
+  if (operation - DW_OP_breg0 < register_count)
+    return registers_[operation - DW_OP_breg0] + code.signed_leb();
+  switch (operation) {
+    case DW_OP_const1u: return code.fixed<uint8_t>();
+    case DW_OP_const2u: return code.fixed<std::uint16_t>();
+    case DW_OP_constu: return code.unsigned_leb();
+    case DW_OP_consts: return code.signed_leb();
+#if defined(__aarch64__)
+    case DW_OP_bregx: {
+      constexpr uint64_t words_in_a_vector = 46;  // a register that only DWARF has
+      const long vector = code.unsigned_leb() == words_in_a_vector ? prctl(PR_SVE_GET_VL) : -1;
+      if (vector < 0) return std::nullopt;
+      return static_cast<uint64_t>(vector & PR_SVE_VL_LEN_MASK) / 8 + code.signed_leb();
+    }
+#endif
+    default: return std::nullopt;
+  }
+}
+
+// Only what compilers and linkers use for realigned stacks, the PLT, signal frames, and frames that
+// hold SVE's vectors.
 std::optional<uint64_t> Unwinder::evaluate(Cursor expression, uint64_t first) {
   Cursor code = expression.take(expression.unsigned_leb());
   std::array<uint64_t, 8> stack{first};
   std::size_t top = 0;
   while (code.has_more() && top + 1 < stack.size()) {
     const uint64_t operation = code.fixed<uint8_t>();
-    if (operation - DW_OP_lit0 < 32) {
-      stack[++top] = operation - DW_OP_lit0;
-    } else if (operation - DW_OP_breg0 < register_count) {
-      stack[++top] = registers_[operation - DW_OP_breg0] + code.signed_leb();
+    if (const std::optional<uint64_t> value = value_pushed_by(operation, code)) {
+      stack[++top] = *value;
     } else if (operation == DW_OP_plus_uconst) {
       stack[top] += code.unsigned_leb();
     } else if (operation == DW_OP_deref) {
@@ -301,6 +342,7 @@ std::optional<uint64_t> Unwinder::evaluate(Cursor expression, uint64_t first) {
       switch (const uint64_t right = stack[top + 1]; operation) {
         case DW_OP_and: stack[top] &= right; break;
         case DW_OP_minus: stack[top] -= right; break;
+        case DW_OP_mul: stack[top] *= right; break;
         case DW_OP_plus: stack[top] += right; break;
         case DW_OP_shl: stack[top] <<= right % 64; break;
         case DW_OP_ge: stack[top] = stack[top] >= right ? 1 : 0; break;
@@ -311,11 +353,80 @@ std::optional<uint64_t> Unwinder::evaluate(Cursor expression, uint64_t first) {
   return code.is_sound() && !code.has_more() ? std::optional(stack[top]) : std::nullopt;
 }
 
+#if defined(__aarch64__)
+
+Unwinder::Step Unwinder::return_to(uint64_t address, bool was_interrupted) {
+  if (!was_interrupted) address = without_signature(address);
+  address_ = was_interrupted ? address : address - 1;
+  was_interrupted_ = was_interrupted;
+  return address != 0 ? Step::moved : Step::lost;
+}
+
+// Three kinds of code that any program runs have tables on x86, and none here.
+Unwinder::Step Unwinder::step_without_table(uint64_t bias) {
+  const uint64_t next = was_interrupted_ ? address_ : address_ + 1;
+  const auto word_at = [this](uint64_t address) { return read(address).value_or(0); };
+  const auto instruction = [&](int number) {
+    const uint64_t address = next + static_cast<uint64_t>(4 * number);
+    return static_cast<std::uint32_t>(word_at(address & ~uint64_t{7}) >> (address & 4U) * 8);
+  };
+
+  // The return from a signal's handler. The kernel left the signal and the registers on the stack.
+  constexpr std::uint32_t choose_sigreturn = 0xD2801168;  // mov x8, #139
+  constexpr std::uint32_t call_kernel = 0xD4000001;       // svc #0
+  const int first = instruction(0) == call_kernel ? -1 : 0;
+  if (instruction(first) == choose_sigreturn && instruction(first + 1) == call_kernel) {
+    uint64_t saved = registers_[stack_pointer] + sizeof(siginfo_t) +
+                     offsetof(ucontext_t, uc_mcontext) + offsetof(mcontext_t, regs);
+    for (uint64_t& value : registers_) value = word_at(std::exchange(saved, saved + 8));
+    return return_to(word_at(saved), true);
+  }
+
+  // The vDSO. Its functions may or may not have saved the link register in a frame record by now.
+  if (bias != 0 && bias == getauxval(AT_SYSINFO_EHDR)) {
+    uint64_t& record = registers_[frame_pointer];
+    const uint64_t recorded = without_signature(word_at(record + 8));
+    const uint64_t link =
+        was_interrupted_ ? without_signature(registers_[link_register]) : recorded;
+    if (link == recorded) record = word_at(record);
+    knows_stack_pointer_ = false;
+    return return_to(link, false);
+  }
+
+  // A linker's stub, which soon jumps through x16 or x17 and touches no stack.
+  constexpr std::uint32_t jump_through_x16 = 0xD61F0200;
+  constexpr std::uint32_t or_x17 = 0x20;
+  constexpr int longest_stub = 6;
+  for (int ahead = 0; was_interrupted_ && ahead < longest_stub; ++ahead) {
+    if ((instruction(ahead) & ~or_x17) == jump_through_x16)
+      return return_to(registers_[link_register], false);
+  }
+  return Step::lost;
+}
+
+#else
+
+Unwinder::Step Unwinder::return_to(uint64_t address, bool was_interrupted) {
+  address_ = was_interrupted ? address : address - 1;
+  return address != 0 ? Step::moved : Step::lost;
+}
+
+#endif
+
 Unwinder::Step Unwinder::step(const UnwindTables& tables, uint64_t bias) {
   using How = Rules::How;
   Rules rules;
-  if (!rules.find(tables, address_ - bias)) return Step::lost;
   const Rules::Row& row = rules.row;
+#if defined(__aarch64__)
+  if (!rules.find(tables, address_ - bias)) return step_without_table(bias);
+  // The frame pointer points at its own saved value, and the table says where in the frame that is.
+  if (!std::exchange(knows_stack_pointer_, true) && row.frame_register == stack_pointer &&
+      row.how[frame_pointer] == How::at_offset)
+    registers_[stack_pointer] =
+        registers_[frame_pointer] - row.operand[frame_pointer] - row.frame_offset;
+#else
+  if (!rules.find(tables, address_ - bias)) return Step::lost;
+#endif
   if (row.how[rules.return_register] == How::lost) return Step::outermost;
   if (row.frame_register >= register_count) return Step::lost;
   const std::optional<uint64_t> frame = row.frame_expression != 0
@@ -335,14 +446,10 @@ Unwinder::Step Unwinder::step(const UnwindTables& tables, uint64_t bias) {
     callers[number] =
         how == How::at_offset || how == How::at_expression ? read(value).value_or(0) : value;
   }
-  // AArch64 signs a return address in its top bits.
-  const uint64_t returns_to = callers[rules.return_register] & ~uint64_t{0} >> 16U;
   // A signal's handler may have a stack of its own. Otherwise callers lie above their callees.
-  if (returns_to == 0 || (*frame < registers_[stack_pointer] && !rules.is_signal_frame))
-    return Step::lost;
+  if (*frame < registers_[stack_pointer] && !rules.is_signal_frame) return Step::lost;
   registers_ = callers;
-  address_ = rules.is_signal_frame ? returns_to : returns_to - 1;
-  return Step::moved;
+  return return_to(callers[rules.return_register], rules.is_signal_frame);
 }
 
 }  // namespace quern::recorder::sampler

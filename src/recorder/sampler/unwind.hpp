@@ -50,11 +50,20 @@ class Unwinder {
   class Rules;
 
   std::optional<std::uint64_t> read(std::uint64_t address);
+  std::optional<std::uint64_t> value_pushed_by(std::uint64_t operation, Cursor& code) const;
   std::optional<std::uint64_t> evaluate(Cursor expression, std::uint64_t first);
+  Step return_to(std::uint64_t address, bool was_interrupted);
 
   std::array<std::uint64_t, register_count> registers_{};
   std::uint64_t address_ = 0;
   std::uint64_t readable_page_ = 0;
+
+#if defined(__aarch64__)
+  Step step_without_table(std::uint64_t bias);
+
+  bool was_interrupted_ = true;  ///< this frame, by a signal; otherwise it is in a call
+  bool knows_stack_pointer_ = true;
+#endif
 };
 
 }  // namespace quern::recorder::sampler
