@@ -28,6 +28,7 @@ if(QUERN_BUILD_CLI)
     format/values_test.cpp
     model/damage_test.cpp
     model/trace_damage_test.cpp
+    recorder/clock_test.cpp
     recorder/occupancy_test.cpp
     recorder/requests_test.cpp
     recorder/skew_test.cpp
@@ -81,6 +82,7 @@ foreach(padding 1 1000000)
   add_dependencies(touchy plugin_${padding})
 endforeach()
 add_executable(without_perf programs/without_perf.c)
+add_library(coarse_clock MODULE programs/coarse_clock.c)
 add_library(fake_rocprofsys SHARED programs/fake_rocprofsys.cpp)
 add_executable(foreign_points programs/foreign_points.cpp)
 target_link_libraries(foreign_points PRIVATE quern::annotate fake_rocprofsys ${CMAKE_DL_LIBS})

@@ -78,6 +78,7 @@ Process describe(const model::Process& process, Labels& labels) {
   entry.complete = is_complete(process);
   entry.snapshot = process.snapshot;
   entry.counts_cycles = process.counts_cycles;
+  entry.clock_step = process.clock_step;
   entry.peak_resident_bytes = process.peak_resident_bytes;
   return entry;
 }

@@ -326,6 +326,7 @@ struct Process {
   bool complete = false;
   bool snapshot = false;
   bool counts_cycles = false;
+  Seconds clock_step{};
   bool traced = false;
   std::optional<std::uint64_t> peak_resident_bytes;
 

@@ -9,11 +9,12 @@
 
 namespace quern::format {
 
-/// A duration of at least 2^MantissaBits as a tiny float, rounded down. Order is kept, and shorter
-/// durations can be their own codes.
+/// A duration as a tiny float, rounded down. Order is kept, and short durations are their own
+/// codes.
 template <unsigned MantissaBits>
 constexpr std::uint64_t to_minifloat(std::uint64_t ticks) {
-  const unsigned shift = (63U ^ static_cast<unsigned>(__builtin_clzll(ticks))) - MantissaBits;
+  const auto leading_zeros = static_cast<unsigned>(__builtin_clzll(ticks | 1U << MantissaBits));
+  const unsigned shift = (63U ^ leading_zeros) - MantissaBits;
   return (std::uint64_t{shift} << MantissaBits) + (ticks >> shift);
 }
 
@@ -29,15 +30,13 @@ inline constexpr std::size_t bucket_count = 128;
 
 constexpr std::uint64_t bucket_start(std::size_t bucket) { return from_minifloat<2>(bucket); }
 
-/// From a few ticks to a few seconds: what the hot path can put in a bucket without a test.
-constexpr bool is_ordinary(std::uint64_t ticks) {
-  return ticks >= 4 && ticks < bucket_start(bucket_count);
-}
+/// Up to a few seconds: what the hot path can put in a bucket without a test. With a coarse
+/// counter, calls of no ticks at all are ordinary.
+constexpr bool is_ordinary(std::uint64_t ticks) { return ticks < bucket_start(bucket_count); }
 constexpr std::size_t bucket_of_ordinary(std::uint64_t ticks) { return to_minifloat<2>(ticks); }
 
 constexpr std::size_t bucket_of(std::uint64_t ticks) {
-  return is_ordinary(ticks) ? bucket_of_ordinary(ticks)
-                            : std::min<std::size_t>(ticks, bucket_count - 1);
+  return is_ordinary(ticks) ? bucket_of_ordinary(ticks) : bucket_count - 1;
 }
 
 /// A duration to one part in a thousand.
@@ -45,7 +44,7 @@ enum class PackedDuration : std::uint16_t {};
 inline constexpr std::size_t sample_capacity = 256;
 
 constexpr PackedDuration pack(std::uint64_t ticks) {
-  return static_cast<PackedDuration>(ticks < 1024 ? ticks : to_minifloat<10>(ticks));
+  return static_cast<PackedDuration>(to_minifloat<10>(ticks));
 }
 constexpr std::uint64_t unpack(PackedDuration duration) {
   return from_minifloat<10>(static_cast<std::uint16_t>(duration));

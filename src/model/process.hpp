@@ -240,6 +240,7 @@ struct Process {
   std::vector<std::string_view> command;
   std::map<std::string_view, std::string_view> metadata;
   bool counts_cycles = false;
+  Seconds clock_step{};  ///< a counter may leap by many of its ticks at a time
   bool snapshot = false;
   Seconds written_ago{};     ///< of a snapshot, by its file's date
   Seconds snapshot_pause{};  ///< that its host takes after one of that size

@@ -106,6 +106,7 @@ class Reader {
   std::vector<Stamps> stamps_;  ///< for each node
   std::vector<format::Section> running_sections_;
   Ticks last_event_ = 0;
+  Ticks clock_step_ = 0;
 };
 
 void Reader::read_blocks(std::string_view file) {
@@ -200,6 +201,11 @@ bool Reader::read_node(const format::Node& block) {
     node.min = seconds(block.min);
     node.max = seconds(std::max(block.min, block.max));
   }
+
+  // A few durations might share a divisor by chance, and a device's are by another clock.
+  if (clock_step_ != 1 && block.calls > 2 && !format::is_on_device(block.kind))
+    clock_step_ = std::gcd(std::gcd(std::gcd(clock_step_, block.total), block.min),
+                           std::gcd(block.max, block.first));
 
   note_if_untimely(block, index);
   last_event_ = std::max({last_event_, block.opened_at, block.closed_at});
@@ -377,6 +383,7 @@ void Reader::read_identity() {
   if (header_.forked_from != 0) process_.forked_from = header_.forked_from;
   process_.execution = header_.execution;
   process_.counts_cycles = header_.clock == format::ClockSource::cycle_counter;
+  process_.clock_step = seconds(std::max<Ticks>(clock_step_, 1));
   process_.snapshot = header_.storage == format::Storage::snapshot;
   process_.started_unix = std::chrono::nanoseconds(header_.started_unix_ns);
   process_.initialised = header_.initialised_at != 0;

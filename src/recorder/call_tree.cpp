@@ -102,8 +102,7 @@ void CallTree::count_any_call(Node& node, Ticks started_at, Ticks now) {
     format::Sketch& sketch = at(node.sketch);
     count_in_bucket(sketch, format::bucket_of(duration));
     if (node.calls > next_sampled_call(sketch)) add_sample(sketch, duration);
-    const bool ordinary = format::is_ordinary(node.min) && format::is_ordinary(node.max);
-    store(node.hot_until, ordinary ? 1 + next_sampled_call(sketch) : 0);
+    store(node.hot_until, format::is_ordinary(node.max) ? 1 + next_sampled_call(sketch) : 0);
   }
   count_call(node, duration, now);
 }
@@ -115,6 +114,15 @@ bool CallTree::try_close_notable(std::uint64_t id, Ticks now) {
   count_any_call(node, node.opened_at, now);
   store(node.opened_at, 0);
   return true;
+}
+
+// With a coarse counter both may have begun in one tick. The inner one is then the later.
+bool CallTree::began_after(NodeRef straggler, const Node& open) const {
+  if (at(straggler).opened_at != open.opened_at) return at(straggler).opened_at > open.opened_at;
+  for (NodeRef above = at(straggler).parent; above; above = at(above).parent) {
+    if (&at(above) == &open) return true;
+  }
+  return false;
 }
 
 // Calls that are open inside the one that ends become stragglers: they leave the stack, so that
@@ -130,8 +138,7 @@ bool CallTree::close_latest(Predicate wanted, Ticks now) {
   const auto straggler = std::find_if(stragglers_.rbegin(), stragglers_.rend(),
                                       [&](NodeRef ref) { return wanted(at(ref)); });
   NodeRef ref{};
-  if (straggler != stragglers_.rend() &&
-      (latest == nullptr || latest->opened_at < at(*straggler).opened_at)) {
+  if (straggler != stragglers_.rend() && (latest == nullptr || began_after(*straggler, *latest))) {
     ref = *straggler;
     stragglers_.erase(std::next(straggler).base());
   } else if (latest != nullptr) {

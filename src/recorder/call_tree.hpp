@@ -157,6 +157,7 @@ class CallTree {
 
   NodeRef child_of(NodeRef parent, Step step, std::string_view label);
   NodeRef add_node(NodeRef parent, Step step, std::string_view label, Priority priority);
+  [[nodiscard]] bool began_after(NodeRef straggler, const format::Node& open) const;
   template <typename Predicate>
   bool close_latest(Predicate wanted, Ticks now);
   std::uint64_t* skipped_count(format::Kind kind);

@@ -33,37 +33,27 @@ bool cycle_counter_is_invariant() {
 #endif
 }
 
+// AArch64 may read its counter long before the instructions that come earlier have run.
+Ticks read_cycle_counter_in_order() {
+#if defined(__aarch64__)
+  asm volatile("isb" : : : "memory");
+#endif
+  return read_cycle_counter();
+}
+
 }  // namespace
 
 Moment Moment::now() {
-  Moment best;
-  // The first try pays for cold caches, and any one may be interrupted.
-  for (int attempt = 0; attempt < 4; ++attempt) {
-    const Ticks before = read_cycle_counter();
-    const std::int64_t monotonic_ns = read_nanoseconds(CLOCK_MONOTONIC);
-    const Ticks width = read_cycle_counter() - before + 1;
-    if (attempt == 0 || width < best.doubt_cycles) best = {before + width / 2, monotonic_ns, width};
-  }
-  return best;
+  return by(read_cycle_counter_in_order, [] { return read_nanoseconds(CLOCK_MONOTONIC); });
 }
 
 Clock::Clock(Moment origin, bool prefer_cycle_counter)
     : origin_(origin), counts_cycles_(prefer_cycle_counter && cycle_counter_is_invariant()) {}
 
 std::uint64_t Clock::measure_ticks_per_second() const {
-  constexpr std::uint64_t ns_per_second = 1'000'000'000;
-  constexpr std::int64_t longest_spin_ns = 1'000'000;
-  if (!counts_cycles_) return ns_per_second;
+  if (!counts_cycles_) return 1'000'000'000;
   for (;;) {
-    const Moment end = Moment::now();
-    const Ticks cycles = end.cycles - origin_.cycles;
-    const std::int64_t elapsed_ns = end.monotonic_ns - origin_.monotonic_ns;
-    const bool precise = cycles > 1000 * (end.doubt_cycles + origin_.doubt_cycles);
-    if (elapsed_ns > longest_spin_ns || (precise && elapsed_ns > 0)) {
-      // Integers only: the program may trap floating-point exceptions.
-      return static_cast<std::uint64_t>(static_cast<__uint128_t>(cycles) * ns_per_second /
-                                        static_cast<std::uint64_t>(elapsed_ns));
-    }
+    if (const auto rate = ticks_per_second_between(origin_, Moment::now())) return *rate;
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <ctime>
+#include <optional>
 
 #include "format/profile.hpp"
 
@@ -37,7 +38,36 @@ struct Moment {
   Ticks doubt_cycles = 0;  ///< how far apart the two readings may be
 
   static Moment now();
+
+  /// The same by any two clocks.
+  template <typename ReadCycles, typename ReadNanoseconds>
+  static Moment by(ReadCycles read_cycles, ReadNanoseconds read_ns) {
+    Moment best;
+    // The first try pays for cold caches, and any one may be interrupted.
+    for (int attempt = 0; attempt < 4; ++attempt) {
+      const Ticks before = read_cycles();
+      const std::int64_t ns = read_ns();
+      // A counter may stand still for tens of nanoseconds, and then leap by as many ticks.
+      Ticks after = read_cycles();
+      for (int left = 1000; after == before && left > 0; --left) after = read_cycles();
+      const Ticks width = after - before + 1;
+      if (attempt == 0 || width < best.doubt_cycles) best = {before + width / 2, ns, width};
+    }
+    return best;
+  }
 };
+
+/// Good to 0.05%, or else nothing until a millisecond has passed.
+inline std::optional<std::uint64_t> ticks_per_second_between(Moment origin, Moment end) {
+  constexpr std::int64_t longest_wait_ns = 1'000'000;
+  const Ticks cycles = end.cycles - origin.cycles;
+  const std::int64_t elapsed_ns = end.monotonic_ns - origin.monotonic_ns;
+  const bool precise = cycles > 1000 * (end.doubt_cycles + origin.doubt_cycles);
+  if (elapsed_ns <= (precise ? 0 : longest_wait_ns)) return std::nullopt;
+  // Integers only: the program may trap floating-point exceptions.
+  return static_cast<std::uint64_t>(static_cast<__uint128_t>(cycles) * 1'000'000'000 /
+                                    static_cast<std::uint64_t>(elapsed_ns));
+}
 
 class Clock {
  public:

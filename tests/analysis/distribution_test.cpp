@@ -67,6 +67,20 @@ TEST(Distribution, SlowCallsThatNoSampleSawAreInTheTail) {
   EXPECT_EQ(quantile_of(ticks, 0.9), 1000);
 }
 
+TEST(Distribution, CallsOfNoTicksCountLikeAnyOthers) {
+  std::vector<std::uint64_t> ticks(12'800, 0);
+  for (std::size_t call = 0; call < ticks.size(); call += 3) ticks[call] = 1;
+  EXPECT_EQ(quantile_of(ticks, 0.5), 0);
+  EXPECT_EQ(quantile_of(ticks, 0.9), 1);
+}
+
+TEST(Sketch, TheHotPathTakesTheShortestCallsToo) {
+  for (std::uint64_t ticks = 0; ticks < 8; ++ticks) {
+    EXPECT_TRUE(format::is_ordinary(ticks));
+    EXPECT_EQ(format::bucket_of_ordinary(ticks), ticks);
+  }
+}
+
 TEST(Sketch, ADurationLiesInItsBucketAndSurvivesPacking) {
   std::mt19937_64 random(6);
   for (int round = 0; round < 10'000; ++round) {

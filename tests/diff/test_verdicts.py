@@ -35,6 +35,20 @@ def test_a_slower_kernel_fails_the_gate_by_name():
     assert "Failed" not in diff("base.json", "new.json")
 
 
+def test_a_fastest_call_that_gains_one_tick_of_a_coarse_clock_is_no_change():
+    def with_fastest(seconds, seed):
+        report = report_of(TWENTY | {"short": 120e-9}, seed)
+        parts = report["kernels"][-1]["executions"]
+        for part, disturbance in zip(parts, (1, 1.9, 1.1, 1.6, 1, 1.4, 1.8), strict=True):
+            total = 1e5 * 120e-9 * disturbance
+            part |= {"calls": 1e5, "total_s": total, "min_s": seconds, "median_s": 120e-9}
+        report["kernels"][-1]["calls"] = 7e5
+        return report | {"processes": [{"clock_step_s": 40e-9}]}
+
+    result = gate(with_fastest(80e-9, seed=0), with_fastest(120e-9, seed=1), status=0)
+    assert result.changes["short"]["low"] < 1 < result.changes["short"]["high"]
+
+
 def test_a_faster_kernel_passes():
     assert gate(BASE, changed(0.5), status=0).with_verdict("faster") == ["kernel 3"]
 

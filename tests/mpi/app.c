@@ -172,6 +172,18 @@ static void reuse_a_handle(void) {
   MPI_Alltoallv(data, counts, places, MPI_INT, other, counts, places, MPI_INT, communicator);
 }
 
+/* The receive that is posted first gets the first message, and ends last. */
+static void post_in_quick_succession(void) {
+  for (int round = 0; round < 10; ++round) {
+    MPI_Request requests[3];
+    MPI_Isend(data, 1, MPI_INT, next, 0, WORLD, &requests[0]);
+    MPI_Isend(data, 2, MPI_INT, next, 0, WORLD, &requests[1]);
+    MPI_Irecv(other, 2, MPI_INT, previous, 0, WORLD, &requests[2]);
+    MPI_Recv(other + 2, 2, MPI_INT, previous, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Waitall(3, requests, no_statuses);
+  }
+}
+
 static MPI_Comm doomed_communicator;
 static MPI_Datatype doomed_type;
 
@@ -310,6 +322,7 @@ int main(int argc, char** argv) {
   if (strcmp(scenario, "groups") == 0) other_groups();
   if (has_threads) strcmp(argument, "free") == 0 ? free_in_use() : threads();
   if (strcmp(scenario, "reused") == 0) reuse_a_handle();
+  if (strcmp(scenario, "posted") == 0) post_in_quick_succession();
   if (strcmp(scenario, "delay") == 0) delay(argument);
   if (strcmp(scenario, "unequal") == 0) unequal((int)strtol(argument, NULL, 10));
   if (strcmp(scenario, "deadlock") == 0) deadlock();

@@ -90,6 +90,8 @@ void describe_process(Row& row, const Summary& /*summary*/, const Process& proce
           process.counts_cycles ? "cycle-counter" : "monotonic");
   row.add(id("job", "A `number` of `jobs`, if it is a rank"),
           process.job_number != 0 ? Value(process.job_number) : Value());
+  row.add(detail("clock_step_s", Unit::seconds, "The time of which its durations are multiples"),
+          process.clock_step);
 }
 
 void describe_mark(Row& row, const Summary& /*summary*/, const Mark& mark) {

@@ -181,8 +181,9 @@ class Reader : public model::TraceVisitor {
       if (kind == Record::send) events_.sends[index].ended_in = call;
       if (kind == Record::collective) events_.collectives[index].ended_in = call;
     }
-    // Calls are posted in the order of their times, and within one call in that of their requests.
-    std::vector<std::tuple<Time, std::uint64_t, std::size_t>> postings;
+    // Calls are posted in the order of their times, or within one tick in that of the trace. Within
+    // one call the order is that of their requests.
+    std::vector<std::tuple<Time, std::uint32_t, std::uint64_t, std::size_t>> postings;
     for (std::size_t index = 0; index < events_.receives.size(); ++index) {
       std::uint32_t& call = events_.receives[index].begun_in;
       if (const std::uint64_t request = receive_requests_[index]; request != 0) {
@@ -191,13 +192,13 @@ class Reader : public model::TraceVisitor {
                    ? found->second.second
                    : none;
       }
-      postings.emplace_back(call != none ? events_.calls[call].begin : INT64_MIN,
+      postings.emplace_back(call != none ? events_.calls[call].begin : INT64_MIN, call,
                             receive_requests_[index], index);
     }
     std::sort(postings.begin(), postings.end());
     std::vector<std::uint64_t> posted(postings.size());
     for (std::size_t place = 0; place < postings.size(); ++place)
-      posted[std::get<2>(postings[place])] = place;
+      posted[std::get<3>(postings[place])] = place;
     number_messages(events_.receives, posted);
 
     posted.clear();

@@ -54,7 +54,9 @@ void Writer::end(NodeRef node, Ticks now, NodeRef innermost) {
     }
     keep_room(end_limit_);
   }
-  if (node.offset == last_instance_.offset) trace_.close_window(now);
+  if (node.offset != last_instance_.offset) return;
+  trace_.close_window(now);
+  stop();  // with a coarse counter, its next events may still be of this moment
 }
 
 void Writer::instant(NodeRef node, Ticks now) {

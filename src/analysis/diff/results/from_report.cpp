@@ -94,6 +94,22 @@ void add_times(const Field& report, Results& results) {
   }
 }
 
+// A single call is only known to within a step of the clock. Over many calls that evens out, so a
+// short kernel is judged by its mean alone.
+void forget_coarse_figures(const Field& report, Results& results) {
+  constexpr double least_steps = 50;
+  Seconds step{};
+  for (const Field& process : report.items_of("processes"))
+    step = std::max(step, seconds_in(process, "clock_step_s").value_or(Seconds{}));
+  for (auto& [key, timed] : results.times) {
+    const auto is_coarse = [&](const Results::Sample& sample) {
+      return sample.calls > 0 && sample.min && *sample.min < least_steps * step;
+    };
+    if (std::none_of(timed.samples.begin(), timed.samples.end(), is_coarse)) continue;
+    for (Results::Sample& sample : timed.samples) sample.min = sample.median = std::nullopt;
+  }
+}
+
 void add_memory(const Field& report, Results& results) {
   for (const Field& space : report.items_of("memory")) {
     const std::string name = space.at("space").text();
@@ -183,6 +199,7 @@ Results results_from_report(const Field& report) {
     schema.reject("1, the only one that quern " QUERN_VERSION " reads");
   Results results;
   add_times(report, results);
+  forget_coarse_figures(report, results);
   add_memory(report, results);
   add_traffic(report, results);
   add_setting(report, results);
