@@ -26,6 +26,7 @@ if(QUERN_BUILD_CLI)
     analysis/statistics_test.cpp
     format/secrets_test.cpp
     format/values_test.cpp
+    host/processor_test.cpp
     model/damage_test.cpp
     model/trace_damage_test.cpp
     recorder/clock_test.cpp

@@ -15,6 +15,7 @@
 
 #include "format/run.hpp"
 #include "host/host.hpp"
+#include "host/processor.hpp"
 #include "launch/whole_file.hpp"
 #include "secrets/masking.hpp"
 #include "secrets/variables.hpp"
@@ -46,12 +47,7 @@ std::string text_with_executions(nlohmann::ordered_json manifest,
 
 std::string processor_model() {
   std::ifstream file("/proc/cpuinfo");
-  for (std::string line; std::getline(file, line) && !line.empty();) {
-    const std::size_t colon = line.find(": ");
-    if (line.rfind("model name", 0) == 0 && colon != std::string::npos)
-      return line.substr(colon + 2);
-  }
-  return {};
+  return host::processor_name(file);
 }
 
 std::vector<std::string> command_to_store(const std::vector<std::string>& command) {
