@@ -8,7 +8,8 @@ if(CUPTI_NVCC)
   cmake_path(GET nvcc PARENT_PATH nvcc_folder)
   set(toolkit_of_nvcc "${nvcc_folder}/..")
 endif()
-set(places HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ENV CUDA_PATH ${toolkit_of_nvcc}
+# The headers suit any processor, so a cross build may take those of the host.
+set(places CMAKE_FIND_ROOT_PATH_BOTH HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ENV CUDA_PATH ${toolkit_of_nvcc}
            PATHS /usr/local/cuda PATH_SUFFIXES include extras/CUPTI/include)
 find_path(CUPTI_INCLUDE_DIR cupti.h ${places})
 find_path(CUPTI_CUDA_INCLUDE_DIR cuda.h ${places})

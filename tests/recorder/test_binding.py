@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """The recorder stands in front of some of libc's functions, and no program can tell."""
+import platform
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,7 @@ def test_a_program_may_build_one_exec_function_on_another(change):
     assert run_as_alone("./program") == "ran\n"
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86 has that older version")
 def test_an_older_version_of_a_function_keeps_its_behaviour():
     Path("script").write_text("echo ran")
     Path("script").chmod(0o755)

@@ -44,7 +44,7 @@ def test_the_libraries_need_nothing_that_is_newer_than_glibc_2_17():
 @pytest.mark.skipif("TEST_OLD_SYSROOT" not in os.environ, reason="TEST_OLD_SYSROOT is not set")
 def test_a_program_on_an_old_glibc_is_recorded(mode):
     root = os.environ["TEST_OLD_SYSROOT"]
-    loader = f"-Wl,--dynamic-linker={root}/lib64/ld-linux-x86-64.so.2"
+    loader = f"-Wl,--dynamic-linker={next(Path(root).glob('lib64/ld-linux-*'))}"
     search = f"-Wl,--disable-new-dtags,-rpath,{root}/lib64"
     folders = [f"--sysroot={root}", f"-B{root}/usr/lib64", f"-L{root}/lib64", f"-I{SOURCE}/include"]
     source = SOURCE / "tests/programs/annotated.c"

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: Apache-2.0
+"""A plugin for pytest that leaves out what cannot mean anything under emulation, and says why."""
+import re
+from collections import Counter
+
+import pytest
+
+TOO_SLOW = "it compares times with those that it planted, and emulation adds its own"
+
+# These are timed against the program's own clock, which emulation slows alike.
+TIMED_BY_THEMSELVES = "optimised_code_has_its_shares"
+
+# For each reason, a pattern of the tests' names.
+LEFT_OUT = {
+    TOO_SLOW: "kernels_of_known_length",
+}
+
+reasons = Counter()
+
+
+def reason_to_leave_out(item):
+    is_timed = item.function.__code__.co_name == "with_tries"
+    if is_timed and not re.search(TIMED_BY_THEMSELVES, item.name):
+        return TOO_SLOW
+    return next((why for why, names in LEFT_OUT.items() if re.search(names, item.name)), None)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    left_out = [item for item in items if reason_to_leave_out(item)]
+    reasons.update(map(reason_to_leave_out, left_out))
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_terminal_summary(terminalreporter):
+    for reason, count in reasons.items():
+        terminalreporter.write_line(f"DESELECTED [{count}] {reason}")
