@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """A plugin for pytest that leaves out what cannot mean anything under emulation, and says why."""
+import os
 import re
 from collections import Counter
 
@@ -14,6 +15,10 @@ TIMED_BY_THEMSELVES = "optimised_code_has_its_shares"
 LEFT_OUT = {
     TOO_SLOW: "kernels_of_known_length",
 }
+if os.environ.get("QEMU_PAGESIZE") == "65536":
+    LEFT_OUT[
+        "with pages larger than the host's, QEMU cannot map a file that grows"
+    ] = "many_threads|every_kind_of_event|a_window_of"
 
 reasons = Counter()
 
