@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Sampling: what it finds, and that the program never notices."""
 import os
+import platform
 import shutil
 from pathlib import Path
 
@@ -123,6 +124,19 @@ def test_a_stack_is_whole_where_a_caller_is_hard_to_find(mode):
     callers = ["main", "awkward::repeat", f"awkward::{AWKWARD[mode]}"]
     whole = sum(stack["samples"] for stack, names in stacks_of(report) if names[:3] == callers)
     assert whole > 4 * report["sampling"]["partial"]
+
+
+if platform.machine() == "aarch64":
+
+    def test_a_stack_is_whole_though_the_programs_entry_has_no_table():
+        entry = """.globl _start; _start: mov x29, 0; mov x5, x0; ldr x1, [sp]; add x2, sp, 8
+        mov x6, sp; adr x0, main; mov x3, 0; mov x4, 0; bl __libc_start_main"""
+        Path("entry.s").write_text(entry + "\n")
+        main = "long clock(void); int main(void) { while (clock() < 600000) {} return 0; }"
+        Path("main.c").write_text(main)
+        harness.succeed("gcc", "-nostartfiles", "entry.s", "main.c", "-o", "old")
+        sampling = harness.record(["./old"], "--sample-from=start", stdout="")["sampling"]
+        assert sampling["samples"] > 4 * sampling["partial"]
 
 
 @pytest.mark.parametrize(

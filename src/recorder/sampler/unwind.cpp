@@ -362,7 +362,7 @@ Unwinder::Step Unwinder::return_to(uint64_t address, bool was_interrupted) {
   return address != 0 ? Step::moved : Step::lost;
 }
 
-// Three kinds of code that any program runs have tables on x86, and none here.
+// Four kinds of code that any program runs have tables on x86, and none here.
 Unwinder::Step Unwinder::step_without_table(uint64_t bias) {
   const uint64_t next = was_interrupted_ ? address_ : address_ + 1;
   const auto word_at = [this](uint64_t address) { return read(address).value_or(0); };
@@ -370,6 +370,10 @@ Unwinder::Step Unwinder::step_without_table(uint64_t bias) {
     const uint64_t address = next + static_cast<uint64_t>(4 * number);
     return static_cast<std::uint32_t>(word_at(address & ~uint64_t{7}) >> (address & 4U) * 8);
   };
+
+  // The program's entry, if an older glibc such as 2.28 supplied it.
+  constexpr uint64_t entry_bytes = 64;
+  if (!was_interrupted_ && address_ - getauxval(AT_ENTRY) < entry_bytes) return Step::outermost;
 
   // The return from a signal's handler. The kernel left the signal and the registers on the stack.
   constexpr std::uint32_t choose_sigreturn = 0xD2801168;  // mov x8, #139
