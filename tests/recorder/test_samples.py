@@ -120,7 +120,7 @@ if "sve" in Path("/proc/cpuinfo").read_text().split():
 @pytest.mark.skipif(SANITIZE != "", reason="a sanitizer puts its own functions in the way")
 @pytest.mark.parametrize("mode", AWKWARD)
 def test_a_stack_is_whole_where_a_caller_is_hard_to_find(mode):
-    report = harness.record([SAMPLED, mode], "--sample")
+    report = harness.record([SAMPLED, mode], "--sample-hz=1000")
     callers = ["main", "awkward::repeat", f"awkward::{AWKWARD[mode]}"]
     whole = sum(stack["samples"] for stack, names in stacks_of(report) if names[:3] == callers)
     assert whole > 4 * report["sampling"]["partial"]
@@ -135,7 +135,9 @@ if platform.machine() == "aarch64":
         main = "long clock(void); int main(void) { while (clock() < 600000) {} return 0; }"
         Path("main.c").write_text(main)
         harness.succeed("gcc", "-nostartfiles", "entry.s", "main.c", "-o", "old")
-        sampling = harness.record(["./old"], "--sample-from=start", stdout="")["sampling"]
+        sampling = harness.record(["./old"], "--sample-from=start", "--sample-hz=1000", stdout="")[
+            "sampling"
+        ]
         assert sampling["samples"] > 4 * sampling["partial"]
 
 
