@@ -29,7 +29,11 @@ function addTimeCard({ wall_s, time, gpu, memory, ranks }) {
       gpu
         ? ["GPU busy", shareText(gpu.busy_s / gpu.wall_s)]
         : ["In kernels", shareText(time.kernels_s / time.total_s)],
-      ranks && ranks.efficiency && ["Parallel efficiency", shareText(ranks.efficiency.parallel)],
+      ranks &&
+        ranks.efficiency && [
+          ranks.job ? `Efficiency of job ${ranks.job.number}` : "Parallel efficiency",
+          shareText(ranks.efficiency.parallel),
+        ],
       ...memory
         .slice()
         .sort((a, b) => b.largest_process.peak_bytes - a.largest_process.peak_bytes)
