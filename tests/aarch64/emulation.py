@@ -14,6 +14,7 @@ TIMED_BY_THEMSELVES = "optimised_code_has_its_shares"
 # For each reason, a pattern of the tests' names.
 LEFT_OUT = {
     TOO_SLOW: "kernels_of_known_length",
+    "the emulated machine has no driver for a network between namespaces": "two_hosts",
 }
 if os.environ.get("QEMU_PAGESIZE") == "65536":
     LEFT_OUT[
@@ -36,6 +37,15 @@ def pytest_collection_modifyitems(config, items):
     reasons.update(map(reason_to_leave_out, left_out))
     config.hook.pytest_deselected(items=left_out)
     items[:] = [item for item in items if item not in left_out]
+    if hasattr(config, "workeroutput"):
+        config.workeroutput["reasons"] = dict(reasons)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node):
+    """With several workers, each leaves out the same tests."""
+    for reason, count in getattr(node, "workeroutput", {}).get("reasons", {}).items():
+        reasons[reason] = count
 
 
 def pytest_terminal_summary(terminalreporter):

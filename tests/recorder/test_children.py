@@ -49,7 +49,9 @@ def test_a_program_on_an_old_glibc_is_recorded(mode):
     folders = [f"--sysroot={root}", f"-B{root}/usr/lib64", f"-L{root}/lib64", f"-I{SOURCE}/include"]
     source = SOURCE / "tests/programs/annotated.c"
     Path("probe.c").write_text(PROBE)
-    succeed("gcc", *folders, source, "probe.c", "-o", "old", "-ldl", loader, search)
+    succeed(
+        "gcc", *folders, source, "probe.c", "-o", "old", "-ldl", "-static-libgcc", loader, search
+    )
     assert run_as_alone("./old", flags=[*mode, "--storage=snapshot"]) == "old\ndone\n"
     assert Report("run")["complete"] and Report("run")["regions"]
 
