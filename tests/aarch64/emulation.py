@@ -8,9 +8,6 @@ import pytest
 
 TOO_SLOW = "it compares times with those that it planted, and emulation adds its own"
 
-# These are timed against the program's own clock, which emulation slows alike.
-TIMED_BY_THEMSELVES = "optimised_code_has_its_shares"
-
 # For each reason, a pattern of the tests' names.
 LEFT_OUT = {
     TOO_SLOW: "kernels_of_known_length",
@@ -25,8 +22,7 @@ reasons = Counter()
 
 
 def reason_to_leave_out(item):
-    is_timed = item.function.__code__.co_name == "with_tries"
-    if is_timed and not re.search(TIMED_BY_THEMSELVES, item.name):
+    if item.function.__code__.co_name == "with_tries":  # it is marked @timed
         return TOO_SLOW
     return next((why for why, names in LEFT_OUT.items() if re.search(names, item.name)), None)
 

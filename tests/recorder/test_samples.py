@@ -48,12 +48,19 @@ def stacks_of(report):
 
 @needs_true_stacks
 @timed
-def test_optimised_code_has_its_shares_lines_and_callers():
+def test_optimised_code_has_its_shares():
     report, truth = sample_split("--sample-hz=2000", milliseconds=1500)
     found, whole = outside(report), report["sampling"]["cpu_s"]
     expect_near(whole, 1.5, rel=0.2)
     assert report["sampling"]["partial"] < 10
     expect_near({name: found[name]["cpu_s"] / whole for name in truth}, truth, abs=0.07)
+
+
+@needs_true_stacks
+def test_optimised_code_has_its_lines_and_callers():
+    report, _ = sample_split("--sample-hz=2000", milliseconds=500)
+    found = outside(report)
+    assert report["sampling"]["partial"] < 10
     assert found["split::inlined"]["line"] == line_of("void inlined(")
     assert "memset" in found["split::in_library"]["callee"]
     stack, names = max(
