@@ -10,6 +10,7 @@ as they are without quern.
 import argparse
 import contextlib
 import csv
+import glob
 import itertools
 import json
 import os
@@ -152,7 +153,8 @@ def judge_run(quern: Path, folder: Path, mode: Mode) -> Verdict:
     """As on the program's host, and then, if no launcher saves its host copy, as on another."""
     deadline = time.monotonic() + 10
     while mode.launcher != "absent" and time.monotonic() < deadline:
-        if not any(folder.glob("quern-spool-*/*")):
+        # Path.glob would fail on a folder that the keeper has just removed.
+        if not glob.glob("quern-spool-*/*.qprof", root_dir=folder):
             break
         time.sleep(0.005)
     verdict = judge_kill(quern, folder, mode, is_exact=True)
