@@ -142,7 +142,7 @@ foreach(suite IN LISTS suites)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ") # and nothing passed
 endforeach()
 # These compare planted delays with what was found, and other tests would add delays of their own.
-set(timed advice.kokkos_twins advice.tutorial causal.experiments causal.ranks causal.what_if launch.jobs mpi.waits package.benchmark)
+set(timed advice.kokkos_twins advice.rules advice.tutorial causal.experiments causal.ranks causal.what_if launch.jobs mpi.waits package.benchmark)
 set_property(TEST ${timed} APPEND PROPERTY LABELS timed)
 set_tests_properties(${timed} PROPERTIES RUN_SERIAL TRUE)
 # These try the recorder with long runs, which a sanitised command takes minutes to read.

@@ -131,9 +131,10 @@ def test_a_view_that_is_alive_at_the_end_promises_no_memory_and_comes_last():
 def test_memory_that_settles_is_not_growing_though_freeing_it_is_slow(afterwards, fires):
     grow = "repeat 50 {; allocate Host state 4096$i 1000000; for work 1000; };"
     free = "repeat 50 {; deallocate Host state 4096$i 1000000; sleep 1000; };"
-    report = record(f"init; push grow; {grow} pop; {afterwards} {free} finalize")
-    took_s = report.one("regions", name="grow")["total_s"]
-    assert ("growing-memory" in codes(report)) == fires or not expect_near(took_s, 0.05, abs=0.01)
+    report = record(f"init; push grow; {grow} pop; {afterwards} push free; {free} pop; finalize")
+    took_s = [report.one("regions", name=name)["total_s"] for name in ("grow", "free")]
+    is_right = ("growing-memory" in codes(report)) == fires
+    assert is_right or not expect_near(took_s, [0.05, 0.055], abs=0.01)
 
 
 @needs_fake_cuda
