@@ -219,7 +219,7 @@ def test_calls_whose_work_never_ran_do_not_lower_the_median():
 
 
 def test_a_long_kernel_shares_with_one_that_was_collected_before_it():
-    steps = f"{launch('long', 1, 10, 900, 1)} {launch('short', 2, 10, 410, 2)} sleep 700000;"
+    steps = f"{launch('long', 1, 100, 990, 1)} {launch('short', 2, 100, 500, 2)} sleep 790000;"
     report = harness.record(f"{START} {steps} finalize", *FLAGS)
     shares = [report.one("kernels", label=label)["device_charged_s"] for label in ("long", "short")]
     assert shares == pytest.approx([0.69, 0.2])
