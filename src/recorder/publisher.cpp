@@ -143,7 +143,7 @@ void Publisher::set_wanted(bool wanted) {
   wanted_ = wanted;
   if (!wanted || running_) return;
 
-  const auto body = [](void* self) { static_cast<Publisher*>(self)->publish_while_wanted(); };
+  const auto body = [](void* self) { static_cast<Publisher*>(self)->publish_apart(); };
   pthread_t thread{};
   const int error = start_own_thread(thread, "quern-snapshot", body, this);
   running_ = error == 0;
@@ -152,6 +152,17 @@ void Publisher::set_wanted(bool wanted) {
   } else {
     warn_cannot_write(path_, error, "its profile is saved only when it ends");
   }
+}
+
+// This thread keeps the program's descriptors and outlives the other, in case it is the last.
+void Publisher::publish_apart() {
+  const auto body = [](void* self) {
+    leave_programs_descriptors();
+    static_cast<Publisher*>(self)->publish_while_wanted();
+  };
+  pthread_t thread{};
+  if (start_own_thread(thread, "quern-snapshot", body, this) != 0) return publish_while_wanted();
+  pthread_join(thread, nullptr);
 }
 
 void Publisher::publish_while_wanted() {

@@ -38,6 +38,7 @@ class Publisher {
   template <typename Work>
   [[nodiscard]] int in_shared_spool(const Work& work);
   void wait_and_publish();
+  void publish_apart();
   void publish_while_wanted();
 
   Profile& profile_;

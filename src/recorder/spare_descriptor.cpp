@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "recorder/spare_descriptor.hpp"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -17,6 +18,8 @@ extern "C" int __clone(int (*body)(void*), void* stack, int flags, void* argumen
 namespace quern::recorder {
 namespace {
 
+constexpr long close_range_call = 436;  // on every architecture, from Linux 5.9
+
 struct Errand {
   int (*work)(const void*);
   const void* argument;
@@ -25,7 +28,6 @@ struct Errand {
 
 // The table is a copy, so the program's descriptors and its locks on files stay as they are.
 int run_errand(void* parcel) {
-  constexpr long close_range_call = 436;  // on every architecture, from Linux 5.9
   if (syscall(close_range_call, 0U, ~0U, 0U) != 0) syscall(SYS_close, 0);
   Errand& errand = *static_cast<Errand*>(parcel);
   try {
@@ -37,6 +39,17 @@ int run_errand(void* parcel) {
 }
 
 }  // namespace
+
+// Sanitizers and tracers of I/O know a descriptor only by its number. So the low numbers are filled
+// without their knowledge, and this thread's files get numbers that the program's seldom have.
+void leave_programs_descriptors() {
+  constexpr unsigned unshare_flag = 2;
+  constexpr long first_number = 500;
+  if (syscall(close_range_call, STDERR_FILENO + 1, ~0U, unshare_flag) != 0) return;
+  syscall(close_range_call, STDIN_FILENO, STDOUT_FILENO, 0U);
+  const long filler = syscall(SYS_openat, AT_FDCWD, "/", O_PATH);
+  for (long last = filler; last >= 0 && last + 1 < first_number;) last = syscall(SYS_dup, filler);
+}
 
 // A thread from pthread_create would have to call unshare, which containers forbid. This one
 // borrows the caller's thread-local storage, as the child in posix_spawn does, and so the caller

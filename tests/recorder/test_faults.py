@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Report, output_of, word
+from harness import SANITIZE, Report, output_of, word
 
 
 def test_an_extra_pop_is_blamed_on_the_last_region(record):
@@ -141,8 +141,13 @@ def test_a_fork_among_busy_threads_inherits_no_held_lock(record):
 
 
 def test_the_program_may_close_every_descriptor(record):
-    report = record("init; close-descriptors; repeat 2000 {; for k$i; }; finalize")
+    # ThreadSanitizer would take the numbers above that for the snapshots' own.
+    close = "close-descriptors 500" if SANITIZE == "thread" else "close-descriptors"
+    report = record(
+        f"init; {close}; repeat 2000 {{; for k$i 20; close-descriptors 16; }}; finalize"
+    )
     assert len(report["kernels"]) == 2000 and report.warnings == {}
+    assert "cannot write" not in report.screen
 
 
 LABELS = {
