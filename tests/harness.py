@@ -45,6 +45,7 @@ def environment(**added):
         name: value
         for name, value in os.environ.items()
         if not name.startswith(("QUERN_", "KOKKOS_", "OMP", "PMI", "SLURM_", "NO_COLOR"))
+        and name not in ("GITHUB_SHA", "CI_COMMIT_SHA")
     }
     tsan = "die_after_fork=0 atexit_sleep_ms=0 report_thread_leaks=0 use_sigaltstack=0"
     asan = "use_sigaltstack=0"  # it trips over its own marks on a cancelled thread's stack

@@ -72,7 +72,16 @@ endfunction()
 #                           [FAIL_OVER percent] [REPEAT count] [WORKING_DIRECTORY folder]
 #                           [DIFF_OPTIONS option...])
 function(quern_add_regression_test)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME;BASELINE;FAIL_OVER;REPEAT;WORKING_DIRECTORY" "COMMAND;BENCHMARK;DIFF_OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "FAIL_IF_INCONCLUSIVE" "NAME;BASELINE;HISTORY;FAIL_OVER;REPEAT;WORKING_DIRECTORY" "COMMAND;BENCHMARK;DIFF_OPTIONS")
+  set(base file)
+  set(least_repeat 3)
+  if(DEFINED arg_HISTORY AND DEFINED arg_BASELINE)
+    message(FATAL_ERROR "quern_add_regression_test(${arg_NAME}) takes either BASELINE or HISTORY.")
+  elseif(DEFINED arg_HISTORY)
+    set(base folder)
+    set(least_repeat 1)
+    set(arg_BASELINE "${arg_HISTORY}")
+  endif()
   foreach(default "BASELINE;baselines/${arg_NAME}.json" "FAIL_OVER;5" "REPEAT;7" "WORKING_DIRECTORY;.")
     list(POP_FRONT default keyword)
     if(NOT DEFINED arg_${keyword})
@@ -91,8 +100,8 @@ function(quern_add_regression_test)
     set(problem "has the NAME of another regression test. Choose a new one")
   elseif("" IN_LIST arg_COMMAND OR "" IN_LIST arg_BENCHMARK)
     set(problem "cannot pass on an empty argument. Put the command in a script")
-  elseif(NOT arg_REPEAT MATCHES "^[0-9]+$" OR arg_REPEAT LESS 3)
-    set(problem "needs a REPEAT of 3 or more to know the noise, not \"${arg_REPEAT}\"")
+  elseif(NOT arg_REPEAT MATCHES "^[0-9]+$" OR arg_REPEAT LESS least_repeat)
+    set(problem "needs a REPEAT of ${least_repeat} or more to know the noise, not \"${arg_REPEAT}\"")
   elseif(NOT arg_FAIL_OVER MATCHES "^[0-9]+(\\.[0-9]+)?$")
     set(problem "needs a number of percent after FAIL_OVER, such as 5, not \"${arg_FAIL_OVER}\"")
   else()
@@ -128,13 +137,16 @@ function(quern_add_regression_test)
 
   cmake_path(ABSOLUTE_PATH arg_NAME BASE_DIRECTORY "${CMAKE_BINARY_DIR}/quern-runs" OUTPUT_VARIABLE results)
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/regression-test.sh")
-  set(settings "${quern}" ${kind} ${arg_REPEAT} "${arg_BASELINE}" "${results}")
+  set(settings "${quern}" ${kind} ${arg_REPEAT} ${base} "${arg_BASELINE}" "${results}")
 
   add_test(
     NAME ${arg_NAME}
     COMMAND sh "${script}" check ${settings} --fail-over ${arg_FAIL_OVER} ${arg_DIFF_OPTIONS} -- ${arg_COMMAND}
     WORKING_DIRECTORY "${arg_WORKING_DIRECTORY}")
   set_tests_properties(${arg_NAME} PROPERTIES RUN_SERIAL TRUE LABELS quern-regression)
+  if(NOT arg_FAIL_IF_INCONCLUSIVE AND NOT "--strict" IN_LIST arg_DIFF_OPTIONS)
+    set_tests_properties(${arg_NAME} PROPERTIES SKIP_RETURN_CODE 3)
+  endif()
   add_custom_target(
     quern_baseline_${arg_NAME}
     COMMAND sh "${script}" refresh ${settings} -- ${arg_COMMAND}

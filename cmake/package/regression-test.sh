@@ -1,12 +1,13 @@
 #!/bin/sh
 # SPDX-License-Identifier: Apache-2.0
-# Measures for quern_add_regression_test(), then checks against the baseline or replaces it.
+# Measures for quern_add_regression_test(), then checks against the baseline or refreshes it. A
+# baseline that is a folder is a history, and a refresh adds a file to it.
 #
-#   regression-test.sh check|refresh QUERN|none program|benchmark REPEAT BASELINE RESULTS \
-#     [DIFF OPTION...] -- COMMAND...
+#   regression-test.sh check|refresh QUERN|none program|benchmark REPEAT file|folder BASELINE \
+#     RESULTS [DIFF OPTION...] -- COMMAND...
 set -eu
-action=$1 quern=$2 kind=$3 repeat=$4 baseline=$5 results=$6
-shift 6
+action=$1 quern=$2 kind=$3 repeat=$4 base=$5 baseline=$6 results=$7
+shift 7
 
 refuse() {
   echo "quern: error: $*" >&2
@@ -39,7 +40,7 @@ compare() {
 
 [ -x "$quern" ] || refuse "the quern command is not built. It needs fmt, nlohmann_json, CLI11, SQLite, libarchive and zstd."
 if [ "$action" = check ] && [ ! -e "$baseline" ]; then
-  refuse "$baseline does not exist. Build the target quern_baselines, and commit that file."
+  refuse "$baseline does not exist. Build the target quern_baselines, and commit what it writes."
 fi
 
 # Make would refresh several baselines at once, and they would slow each other.
@@ -56,6 +57,7 @@ measure "$@" > "$results.log" 2>&1 9>&- || {
 if [ "$action" = check ]; then
   compare "$@"
 else
+  if [ "$base" = folder ]; then baseline=$baseline/$(date -u +%Y%m%d-%H%M%S)-$$.json; fi
   mkdir -p "${baseline%/*}"
   cp "$results.json" "$baseline.part"
   sync "$baseline.part"

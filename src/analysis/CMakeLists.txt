@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 quern_add_layer(
   analysis
-  USES quern_model quern_text nlohmann_json::nlohmann_json
+  USES quern_model quern_text nlohmann_json::nlohmann_json Threads::Threads
   SOURCES advice/advice.cpp
           advice/advice_input.cpp
           advice/allocation_in_loop.cpp
@@ -25,20 +25,25 @@ quern_add_layer(
           causal/experiment_totals.cpp
           causal/planner.cpp
           causal/predictions.cpp
+          diff/against_history.cpp
           diff/comparison.cpp
-          diff/covariates.cpp
           diff/gate.cpp
           diff/ratios.cpp
-          diff/results/from_benchmarks.cpp
-          diff/results/from_report.cpp
-          diff/results/json_field.cpp
-          diff/results/results.cpp
-          diff/series.cpp
+          history/findings.cpp
+          history/history.cpp
+          history/peers.cpp
+          history/steps.cpp
+          in_parallel.cpp
           live.cpp
           metric_values.cpp
           metrics.cpp
           names/kernel_names.cpp
           names/type_names.cpp
+          results/from_benchmarks.cpp
+          results/from_report.cpp
+          results/json_field.cpp
+          results/results.cpp
+          results/saved_json.cpp
           samples/hot_spots.cpp
           samples/sample_totals.cpp
           samples/stack_folder.cpp
@@ -46,6 +51,7 @@ quern_add_layer(
           selection.cpp
           statistics/distribution.cpp
           statistics/estimates.cpp
+          statistics/ridge.cpp
           stable_order.cpp
           summarise.cpp
           tables/calls.cpp

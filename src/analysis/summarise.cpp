@@ -238,6 +238,8 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
     };
     if (std::any_of(summary.processes.begin(), summary.processes.end(), is_on_its_host))
       summary.processor = summary.labels->keep(run.manifest->processor);
+    summary.commit = summary.labels->keep(run.manifest->commit);
+    summary.committed_unix_s = run.manifest->committed_unix_s;
   }
   if ((!run.manifest || run.only_job) && !summary.processes.empty())
     summary.command = summary.processes.front().command;

@@ -418,6 +418,8 @@ struct Summary {
   std::string_view default_backend;
   std::optional<std::uint32_t> openmp_threads;
   std::string_view processor;  ///< its model, if the launcher ran on a host of the job
+  std::string_view commit;     ///< of the code under test, if the launcher knew it
+  std::optional<std::int64_t> committed_unix_s;
   std::map<std::string_view, std::string_view> metadata;
 
   std::vector<Execution> executions;

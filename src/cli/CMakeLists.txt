@@ -7,6 +7,7 @@ add_executable(
   doctor.cpp
   export.cpp
   flags.cpp
+  history.cpp
   launch_flags.cpp
   main.cpp
   pack.cpp

@@ -51,6 +51,7 @@ Command report_command();
 Command export_command();
 Command query_command();
 Command diff_command();
+Command history_command();
 Command causal_command();
 Command scaling_command();
 Command pack_command();

@@ -13,12 +13,15 @@
 #include "session/html_file.hpp"
 #include "session/interleave.hpp"
 #include "session/progress.hpp"
+#include "session/stored_results.hpp"
 
 namespace quern::cli {
 namespace {
 
 constexpr int failed_gate_status = 1;
 constexpr int inconclusive_status = 3;
+constexpr int bisect_skip_status = 125;
+constexpr int bisect_stop_status = 128;
 constexpr int greatest_limit_percent = 1'000'000;
 
 struct DiffArguments {
@@ -26,7 +29,9 @@ struct DiffArguments {
   bool runs_commands = false;
   std::optional<std::chrono::nanoseconds> budget;
   std::optional<double> slowdown;
+  std::optional<double> growth;
   bool is_strict = false;
+  bool is_bisecting = false;
   bool json = false;
   bool markdown = false;
   session::HtmlFile html;
@@ -34,7 +39,8 @@ struct DiffArguments {
   report::ViewOptions options;
 
   [[nodiscard]] std::optional<analysis::Limit> limit() const {
-    return slowdown ? std::optional(analysis::Limit{*slowdown, is_strict}) : std::nullopt;
+    if (!slowdown && !growth) return std::nullopt;
+    return analysis::Limit{slowdown, growth, is_strict, is_bisecting};
   }
 };
 
@@ -51,24 +57,30 @@ void check_together(const DiffArguments& arguments) {
     throw std::runtime_error("--budget is for --run. Add that, or leave it out.");
   if (arguments.is_strict && !arguments.slowdown)
     throw std::runtime_error("--strict is for a gate. Add --fail-over PERCENT.");
+  if (arguments.is_bisecting && !arguments.limit())
+    throw std::runtime_error("--bisect is for a gate. Add --fail-over or --counts-over.");
+}
+
+analysis::Comparison compare_commands(const DiffArguments& arguments) {
+  const auto compare_both = [&](const session::BothResults& both) {
+    return analysis::compare(both[0], both[1], arguments.filter, analysis::Design::in_turns);
+  };
+  const auto is_settled = [&](const session::BothResults& both) {
+    return analysis::is_settled(compare_both(both), arguments.limit());
+  };
+  return compare_both(session::interleave({arguments.sides[0], arguments.sides[1]},
+                                          arguments.budget.value_or(std::chrono::seconds(60)),
+                                          is_settled));
 }
 
 int show_diff(const DiffArguments& arguments) try {
   check_together(arguments);
   arguments.html.check(arguments.json || arguments.markdown);
-  const auto compare_both = [&](const session::BothResults& both) {
-    return analysis::compare(both[0], both[1], arguments.filter, arguments.runs_commands);
-  };
-  const auto is_settled = [&](const session::BothResults& both) {
-    return analysis::is_settled(compare_both(both), arguments.limit());
-  };
-  const std::vector<std::string>& sides = arguments.sides;
-  const analysis::Comparison comparison = compare_both(
+  const analysis::Comparison comparison =
       arguments.runs_commands
-          ? session::interleave({sides[0], sides[1]},
-                                arguments.budget.value_or(std::chrono::seconds(60)), is_settled)
-          : session::BothResults{session::stored_results(sides[0]),
-                                 session::stored_results(sides[1])});
+          ? compare_commands(arguments)
+          : session::compare_stored(arguments.sides[0], arguments.sides[1], arguments.filter);
+  session::Progress::throw_if_interrupted();
   std::optional<analysis::Gate> gate;
   if (const auto limit = arguments.limit()) gate = analysis::apply_gate(comparison, *limit);
 
@@ -88,9 +100,22 @@ int show_diff(const DiffArguments& arguments) try {
   }
   using Outcome = analysis::Gate::Outcome;
   if (!gate || gate->outcome == Outcome::passed) return 0;
-  return gate->outcome == Outcome::failed ? failed_gate_status : inconclusive_status;
+  if (gate->outcome == Outcome::failed) return failed_gate_status;
+  return arguments.is_bisecting ? bisect_skip_status : inconclusive_status;
 } catch (const session::Interrupted& interrupted) {
   launch::end_as({0, interrupted.signal});
+}
+
+// git bisect would take an error's usual status for a slow commit. A commit that does not run is
+// skipped, and any other error would come again at the next.
+int show_diff_for_bisect(const DiffArguments& arguments) try {
+  return show_diff(arguments);
+} catch (const session::CommandFailed& failure) {
+  complain(failure.what());
+  return failure.side == 1 ? bisect_skip_status : bisect_stop_status;
+} catch (const std::exception& error) {
+  complain(error.what());
+  return bisect_stop_status;
 }
 
 }  // namespace
@@ -101,17 +126,25 @@ Command diff_command() {
   using Text = const std::string&;
   const auto add_side = [&](Text side) { arguments.sides.push_back(side); };
   std::vector<Flag> flags{
-      {"BASE", "BASE", "A run, a saved quern report --json, or Google Benchmark's JSON", add_side},
-      {"NEW", "NEW", "The same, after the change", add_side},
+      {"BASE", "BASE",
+       "A run, a saved quern report --json, Google Benchmark's JSON, or a folder of earlier ones",
+       add_side},
+      {"NEW", "NEW", "One such result, after the change", add_side},
       switch_for(arguments.runs_commands, "--run",
                  "BASE and NEW are shell commands: run them in turns until the verdict is firm"),
       {"--budget", "TIME", "Stop --run after this long (default 60s), but not before three pairs",
        [&](Text text) { arguments.budget = duration_from(text); }},
       {"--fail-over", "PERCENT",
-       "Exit with 1 if anything is this much slower or has vanished, and with 3 on too little data",
+       "Exit with 1 if anything is this much slower or has vanished, and with 3 if that is not "
+       "clear",
        [&](Text text) {
          arguments.slowdown = fraction_from_percent(text, greatest_limit_percent);
        }},
+      {"--counts-over", "PERCENT",
+       "Exit with 1 if calls, allocations, copies or peak memory grew by more than this",
+       [&](Text text) { arguments.growth = fraction_from_percent(text, greatest_limit_percent); }},
+      switch_for(arguments.is_bisecting, "--bisect",
+                 "Exit as git bisect run wants: with 125 for no verdict, and with 128 on an error"),
       switch_for(arguments.is_strict, "--strict",
                  "Exit with 3 too if noise leaves anything in doubt"),
       {"--min-share", "PERCENT", "Do not judge what takes less of the time (default 0.1)",
@@ -130,7 +163,9 @@ Command diff_command() {
           "Show which kernels became slower or faster, and fail a build for it",
           std::move(flags),
           false,
-          [shared](const std::vector<std::string>& /*program*/) { return show_diff(*shared); }};
+          [shared](const std::vector<std::string>& /*program*/) {
+            return shared->is_bisecting ? show_diff_for_bisect(*shared) : show_diff(*shared);
+          }};
 }
 
 }  // namespace quern::cli

@@ -17,7 +17,8 @@ namespace {
 Interface whole_interface() {
   return {
       {run_command(), report_command(), top_command(), export_command(), query_command(),
-       diff_command(), causal_command(), scaling_command(), pack_command(), doctor_command()},
+       diff_command(), history_command(), causal_command(), scaling_command(), pack_command(),
+       doctor_command()},
       {
           {"--version", "Print the version",
            [](const Interface&) { return std::string("quern " QUERN_VERSION); }},

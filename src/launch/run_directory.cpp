@@ -57,7 +57,7 @@ std::vector<std::string> command_to_store(const std::vector<std::string>& comman
 }
 
 nlohmann::ordered_json manifest_of(const std::vector<std::string>& command, const std::string& id,
-                                   const std::string& job) {
+                                   const std::string& job, const std::optional<Commit>& commit) {
   static const std::string processor = processor_model();
   nlohmann::ordered_json manifest{{"format", format::run_version},
                                   {"id", id},
@@ -66,6 +66,8 @@ nlohmann::ordered_json manifest_of(const std::vector<std::string>& command, cons
                                   {"processor", processor},
                                   {"executions", nlohmann::ordered_json::array()}};
   if (!job.empty()) manifest["job"] = job;
+  if (commit) manifest["commit"] = commit->name;
+  if (commit && commit->unix_s) manifest["committed_unix_s"] = *commit->unix_s;
   if (const auto batch = find_batch_job())
     manifest["batch"] = {{"job", batch->digest}, {"attempt", batch->attempt}};
   return manifest;
@@ -151,8 +153,9 @@ RunDirectory::RunDirectory(const std::optional<fs::path>& path, bool replace,
 
 // Of two launchers that were given one name, only the first can make this file.
 bool RunDirectory::create_manifest() const {
-  const int error = create_file(path_ / format::manifest_name,
-                                text_with_executions(manifest_of(command_, id_, job_), {}));
+  const int error =
+      create_file(path_ / format::manifest_name,
+                  text_with_executions(manifest_of(command_, id_, job_, commit_), {}));
   if (error == 0 || error == EEXIST) return error == 0;
   abandon();
   throw_errno(error);
@@ -190,7 +193,7 @@ std::string RunDirectory::try_to_claim(bool replace) {
 
 void RunDirectory::save(const std::vector<Execution>& executions) const {
   replace_file(path_ / format::manifest_name,
-               text_with_executions(manifest_of(command_, id_, job_), executions));
+               text_with_executions(manifest_of(command_, id_, job_, commit_), executions));
 }
 
 void RunDirectory::abandon() const {
@@ -210,7 +213,7 @@ EarlierRun::EarlierRun(fs::path path, const std::vector<std::string>& command)
       stored.is_array() && std::all_of(stored.begin(), stored.end(), std::mem_fn(&Json::is_string)))
     stored = command_to_store(stored.get<std::vector<std::string>>());
   if (manifest["command"] !=
-      Json::parse(text_with_executions(manifest_of(command, id_, {}), {}))["command"]) {
+      Json::parse(text_with_executions(manifest_of(command, id_, {}, {}), {}))["command"]) {
     throw std::runtime_error(
         fmt::format("{} is a run of another command: {}. Give that one, or leave --append out.",
                     path_.string(), manifest["command"].dump()));

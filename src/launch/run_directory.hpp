@@ -13,6 +13,7 @@
 
 #include "launch/batch_job.hpp"
 #include "launch/child.hpp"
+#include "launch/git.hpp"
 
 namespace quern::launch {
 
@@ -71,6 +72,7 @@ class RunDirectory : public RunKeeper {
   std::filesystem::path path_;
   std::vector<std::string> command_;
   std::string job_;
+  std::optional<Commit> commit_ = commit_under_test(command_);
   std::string id_ = new_run_id();
   bool made_directory_ = false;
 };

@@ -109,6 +109,8 @@ Manifest read_manifest(const File& file, const std::vector<File>& files) try {
       secrets::command_without_secrets(json.at("command").get<std::vector<std::string>>());
   json.at("host").get_to(manifest.host);
   manifest.processor = json.value("processor", "");
+  manifest.commit = json.value("commit", "");
+  manifest.committed_unix_s = integer_in<std::int64_t>(json, "committed_unix_s");
   for (const auto& entry : json.at("executions"))
     manifest.executions.push_back(execution_from(entry));
   if (json.contains("job")) read_ranks(files, manifest);

@@ -23,7 +23,9 @@ struct Execution {
 struct Manifest {
   std::vector<std::string> command;
   std::string host;
-  std::string processor;              ///< of that host; may be empty
+  std::string processor;  ///< of that host; may be empty
+  std::string commit;     ///< of the code under test; may be empty
+  std::optional<std::int64_t> committed_unix_s;
   std::vector<Execution> executions;  ///< execution 1 is the first
 
   /// By rank, if each had a launcher. The one execution then stands for them all.

@@ -9,14 +9,17 @@ quern_add_layer(
           events_view.cpp
           first_screen.cpp
           gpu_view.cpp
+          history_view.cpp
           html/document.cpp
           html/flame_data.cpp
+          html/history_data.cpp
           html/ranks_data.cpp
           html/run_data.cpp
           html/timeline_data.cpp
           info_view.cpp
           json.cpp
           json_diff.cpp
+          json_history.cpp
           json_live.cpp
           json_scaling.cpp
           live_view.cpp

@@ -23,36 +23,18 @@ constexpr std::size_t usual_changes = 15;
 constexpr std::size_t names_in_a_sentence = 3;
 constexpr std::size_t longest_name_in_a_sentence = 60;
 
-std::string change_text(double ratio) {
-  if (ratio >= 3) return fmt::format("×{:.{}f}", ratio, ratio < 9.95 ? 1 : 0);
-  const double percent = 100 * (ratio - 1);
-  if (std::abs(percent) < 0.05) return "0%";
-  return fmt::format("{:+.{}f}%", percent, std::abs(percent) < 9.95 ? 1 : 0);
-}
-
-// A benchmark's mean is known to well below a nanosecond.
-std::string call_text(analysis::Seconds time) {
-  const double nanoseconds = 1e9 * time.count();
-  return nanoseconds < 99.95 ? fmt::format("{:.{}f} ns", nanoseconds, nanoseconds < 9.995 ? 2 : 1)
-                             : time_text(time);
-}
-
 std::string subject_of(const Change& change, const ViewOptions& options) {
   return (change.kind == analysis::Results::Kind::region ? "region " : "") +
          shown_name(change.label, change.name, options);
 }
 
-bool is_news(const Change& change) {
-  return change.verdict == Verdict::removed || change.verdict == Verdict::added ||
-         (change.matters && change.verdict < Verdict::unsure);
-}
+bool is_news(const Change& change) { return change.matters && change.verdict < Verdict::unsure; }
 
 std::string tally_of(const Comparison& comparison) {
   std::array<std::size_t, analysis::verdict_names.size()> counts{};
   std::size_t small = 0;
   for (const Change& change : comparison.changes)
-    ++(change.matters || is_news(change) ? counts[static_cast<std::size_t>(change.verdict)]
-                                         : small);
+    ++(change.matters ? counts[static_cast<std::size_t>(change.verdict)] : small);
   std::vector<std::string> parts;
   for (std::size_t index = 0; index < counts.size(); ++index) {
     if (counts[index] > 0)
@@ -61,10 +43,6 @@ std::string tally_of(const Comparison& comparison) {
   }
   if (small > 0) parts.push_back(count_text(small) + " too small to matter");
   return parts.empty() ? "Nothing was timed." : fmt::format("In all: {}.", fmt::join(parts, ", "));
-}
-
-const char* mark_of(analysis::Basis basis) {
-  return basis == analysis::Basis::fastest ? "†" : basis == analysis::Basis::total ? "‡" : " ";
 }
 
 template <typename Sheet>
@@ -76,17 +54,16 @@ void draw_times(Sheet& sheet, const Comparison& comparison, const ViewOptions& o
                {"new"},
                {comparison.is_of_benchmarks ? "benchmark" : "kernel or region"}},
               {}};
-  bool shows_fastest = false;
   bool shows_total = false;
   for (const Change& change : comparison.changes) {
     const bool is_shown =
         options.top ? *options.top == 0 || table.rows.size() < *options.top
                     : is_news(change) || (change.matters && table.rows.size() < usual_changes);
     if (!is_shown) continue;
-    shows_fastest |= change.basis == analysis::Basis::fastest;
     shows_total |= change.basis == analysis::Basis::total;
     const auto time = [&](const std::optional<analysis::Seconds>& value) {
-      return (value ? call_text(*value) : "-") + mark_of(change.basis);
+      return (value ? call_text(*value) : "-") +
+             (change.basis == analysis::Basis::total ? "‡" : " ");
     };
     table.rows.push_back(
         {change.ratio ? change_text(*change.ratio) : "",
@@ -100,22 +77,18 @@ void draw_times(Sheet& sheet, const Comparison& comparison, const ViewOptions& o
   sheet.paragraph(tally_of(comparison) +
                   (table.rows.size() < comparison.changes.size() ? " --top 0 lists all." : ""));
   if (table.rows.empty()) return;
-  std::string note = shows_fastest ? "Times are of the mean call, or with † of the fastest."
-                                   : "Times are of the mean call.";
+  std::string note = "Times are of the mean call.";
+  if (comparison.design == analysis::Design::history)
+    note += " The base is what the history predicts for the machine as it was.";
   if (shows_total)
     note += " ‡ All calls of an execution, since there are now fewer and longer ones.";
-  if (!comparison.is_shared_firm && std::abs(comparison.shared_ratio - 1) >= 0.005) {
-    note += fmt::format(
-        " The changes leave out {} that most had in common, which may be the machine's pace.",
-        change_text(comparison.shared_ratio));
-  }
   sheet.paragraph(note, Ink::faint);
 }
 
 // No change is too small to show, so a difference gets its own column.
 template <typename Sheet>
 void draw_counts(Sheet& sheet, const Comparison& comparison) {
-  if (comparison.is_of_benchmarks) return;
+  if (comparison.is_of_benchmarks || comparison.base.executions == 0) return;
   if (comparison.counts.empty()) {
     sheet.gap();
     return sheet.paragraph("Calls, allocations, copies and peak memory are unchanged.");
@@ -150,9 +123,9 @@ std::string names_of(const Gate::Changes& changes, const ViewOptions& options, D
 }
 
 template <typename Sheet>
-void draw_gate(Sheet& sheet, const Comparison& comparison, const Gate& gate,
-               const ViewOptions& options) {
-  const std::string limit = fmt::format("{:g}%", 100 * gate.limit.slowdown);
+void draw_gate(Sheet& sheet, const Gate& gate, const ViewOptions& options) {
+  const std::string limit = fmt::format("{:g}%", 100 * gate.limit.slowdown.value_or(0));
+  const std::string growth = fmt::format("{:g}%", 100 * gate.limit.growth.value_or(0));
   if (gate.outcome == Gate::Outcome::inconclusive)
     return sheet.paragraph("Inconclusive. " + *gate.obstacle, Ink::strong);
   if (!gate.too_slow.empty()) {
@@ -170,23 +143,26 @@ void draw_gate(Sheet& sheet, const Comparison& comparison, const Gate& gate,
             names_of(gate.vanished, options, [](const Change&) { return ""; })),
         Ink::strong);
   }
-  if (gate.outcome == Gate::Outcome::failed) return;
-  sheet.paragraph(fmt::format("Passed. Nothing was found to be over {} slower.", limit),
-                  Ink::strong);
-  if (!comparison.is_shared_firm && comparison.shared_ratio > 1 + gate.limit.slowdown) {
+  if (!gate.grown.empty()) {
+    const Comparison::CountChange& first = *gate.grown.front();
     sheet.paragraph(
         fmt::format(
-            "But most kernels moved by {} together, which this data cannot tell from noise. "
-            "A longer quern diff --run can.",
-            change_text(comparison.shared_ratio)),
-        Ink::warning);
+            "Failed. Grown by over {}: the {} of {}{}.", growth, title_of(*first.measure),
+            elided(first.subject, longest_name_in_a_sentence),
+            gate.grown.size() > 1 ? ", and " + count_text(gate.grown.size() - 1) + " more" : ""),
+        Ink::strong);
   }
+  if (gate.outcome == Gate::Outcome::failed) return;
+  std::string passed = "Passed.";
+  if (gate.limit.slowdown) passed += fmt::format(" Nothing was found to be over {} slower.", limit);
+  if (gate.limit.growth) passed += fmt::format(" No count grew by over {}.", growth);
+  sheet.paragraph(passed, Ink::strong);
   if (gate.in_doubt.empty()) return;
   Gate::Changes worst = gate.in_doubt;
   analysis::sort_stably(worst,
                         [](const Change* a, const Change* b) { return a->ratio > b->ratio; });
   const auto most = [](const Change& change) {
-    return " (up to " + change_text(change.interval->high) + ")";
+    return change.interval ? " (up to " + change_text(change.interval->high) + ")" : "";
   };
   sheet.paragraph(fmt::format("Too noisy to rule that out: {}. --strict would not pass them.",
                               names_of(worst, options, most)),
@@ -199,7 +175,12 @@ template <typename Sheet>
 void draw_diff(Sheet& sheet, const Comparison& comparison, const std::optional<Gate>& gate,
                const ViewOptions& options) {
   const char* unit = comparison.is_of_benchmarks ? "repetitions" : "executions";
-  if (comparison.interleaved) {
+  if (comparison.design == analysis::Design::history) {
+    sheet.line(fmt::format("quern: {} against {} in {}", elided(comparison.next.source, 30),
+                           count_text(comparison.base.executions, "result"),
+                           elided(comparison.base.source, 30)),
+               Ink::strong);
+  } else if (comparison.design == analysis::Design::in_turns) {
     sheet.line(
         fmt::format("quern: {} of executions", count_text(comparison.base.executions, "pair")),
         Ink::strong);
@@ -221,15 +202,15 @@ void draw_diff(Sheet& sheet, const Comparison& comparison, const std::optional<G
   if (lack && (!gate || gate->outcome != Gate::Outcome::inconclusive))
     sheet.paragraph("Warning: " + *lack, Ink::warning);
   sheet.gap();
-  if (gate) draw_gate(sheet, comparison, *gate, options);
+  if (gate) draw_gate(sheet, *gate, options);
 }
 
-std::vector<std::string> gate_sentences(const Comparison& comparison, const Gate& gate) {
+std::vector<std::string> gate_sentences(const Gate& gate) {
   struct {
     void paragraph(std::string text, Ink /*ink*/) { sentences.push_back(std::move(text)); }
     std::vector<std::string> sentences;
   } sheet;
-  draw_gate(sheet, comparison, gate, {});
+  draw_gate(sheet, gate, {});
   return sheet.sentences;
 }
 

@@ -16,7 +16,6 @@ void draw_diff(Sheet& sheet, const analysis::Comparison& comparison,
                const std::optional<analysis::Gate>& gate, const ViewOptions& options);
 
 /// What the gate found, in the sentences that draw_diff ends with.
-std::vector<std::string> gate_sentences(const analysis::Comparison& comparison,
-                                        const analysis::Gate& gate);
+std::vector<std::string> gate_sentences(const analysis::Gate& gate);
 
 }  // namespace quern::report

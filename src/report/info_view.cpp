@@ -36,6 +36,7 @@ void draw_info(Printer& out, const Summary& summary, const ViewOptions& options)
 
   out.heading("Metadata");
   Table metadata{{{"", left, Ink::faint}, {""}}, {}};
+  if (!summary.commit.empty()) metadata.rows.push_back({"commit", std::string(summary.commit)});
   for (const auto& [key, value] : summary.metadata)
     metadata.rows.push_back({elided(key, 48), std::string(value)});
   draw_top(out, std::move(metadata), options, 0);

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-// What --json prints for report, scaling, top and diff. The keys are a public interface, which
-// docs/reference/ describes.
+// What --json prints for report, scaling, top, diff and history. The keys are a public interface,
+// which docs/reference/ describes.
 #pragma once
 
 #include <iosfwd>
 
 #include "analysis/diff/gate.hpp"
+#include "analysis/history/findings.hpp"
 #include "analysis/live.hpp"
 #include "analysis/scaling.hpp"
 #include "analysis/summary.hpp"
@@ -21,5 +22,8 @@ void write_json(std::ostream& stream, const analysis::Live& live);
 
 void write_json(std::ostream& stream, const analysis::Comparison& comparison,
                 const std::optional<analysis::Gate>& gate);
+
+void write_json(std::ostream& stream, const analysis::History& history,
+                const analysis::Findings& findings);
 
 }  // namespace quern::report

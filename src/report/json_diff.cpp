@@ -22,12 +22,12 @@ Json describe_side(const Comparison::Side& side) {
 Json describe_change(const Comparison::Change& change) {
   return {{"label", as_utf8(change.label)},
           {"name", as_utf8(change.name)},
-          {"kind", name_among(change.kind, "kernel", "benchmark", "region", "run")},
+          {"kind", analysis::kind_names[static_cast<std::size_t>(change.kind)]},
           {"ratio", or_null(change.ratio)},
           {"low", change.interval ? Json(change.interval->low) : Json()},
           {"high", change.interval ? Json(change.interval->high) : Json()},
           {"verdict", analysis::verdict_names[static_cast<std::size_t>(change.verdict)]},
-          {"basis", name_among(change.basis, "fastest", "mean", "total")},
+          {"basis", name_among(change.basis, "mean", "total")},
           {"base_s", change.base ? Json(change.base->count()) : Json()},
           {"new_s", change.next ? Json(change.next->count()) : Json()},
           {"share", change.share},
@@ -44,12 +44,15 @@ Json describe_count(const Comparison::CountChange& count) {
 
 Json describe_gate(const Gate& gate) {
   const auto label_of = [](const Comparison::Change* change) { return as_utf8(change->label); };
-  return {{"fail_over", gate.limit.slowdown},
-          {"outcome", name_among(gate.outcome, "passed", "failed", "inconclusive")},
-          {"too_slow", array_of(gate.too_slow, label_of)},
-          {"vanished", array_of(gate.vanished, label_of)},
-          {"in_doubt", array_of(gate.in_doubt, label_of)},
-          {"obstacle", gate.obstacle ? Json(as_utf8(*gate.obstacle)) : Json()}};
+  return {
+      {"fail_over", or_null(gate.limit.slowdown)},
+      {"outcome", name_among(gate.outcome, "passed", "failed", "inconclusive")},
+      {"too_slow", array_of(gate.too_slow, label_of)},
+      {"vanished", array_of(gate.vanished, label_of)},
+      {"in_doubt", array_of(gate.in_doubt, label_of)},
+      {"obstacle", gate.obstacle ? Json(as_utf8(*gate.obstacle)) : Json()},
+      {"counts_over", or_null(gate.limit.growth)},
+      {"grown", array_of(gate.grown, [](const auto* count) { return describe_count(*count); })}};
 }
 
 }  // namespace
@@ -59,7 +62,8 @@ Json json_of(const Comparison& comparison, const std::optional<Gate>& gate) {
       {"schema", schema},
       {"base", describe_side(comparison.base)},
       {"new", describe_side(comparison.next)},
-      {"interleaved", comparison.interleaved},
+      {"interleaved", comparison.design == analysis::Design::in_turns},
+      {"history", comparison.design == analysis::Design::history},
       {"shared", {{"ratio", comparison.shared_ratio}, {"firm", comparison.is_shared_firm}}},
       {"changes", array_of(comparison.changes, describe_change)},
       {"counts", array_of(comparison.counts, describe_count)},

@@ -12,6 +12,7 @@ quern_add_layer(
           progress.cpp
           record.cpp
           sample_names.cpp
+          stored_results.cpp
           target_code.cpp
           whole_run.cpp)
 target_link_libraries(quern_session PRIVATE Threads::Threads Zstd::Zstd ${CMAKE_DL_LIBS})

@@ -12,23 +12,19 @@
 #include <random>
 
 #include "analysis/diff/ratios.hpp"
-#include "analysis/summarise.hpp"
-#include "format/run.hpp"
 #include "launch/launch.hpp"
-#include "model/pack.hpp"
 #include "options/options.hpp"
 #include "report/phrases.hpp"
 #include "secrets/masking.hpp"
 #include "secrets/variables.hpp"
 #include "session/complain.hpp"
 #include "session/progress.hpp"
+#include "session/stored_results.hpp"
 #include "text/text.hpp"
 
 namespace quern::session {
 namespace {
 
-// A busy neighbour slows a kernel in steps, so a few pairs can agree closely by chance.
-constexpr std::size_t least_pairs = 10;
 constexpr std::size_t lines_of_a_failure = 20;
 
 /// Where the executions are recorded. It is in the current folder, which a job's hosts share.
@@ -77,8 +73,8 @@ void show_last_lines(const std::filesystem::path& file) {
   for (const std::string& line : lines) std::cerr << printable(line) + "\n";
 }
 
-analysis::Results execute(const std::string& command, const Scratch& scratch, Progress& progress,
-                          const std::function<void(const std::string&)>& warn) {
+analysis::Results execute(const std::string& command, std::size_t side, const Scratch& scratch,
+                          Progress& progress, const std::function<void(const std::string&)>& warn) {
   launch::Request request;
   request.command = {"sh", "-c",
                      fmt::format("exec </dev/null >{} 2>&1; {}",
@@ -100,32 +96,13 @@ analysis::Results execute(const std::string& command, const Scratch& scratch, Pr
   analysis::Execution execution;
   execution.exit_status = fate.exit_status;
   if (fate.signal != 0) execution.signal = fate.signal;
-  throw std::runtime_error(
+  throw CommandFailed(
       fmt::format("{} {}{}, so there is no comparison.", shell_quoted(command_to_show(command)),
-                  report::fate_text(execution), outcome.run ? "" : " and was not recorded"));
-}
-
-bool is_program(const std::filesystem::path& file) {
-  std::array<char, 5> start{};
-  std::ifstream(file).read(start.data(), start.size() - 1);
-  const std::string_view text = start.data();
-  return text == "\177ELF" || text.substr(0, 2) == "#!";
+                  report::fate_text(execution), outcome.run ? "" : " and was not recorded"),
+      side);
 }
 
 }  // namespace
-
-analysis::Results results_of_run(const std::filesystem::path& run) {
-  return analysis::results_of(analysis::summarise(model::open_run(run)), run.string());
-}
-
-analysis::Results stored_results(const std::filesystem::path& path) {
-  std::error_code ignored;
-  if (std::filesystem::is_regular_file(path, ignored) && is_program(path))
-    throw std::runtime_error(path.string() + " is a program. Add --run to compare two commands.");
-  const bool is_run = std::filesystem::is_directory(path, ignored) ||
-                      path.extension() == format::profile_extension || model::is_archive(path);
-  return is_run ? results_of_run(path) : analysis::read_results(path);
-}
 
 BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::nanoseconds budget,
                        const std::function<bool(const BothResults&)>& is_settled) {
@@ -139,14 +116,14 @@ BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::
   // Neither may always go first, or fall in step with something on the machine.
   std::random_device coin;
   const auto start = std::chrono::steady_clock::now();
-  for (std::size_t pairs = 1, look = least_pairs;; ++pairs) {
+  for (std::size_t pairs = 1, look = analysis::pairs_of_first_look;; ++pairs) {
     const std::size_t first = coin() % 2;
     for (const std::size_t side : {first, 1 - first}) {
       progress.show(
           fmt::format("Pair {}, budget spent:", pairs),
           std::min(1.0, model::Seconds(std::chrono::steady_clock::now() - start) / budget));
       results[side].source = command_to_show(commands[side]);
-      results[side].append(execute(commands[side], scratch, progress, warn));
+      results[side].append(execute(commands[side], side, scratch, progress, warn));
     }
     if (ran_no_kokkos(results[0]) && ran_no_kokkos(results[1])) {
       throw std::runtime_error(

@@ -1,27 +1,27 @@
 // SPDX-License-Identifier: Apache-2.0
-// Gathers the evidence for a comparison: from a stored run, or by running two commands in turns.
+// Gathers the evidence for a comparison by running two commands in turns.
 #pragma once
 
 #include <array>
 #include <chrono>
-#include <filesystem>
 #include <functional>
+#include <stdexcept>
 #include <string>
 
-#include "analysis/diff/results/results.hpp"
+#include "analysis/results/results.hpp"
 
 namespace quern::session {
 
 using BothResults = std::array<analysis::Results, 2>;
 
-/// By way of its JSON report, so that a run and its saved report cannot compare differently.
-analysis::Results results_of_run(const std::filesystem::path& run);
-
-/// Of a run in any of its forms, or of a JSON file.
-analysis::Results stored_results(const std::filesystem::path& path);
+struct CommandFailed : std::runtime_error {
+  CommandFailed(const std::string& message, std::size_t failed)
+      : runtime_error(message), side(failed) {}
+  std::size_t side;
+};
 
 /// Runs two shell commands until `is_settled` or the budget's end, and at least three times each.
-/// Throws if one fails, with the end of its output, and Interrupted on a signal.
+/// Throws CommandFailed, after showing the end of its output, and Interrupted on a signal.
 BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::nanoseconds budget,
                        const std::function<bool(const BothResults&)>& is_settled);
 

@@ -59,6 +59,19 @@ std::string share_text(double fraction) {
   return fmt::format("{:.{}f}%", percent, percent >= 9.95 || percent < 0.05 ? 0 : 1);
 }
 
+std::string change_text(double ratio) {
+  if (ratio >= 3) return fmt::format("×{:.{}f}", ratio, ratio < 9.95 ? 1 : 0);
+  const double percent = 100 * (ratio - 1);
+  if (std::abs(percent) < 0.05) return "0%";
+  return fmt::format("{:+.{}f}%", percent, std::abs(percent) < 9.95 ? 1 : 0);
+}
+
+std::string call_text(std::chrono::duration<double> time) {
+  const double nanoseconds = 1e9 * time.count();
+  return nanoseconds < 99.95 ? fmt::format("{:.{}f} ns", nanoseconds, nanoseconds < 9.995 ? 2 : 1)
+                             : time_text(time);
+}
+
 std::string bar(double fraction, std::size_t columns) {
   if (std::isnan(fraction)) return {};
   constexpr std::array<std::string_view, 8> eighths{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};

@@ -26,6 +26,12 @@ std::string count_text(std::uint64_t count, std::string_view noun);
 /// A whole percentage, or tenths below ten.
 std::string share_text(double fraction);
 
+/// "+12%" for a ratio of 1.12, and "×4.0" for a large one.
+std::string change_text(double ratio);
+
+/// For a mean call, which is known to well below a nanosecond.
+std::string call_text(std::chrono::duration<double> time);
+
 /// A bar that fills `columns` at a fraction of one.
 std::string bar(double fraction, std::size_t columns);
 

@@ -33,6 +33,14 @@ def save(base, new):
         Path(name).write_text(json.dumps(document, indent=1))
 
 
+def add_result(document, number, folder="history", **more):
+    """As the result of commit "cNUMBER"."""
+    Path(folder).mkdir(exist_ok=True, parents=True)
+    Path(folder, f"{number}.json").write_text(
+        json.dumps(document | {"commit": f"c{number}"} | more)
+    )
+
+
 def diff(*arguments, status=0):
     result = quern("diff", *arguments)
     assert (result.returncode, result.stderr) == (status, ""), result.stdout

@@ -55,7 +55,19 @@ def test_one_more_in_each_step_is_shown_however_small(extra, counts):
     quern("run", "--repeat=3", "-o", "new", "--", *program("b", extra), check=True)
     assert counts_of(Diff("base", "new")) == counts
     assert "+10 " in diff("base", "new", "--top=1")
+    assert len(Diff("base", "new", "--counts-over=0", status=1)["gate"]["grown"]) == len(counts)
+    assert "Passed. No count grew" in diff("new", "base", "--counts-over=0")
     assert counts_of(Diff("--run", "--budget=1ms", command("a"), command("b", extra))) == counts
+
+
+def test_counts_are_judged_from_one_execution_and_a_new_name_is_no_growth():
+    for name, extra in ("a", ALLOCATION), ("b", ALLOCATION.replace("scratch", "spare")):
+        quern("run", "-o", f"run-{name}", "--", *program(name, extra), check=True)
+    quern("run", "-o", "more", "--", *program("c", 2 * ALLOCATION), check=True)
+    diff("run-a", "run-b", "--counts-over=0")
+    diff("run-a", "more", "--counts-over=100")
+    text = " ".join(diff("run-a", "more", "--counts-over=99", status=1).split())
+    assert 'Failed. Grown by over 99%: the allocations of View "scratch" in Host.' in text
 
 
 def test_commands_take_turns_until_the_verdict_is_firm_and_leave_nothing():
@@ -93,6 +105,7 @@ def test_a_report_that_was_saved_with_a_filter_gets_a_warning():
         (["--run", "old", "10", "new"], "each in quotes|not expected"),
         (["a", "b", "--budget=1s"], "--budget is for --run"),
         (["a", "b", "--strict"], "Add --fail-over"),
+        (["a", "b", "--counts-over=few"], "--counts-over"),
         (["a", "b", "--json", "--markdown"], "choose one"),
         (["a", "b", "--fail-over=soon"], "--fail-over"),
         (["a", "b"], "cannot open a"),

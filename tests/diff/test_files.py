@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Baselines as editors and shells leave them, and Google Benchmark's files."""
+"""Baselines as editors and shells leave them."""
 import json
 import re
 from pathlib import Path
@@ -47,7 +47,7 @@ def test_the_same_baseline_in_another_form_gives_the_same_verdicts(contents):
         (TEXT.replace('"label": "kernel 2"', '"lable": 2'), r"kernels\[2\].label is missing"),
         (TEXT.replace('"schema": 1', '"schema": 2'), "schema should be 1"),
         ("[]", 'neither "kernels" nor "benchmarks"'),
-        ('{"benchmarks": [{"name": "a", "iterations": 1}]}', r"benchmarks\[0\].time_unit"),
+        ('{"benchmarks": [{"name": "a", "iterations": 1}]}', r"benchmarks\[0\].real_time"),
     ],
     ids=range(8),
 )
@@ -71,41 +71,3 @@ def test_a_stored_run_equals_its_saved_report():
     Path("saved.json").write_text(output_of("report", "--json", STORED_RUN))
     result = Diff(STORED_RUN, "saved.json")
     assert result["counts"] == [] and {change["ratio"] for change in result["changes"]} == {1}
-
-
-def suite(microseconds, unit="us", scale=1):
-    cases = [
-        {"name": "a/8", "iterations": 100, "real_time": time * scale, "time_unit": unit}
-        for time in microseconds
-    ]
-    return {"context": {"host_name": "node1"}, "benchmarks": cases}
-
-
-def test_google_benchmarks_repetitions_are_compared_in_any_unit():
-    times = [100, 101, 99, 100.5, 99.5, 100.2, 99.8]
-    change = gate(suite(times), suite(times, "ns", 1200), status=1).changes["a/8"]
-    assert (change["base_s"], change["ratio"]) == pytest.approx((1e-4, 1.2))
-    assert "--benchmark_repetitions" in gate(suite([1]), suite([1]), status=3)["gate"]["obstacle"]
-
-
-def test_aggregates_alone_are_enough():
-    def aggregates(mean):
-        shared = {"run_name": "a/8", "repetitions": 9, "time_unit": "us"}
-        figures = {"mean": mean, "median": mean, "stddev": 1, "cv": float("nan")}
-        entries = [shared | {"aggregate_name": k, "real_time": v} for k, v in figures.items()]
-        return {"benchmarks": entries}
-
-    change = gate(aggregates(100), aggregates(130), status=1).changes["a/8"]
-    assert change["ratio"] == pytest.approx(1.3, abs=0.001)
-
-
-def test_a_case_that_failed_never_passes():
-    new = suite([100] * 7)
-    new["benchmarks"].append({"name": "b", "error_occurred": True, "error_message": "wrong"})
-    assert "b: wrong" in gate(suite([100] * 7), new, status=3)["gate"]["obstacle"]
-
-
-def test_a_suite_cannot_be_compared_with_a_run():
-    save(BASE, suite([1]))
-    result = quern("diff", "base.json", "new.json")
-    assert result.returncode == 2 and "Name two of one kind" in result.stderr

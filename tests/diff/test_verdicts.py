@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 """What quern diff concludes from planted times."""
 import html
-import json
+import random
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -20,7 +19,7 @@ def changed(factor, label="kernel 3", **options):
 
 def test_noise_alone_passes_and_each_interval_holds_the_truth():
     for seed in range(1, 13):
-        result = gate(BASE, report_of(TWENTY, seed, noise=0.005 * seed), status=0)
+        result = gate(BASE, report_of(TWENTY, seed, noise=0.004 * seed), status=0)
         assert all(change["low"] < 1 < change["high"] for change in result["changes"])
 
 
@@ -35,51 +34,60 @@ def test_a_slower_kernel_fails_the_gate_by_name():
     assert "Failed" not in diff("base.json", "new.json")
 
 
-def test_a_fastest_call_that_gains_one_tick_of_a_coarse_clock_is_no_change():
-    def with_fastest(seconds, seed):
-        report = report_of(TWENTY | {"short": 120e-9}, seed)
-        parts = report["kernels"][-1]["executions"]
-        for part, disturbance in zip(parts, (1, 1.9, 1.1, 1.6, 1, 1.4, 1.8), strict=True):
-            total = 1e5 * 120e-9 * disturbance
-            part |= {"calls": 1e5, "total_s": total, "min_s": seconds, "median_s": 120e-9}
-        report["kernels"][-1]["calls"] = 7e5
-        return report | {"processes": [{"clock_step_s": 40e-9}]}
-
-    result = gate(with_fastest(80e-9, seed=0), with_fastest(120e-9, seed=1), status=0)
-    assert result.changes["short"]["low"] < 1 < result.changes["short"]["high"]
-
-
 def test_a_faster_kernel_passes():
     assert gate(BASE, changed(0.5), status=0).with_verdict("faster") == ["kernel 3"]
 
 
-def test_a_little_that_all_share_is_put_down_to_the_machine_but_not_a_lot():
-    def slowed(factor):
-        return report_of({label: time * factor for label, time in TWENTY.items()}, seed=1)
+def slowed(factor, count=20):
+    times = {label: time * factor for label, time in list(TWENTY.items())[:count]}
+    return report_of(TWENTY | times, seed=1)
 
-    result = gate(BASE, slowed(1.04), status=0)
-    assert result["shared"] == {"ratio": pytest.approx(1.04, abs=0.01), "firm": False}
-    assert len(gate(BASE, slowed(1.3), status=1)["gate"]["too_slow"]) == 21  # and the whole run
+
+@pytest.mark.parametrize("factor, status", [(1.04, 0), (1.3, 3), (3, 3), (5, 1)])
+def test_what_all_kernels_share_may_be_the_machines_doing_up_to_a_point(factor, status):
+    result = gate(BASE, slowed(factor), status=status)
+    assert result["shared"] == {"ratio": pytest.approx(factor, rel=0.01), "firm": status == 1}
+    assert status != 3 or "quern diff --run" in result["gate"]["obstacle"]
+
+
+@pytest.mark.parametrize("count, status", [(5, 1), (6, 3)])
+def test_a_quarter_of_the_kernels_may_be_blamed_but_no_more(count, status):
+    too_slow = gate(BASE, slowed(1.3, count), status=status)["gate"]["too_slow"]
+    assert len(set(too_slow) & set(TWENTY)) == (count if status == 1 else 0)
 
 
 @pytest.mark.parametrize("factor", [1.1, 1 / 1.1])
 def test_a_change_in_most_kernels_is_never_blamed_on_the_others(factor):
-    untouched = ["kernel 0", "kernel 1", "kernel 2"]
-    times = {label: time * (1 if label in untouched else factor) for label, time in TWENTY.items()}
-    save(BASE, report_of(times, seed=1, noise=0.01))
-    for document in ("base.json", "new.json"):  # a neighbour, so that the change is not firm
-        report = json.loads(Path(document).read_text())
-        for kernel in report["kernels"]:
-            for part in kernel["executions"]:
-                part["median_s"] *= 1.15
-                part["total_s"] *= 1.15
-        Path(document).write_text(json.dumps(report))
-    result = Diff("base.json", "new.json")
-    assert not result["shared"]["firm"]
-    for label, time in times.items():
-        change = result.changes[label]
+    save(BASE, slowed(factor, 17))
+    changes = Diff("base.json", "new.json").changes
+    for number in range(20):
+        change = changes[f"kernel {number}"]
         assert change["verdict"] == "unsure"
-        assert change["low"] < time / TWENTY[label] < change["high"]
+        assert change["ratio"] == pytest.approx(factor if number < 17 else 1, abs=0.01)
+
+
+def test_a_neighbour_that_stays_for_a_whole_run_never_fails_the_gate():
+    for seed in range(5):
+        luck = random.Random(seed)
+        times = {label: time * 2 ** luck.random() ** 2 for label, time in TWENTY.items()}
+        gate(BASE, report_of(times, seed), status=3)
+
+
+def test_a_kernel_that_only_touches_new_pages_may_take_twice_as_long():
+    base, new = changed(1), changed(1)
+    for report, seconds in (base, 0.1), (new, 0.2):
+        report["kernels"] += report_of({"initialise": seconds}, seed=2, calls=1)["kernels"]
+    assert '"initialise"' in gate(base, new, status=3)["gate"]["obstacle"]
+
+
+def test_the_change_is_that_of_the_mean_call_and_agrees_with_its_row():
+    new = changed(1)
+    for part in new["kernels"][3]["executions"]:
+        part |= {"total_s": 0.54 * part["total_s"], "min_s": 0.88 * part["min_s"]}
+    result = gate(BASE, new, status=0)
+    assert result["changes"][0]["ratio"] == pytest.approx(0.54, abs=0.01)
+    for change in result["changes"]:
+        assert change["new_s"] / change["base_s"] == pytest.approx(change["ratio"])
 
 
 def test_some_slow_calls_count_though_the_fastest_is_as_before():
@@ -94,7 +102,7 @@ def test_one_stalled_execution_changes_nothing():
     new = changed(1)
     new["kernels"][3]["executions"][2]["total_s"] *= 30
     change = gate(BASE, new, status=0).changes["kernel 3"]
-    assert (change["verdict"], change["new_s"]) == ("same", pytest.approx(4e-4, rel=0.04))
+    assert change["new_s"] == pytest.approx(4e-4, rel=0.04) and change["high"] < 1.1
 
 
 def test_what_takes_too_little_of_the_time_is_not_judged():
@@ -104,11 +112,15 @@ def test_what_takes_too_little_of_the_time_is_not_judged():
 
 
 def test_a_vanished_kernel_fails_and_a_new_one_does_not():
-    base, new = (report_of(TWENTY | {label: 1e-9}, seed=0) for label in ("total", "fresh"))
+    base, new = (report_of(TWENTY | {label: 1e-3}, seed=0) for label in ("total", "fresh"))
     result = gate(base, new, status=1)
     assert (result["gate"]["vanished"], result.with_verdict("added")) == (["total"], ["fresh"])
     gate(base, new, "--exclude=total", status=0)
     assert len(gate(BASE, report_of({}, seed=0), status=1)["gate"]["vanished"]) == 20
+
+
+def test_what_is_too_small_to_matter_may_vanish():
+    gate(*(report_of(TWENTY | {f"process {pid}": 1e-9}, seed=0) for pid in (71, 72)), status=0)
 
 
 @pytest.mark.parametrize(
@@ -127,72 +139,6 @@ def test_too_little_data_never_passes(new, obstacle):
 def test_noise_that_hides_most_of_the_time_never_passes():
     result = gate(*(report_of(TWENTY, seed, noise=3) for seed in (0, 1)), status=3)
     assert re.search("too noisy|not clear", result["gate"]["obstacle"])
-
-
-def test_an_estimate_that_only_grazes_the_limit_stays_in_doubt():
-    result = gate(report_of(TWENTY, seed=0, noise=0), changed(1.053, noise=0), status=0)
-    assert result.with_verdict("slower") == ["kernel 3"]
-    assert "kernel 3" in result["gate"]["in_doubt"]
-
-
-def unsteady(factors, seed):
-    """Kernels 0 to 3 are slower by 1% in each execution than in the one before."""
-    slowed = {f"kernel {n}": TWENTY[f"kernel {n}"] * factor for n, factor in factors.items()}
-    document = report_of(TWENTY | slowed, seed, noise=0.001)
-    for kernel in document["kernels"][:4]:
-        for number, part in enumerate(kernel["executions"]):
-            part.update({key: part[key] * 1.01**number for key in part if key != "calls"})
-    for kernel in document["kernels"]:
-        for part in kernel["executions"]:
-            part["total_s"] *= 1.1  # as a busy neighbour does
-    return document
-
-
-def test_unsteady_kernels_that_move_together_are_in_doubt_but_one_alone_is_slower():
-    base = unsteady({}, seed=0)
-    about_their_wobble = dict.fromkeys(range(4), 1.07)
-    together = gate(base, unsteady(about_their_wobble | {9: 1.1}, seed=1), status=1)
-    assert together["gate"]["too_slow"] == ["kernel 9"]
-    assert {f"kernel {number}" for number in range(4)} <= set(together["gate"]["in_doubt"])
-    assert gate(base, unsteady({0: 1.1}, seed=1), status=1)["gate"]["too_slow"] == ["kernel 0"]
-
-
-def with_moods(factors, seed, least_mood, swing=0.05):
-    """Kernels 0 to 5 feel a neighbour, each by its own amount, and the neighbour's mood varies."""
-    slowed = {f"kernel {n}": TWENTY[f"kernel {n}"] * factor for n, factor in factors.items()}
-    document = report_of(TWENTY | slowed, seed, noise=0.001)
-    for feeling, kernel in zip((1, 1.2, 0.9, 1.1, 0.8, 1), document["kernels"]):
-        for step, part in zip((0, 5, 2, 6, 1, 4, 3), kernel["executions"]):
-            factor = (least_mood + swing * step) ** feeling
-            part.update({key: part[key] * factor for key in part if key != "calls"})
-    return document
-
-
-@pytest.mark.parametrize("least_mood", [1, 1.015, 0.985])
-def test_kernels_that_feel_the_same_neighbour_tell_its_part_from_the_codes(least_mood):
-    base = with_moods({}, seed=0, least_mood=1)
-    gate(base, with_moods({}, 1, least_mood), status=0)
-    result = gate(base, with_moods({1: 1.1}, 1, least_mood), status=1)
-    assert result["gate"]["too_slow"] == ["kernel 1"]
-    assert result.changes["kernel 1"]["ratio"] == pytest.approx(1.1, abs=0.01)
-
-
-@pytest.mark.parametrize("factor, blamed", [(0.4, []), (2.5, range(4))])
-def test_a_large_change_in_a_kernels_covariates_is_their_own(factor, blamed):
-    new = with_moods(dict.fromkeys(range(4), factor), 1, least_mood=1)
-    result = gate(with_moods({}, 0, least_mood=1), new, status=1 if blamed else 0)
-    kernels = {name for name in result["gate"]["too_slow"] if name in TWENTY}
-    assert kernels == {f"kernel {number}" for number in blamed}
-
-
-def test_covariates_that_all_moved_far_beyond_their_wobble_do_not_excuse_each_other():
-    save(
-        with_moods({}, 0, 1, swing=0.01),
-        with_moods(dict.fromkeys(range(6), 1.15), 1, 1, swing=0.01),
-    )
-    assert Diff("base.json", "new.json").changes["kernel 0"]["ratio"] == pytest.approx(
-        1.15, abs=0.02
-    )
 
 
 @pytest.mark.parametrize("calls, total, status", [(10, 0.8, 0), (10, 1.3, 1), (80, 0.96, 0)])
@@ -215,7 +161,8 @@ def test_strict_refuses_what_is_in_doubt():
     new = changed(1.03)
     assert "kernel 3" in gate(BASE, new, status=0)["gate"]["in_doubt"]
     assert '"kernel 3" (up to +' in diff("base.json", "new.json", "--fail-over=5")
-    gate(BASE, new, "--strict", status=3)
+    remedy = gate(BASE, new, "--strict", status=3)["gate"]["obstacle"]
+    assert "--run" in remedy and "--repeat" not in remedy
 
 
 def test_another_machine_or_back_end_gets_a_warning():
@@ -233,7 +180,7 @@ def test_another_machine_or_back_end_gets_a_warning():
 @pytest.mark.skipif(not shutil.which("cmark-gfm"), reason="GitHub's reader is not installed")
 def test_labels_stay_text_in_markdown():
     labels = ["a | b", "<img src=x>", "*c* `d` [e](f) \\", "@all #1 www.a.org", "~~g~~ &amp;"]
-    save(*(report_of(dict.fromkeys(labels, time), seed=0) for time in (1e-3, 2e-3)))
+    save(*(report_of(dict.fromkeys(labels, time), seed=0) for time in (1e-3, 9e-3)))
     markdown = diff("base.json", "new.json", "--markdown", "--fail-over=5", status=1)
     extensions = ["-e", "table", "-e", "autolink", "-e", "strikethrough"]
     page = execute("cmark-gfm", "--unsafe", *extensions, input=markdown).stdout

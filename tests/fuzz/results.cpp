@@ -16,8 +16,10 @@ void quern::fuzzing::fuzz(std::string_view input) {
       divider != std::string_view::npos
           ? analysis::parse_results(std::string(input.substr(divider + 5)), "new")
           : base;
-  const analysis::Comparison comparison = analysis::compare(base, next, {}, input.size() % 2 == 0);
-  const analysis::Gate gate = analysis::apply_gate(comparison, {0.05, false});
+  const analysis::Comparison comparison = analysis::compare(
+      base, next, {},
+      input.size() % 2 == 0 ? analysis::Design::in_turns : analysis::Design::stored);
+  const analysis::Gate gate = analysis::apply_gate(comparison, {0.05, 0.05});
   report::Markdown sheet;
   report::draw_diff(sheet, comparison, gate, {});
   std::ostringstream json;

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import QUERN, SOURCE, environment, execute, library, script
+from harness import QUERN, SOURCE, environment, execute, library, script, succeed
 
 
 def configure(tests, below="", generator="Ninja"):
@@ -85,3 +85,15 @@ def test_two_ctests_may_run_one_test_at_once():
 def test_two_regression_tests_cannot_share_a_name():
     result = configure("quern_add_regression_test(NAME a COMMAND true)\n" * 2)
     assert "has the NAME of another" in " ".join(result.stderr.split())
+
+
+def test_a_regression_test_is_skipped_until_its_history_can_judge_it():
+    call = "quern_add_regression_test(NAME {} COMMAND ${{PROGRAM}} HISTORY past REPEAT 1 {})\n"
+    configure(call.format("a", "FAIL_OVER 1000000") + call.format("b", "FAIL_IF_INCONCLUSIVE"))
+    succeed("cmake", "--build", "build", "--target", "quern_baselines")
+    output = ctest().stdout
+    assert "1 - a (Skipped)" in output and "2 - b (Failed)" in output
+    for _ in range(3):
+        succeed("cmake", "--build", "build", "--target", "quern_baselines")
+    assert len(list(Path("source/past").iterdir())) == 8
+    assert "against 8 results in" in ctest().stdout and "(Skipped)" not in ctest().stdout

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from diff.reports import TWENTY, Diff, report_of, save
+from diff.reports import TWENTY, Diff, add_result, report_of, save
 from harness import (
     FAKE_FLAGS,
     FAKE_START,
@@ -273,6 +273,20 @@ def test_a_comparison_has_the_verdicts_of_the_json(browser):
     }
     assert all(shows(row["change"], changes[row["name"]]["ratio"] - 1) for row in rows)
     assert browser.texts(".verdict")[0].startswith(f'Failed. Over 5% slower: "{label[:9]}')
+
+
+def test_a_history_has_its_findings_and_a_chart_for_each_kernel(browser):
+    label = "</script><img src=x onerror=alert(1)>"
+    for number in range(12):
+        times = TWENTY | {label: 2e-3 if number >= 7 else 1e-3}
+        add_result(report_of(times, number, executions=1), number)
+    browser.open("history", "history")
+    assert browser.texts(".findings a") == ["1 kernel became slower at c7"]
+    assert browser.texts(".panels h3")[0] == label and len(browser.texts(".panels h3")) == 22
+    browser.click("1 kernel became slower at c7")
+    assert browser.texts(".panels h3") == [label]
+    change, place = browser.texts(".panels .readout")[0].split(" at ")
+    assert abs(float(change.rstrip("%")) - 100) < 2 and place == "c7"
 
 
 def test_scaling_has_the_figures_of_the_json(browser):

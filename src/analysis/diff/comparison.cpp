@@ -6,12 +6,15 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <functional>
+#include <iterator>
 #include <set>
 #include <tuple>
 
 #include "analysis/stable_order.hpp"
 #include "format/affixes.hpp"
 #include "model/error.hpp"
+#include "text/units.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -20,63 +23,16 @@ using Change = Comparison::Change;
 
 constexpr double as_good_as_same = 1.05;
 constexpr double noise_of_counts = 0.1;
-constexpr double fused_calls = 0.9;  // or fewer, of the base's
-
-// A process's start, and a kernel's first touch of its pages, vary by amounts and not by ratios.
-constexpr Seconds slack_of_a_start{0.01};
-constexpr double slack_of_few_calls = 0.0025;  // of all kernels' time
+constexpr double fused_calls = 0.9;    // or fewer, of the base's
+constexpr double longer_calls = 1.03;  // or more
 constexpr double few_calls = 10;
-constexpr double rare_share_factor = 10;  // below that, the slack would leave them unsure for ever
+constexpr double rare_share_factor = 10;  // since a first touch of pages varies so much
 
-/// One side, with what its shares are of.
-class Totals {
- public:
-  explicit Totals(const Results& results) : results_(results) {
-    for (const auto& [key, timed] : results.times) by_kind_[key.first] += timed.sum().total;
-  }
+using Estimator = std::function<LogRatios(const std::vector<TimedPair>&)>;
 
-  [[nodiscard]] const Results::Timed* find(const std::pair<Results::Kind, std::string>& key) const {
-    const auto entry = results_.times.find(key);
-    return entry != results_.times.end() && entry->second.sum().calls > 0 ? &entry->second
-                                                                          : nullptr;
-  }
-
-  // A benchmark runs for as long as it is told to, so each counts alike.
-  [[nodiscard]] double share_of(const Results::Timed* timed, Results::Kind kind) const {
-    if (timed == nullptr) return 0;
-    if (results_.is_of_benchmarks) return 1 / static_cast<double>(results_.times.size());
-    const bool is_of_run = kind == Results::Kind::region && by_kind_.count(Results::Kind::run) != 0;
-    const Seconds whole = by_kind_.at(is_of_run ? Results::Kind::run : kind);
-    return whole > Seconds{} ? timed->sum().total / whole : 0;
-  }
-
- private:
-  const Results& results_;
-  std::map<Results::Kind, Seconds> by_kind_;
-};
-
-// The mean is that of the median execution, since one stall should not set it.
-Seconds call_time(const Results::Timed& timed, Basis basis) {
-  std::vector<double> times;
-  for (const Results::Sample& sample : timed.samples) {
-    if (sample.calls == 0) continue;
-    const bool is_fastest = basis == Basis::fastest && sample.min;
-    times.push_back((is_fastest ? *sample.min : sample.total / sample.calls).count());
-  }
-  return Seconds(basis == Basis::fastest ? quantile(times, 0) : median(times));
-}
-
-bool is_rare(Results::Kind kind, const Results::Timed& timed) {
-  return kind != Results::Kind::benchmark &&
-         timed.sum().calls < few_calls * static_cast<double>(timed.samples.size());
-}
-
-double slack_for(const Change& change, const Results::Timed& timed) {
-  const Results::Sample sum = timed.sum();
-  const auto executions = static_cast<double>(timed.samples.size());
-  if (change.kind == Results::Kind::run)
-    return std::log1p(slack_of_a_start * executions / std::max(sum.total, Seconds(1e-6)));
-  return change.is_rare ? std::log1p(slack_of_few_calls / std::max(change.share, 1e-6)) : 0;
+const Results::Timed* if_called(const Results& results, const Results::Key& key) {
+  const auto entry = results.times.find(key);
+  return entry != results.times.end() && entry->second.sum().calls > 0 ? &entry->second : nullptr;
 }
 
 Verdict verdict_of(const Comparison::Interval& interval) {
@@ -86,26 +42,24 @@ Verdict verdict_of(const Comparison::Interval& interval) {
   return is_narrow ? Verdict::same : Verdict::unsure;
 }
 
-void judge_pair(Change& change, const TimedPair& pair, const std::optional<Ratios::One>& ratio) {
+void judge_pair(Change& change, const TimedPair& pair, const std::optional<LogRatio>& ratio) {
   const auto finite_exp = [](double power) { return std::exp(std::clamp(power, -50.0, 50.0)); };
-  if (ratio && change.basis != Basis::total) change.basis = ratio->basis;
-  change.base = call_time(*pair.base, change.basis);
-  change.next = call_time(*pair.next, change.basis);
-  if (ratio) {
-    change.ratio = finite_exp(ratio->value);
-    change.interval = {finite_exp(ratio->low), finite_exp(ratio->high)};
-    change.verdict = verdict_of(*change.interval);
-  } else if (*change.base > Seconds{}) {
-    change.ratio = *change.next / *change.base;
+  if (!ratio) {
+    change.base = pair.base->usual_call();
+    change.next = pair.next->usual_call();
+    if (*change.base > Seconds{}) change.ratio = *change.next / *change.base;
+    return;
   }
-}
-
-double calls_each(const Results::Timed& timed) {
-  return timed.sum().calls / static_cast<double>(std::max<std::size_t>(timed.samples.size(), 1));
+  change.ratio = finite_exp(ratio->value);
+  change.base = Seconds(finite_exp(ratio->base));
+  change.next = *change.base * *change.ratio;
+  change.interval = {finite_exp(ratio->low), finite_exp(ratio->high)};
+  change.verdict = verdict_of(*change.interval);
+  change.is_beyond_noise = ratio->is_beyond_noise;
 }
 
 double part_of_calls(const TimedPair& pair) {
-  return calls_each(*pair.next) / calls_each(*pair.base);
+  return pair.next->calls_each() / pair.base->calls_each();
 }
 
 /// Tells how much of the base's work the new side does, by the calls of whatever repeats.
@@ -113,7 +67,7 @@ class Workload {
  public:
   explicit Workload(const std::vector<TimedPair>& pairs) {
     for (const TimedPair& pair : pairs) {
-      if (calls_each(*pair.base) >= few_calls) parts_.push_back(part_of_calls(pair));
+      if (pair.base->calls_each() >= few_calls) parts_.push_back(part_of_calls(pair));
     }
     std::sort(parts_.begin(), parts_.end());
   }
@@ -122,8 +76,7 @@ class Workload {
   [[nodiscard]] std::optional<double> if_fused(const TimedPair& pair) const {
     if (parts_.size() < 2) return std::nullopt;
     const double part = std::min(parts_[(parts_.size() + 1) / 2], 1.0);
-    const bool is_longer = call_time(*pair.next, Basis::mean) >
-                           (1 + drift_of_one) * call_time(*pair.base, Basis::mean);
+    const bool is_longer = pair.next->usual_call() > longer_calls * pair.base->usual_call();
     return is_longer && part_of_calls(pair) <= fused_calls * part ? std::optional(part)
                                                                   : std::nullopt;
   }
@@ -147,33 +100,58 @@ std::set<typename Map::key_type> keys_of_either(const Map& first, const Map& sec
   return keys;
 }
 
+void note_shared_ratio(const std::vector<TimedPair>& pairs, const std::vector<Change>& changes,
+                       Comparison& comparison) {
+  std::vector<const Change*> controls;
+  for (std::size_t index = 0; index < pairs.size(); ++index) {
+    if (pairs[index].is_control() && changes[index].ratio) controls.push_back(&changes[index]);
+  }
+  if (controls.size() <= least_controls) return;
+  sort_stably(controls, [](const Change* a, const Change* b) { return a->ratio < b->ratio; });
+  const Change& middle = *controls[controls.size() / 2];
+  comparison.shared_ratio = *middle.ratio;
+  comparison.is_shared_firm = middle.verdict < Verdict::unsure;
+}
+
+void filter_and_order(std::vector<Change>& changes, const Filter& filter) {
+  const auto is_left_out = [&](const Change& change) {
+    return !filter.passes(change.label, change.name);
+  };
+  changes.erase(std::remove_if(changes.begin(), changes.end(), is_left_out), changes.end());
+  const auto order = [](const Change& change) {
+    return std::pair(!change.matters,
+                     -std::abs(std::log(std::max(change.ratio.value_or(2), 1e-9))));
+  };
+  sort_stably(changes, [&](const Change& a, const Change& b) { return order(a) < order(b); });
+}
+
 // What a filter leaves out still helps to judge the machine.
 void compare_times(const Results& base, const Results& next, const Filter& filter,
-                   Comparison& comparison) {
-  const Totals before(base);
-  const Totals after(next);
+                   const Estimator& estimate, Comparison& comparison) {
+  const Shares before(base);
+  const Shares after(next);
   std::vector<TimedPair> pairs;
   std::vector<Change> changes;
   std::vector<Change>& all = comparison.changes;
-  for (const auto& key : keys_of_either(base.times, next.times)) {
-    const Results::Timed* old = before.find(key);
-    const Results::Timed* fresh = after.find(key);
+  for (const Results::Key& key : keys_of_either(base.times, next.times)) {
+    const Results::Timed* old = if_called(base, key);
+    const Results::Timed* fresh = if_called(next, key);
     const Results::Timed* either = fresh != nullptr ? fresh : old;
     if (either == nullptr) continue;
     Change change;
     std::tie(change.kind, change.label, change.name) =
         std::tie(key.first, either->label, either->name);
-    change.share = std::max(before.share_of(old, key.first), after.share_of(fresh, key.first));
-    change.is_rare = is_rare(change.kind, *either);
+    change.share = std::max(old != nullptr ? before.of(key.first, *old) : 0,
+                            fresh != nullptr ? after.of(key.first, *fresh) : 0);
+    change.is_rare = !base.is_of_benchmarks && either->calls_each() < few_calls;
     change.matters = base.is_of_benchmarks ||
                      change.share >= filter.min_share * (change.is_rare ? rare_share_factor : 1);
     if (old != nullptr && fresh != nullptr) {
-      pairs.push_back({old, fresh, change.is_leaf(), change.matters,
-                       base.is_of_benchmarks ? 0 : slack_for(change, *fresh)});
+      pairs.push_back({key, old, fresh, change.matters, change.is_rare});
       changes.push_back(std::move(change));
     } else if (key.first != Results::Kind::run) {
       change.verdict = old != nullptr ? Verdict::removed : Verdict::added;
-      (old != nullptr ? change.base : change.next) = call_time(*either, Basis::mean);
+      (old != nullptr ? change.base : change.next) = either->usual_call();
       all.push_back(std::move(change));
     }
   }
@@ -188,23 +166,32 @@ void compare_times(const Results& base, const Results& next, const Filter& filte
     pairs[index].next = &totals.emplace_back(as_totals(*pairs[index].next, *part));
   }
 
-  const Ratios ratios = estimate_ratios(pairs, comparison.interleaved);
-  comparison.shared_ratio = std::exp(ratios.shared.value);
-  comparison.is_shared_firm = ratios.is_shared_firm;
-  for (std::size_t index = 0; index < pairs.size(); ++index) {
-    judge_pair(changes[index], pairs[index], ratios.each[index]);
-    all.push_back(std::move(changes[index]));
+  const LogRatios ratios = estimate(pairs);
+  for (std::size_t index = 0; index < pairs.size(); ++index)
+    judge_pair(changes[index], pairs[index], ratios[index]);
+  note_shared_ratio(pairs, changes, comparison);
+  std::move(changes.begin(), changes.end(), std::back_inserter(all));
+  filter_and_order(all, filter);
+}
+
+// A case that cannot run on this machine reports an error on both sides.
+void compare_failures(const Results& base, const Results& next, const Filter& filter,
+                      Comparison& comparison) {
+  std::size_t old_failures = 0;
+  for (const auto& [label, message] : next.failed_cases) {
+    if (!filter.passes(label, label)) continue;
+    if (base.failed_cases.count(label) != 0) {
+      ++old_failures;
+    } else if (!comparison.newly_failed_case) {
+      comparison.newly_failed_case = fmt::format("{}: {}", label, message);
+    }
   }
-  const auto is_left_out = [&](const Change& change) {
-    return !filter.passes(change.label, change.name);
-  };
-  all.erase(std::remove_if(all.begin(), all.end(), is_left_out), all.end());
-  const auto order = [](const Change& change) {
-    const double cost = change.share * std::abs(std::log(change.ratio.value_or(2)));
-    return std::tuple(!change.matters && change.verdict != Verdict::removed, change.verdict,
-                      change.kind, change.verdict >= Verdict::unsure ? -change.share : -cost);
-  };
-  sort_stably(all, [&](const Change& a, const Change& b) { return order(a) < order(b); });
+  if (old_failures == 0) return;
+  comparison.warnings.push_back({"cases-failed",
+                                 old_failures,
+                                 count_text(old_failures, "case reports|cases report") +
+                                     " an error on both sides, and so cannot be compared.",
+                                 {}});
 }
 
 // `whole` is the measure's sum over all subjects.
@@ -225,6 +212,8 @@ void compare_counts(const Results& base, const Results& next, const Filter& filt
   };
   std::vector<double> wholes(measures().size());
   for (const auto& [key, count] : base.counts) wholes[key.first] += count / executions_of(base);
+  std::vector<double> new_wholes(measures().size());
+  for (const auto& [key, count] : next.counts) new_wholes[key.first] += count / executions_of(next);
   for (const auto& key : keys_of_either(base.counts, next.counts)) {
     const auto count_in = [&](const Results& side) {
       const auto entry = side.counts.find(key);
@@ -235,13 +224,18 @@ void compare_counts(const Results& base, const Results& next, const Filter& filt
     const Measure& measure = measures()[key.first];
     if (!measure.is_exact && base.counts.count(key) + next.counts.count(key) < 2) continue;
     const double noise = noise_of(measure, before, after, wholes[key.first]);
+    // A name that changed only moves its count to another subject.
+    const bool is_growth =
+        measure.is_exact && new_wholes[key.first] > (1 + 1e-12) * wholes[key.first];
     if (std::abs(after - before) > noise && filter.passes(key.second, key.second))
-      comparison.counts.push_back({&measure.column, key.second, before, after});
+      comparison.counts.push_back({&measure.column, key.second, before, after, is_growth});
   }
 }
 
-void warn_about_settings(const Results& base, const Results& next, std::vector<Warning>& warnings) {
+void warn_about_settings(const Results& base, const Results& next, Comparison& comparison) {
+  std::vector<Warning>& warnings = comparison.warnings;
   for (const auto& [what, before] : base.setting) {
+    if (what == "host" && comparison.design == Design::history) continue;  // it knows their spread
     const auto after = next.setting.find(what);
     if (after == next.setting.end() || before.empty() || after->second.empty() ||
         before == after->second)
@@ -275,10 +269,8 @@ void warn_about_settings(const Results& base, const Results& next, std::vector<W
   }
 }
 
-}  // namespace
-
-Comparison compare(const Results& base, const Results& next, const Filter& filter,
-                   bool interleaved) {
+Comparison compare_with(const Results& base, const Results& next, const Filter& filter,
+                        Design design, const Estimator& estimate) {
   if (base.is_of_benchmarks != next.is_of_benchmarks) {
     const auto [suite, run] = base.is_of_benchmarks ? std::tie(base, next) : std::tie(next, base);
     throw model::Error(
@@ -289,10 +281,27 @@ Comparison compare(const Results& base, const Results& next, const Filter& filte
   comparison.base = {base.source, base.executions, base.flaws};
   comparison.next = {next.source, next.executions, next.flaws};
   comparison.is_of_benchmarks = base.is_of_benchmarks;
-  comparison.interleaved = interleaved;
-  compare_times(base, next, filter, comparison);
+  comparison.design = design;
+  compare_times(base, next, filter, estimate, comparison);
+  compare_failures(base, next, filter, comparison);
   compare_counts(base, next, filter, comparison);
-  warn_about_settings(base, next, comparison.warnings);
+  warn_about_settings(base, next, comparison);
+  return comparison;
+}
+
+}  // namespace
+
+Comparison compare(const Results& base, const Results& next, const Filter& filter, Design design) {
+  return compare_with(base, next, filter, design,
+                      design == Design::in_turns ? ratios_in_turns : ratios_of_stored);
+}
+
+Comparison compare(const RecentResults& recent, const Results& latest, const Results& next,
+                   const Filter& filter) {
+  Comparison comparison = compare_with(
+      latest, next, filter, Design::history,
+      [&](const std::vector<TimedPair>& pairs) { return ratios_against(recent, pairs); });
+  comparison.base.executions = recent.entries.size();
   return comparison;
 }
 

@@ -9,21 +9,26 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/diff/ratios.hpp"
-#include "analysis/diff/results/results.hpp"
+#include "analysis/diff/against_history.hpp"
+#include "analysis/results/results.hpp"
 #include "analysis/selection.hpp"
 
 namespace quern::analysis {
 
-/// In the order in which they are shown.
 enum class Verdict : std::uint8_t { slower, removed, added, faster, unsure, same };
 inline constexpr std::array<std::string_view, 6> verdict_names{"slower", "removed", "added",
                                                                "faster", "unsure",  "same"};
 
+/// What a ratio is of: the mean call, or all the calls of an execution.
+enum class Basis : std::uint8_t { mean, total };
+
+/// How the two sides were measured, which decides what can be concluded.
+enum class Design : std::uint8_t { stored, in_turns, history };
+
 struct Comparison {
   struct Side {
     std::string source;
-    std::size_t executions = 0;
+    std::size_t executions = 0;  ///< or the results of a history
     std::vector<std::string> flaws;
   };
 
@@ -42,7 +47,8 @@ struct Comparison {
     Basis basis = Basis::mean;
     std::optional<double> ratio;
     std::optional<Interval> interval;  ///< nothing where executions are too few
-    std::optional<Seconds> base;       ///< this and `next` are on that basis, as measured
+    bool is_beyond_noise = false;      ///< slower, if perhaps only through the machine
+    std::optional<Seconds> base;       ///< `ratio` is `next` over this
     std::optional<Seconds> next;
     double share = 0;  ///< the greater side's: a kernel's of all kernels, a region's of the run
     bool matters = true;
@@ -57,15 +63,17 @@ struct Comparison {
     std::string subject;
     double base;
     double next;
+    bool is_growth;  ///< it is exact, and the sum over all subjects grew too
   };
 
   Side base;
   Side next;
   bool is_of_benchmarks = false;
-  bool interleaved = false;
-  double shared_ratio = 1;  ///< see Ratios::shared
-  bool is_shared_firm = false;
-  std::vector<Change> changes;
+  Design design = Design::stored;
+  double shared_ratio = 1;                       ///< that of the median kernel
+  bool is_shared_firm = false;                   ///< whether that kernel is slower or faster
+  std::optional<std::string> newly_failed_case;  ///< its label and its message
+  std::vector<Change> changes;                   ///< the greatest first
   std::vector<CountChange> counts;
   std::vector<Warning> warnings;
 };
@@ -73,7 +81,10 @@ struct Comparison {
 /// What takes less than the filter's `min_share` is listed, but does not matter. What is called
 /// only a few times needs ten times that share. Throws model::Error if one side is of benchmarks
 /// and the other is not.
-Comparison compare(const Results& base, const Results& next, const Filter& filter,
-                   bool interleaved);
+Comparison compare(const Results& base, const Results& next, const Filter& filter, Design design);
+
+/// `latest` is the last of the `recent` results.
+Comparison compare(const RecentResults& recent, const Results& latest, const Results& next,
+                   const Filter& filter);
 
 }  // namespace quern::analysis

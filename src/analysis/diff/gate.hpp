@@ -12,8 +12,10 @@
 namespace quern::analysis {
 
 struct Limit {
-  double slowdown = 0;     ///< as a fraction
-  bool is_strict = false;  ///< nothing may remain unsure of it
+  std::optional<double> slowdown;  ///< as a fraction
+  std::optional<double> growth;    ///< of an exact count
+  bool is_strict = false;          ///< nothing may remain unsure of the slowdown
+  bool allows_removal = false;
 };
 
 /// Its lists point into the comparison.
@@ -25,6 +27,7 @@ struct Gate {
   Outcome outcome = Outcome::passed;
   Changes too_slow;
   Changes vanished;
+  std::vector<const Comparison::CountChange*> grown;
   Changes in_doubt;                     ///< not shown to be too slow, nor to be within the limit
   std::optional<std::string> obstacle;  ///< why there is too little data, and what to do
 };

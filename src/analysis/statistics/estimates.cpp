@@ -40,11 +40,17 @@ double student_t(std::size_t degrees_of_freedom, double tail) {
 
 double quantile(std::vector<double> values, double fraction) {
   if (values.empty()) return 0;
-  std::sort(values.begin(), values.end());
   const double place = fraction * static_cast<double>(values.size() - 1);
-  const double below = values[static_cast<std::size_t>(place)];
-  const double above = values[static_cast<std::size_t>(std::ceil(place))];
-  return below + (above - below) * (place - std::floor(place));
+  const auto below = values.begin() + static_cast<std::ptrdiff_t>(place);
+  std::nth_element(values.begin(), below, values.end());
+  if (place == std::floor(place)) return *below;
+  return *below +
+         (*std::min_element(below + 1, values.end()) - *below) * (place - std::floor(place));
+}
+
+double robust_deviation(std::vector<double> errors) {
+  for (double& error : errors) error = std::abs(error);
+  return 1.4826 * median(std::move(errors));
 }
 
 TrimmedMean::TrimmedMean(std::vector<double> values) {

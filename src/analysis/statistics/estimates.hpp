@@ -24,6 +24,9 @@ double student_t(std::size_t degrees_of_freedom, double tail = 0.025);
 double quantile(std::vector<double> values, double fraction);
 inline double median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
 
+/// The standard deviation that normal errors would have with the same median size.
+double robust_deviation(std::vector<double> errors);
+
 /// The mean of a sample without its lowest and its highest fifth, after Yuen (1974).
 struct TrimmedMean {
   explicit TrimmedMean(std::vector<double> values);  ///< two or more

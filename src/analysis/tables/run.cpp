@@ -56,6 +56,9 @@ void describe_run(Row& row, const Summary& summary, const int& /*only*/) {
   describe_matching(row, summary);
   describe_sampling(row, summary);
   describe_experiments(row, summary);
+  row.add(text("commit", "Of the code under test, where that is known"), or_null(summary.commit));
+  row.add(detail("committed_unix_s", Unit::seconds, "When that was committed, since 1970"),
+          summary.committed_unix_s);
 }
 
 void describe_execution(Row& row, const Summary& /*summary*/, const Execution& execution) {

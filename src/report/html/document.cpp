@@ -35,8 +35,7 @@ std::string html_page(const analysis::Comparison& comparison,
                       const std::optional<analysis::Gate>& gate) {
   Json data = json_of(comparison, gate);
   data["page"] = "diff";
-  data["sentences"] =
-      array_of(gate ? gate_sentences(comparison, *gate) : std::vector<std::string>{}, as_utf8);
+  data["sentences"] = array_of(gate ? gate_sentences(*gate) : std::vector<std::string>{}, as_utf8);
   if (const auto lack = analysis::lack_of_data(comparison); lack && !(gate && gate->obstacle))
     data["warnings"].push_back(json_of(analysis::Warning{"too-little-data", 1, *lack, {}}));
   return document_for(data);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/diff/gate.hpp"
+#include "analysis/history/findings.hpp"
 #include "analysis/scaling.hpp"
 #include "analysis/summary.hpp"
 #include "analysis/timeline/overview.hpp"
@@ -20,6 +21,8 @@ std::string html_page(const analysis::Summary& summary, const std::vector<analys
 
 std::string html_page(const analysis::Comparison& comparison,
                       const std::optional<analysis::Gate>& gate);
+
+std::string html_page(const analysis::History& history, const analysis::Findings& findings);
 
 std::string html_page(const analysis::Scaling& scaling);
 

@@ -211,12 +211,32 @@ interface Comparison {
   base: Side;
   new: Side;
   interleaved: boolean;
-  shared: { ratio: number; firm: boolean };
+  history: boolean;
   changes: Change[];
   counts: CountChange[];
-  gate: { fail_over: number; outcome: string } | null;
+  gate: { fail_over: number | null; outcome: string } | null;
   sentences: string[];
   warnings: Warning[];
+}
+
+interface Chart {
+  name: string;
+  kind: string;
+  is_thinned: boolean;
+  entries: number[];
+  /** The natural logarithm of each entry's seconds, times 1,000 */
+  millilogs: number[];
+  steps: { entry: number; ratio: number; finding: number }[];
+}
+interface HistoryPage {
+  page: "history";
+  /** This and `machine_of` are by entry */
+  names: string[];
+  machine_of: number[];
+  machines: string[];
+  findings: { headline: string; remarks: string[]; ratio: number; name: string }[];
+  charts: Chart[];
+  caveats: string[];
 }
 
 interface ScalingRun {

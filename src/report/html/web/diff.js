@@ -7,9 +7,9 @@ function toneOf(verdict) {
   return ["faster", "passed"].includes(verdict) ? "good" : "faint";
 }
 
-/** @param {string} basis which calls a time is of; the note beneath the table explains the marks */
+/** @param {string} basis which calls a time is of; the note beneath the table explains the mark */
 function markOf(basis) {
-  return basis === "fastest" ? " †" : basis === "total" ? " ‡" : "";
+  return basis === "total" ? " ‡" : "";
 }
 
 /**
@@ -108,12 +108,9 @@ function countsTable(counts) {
 
 /** @param {Comparison} comparison */
 function showComparison(comparison) {
-  const { changes, counts, gate, shared, sentences, warnings } = comparison;
+  const { changes, counts, gate, sentences, warnings } = comparison;
   addCaveats(warnings.map((warning) => warning.message));
-  // As in the terminal, what has come or gone counts however small it is.
-  const tallied = changes.filter(
-    ({ judged, verdict }) => judged || verdict === "added" || verdict === "removed",
-  );
+  const tallied = changes.filter(({ judged }) => judged);
   const tally = ["slower", "faster", "same", "unsure", "added", "removed"].map((verdict) => {
     const count = tallied.filter((change) => change.verdict === verdict).length;
     return (
@@ -141,13 +138,11 @@ function showComparison(comparison) {
     ),
     ...table.parts,
     note(
-      "Times are of the mean call, or with † of the fastest. ",
+      "Times are of the mean call. ",
+      comparison.history && "The base is what the history predicts for the machine as it was. ",
       changes.some((change) => change.basis === "total") &&
         "‡ All calls of an execution, since there are now fewer and longer ones. ",
-      gate && "The dashed line is the gate's limit. ",
-      !shared.firm &&
-        Math.abs(shared.ratio - 1) >= 0.005 &&
-        `The changes leave out ${changeText(shared.ratio)} that most had in common, which may be the machine's pace.`,
+      gate && gate.fail_over !== null && "The dashed line is the gate's limit.",
     ),
   );
   if (counts.length > 0)

@@ -65,16 +65,25 @@ function viewsOf(run) {
 }
 
 /**
- * @param {Run | Comparison | Scaling} data
+ * @param {Run | Comparison | HistoryPage | Scaling} data
  * @returns {{title: string, details: (string | false)[], views: PageView[]}}
  */
 function pageFor(data) {
   if (data.page === "diff") {
-    const amount = `${countText(data.new.executions)} and ${countText(data.base.executions, "execution")}`;
+    const amount = data.history
+      ? `${countText(data.new.executions, "execution")} and ${countText(data.base.executions, "earlier result")}`
+      : `${countText(data.new.executions)} and ${countText(data.base.executions, "execution")}`;
     return {
       title: `${data.new.source} against ${data.base.source}`,
       details: [amount, data.interleaved && "interleaved"],
       views: [{ key: "", title: "", show: () => showComparison(data) }],
+    };
+  }
+  if (data.page === "history") {
+    return {
+      title: `History of ${countText(data.names.length, "result")}`,
+      details: [`${data.names[0]} to ${data.names[data.names.length - 1]}`],
+      views: [{ key: "", title: "", show: () => showHistory(data) }],
     };
   }
   if (data.page === "scaling") {

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "analysis/diff/results/results.hpp"
+#include "analysis/results/results.hpp"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <system_error>
 
-#include "analysis/diff/results/readers.hpp"
+#include "analysis/results/readers.hpp"
+#include "analysis/results/saved_json.hpp"
+#include "analysis/statistics/estimates.hpp"
 #include "model/error.hpp"
 
 namespace quern::analysis {
@@ -19,6 +22,32 @@ Results::Sample Results::Timed::sum() const {
     all.total += sample.total;
   }
   return all;
+}
+
+double Results::Timed::calls_each() const {
+  return sum().calls / static_cast<double>(std::max<std::size_t>(samples.size(), 1));
+}
+
+Seconds Results::Timed::usual_call() const {
+  std::vector<double> means;
+  for (const Sample& sample : samples) {
+    if (sample.calls > 0) means.push_back(sample.total.count() / sample.calls);
+  }
+  return Seconds(median(std::move(means)));
+}
+
+Shares::Shares(const Results& results)
+    : benchmarks_(results.is_of_benchmarks ? results.times.size() : 0) {
+  for (const auto& [key, timed] : results.times) wholes_[key.first] += timed.sum().total;
+  if (wholes_.count(Results::Kind::run) != 0)
+    wholes_[Results::Kind::region] = wholes_[Results::Kind::run];
+}
+
+// A benchmark runs for as long as it is told to, so each counts alike.
+double Shares::of(Results::Kind kind, const Results::Timed& timed) const {
+  if (benchmarks_ > 0) return 1 / static_cast<double>(benchmarks_);
+  const Seconds whole = wholes_.at(kind);
+  return whole > Seconds{} ? timed.sum().total / whole : 0;
 }
 
 void Results::append(const Results& later) {

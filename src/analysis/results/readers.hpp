@@ -2,8 +2,8 @@
 // The two kinds of JSON that hold results. Both throw Error.
 #pragma once
 
-#include "analysis/diff/results/json_field.hpp"
-#include "analysis/diff/results/results.hpp"
+#include "analysis/results/json_field.hpp"
+#include "analysis/results/results.hpp"
 
 namespace quern::analysis {
 

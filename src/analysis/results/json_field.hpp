@@ -10,15 +10,10 @@
 
 namespace quern::analysis {
 
-/// Allows a byte-order mark, UTF-16, and the NaN and Infinity that Google Benchmark writes, which
-/// become null.
-nlohmann::json parse_as_saved(std::string text);
-
 /// A value that knows its place in its document, which must outlive it.
 class Field {
  public:
-  explicit Field(const nlohmann::json& value, std::string place = {})
-      : value_(&value), place_(std::move(place)) {}
+  explicit Field(const nlohmann::json& document) : Field(document, document) {}
 
   /// Nothing if the member is missing or null.
   [[nodiscard]] std::optional<Field> find(const std::string& key) const;
@@ -37,10 +32,13 @@ class Field {
   [[noreturn]] void reject(std::string_view expected) const;
 
  private:
-  [[nodiscard]] std::string place_of(const std::string& key) const;
+  Field(const nlohmann::json& document, const nlohmann::json& value)
+      : document_(&document), value_(&value) {}
 
+  [[nodiscard]] std::string place() const;
+
+  const nlohmann::json* document_;
   const nlohmann::json* value_;
-  std::string place_;
 };
 
 }  // namespace quern::analysis

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/diff/results/readers.hpp"
 #include "analysis/metrics.hpp"
+#include "analysis/results/readers.hpp"
 #include "analysis/tables/json.hpp"
 #include "format/build.hpp"
 
@@ -155,6 +155,13 @@ void add_setting(const Field& report, Results& results) {
     setting["number of ranks"] = std::to_string(ranks.size());
 }
 
+Provenance provenance_of(const Field& report) {
+  Provenance provenance{report.text_of("commit"), {}, seconds_in(report, "committed_unix_s"), {}};
+  if (const auto processes = report.items_of("processes"); !processes.empty())
+    provenance.measured = seconds_in(processes.front(), "started_unix_s");
+  return provenance;
+}
+
 bool has_failed(const Field& execution) {
   const auto status = execution.find("exit_status");
   return execution.find("signal") || (status && status->amount() != 0);
@@ -203,6 +210,7 @@ Results results_from_report(const Field& report) {
   add_memory(report, results);
   add_traffic(report, results);
   add_setting(report, results);
+  results.provenance = provenance_of(report);
 
   const std::vector<Field> executions = report.items_of("executions");
   if (std::any_of(executions.begin(), executions.end(), has_failed)) {
