@@ -46,6 +46,7 @@ class Trial:
     program: str
     folder: Path
     stored_steps: int
+    executions: int
     budget: str
 
     def command(self, steps: int, slowed: int) -> list[str]:
@@ -77,7 +78,7 @@ class Trial:
         for link in folder.iterdir():
             link.unlink()
         for earlier in range(number - HISTORY, number):
-            name = self.stored(f"one-{earlier}", -1, 1)
+            name = self.stored(f"past-{earlier}", -1, self.executions)
             (folder / name).symlink_to(self.folder / name)
         return folder.name
 
@@ -88,7 +89,10 @@ class Trial:
         suffix = "-slowed" if slowed >= 0 else ""
         if mode == "history":
             place = HISTORY + number
-            return [self.history(place), self.stored(f"one-{place}{suffix}", slowed, 1)]
+            return [
+                self.history(place),
+                self.stored(f"past-{place}{suffix}", slowed, self.executions),
+            ]
         base = self.stored(f"seven-{number}", -1, 7)
         return [base, self.stored(f"seven-{number + 1}{suffix}", slowed, 7)]
 
@@ -137,6 +141,7 @@ def main() -> int:
     parser.add_argument("--modes", nargs="+", choices=list(MOST_MISSED), default=list(MOST_MISSED))
     parser.add_argument("--program", choices=list(FIRST_KINDS), default="computing")
     parser.add_argument("--steps", type=int, default=750, help="of a stored execution")
+    parser.add_argument("--executions", type=int, default=3, help="of a result in a history")
     parser.add_argument("--budget", default="60s", help="of a comparison with --run")
     parser.add_argument("--stay", type=float, default=4, help="the neighbour's mean, in seconds")
     parser.add_argument("--keep", type=Path, help="a folder for the stored runs, to judge again")
@@ -147,7 +152,8 @@ def main() -> int:
         folder = (arguments.keep or Path(scratch)).resolve() / arguments.program
         folder.mkdir(parents=True, exist_ok=True)
         build = arguments.build.resolve()
-        trial = Trial(build, arguments.program, folder, arguments.steps, arguments.budget)
+        sizes = arguments.steps, arguments.executions, arguments.budget
+        trial = Trial(build, arguments.program, folder, *sizes)
         rounds = max(arguments.rounds, 1)
         return check([each for mode in arguments.modes for each in measure(trial, mode, rounds)])
 

@@ -27,11 +27,13 @@ quern_add_layer(
           causal/predictions.cpp
           diff/against_history.cpp
           diff/comparison.cpp
+          diff/forecast.cpp
           diff/gate.cpp
           diff/ratios.cpp
           history/findings.cpp
           history/history.cpp
           history/peers.cpp
+          history/plain_steps.cpp
           history/steps.cpp
           in_parallel.cpp
           live.cpp

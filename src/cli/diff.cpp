@@ -21,7 +21,6 @@ namespace {
 constexpr int failed_gate_status = 1;
 constexpr int inconclusive_status = 3;
 constexpr int bisect_skip_status = 125;
-constexpr int bisect_stop_status = 128;
 constexpr int greatest_limit_percent = 1'000'000;
 
 struct DiffArguments {
@@ -106,16 +105,12 @@ int show_diff(const DiffArguments& arguments) try {
   launch::end_as({0, interrupted.signal});
 }
 
-// git bisect would take an error's usual status for a slow commit. A commit that does not run is
-// skipped, and any other error would come again at the next.
+// A commit that does not run is skipped. Any other error would come again at the next.
 int show_diff_for_bisect(const DiffArguments& arguments) try {
   return show_diff(arguments);
 } catch (const session::CommandFailed& failure) {
   complain(failure.what());
-  return failure.side == 1 ? bisect_skip_status : bisect_stop_status;
-} catch (const std::exception& error) {
-  complain(error.what());
-  return bisect_stop_status;
+  return failure.side == 1 ? bisect_skip_status : error_status;
 }
 
 }  // namespace

@@ -34,16 +34,31 @@ Interface whole_interface() {
       }};
 }
 
-}  // namespace
-}  // namespace quern::cli
-
-int main(int argc, char** argv) try {
-  using namespace quern::cli;
-  const int status = dispatch({argv + std::min(argc, 1), argv + argc}, whole_interface());
+int status_of(const std::vector<std::string>& arguments) try {
+  const int status = dispatch(arguments, whole_interface());
   if (!std::cout.flush())
     throw std::system_error(errno, std::generic_category(), "cannot write the output");
   return status;
 } catch (const std::exception& error) {
-  quern::cli::complain(error.what());
-  return quern::cli::error_status;
+  complain(error.what());
+  return error_status;
+}
+
+// git bisect would take the usual status of an error for a slow commit, even that of a mistyped
+// flag.
+int status_of_error(const std::vector<std::string>& arguments) {
+  constexpr int stops_bisect = 128;
+  const bool is_bisecting = !arguments.empty() && arguments.front() == "diff" &&
+                            std::count(arguments.begin(), arguments.end(), "--bisect") != 0;
+  return is_bisecting ? stops_bisect : error_status;
+}
+
+}  // namespace
+}  // namespace quern::cli
+
+int main(int argc, char** argv) {
+  using namespace quern::cli;
+  const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
+  const int status = status_of(arguments);
+  return status == error_status ? status_of_error(arguments) : status;
 }

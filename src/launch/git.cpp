@@ -15,18 +15,27 @@
 namespace quern::launch {
 namespace {
 
-// Nothing that the user typed is in `selection`, so the shell has nothing to misread.
-std::vector<Commit> list_commits(const std::string& selection) {
-  const std::string command =
-      "exec git rev-list --format='%H %ct %s' " + selection + " -- < /dev/null 2> /dev/null";
+// Nothing that the user typed is in `arguments`, so the shell has nothing to misread.
+std::string output_of_git(const std::string& arguments) {
+  const std::string command = "exec git " + arguments + " < /dev/null 2> /dev/null";
   // NOLINTNEXTLINE(cert-env33-c)
   const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(command.c_str(), "re"), pclose);
-  if (!pipe) return {};
-  std::stringstream text;
+  std::string text;
   std::array<char, 1U << 14U> piece{};
-  while (const std::size_t size = std::fread(piece.data(), 1, piece.size(), pipe.get()))
-    text.write(piece.data(), static_cast<std::streamsize>(size));
+  while (pipe && std::feof(pipe.get()) == 0 && std::ferror(pipe.get()) == 0)
+    text.append(piece.data(), std::fread(piece.data(), 1, piece.size(), pipe.get()));
+  return text;
+}
 
+bool is_hexadecimal(const std::string& name) {
+  return name.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+// A shorter one, such as a build's number, would often match some hash by chance.
+constexpr std::size_t shortest_hash = 7;
+
+std::vector<Commit> list_commits(const std::string& selection) {
+  std::istringstream text(output_of_git("rev-list --format='%H %ct %s' " + selection + " --"));
   std::vector<Commit> commits;
   for (std::string heading, line; std::getline(text, heading) && std::getline(text, line);) {
     std::istringstream words(line);
@@ -40,6 +49,7 @@ std::vector<Commit> list_commits(const std::string& selection) {
 std::optional<Commit> commit_in_variable(const std::string& variable) {
   const std::string name(format::read_variable(variable.c_str()));
   if (name.empty()) return std::nullopt;
+  if (is_hexadecimal(name) && name.size() < shortest_hash) return Commit{name, {}, {}};
   const std::vector<Commit> found = list_commits("-1 --end-of-options \"$" + variable + "\"");
   return found.empty() ? Commit{name, {}, {}} : found.front();
 }
@@ -62,12 +72,21 @@ bool names_program_in_checkout(const std::vector<std::string>& command) {
 
 std::optional<Commit> commit_under_test(const std::vector<std::string>& command) {
   if (auto commit = commit_in_variable("QUERN_COMMIT")) return commit;
-  if (names_program_in_checkout(command)) {
-    if (const std::vector<Commit> head = list_commits("-1 HEAD"); !head.empty())
-      return head.front();
+  if (auto head =
+          names_program_in_checkout(command) ? list_commits("-1 HEAD") : std::vector<Commit>{};
+      !head.empty()) {
+    if (!output_of_git("--no-optional-locks status --porcelain -uno --ignore-submodules=dirty")
+             .empty())
+      head.front().name += "-dirty";
+    return head.front();
   }
   if (auto commit = commit_in_variable("GITHUB_SHA")) return commit;
   return commit_in_variable("CI_COMMIT_SHA");
+}
+
+std::vector<Commit> commits_apart_from(const std::string& hash) {
+  if (!is_hexadecimal(hash) || hash.size() < shortest_hash) return {};
+  return list_commits("--all --not " + hash);
 }
 
 std::vector<Commit> commits_in_order() { return list_commits("--all --date-order --reverse"); }

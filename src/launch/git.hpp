@@ -16,9 +16,13 @@ struct Commit {
   std::string subject;
 };
 
-/// The first of these that there is: the one in QUERN_COMMIT, the HEAD of this folder's repository
-/// if the command names a program in that repository, and the one that a CI service checked out.
+/// HEAD's name ends in "-dirty" if a file was edited. The first of these that there is: the one in
+/// QUERN_COMMIT, the HEAD of this folder's repository if the command names a program in that
+/// repository, and the one that a CI service checked out.
 std::optional<Commit> commit_under_test(const std::vector<std::string>& command);
+
+/// Those of any branch that the commit of this hash is not built on. None, if git does not know it.
+std::vector<Commit> commits_apart_from(const std::string& hash);
 
 /// Those of every branch, each after its parents.
 std::vector<Commit> commits_in_order();

@@ -24,6 +24,8 @@
 namespace quern::recorder {
 namespace {
 
+[[gnu::tls_model("initial-exec")]] thread_local bool lacks_standard_error = false;
+
 int replace_with(const std::string& path, std::string_view bytes) {
   const std::string partial = std::string(path).append(format::partial_extension);
   unlink(partial.c_str());
@@ -81,14 +83,19 @@ int Publisher::write_snapshot(bool is_last) {
   return error;
 }
 
-void Publisher::warn_of(int error) const {
+void Publisher::warn_of(int error) {
+  if (lacks_standard_error) {
+    if (!has_warned_) error_to_pass_on_ = error;
+    return;
+  }
+  has_warned_ = true;
   const std::string& host_copy = profile_.mapping().path();
   warn_cannot_write(path_, error,
                     host_copy.empty() || error == ENOENT ? "its profile is stale or lost"
                                                          : "its profile is in " + host_copy);
 }
 
-void Publisher::warn_unless_passing(int error) const {
+void Publisher::warn_unless_passing(int error) {
   const bool leads_to_host_copy =
       (shared_spool_ || published_checksum_ != 0) && !profile_.mapping().path().empty();
   const bool may_pass = error == ENOSPC || error == EMFILE || error == ENFILE;
@@ -154,15 +161,22 @@ void Publisher::set_wanted(bool wanted) {
   }
 }
 
-// This thread keeps the program's descriptors and outlives the other, in case it is the last.
+// This thread keeps the program's descriptors. It warns for the other, and outlives it in case it
+// is the last.
 void Publisher::publish_apart() {
   const auto body = [](void* self) {
     leave_programs_descriptors();
+    lacks_standard_error = true;
     static_cast<Publisher*>(self)->publish_while_wanted();
   };
-  pthread_t thread{};
-  if (start_own_thread(thread, "quern-snapshot", body, this) != 0) return publish_while_wanted();
-  pthread_join(thread, nullptr);
+  for (pthread_t thread{}; start_own_thread(thread, "quern-snapshot", body, this) == 0;) {
+    pthread_join(thread, nullptr);
+    const int error = error_to_pass_on_.exchange(0);
+    if (error == 0) return;
+    const NoFork no_fork;
+    warn_of(error);
+  }
+  publish_while_wanted();
 }
 
 void Publisher::publish_while_wanted() {
@@ -172,6 +186,7 @@ void Publisher::publish_while_wanted() {
     } catch (const std::exception&) {
       // Out of memory: the next round tries again.
     }
+    if (error_to_pass_on_ != 0) return;
     const std::lock_guard lock(state_);
     running_ = wanted_;
     if (!running_) return;

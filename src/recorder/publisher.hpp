@@ -4,6 +4,7 @@
 // their snapshots: see host/shared_spool.hpp.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <mutex>
@@ -33,8 +34,8 @@ class Publisher {
  private:
   [[nodiscard]] int write_snapshot(bool is_last);
   [[nodiscard]] bool has_room(std::size_t bytes, bool is_last);
-  void warn_of(int error) const;
-  void warn_unless_passing(int error) const;
+  void warn_of(int error);
+  void warn_unless_passing(int error);
   template <typename Work>
   [[nodiscard]] int in_shared_spool(const Work& work);
   void wait_and_publish();
@@ -54,6 +55,9 @@ class Publisher {
   host::Snapshot snapshot_;
   std::uint64_t published_checksum_ = 0;
   bool is_disk_vast_ = false;
+
+  std::atomic<bool> has_warned_{false};
+  std::atomic<int> error_to_pass_on_{0};
 
   std::mutex state_;
   bool wanted_ = false;

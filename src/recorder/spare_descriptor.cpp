@@ -45,8 +45,7 @@ int run_errand(void* parcel) {
 void leave_programs_descriptors() {
   constexpr unsigned unshare_flag = 2;
   constexpr long first_number = 500;
-  if (syscall(close_range_call, STDERR_FILENO + 1, ~0U, unshare_flag) != 0) return;
-  syscall(close_range_call, STDIN_FILENO, STDOUT_FILENO, 0U);
+  if (syscall(close_range_call, 0U, ~0U, unshare_flag) != 0) return;
   const long filler = syscall(SYS_openat, AT_FDCWD, "/", O_PATH);
   for (long last = filler; last >= 0 && last + 1 < first_number;) last = syscall(SYS_dup, filler);
 }

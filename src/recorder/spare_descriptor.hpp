@@ -10,7 +10,7 @@ namespace quern::recorder {
 /// Returns what it returned, or EMFILE if there can be no such thread.
 int call_with_own_descriptors(int (*work)(const void*), const void* argument);
 
-/// Gives the calling thread a table that shares only standard error with the program, from Linux
+/// Gives the calling thread a table that has none of the program's descriptors, from Linux
 /// 5.9. Otherwise a program that closes all descriptors and opens a file could get this thread's
 /// next write. Such a thread must not be the last to end, since `exit` would then run on it.
 void leave_programs_descriptors();

@@ -199,7 +199,7 @@ void draw_diff(Sheet& sheet, const Comparison& comparison, const std::optional<G
   for (const analysis::Warning& warning : comparison.warnings)
     sheet.paragraph("Warning: " + warning.message, Ink::warning);
   const auto lack = analysis::lack_of_data(comparison);
-  if (lack && (!gate || gate->outcome != Gate::Outcome::inconclusive))
+  if (lack && (!gate || (gate->limit.slowdown && gate->outcome != Gate::Outcome::inconclusive)))
     sheet.paragraph("Warning: " + *lack, Ink::warning);
   sheet.gap();
   if (gate) draw_gate(sheet, *gate, options);

@@ -74,7 +74,7 @@ void draw_finding(Sheet& sheet, const History& history, const Finding& finding, 
                {"interval"},
                {"before"},
                {"after"},
-               {shows_calls ? "calls" : ""},
+               {"calls"},
                {noun_for(history)}},
               {}};
   for (const LastingChange& change : finding.changes) {
@@ -85,6 +85,10 @@ void draw_finding(Sheet& sheet, const History& history, const Finding& finding, 
          have_calls_changed(change) ? change_text(change.ratio_of_calls) : "",
          name_of_series(history.series[change.series], options) +
              (change.machine ? fmt::format(" (on machine {})", *change.machine + 1) : "")});
+  }
+  if (!shows_calls) {
+    table.columns.erase(table.columns.end() - 2);
+    for (std::vector<std::string>& row : table.rows) row.erase(row.end() - 2);
   }
   sheet.table(table);
   if (const std::size_t rest = finding.changes.size() - table.rows.size(); rest > 0)
@@ -118,7 +122,7 @@ std::string name_of_entry(const History::Entry& entry) {
   constexpr std::size_t whole_hash = 40;
   constexpr std::size_t short_hash = 10;
   const std::string& commit = entry.provenance.commit;
-  if (commit.empty()) return entry.source;
+  if (commit.empty() || entry.provenance.is_dirty()) return entry.source;
   return commit.size() >= whole_hash ? commit.substr(0, short_hash) : commit;
 }
 
@@ -215,7 +219,8 @@ void draw_history(Sheet& sheet, const History& history, const Findings& findings
     draw_finding(sheet, history, findings.list[index], index + 1, options);
   sheet.gap();
   sheet.paragraph(
-      all == 0 ? "No lasting change was found."
+      all == 0 ? "No lasting change was found. A change must hold for three results, so use quern "
+                 "diff for the newest."
                : fmt::format("In all: {}, the greatest first. Times are of the mean call.{}",
                              count_text(all, "finding"), shown < all ? " --top 0 lists all." : ""));
   draw_machines(sheet, history, findings, options);

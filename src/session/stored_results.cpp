@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <set>
 
 #include "analysis/in_parallel.hpp"
 #include "analysis/summarise.hpp"
+#include "format/affixes.hpp"
 #include "format/run.hpp"
 #include "launch/git.hpp"
 #include "launch/run_directory.hpp"
@@ -27,18 +29,30 @@ bool is_program(const fs::path& file) {
   return text == "\177ELF" || text.substr(0, 2) == "#!";
 }
 
+// A saved report may happen to have the name of a run's manifest.
 bool is_folder_of_results(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_directory(path, ignored) && launch::files_of_run(path).empty();
+  if (std::error_code ignored; !fs::is_directory(path, ignored)) return false;
+  const std::vector<fs::path> files = launch::files_of_run(path);
+  const auto is_other_json = [](const fs::path& file) {
+    return file.extension() == ".json" && file.filename() != format::manifest_name;
+  };
+  return files.empty() || (files.size() == 1 && files.front().filename() == format::manifest_name &&
+                           std::any_of(fs::directory_iterator(path), {}, is_other_json));
 }
 
 std::vector<fs::path> results_in(const fs::path& folder) {
   std::vector<fs::path> found;
-  for (fs::recursive_directory_iterator walk(folder, fs::directory_options::skip_permission_denied);
+  std::set<fs::path> visited{fs::canonical(folder)};
+  for (fs::recursive_directory_iterator walk(folder,
+                                             fs::directory_options::skip_permission_denied |
+                                                 fs::directory_options::follow_directory_symlink);
        walk != fs::end(walk); ++walk) {
     const fs::path& path = walk->path();
     const bool is_hidden = path.filename().string().front() == '.';
-    if (!is_hidden && is_folder_of_results(path)) continue;
+    if (!is_hidden && is_folder_of_results(path)) {
+      if (!visited.insert(fs::canonical(path)).second) walk.disable_recursion_pending();
+      continue;
+    }
     walk.disable_recursion_pending();
     if (!is_hidden && (walk->is_directory() || path.extension() == ".json" ||
                        (walk->is_regular_file() && model::is_archive(path))))
@@ -54,10 +68,20 @@ struct ResultFile {
 };
 
 // A batch at a time, so that memory holds few whole results and their order is always the same.
-analysis::History history_of(const std::vector<ResultFile>& files) {
+// With a `next` result, the history leaves out any copy of it, and commits that it is not built on.
+analysis::History history_of(const std::vector<ResultFile>& files,
+                             const analysis::Results& next = {}) {
   constexpr std::size_t batch_size = 64;
   Progress progress;
   analysis::HistoryBuilder builder;
+  builder.note_as_seen(next);
+  std::set<std::string> apart;
+  for (const launch::Commit& commit : launch::commits_apart_from(next.provenance.hash()))
+    apart.insert(commit.name);
+  const auto is_apart = [&](const std::string& hash) {
+    const auto found = apart.lower_bound(hash);
+    return hash.size() >= 7 && found != apart.end() && format::starts_with(*found, hash);
+  };
   for (std::size_t first = 0; first < files.size(); first += batch_size) {
     progress.show("Reading", static_cast<double>(first) / static_cast<double>(files.size()));
     std::vector<analysis::Results> batch(std::min(batch_size, files.size() - first));
@@ -70,8 +94,13 @@ analysis::History history_of(const std::vector<ResultFile>& files) {
         faults[index] = error.what();
       }
     });
-    for (std::size_t index = 0; index < batch.size(); ++index)
-      faults[index].empty() ? builder.add(batch[index]) : builder.leave_out(faults[index]);
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      if (!faults[index].empty()) {
+        builder.leave_out(faults[index]);
+      } else if (!is_apart(batch[index].provenance.hash())) {
+        builder.add(batch[index]);
+      }
+    }
   }
   std::vector<analysis::Provenance> repository;
   if (builder.has_commits()) {
@@ -86,12 +115,23 @@ analysis::History history_of(const std::vector<ResultFile>& files) {
 }
 
 // The first result of a history has nothing to be compared with, which is no error.
-analysis::Comparison with_nothing(const analysis::Results& next, const analysis::Filter& filter) {
+analysis::Comparison with_nothing(const analysis::History& history, const analysis::Results& next,
+                                  const analysis::Filter& filter) {
   analysis::Results none;
   none.is_of_benchmarks = next.is_of_benchmarks;
   analysis::Comparison comparison =
       analysis::compare(none, next, filter, analysis::Design::history);
   comparison.counts.clear();
+  if (history.entries.empty()) return comparison;
+  const std::string before = analysis::machine_of(history.entries.back().setting);
+  if (const std::string now = analysis::machine_of(next.setting); now != before) {
+    comparison.warnings.push_back(
+        {"machine-differs",
+         1,
+         fmt::format("The kind of machine differs: {} in the latest result, and {} now.", before,
+                     now),
+         {}});
+  }
   return comparison;
 }
 
@@ -138,11 +178,11 @@ analysis::Comparison compare_stored(const fs::path& base, const fs::path& next,
     if (std::error_code ignored; !fs::equivalent(file, next, ignored))
       files.push_back({file, false});
   }
-  const analysis::History history = history_of(files);
+  const analysis::History history = history_of(files, fresh);
   const analysis::RecentResults recent = analysis::recent_results(history, fresh);
   analysis::Comparison comparison;
   if (recent.entries.empty()) {
-    comparison = with_nothing(fresh, filter);
+    comparison = with_nothing(history, fresh, filter);
   } else {
     const analysis::Results latest = stored_results(history.entries[recent.entries.back()].source);
     const bool is_pair_enough =

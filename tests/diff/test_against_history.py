@@ -72,16 +72,52 @@ def test_a_lasting_gain_is_defended():
     assert gate(result(100), status=1)["gate"]["too_slow"] == ["kernel 6"]
 
 
+def test_a_gain_that_is_lost_at_once_does_not_pass():
+    add_result(result(30, {6: 0.5}), 30)
+    gate(result(100), status=3)
+
+
 def test_a_result_in_the_folder_is_not_compared_with_itself():
-    add_result(result(30, {5: 1.2}), 30)
+    add_result(result(30, {5: 1.2}), 30, processes=[{"started_unix_s": 1.8e9}])
     Diff("history", "history/30.json", "--fail-over=5", status=1)
+    gate(json.loads(Path("history/30.json").read_text()), status=1)
+
+
+def test_a_kernel_that_the_latest_result_lacks_is_judged_all_the_same():
+    lacking = result(30)
+    del lacking["kernels"][5]
+    add_result(lacking, 30)
+    assert gate(result(100, {5: 1.2}), status=1)["gate"]["too_slow"] == ["kernel 5"]
+
+
+def test_a_slowdown_that_was_accepted_on_another_kind_of_machine_is_not_blamed_again():
+    add_result(result(50, neighbour=0), -1, processor="Grace")
+    Path("history/-1.json").rename("history/00.json")
+    add_result(result(51, {5: 1.3}, neighbour=0), 31, processor="Grace")
+    gate(result(100, {5: 1.3}), status=3)
+
+
+@pytest.mark.parametrize("count", [8, 20])
+def test_noise_that_no_kernels_share_is_not_learnt_by_heart(count):
+    def noisy(seed, factor=1):
+        luck = random.Random(seed)
+        times = {label: time * factor * luck.gauss(1, 0.03) for label, time in TWENTY.items()}
+        return report_of(times, seed, executions=1, noise=0)
+
+    for number in range(count):
+        add_result(noisy(number), number, "noisy")
+    for seed in range(100, 104):
+        assert gate(noisy(seed), folder="noisy", status=0).with_verdict("slower") == []
+    ratios = [each["ratio"] for each in gate(noisy(99, 2), folder="noisy", status=3)["changes"]]
+    assert ratios == pytest.approx([2] * 21, rel=0.15)
 
 
 def test_too_few_results_from_this_kind_of_machine_are_inconclusive():
     obstacle = gate(result(100) | {"processor": "Grace"}, status=3)["gate"]["obstacle"]
-    assert "It takes 8 results from this kind of machine" in obstacle and "has 0" in obstacle
+    assert "It takes 8 results of this program" in obstacle and "has 0" in obstacle
     Path("empty").mkdir()
     gate(result(100), folder="empty", status=3)
+    Diff("empty", "new.json", "--counts-over=5", status=3)
 
 
 def test_a_young_history_is_as_good_as_its_latest_result():

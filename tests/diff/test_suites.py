@@ -129,6 +129,7 @@ SKIPPED = [{"name": "b", "skipped": True, "skip_message": "no GPU"}]
         (FAILED, FAILED, 0),
         (FAILED, rows("b"), 0),
         (SKIPPED, SKIPPED, 0),
+        (rows("b"), rows("b", float("nan")), 1),
         (rows("b"), SKIPPED, 1),
     ],
 )

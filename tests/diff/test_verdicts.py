@@ -201,3 +201,23 @@ def test_counters_are_listed_only_where_they_changed_beyond_their_noise():
         ("cpu_ns", "kernel 1"),
         ("page_faults", "kernel 1"),
     ]
+
+
+def with_calls(**calls):
+    report = changed(1)
+    for label, count in calls.items():
+        report["kernels"] += report_of({label: 1e-9}, seed=0, calls=count)["kernels"]
+    return report
+
+
+@pytest.mark.parametrize(
+    "base, new, status",
+    [
+        (with_calls(a=100, polls=9000), with_calls(a=200, polls=8800), 1),
+        (with_calls(a=100, b=100), with_calls(renamed=100, b=101), 0),
+        (with_calls(a=100), with_calls(a=100, added=5000), 1),
+    ],
+)
+def test_only_real_growth_of_a_count_fails(base, new, status):
+    save(base, new)
+    diff("base.json", "new.json", "--counts-over=50", "--exclude=polls", status=status)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from diff.reports import TWENTY, add_result, diff, report_of
 from harness import QUERN, SCRIPTED, SOURCE, Report, execute, output_of, quern, succeed
 from timing import expect_order, timed
 
@@ -63,6 +64,20 @@ def test_a_run_knows_its_commit_only_where_that_is_the_programs():
     assert recorded("./app.sh", QUERN_COMMIT="HEAD~")[0] == first
     assert recorded("./app.sh", QUERN_COMMIT="--v2 $(touch x)") == ("--v2 $(touch x)", None)
     assert recorded("./app.sh", PATH="/nowhere") == (None, None)
+    assert recorded("./app.sh", QUERN_COMMIT=first[:4]) == (first[:4], None)
+    Path("steps").write_text("edited")
+    assert recorded("./app.sh")[0] == f"{second}-dirty"
+
+
+def test_a_branch_is_not_blamed_for_lacking_a_later_gain():
+    git("init")
+    commits = [commit(100 + number) for number in range(14)]
+    for number, name in enumerate(commits):
+        times = TWENTY | ({"kernel 3": 2e-4} if number >= 10 else {})
+        add_result(report_of(times, number), number, commit=name)
+    for name, status in (commits[9], 0), (commits[13], 1):
+        Path("new.json").write_text(json.dumps(report_of(TWENTY, 99) | {"commit": name}))
+        diff("history", "new.json", "--fail-over=5", status=status)
 
 
 def test_git_orders_commits_of_one_date_and_gives_their_subjects():
@@ -103,7 +118,7 @@ def test_the_recipe_for_git_bisect_skips_a_broken_commit_and_finds_the_slow_one(
 
 @pytest.mark.parametrize(
     "arguments, status",
-    [(["--run", "true", "false"], 125), (["--run", "false", "true"], 128), (["a", "b"], 128)],
+    [(["--run", "true", "false"], 125), (["--run", "false", "true"], 128), (["--filtr"], 128)],
 )
 def test_an_error_is_never_taken_for_a_slow_commit(arguments, status):
     assert quern("diff", "--bisect", "--fail-over=5", *arguments).returncode == status

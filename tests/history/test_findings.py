@@ -57,9 +57,12 @@ def test_a_step_is_named_with_its_commit_and_size():
     assert steps("history", "--exclude=CASE 4") == steps("history", "--min-change=15") == []
 
 
-def test_a_plain_step_shows_in_six_results():
-    write(6, lambda number, case: 2 if case == 0 and number >= 3 else 1)
-    assert [each[:2] for each in steps()] == [("case 0", "c3")]
+@pytest.mark.parametrize(
+    "count, places", [(6, [3]), (9, [3, 6]), (100, [97]), (30, [10, 15]), (100, [50, 58])]
+)
+def test_plain_steps_need_only_three_results_on_each_side(count, places):
+    write(count, lambda number, case: 5 ** sum(number >= at for at in places) if case == 0 else 1)
+    assert [each[:2] for each in steps()] == [("case 0", f"c{at}") for at in places]
 
 
 def test_a_slowdown_and_its_mending_are_both_found():
@@ -110,6 +113,23 @@ def test_a_new_machine_is_no_change_of_the_code(context):
     assert "The machine was replaced at c20" in output_of("history", "history")
 
 
+def test_a_host_that_writes_many_files_in_one_job_is_no_kind_of_its_own():
+    for suite in range(6):
+        for number in range(8):
+            row = {"name": f"suite {suite}", "iterations": 1, "real_time": 100 * 2 ** (number // 4)}
+            context = {"host_name": f"job{number}", "commit": f"c{number}"}
+            document = {"context": context, "benchmarks": [row]}
+            Path(f"{number}-{suite}.json").write_text(json.dumps(document))
+    assert [(each["finding"], each["commit"]) for each in history(".")["changes"]] == 6 * [
+        (1, "c4")
+    ]
+
+
+def test_edits_in_a_checkout_are_not_put_down_to_the_machine():
+    write(12, lambda n, case: 2 if n >= 6 else 1, lambda n: {"commit": "0123abcd-dirty"})
+    assert {each["source"] for each in history()["changes"]} == {"history/6.json"}
+
+
 def test_a_change_between_results_of_one_commit_is_the_machines():
     write(40, lambda n, case: 1.5 if n >= 25 else 1, lambda n: {"commit": f"c{n // 10}"})
     found = history()
@@ -143,10 +163,13 @@ def test_saved_reports_name_the_kernel_and_say_what_the_run_paid():
 
 
 def test_a_folder_may_hold_anything():
-    write(6, lambda number, case: 1, folder="history/2026/march")
+    write(6, lambda number, case: 1, folder="elsewhere/march")
+    Path("history").mkdir()
+    Path("history/2026").symlink_to("../elsewhere")
+    Path("elsewhere/loop").symlink_to("../history")
     shutil.copytree(STORED_RUN, "history/run")
     Path("history/run.txt").write_text("notes")
-    Path("history/its report.json").write_text(output_of("report", "--json", STORED_RUN))
+    Path("history/run.json").write_text(output_of("report", "--json", STORED_RUN))
     Path("history/._1.json").write_bytes(b"\0\5")
     Path("history/cut.json").write_text('{"benchmarks": [')
     found = history()

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """A program's mistakes do it no harm, leave the data right, and give a warning."""
+import sys
 from pathlib import Path
 
 import pytest
@@ -148,6 +149,24 @@ def test_the_program_may_close_every_descriptor(record):
     )
     assert len(report["kernels"]) == 2000 and report.warnings == {}
     assert "cannot write" not in report.screen
+
+
+CAPTURING = """
+import ctypes, os, select, time
+reading, writing = os.pipe()
+saved = os.dup(2)
+os.dup2(writing, 2)
+os.close(writing)
+ctypes.CDLL(None).kokkosp_init_library(0, ctypes.c_uint64(20211015), 0, None)
+time.sleep(0.05)
+os.dup2(saved, 2)
+print(select.select([reading], [], [], 20)[0] == [reading] and os.read(reading, 99))
+"""
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="Python has no sanitizer")
+def test_a_pipe_that_captured_standard_error_comes_to_its_end(record):
+    record([sys.executable, "-c", CAPTURING], stdout="b''\n")
 
 
 LABELS = {

@@ -211,9 +211,10 @@ void compare_counts(const Results& base, const Results& next, const Filter& filt
     return static_cast<double>(std::max<std::size_t>(side.executions, 1));
   };
   std::vector<double> wholes(measures().size());
-  for (const auto& [key, count] : base.counts) wholes[key.first] += count / executions_of(base);
-  std::vector<double> new_wholes(measures().size());
-  for (const auto& [key, count] : next.counts) new_wholes[key.first] += count / executions_of(next);
+  for (const auto& [key, count] : base.counts) {
+    if (filter.passes(key.second, key.second)) wholes[key.first] += count / executions_of(base);
+  }
+  std::vector<double> net_of_new_names(measures().size());
   for (const auto& key : keys_of_either(base.counts, next.counts)) {
     const auto count_in = [&](const Results& side) {
       const auto entry = side.counts.find(key);
@@ -224,18 +225,21 @@ void compare_counts(const Results& base, const Results& next, const Filter& filt
     const Measure& measure = measures()[key.first];
     if (!measure.is_exact && base.counts.count(key) + next.counts.count(key) < 2) continue;
     const double noise = noise_of(measure, before, after, wholes[key.first]);
-    // A name that changed only moves its count to another subject.
-    const bool is_growth =
-        measure.is_exact && new_wholes[key.first] > (1 + 1e-12) * wholes[key.first];
-    if (std::abs(after - before) > noise && filter.passes(key.second, key.second))
-      comparison.counts.push_back({&measure.column, key.second, before, after, is_growth});
+    if (std::abs(after - before) <= noise || !filter.passes(key.second, key.second)) continue;
+    const double growth = measure.is_exact && before > 0 ? after / before - 1 : 0;
+    comparison.counts.push_back({&measure.column, key.second, before, after, growth});
+    if (before == 0 || after == 0) net_of_new_names[key.first] += after - before;
+  }
+  for (Comparison::CountChange& count : comparison.counts) {
+    std::size_t place = 0;
+    while (&measures()[place].column != count.measure) ++place;
+    if (count.base == 0 && measures()[place].is_exact && net_of_new_names[place] > 0)
+      count.growth = wholes[place] > 0 ? net_of_new_names[place] / wholes[place] : HUGE_VAL;
   }
 }
 
-void warn_about_settings(const Results& base, const Results& next, Comparison& comparison) {
-  std::vector<Warning>& warnings = comparison.warnings;
+void warn_about_settings(const Results& base, const Results& next, std::vector<Warning>& warnings) {
   for (const auto& [what, before] : base.setting) {
-    if (what == "host" && comparison.design == Design::history) continue;  // it knows their spread
     const auto after = next.setting.find(what);
     if (after == next.setting.end() || before.empty() || after->second.empty() ||
         before == after->second)
@@ -285,7 +289,7 @@ Comparison compare_with(const Results& base, const Results& next, const Filter& 
   compare_times(base, next, filter, estimate, comparison);
   compare_failures(base, next, filter, comparison);
   compare_counts(base, next, filter, comparison);
-  warn_about_settings(base, next, comparison);
+  warn_about_settings(base, next, comparison.warnings);
   return comparison;
 }
 
@@ -296,8 +300,19 @@ Comparison compare(const Results& base, const Results& next, const Filter& filte
                       design == Design::in_turns ? ratios_in_turns : ratios_of_stored);
 }
 
-Comparison compare(const RecentResults& recent, const Results& latest, const Results& next,
+Comparison compare(const RecentResults& recent, Results latest, const Results& next,
                    const Filter& filter) {
+  for (const auto& [key, timed] : next.times) {
+    const Point* point = if_called(latest, key) == nullptr ? recent.latest_of(key) : nullptr;
+    if (point == nullptr) continue;
+    const Results::Sample sample{
+        point->calls, Seconds(point->calls * std::exp(point->log_time)), {}, {}};
+    latest.times[key] = {timed.label, timed.name, timed.on_device, {sample}};
+  }
+  // Where hosts come and go, the history knows how they differ.
+  const std::vector<History::Entry>& entries = recent.history->entries;
+  if (host_of(entries[recent.entries.front()].setting) != host_of(latest.setting))
+    latest.setting.erase("host");
   Comparison comparison = compare_with(
       latest, next, filter, Design::history,
       [&](const std::vector<TimedPair>& pairs) { return ratios_against(recent, pairs); });

@@ -63,7 +63,10 @@ struct Comparison {
     std::string subject;
     double base;
     double next;
-    bool is_growth;  ///< it is exact, and the sum over all subjects grew too
+
+    /// As a fraction, or 0 if it is not exact. What has a new name may only have moved, so all such
+    /// subjects have one growth: what they have more than the vanished ones, over the sum of all.
+    double growth = 0;
   };
 
   Side base;
@@ -84,7 +87,7 @@ struct Comparison {
 Comparison compare(const Results& base, const Results& next, const Filter& filter, Design design);
 
 /// `latest` is the last of the `recent` results.
-Comparison compare(const RecentResults& recent, const Results& latest, const Results& next,
+Comparison compare(const RecentResults& recent, Results latest, const Results& next,
                    const Filter& filter);
 
 }  // namespace quern::analysis

@@ -59,6 +59,14 @@ std::optional<std::string> flaw_of(const Comparison& comparison) {
   return std::nullopt;
 }
 
+std::optional<std::string> lack_of_counts(const Comparison& comparison) {
+  if (comparison.is_of_benchmarks)
+    return "Google Benchmark's files have no counts to judge. Leave --counts-over out.";
+  if (comparison.base.executions == 0)
+    return "The base has no result from this kind of machine. Add one to it.";
+  return std::nullopt;
+}
+
 void judge_times(const Comparison& comparison, Gate& gate) {
   const double allowed = 1 + *gate.limit.slowdown;
   for (const Comparison::Change& change : comparison.changes) {
@@ -87,7 +95,8 @@ std::optional<std::string> lack_of_data(const Comparison& comparison) {
   }
   if (comparison.design == Design::history && comparison.base.executions < least_of_a_history) {
     return fmt::format(
-        "It takes {} results from this kind of machine to know the noise, and the folder has {}. "
+        "It takes {} results of this program and this kind of machine to know the noise, and the "
+        "folder has {}. "
         "Go on adding results to it.",
         least_of_a_history, comparison.base.executions);
   }
@@ -112,9 +121,9 @@ Gate apply_gate(const Comparison& comparison, Limit limit) {
   // A command that failed has its own reason to be slow, or to lack a kernel.
   const bool is_sound = !gate.obstacle;
   if (limit.slowdown) judge_times(comparison, gate);
+  if (limit.growth && !gate.obstacle) gate.obstacle = lack_of_counts(comparison);
   for (const Comparison::CountChange& count : comparison.counts) {
-    if (limit.growth && count.is_growth && count.next > (1 + *limit.growth) * count.base)
-      gate.grown.push_back(&count);
+    if (limit.growth && count.growth > *limit.growth * (1 + 1e-12)) gate.grown.push_back(&count);
   }
   if (is_sound && !(gate.vanished.empty() && gate.too_slow.empty() && gate.grown.empty())) {
     gate.outcome = Gate::Outcome::failed;

@@ -27,8 +27,7 @@ LogRatio with_noise(double base, double value, double noise) {
 
 // What the machine may have done to one kernel between two runs, judged by the others.
 double drift_for(const TimedPair& pair, double own_move, const std::vector<double>& sorted_moves) {
-  constexpr double least_drift = 0.03;  // from the luck of a process with its pages
-  constexpr double sensitivity = 5;     // of the most sensitive kernel, over the others
+  constexpr double sensitivity = 5;  // of the most sensitive kernel, over the others
   const double unseen_drift = std::log(1.4);
   // A kernel that is seldom called mostly waits for new pages, whose cost no other kernel shows.
   if (pair.is_rare && pair.key.first == Results::Kind::kernel) return greatest_drift;
@@ -37,7 +36,7 @@ double drift_for(const TimedPair& pair, double own_move, const std::vector<doubl
   auto place =
       others - 1 - static_cast<std::size_t>(part_of_the_code * static_cast<double>(others));
   if (pair.is_control() && sorted_moves[place] >= own_move) ++place;
-  const double least = others < least_controls || pair.is_rare ? unseen_drift : least_drift;
+  const double least = others < least_controls || pair.is_rare ? unseen_drift : luck_of_a_process;
   return std::clamp(sensitivity * sorted_moves[place], least, greatest_drift);
 }
 

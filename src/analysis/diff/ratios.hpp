@@ -25,7 +25,10 @@ inline constexpr std::size_t least_controls = 5;
 /// The machine is assumed to move more than this part of the kernels, if it moves any by much.
 inline constexpr double part_of_the_code = 0.25;
 
-/// It is assumed never to make a kernel four times as slow.
+/// How much a kernel may differ between two processes, as by their luck with pages.
+inline constexpr double luck_of_a_process = 0.03;
+
+/// The machine is assumed never to make a kernel four times as slow.
 inline const double greatest_drift = std::log(4.0);
 
 struct TimedPair {

@@ -30,13 +30,15 @@ std::optional<std::vector<double>> places_in(const std::vector<Provenance>& repo
   for (const Provenance& commit : repository) by_hash.emplace(commit.commit, by_hash.size());
   std::vector<double> places;
   for (Entry& entry : entries) {
-    const std::string& name = entry.provenance.commit;
+    const std::string name = entry.provenance.hash();
     const auto found = by_hash.lower_bound(name);
     if (name.size() < shortest_hash || found == by_hash.end() ||
         !format::starts_with(found->first, name))
       continue;
     const Provenance& commit = repository[found->second];
-    entry.provenance = {commit.commit, commit.subject, commit.committed, entry.provenance.measured};
+    const std::string suffix = entry.provenance.commit.substr(name.size());
+    entry.provenance = {commit.commit + suffix, commit.subject, commit.committed,
+                        entry.provenance.measured};
     places.push_back(static_cast<double>(found->second));
   }
   return places.size() == entries.size() ? std::optional(places) : std::nullopt;
@@ -86,27 +88,46 @@ std::vector<std::size_t> order_of(std::vector<Entry>& entries,
   });
 }
 
-// A cloud names its host anew each time. A host that is used again and again is a kind of its own.
+// A cloud names its host anew for each job, which may write several files. A host that measured one
+// kernel again and again is a kind of its own.
+std::set<std::string> lasting_hosts(const History& history) {
+  constexpr std::size_t least_uses = 5;
+  std::map<std::string, std::size_t> numbers;
+  std::vector<std::size_t> hosts;
+  for (const Entry& entry : history.entries)
+    hosts.push_back(numbers.try_emplace(host_of(entry.setting), numbers.size()).first->second);
+  std::set<std::string> lasting;
+  for (const History::Series& series : history.series) {
+    std::map<std::size_t, std::size_t> uses;
+    for (const Point& point : series.points) {
+      if (numbers.size() > 1 && ++uses[hosts[point.entry]] == least_uses)
+        lasting.insert(host_of(history.entries[point.entry].setting));
+    }
+  }
+  return lasting;
+}
+
 void number_machines(History& history) {
-  constexpr std::size_t usual_uses = 5;
-  std::set<std::string_view> hosts;
-  for (Entry& entry : history.entries) hosts.insert(entry.setting["host"]);
-  const bool do_hosts_recur =
-      hosts.size() > 1 && hosts.size() * usual_uses <= history.entries.size();
+  const std::set<std::string> lasting = lasting_hosts(history);
   std::map<std::string, std::size_t> numbers;
   for (Entry& entry : history.entries) {
     std::string machine = machine_of(entry.setting);
-    if (do_hosts_recur) machine = fmt::format("{}: {}", entry.setting["host"], machine);
+    if (const std::string host = host_of(entry.setting); lasting.count(host) != 0)
+      machine = fmt::format("{}: {}", host, machine);
     const auto [known, is_new] = numbers.try_emplace(machine, numbers.size());
     if (is_new) history.machines.push_back(machine);
     entry.machine = static_cast<std::uint32_t>(known->second);
+  }
+  for (History::Series& series : history.series) {
+    for (Point& point : series.points) point.machine = history.entries[point.entry].machine;
   }
 }
 
 void number_revisions(std::vector<Entry>& entries) {
   for (std::size_t index = 1; index < entries.size(); ++index) {
     const std::string& commit = entries[index].provenance.commit;
-    const bool is_same = !commit.empty() && commit == entries[index - 1].provenance.commit;
+    const bool is_same = !commit.empty() && !entries[index].provenance.is_dirty() &&
+                         commit == entries[index - 1].provenance.commit;
     entries[index].revision = entries[index - 1].revision + (is_same ? 0 : 1);
   }
 }
@@ -165,13 +186,21 @@ std::string machine_of(const std::map<std::string, std::string>& setting) {
   return parts.empty() ? "not described" : fmt::to_string(fmt::join(parts, ", "));
 }
 
+std::string host_of(const std::map<std::string, std::string>& setting) {
+  const auto host = setting.find("host");
+  return host != setting.end() ? host->second : "";
+}
+
+bool HistoryBuilder::note_as_seen(const Results& results) {
+  if (!results.provenance.measured) return true;
+  Seconds sum{};
+  for (const auto& [key, timed] : results.times) sum += timed.sum().total;
+  return seen_.emplace(*results.provenance.measured, sum, results.provenance.commit).second;
+}
+
 void HistoryBuilder::add(const Results& results) {
   if (!results.flaws.empty()) return leave_out(results.source + " " + results.flaws.front() + ".");
-  // A run may lie beside its own report or pack.
-  if (!results.is_of_benchmarks && results.provenance.measured && !results.times.empty() &&
-      !runs_.emplace(*results.provenance.measured, results.times.begin()->second.sum().total)
-           .second)
-    return;
+  if (!note_as_seen(results)) return;
   const auto entry = static_cast<std::uint32_t>(entries_.size());
   entries_.push_back({results.source, results.provenance, results.setting});
   has_runs_ = has_runs_ || !results.is_of_benchmarks;
@@ -200,17 +229,14 @@ History HistoryBuilder::finish(const std::vector<Provenance>& repository) && {
     places[index] = static_cast<std::uint32_t>(history.entries.size());
     history.entries.push_back(std::move(entries_[index]));
   }
-  number_machines(history);
   number_revisions(history.entries);
   for (auto& [key, series] : series_) {
-    for (Point& point : series.points) {
-      point.entry = places[point.entry];
-      point.machine = history.entries[point.entry].machine;
-    }
+    for (Point& point : series.points) point.entry = places[point.entry];
     std::sort(series.points.begin(), series.points.end(),
               [](const Point& a, const Point& b) { return a.entry < b.entry; });
     history.series.push_back(std::move(series));
   }
+  number_machines(history);
   if (!left_out_.empty()) {
     history.warnings.push_back(
         {"left-out",

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "analysis/results/results.hpp"
@@ -66,12 +67,17 @@ struct History {
 
 /// The hardware and its use in words, without the host's name.
 std::string machine_of(const std::map<std::string, std::string>& setting);
+std::string host_of(const std::map<std::string, std::string>& setting);
 
 /// Keeps only a few figures of each kernel from the results that it is given, in any order.
 class HistoryBuilder {
  public:
-  /// Leaves out a result that is flawed.
+  /// Leaves out a result that is flawed, or that it has seen: a run may lie beside its own report.
   void add(const Results& results);
+
+  /// Returns whether it is new, and takes it as seen from now on.
+  bool note_as_seen(const Results& results);
+
   void leave_out(std::string reason) { left_out_.push_back(std::move(reason)); }
   [[nodiscard]] bool has_commits() const;
 
@@ -82,7 +88,7 @@ class HistoryBuilder {
   std::vector<History::Entry> entries_;
   std::map<Results::Key, History::Series> series_;
   std::vector<std::string> left_out_;
-  std::set<std::pair<Seconds, Seconds>> runs_;  ///< the start of each, and one of its times
+  std::set<std::tuple<Seconds, Seconds, std::string>> seen_;  ///< date, sum of times, and commit
   bool has_runs_ = false;
 };
 

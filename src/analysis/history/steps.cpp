@@ -6,6 +6,8 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/history/plain_steps.hpp"
+
 namespace quern::analysis {
 namespace {
 
@@ -77,26 +79,9 @@ RankScan scan_ranks(const Points& points, std::size_t begin, std::size_t end) {
   return best;
 }
 
-// Ranks cannot show a step in a few results, however plain it is. A gap between the two sides that
-// is wider than either of them can.
-bool is_plain(const Points& points, Boundary boundary) {
-  std::array<std::size_t, 2> witnesses{};
-  for (const auto& [machine, sides] : sides_by_machine(points, boundary)) {
-    if (sides[0].empty() || sides[1].empty()) continue;
-    const auto [low_before, high_before] = std::minmax_element(sides[0].begin(), sides[0].end());
-    const auto [low_after, high_after] = std::minmax_element(sides[1].begin(), sides[1].end());
-    const double gap = std::max(*low_after - *high_before, *low_before - *high_after);
-    if (gap <= std::max(*high_before - *low_before, *high_after - *low_after)) continue;
-    witnesses = {witnesses[0] + sides[0].size(), witnesses[1] + sides[1].size()};
-  }
-  return std::min(witnesses[0], witnesses[1]) >= least_of_a_level;
-}
-
 std::optional<Boundary> clear_step_in(const Points& points, std::size_t begin, std::size_t end) {
   const RankScan scan = scan_ranks(points, begin, end);
-  const bool is_clear =
-      scan.score > beyond_chance || (scan.score > 0 && is_plain(points, scan.boundary));
-  return is_clear ? std::optional(scan.boundary) : std::nullopt;
+  return scan.score > beyond_chance ? std::optional(scan.boundary) : std::nullopt;
 }
 
 // A step and its reversal hide each other, so ever shorter windows are searched too (Kovács and
@@ -127,7 +112,10 @@ std::size_t likeliest_place(const Points& points, Boundary boundary) {
 }  // namespace
 
 std::vector<Boundary> find_steps(const Points& points) {
-  std::vector<std::size_t> bounds{0, points.size()};
+  const std::vector<std::size_t> plain = find_plain_steps(points);
+  std::vector<std::size_t> bounds{0};
+  bounds.insert(bounds.end(), plain.begin(), plain.end());
+  bounds.push_back(points.size());
   for (std::size_t part = 0; part + 1 < bounds.size();) {
     auto boundary = clear_step_in(points, bounds[part], bounds[part + 1]);
     if (!boundary) boundary = hidden_step_in(points, bounds[part], bounds[part + 1]);
@@ -140,7 +128,10 @@ std::vector<Boundary> find_steps(const Points& points) {
   }
   // A step that was placed while others were unknown is tested and placed again between them.
   for (std::size_t index = 1; index + 1 < bounds.size();) {
-    if (const auto boundary = clear_step_in(points, bounds[index - 1], bounds[index + 1])) {
+    const Boundary as_found{bounds[index - 1], bounds[index], bounds[index + 1]};
+    if (const auto boundary = std::binary_search(plain.begin(), plain.end(), as_found.at)
+                                  ? as_found
+                                  : clear_step_in(points, as_found.begin, as_found.end)) {
       bounds[index++] = likeliest_place(points, *boundary);
     } else {
       bounds.erase(bounds.begin() + static_cast<std::ptrdiff_t>(index));

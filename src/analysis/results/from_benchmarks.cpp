@@ -191,6 +191,7 @@ void add_context(const Field& context, Results& results) {
       context.text_of("GIT_COMMIT_DESCRIPTION"),
       date_from(first_text_of(context, {"commit_date", "GIT_COMMIT_DATE"})),
       date_from(context.text_of("date"))};
+  if (context.text_of("GIT_CLEAN_STATUS") == "DIRTY") results.provenance.commit += "-dirty";
 }
 
 bool is_set(const Field& entry, const std::string& key) {
@@ -208,6 +209,9 @@ Results results_from_benchmarks(const Field& document) {
   for (const CaseRow& row : rows) {
     if (is_set(row.entry, "error_occurred")) {
       results.failed_cases.try_emplace(row.label, row.entry.text_of("error_message"));
+    } else if (row.entry.is_null("real_time")) {
+      if (row.aggregate.empty())
+        results.failed_cases.try_emplace(row.label, "its time is no number");
     } else if (row.aggregate == "stddev") {
       deviations[row.label] = real_time_of(row.entry);
     } else if (row.aggregate.empty() && !is_set(row.entry, "skipped")) {
@@ -215,7 +219,8 @@ Results results_from_benchmarks(const Field& document) {
     }
   }
   for (const CaseRow& row : rows) {
-    if (row.aggregate == "mean" && deviations.count(row.label) != 0)
+    if (row.aggregate == "mean" && !row.entry.is_null("real_time") &&
+        deviations.count(row.label) != 0)
       add_stand_ins(row, deviations[row.label], results);
   }
   for (const auto& [key, timed] : results.times)

@@ -55,6 +55,8 @@ Field Field::at(const std::string& key) const {
   throw model::Error(fmt::format("{} is missing", place_of(place(), key)));
 }
 
+bool Field::is_null(const std::string& key) const { return !find(key) && value_->contains(key); }
+
 std::vector<std::string> Field::keys() const {
   if (!value_->is_object()) reject("an object");
   std::vector<std::string> all;

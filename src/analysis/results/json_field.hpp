@@ -18,6 +18,7 @@ class Field {
   /// Nothing if the member is missing or null.
   [[nodiscard]] std::optional<Field> find(const std::string& key) const;
   [[nodiscard]] Field at(const std::string& key) const;
+  [[nodiscard]] bool is_null(const std::string& key) const;  ///< and not missing
   [[nodiscard]] std::vector<std::string> keys() const;
 
   [[nodiscard]] std::vector<Field> items() const;

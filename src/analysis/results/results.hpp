@@ -33,6 +33,10 @@ struct Provenance {
   std::string subject;  ///< the first line of the commit's message
   std::optional<Seconds> committed;
   std::optional<Seconds> measured;
+
+  /// The commit ends in "-dirty" if its checkout had been edited.
+  [[nodiscard]] std::string hash() const { return commit.substr(0, commit.rfind("-dirty")); }
+  [[nodiscard]] bool is_dirty() const { return hash() != commit; }
 };
 
 struct Results {

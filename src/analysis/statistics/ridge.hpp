@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Predicts the last value of a series from its earlier ones and from covariates, of which there may
 // be more than values. It is ridge regression in its dual form, which needs only the products of
-// the covariates: see Rasmussen and Williams (2006), 2.1 and 5.4.2.
+// the covariates: see Rasmussen and Williams (2006), 2.1 and 5.4.
 #pragma once
 
 #include <cstddef>
@@ -14,24 +14,28 @@ class Ridge {
   /// For series of `size` values, with no covariate yet.
   explicit Ridge(std::size_t size) : size_(size), products_(size * size) {}
 
-  /// `weight` is how much of it the series may hold. The opposite weight takes it out again.
+  /// The opposite weight takes it out again.
   void add_covariate(const std::vector<double>& values, double weight);
 
   struct Prediction {
     double excess = 0;  ///< of the last value over the predicted one
     double error = 0;   ///< the standard one
     std::size_t degrees_of_freedom = 0;
+    double log_likelihood = 0;  ///< of the earlier values, less a constant
 
     /// The greatest excess, in its standard errors, of an earlier value that the rest predict.
     double worst_before = 0;
 
-    /// For each earlier value, how far it and those after it are above the rest, in standard
+    /// For each earlier value, how far it and all later ones are above the rest, in standard
     /// errors.
     std::vector<double> steps;
   };
 
-  /// A value that is not a number is unknown. The last must be known, and three others.
-  [[nodiscard]] Prediction predict(const std::vector<double>& series) const;
+  /// `freedom` is the inverse of the penalty. The series takes a new level at each of the `steps`.
+  /// A value that is not a number is unknown. The last must be known, and three more than the
+  /// steps.
+  [[nodiscard]] Prediction predict(const std::vector<double>& series, double freedom,
+                                   const std::vector<std::size_t>& steps) const;
 
  private:
   std::size_t size_;

@@ -3,10 +3,11 @@
 
 const chartsAtOnce = 24;
 const findingsAtOnce = 10;
+const machineLooks = ["kernel", "copy", "mpi", "driver", "fence", "function", "region", "critical"];
 
 /** @param {number} machine */
 function machineLook(machine) {
-  return ["kernel", "copy", "mpi", "driver", "fence", "function"][machine % 6];
+  return machineLooks[machine % machineLooks.length];
 }
 
 /**
@@ -56,13 +57,16 @@ function drawChart(panel, chart, { names, machine_of }) {
     ]);
   }
 
-  const steps = chart.steps
-    .slice()
-    .sort((a, b) => a.entry - b.entry)
-    .map((step) => `${changeText(step.ratio)} at ${names[step.entry]}`);
-  const usual = steps.join(", ") || "No lasting change";
+  const chosen = Number(setting("finding"));
+  const size = (/** @type {Chart["steps"][0]} */ step) =>
+    step.finding === chosen ? Infinity : Math.abs(Math.log(step.ratio));
+  const [first, ...rest] = chart.steps.slice().sort((a, b) => size(b) - size(a));
+  const others = rest.length > 0 ? `, and ${countText(rest.length)} more` : "";
+  const usual = first
+    ? `${changeText(first.ratio)} at ${names[first.entry]}${others}`
+    : "No lasting change";
   const caption = panel.appendChild(readout());
-  caption.textContent = caption.title = usual;
+  caption.textContent = usual;
   plot.picture.addEventListener("pointermove", (event) => {
     const x = event.clientX - plot.picture.getBoundingClientRect().left;
     const distances = chart.entries.map((entry) => Math.abs(plot.x(entry) - x));
@@ -143,7 +147,7 @@ function showHistory(page) {
   addCard(
     "The mean call in each result",
     html("div", { class: "tools" }, searchBox("find", "Search", refresh)),
-    keys.length > 1 && html("div", { class: "note" }, ...keys.slice(0, 6)),
+    keys.length > 1 && html("div", { class: "note" }, ...keys.slice(0, machineLooks.length)),
     panels,
     more,
     note(

@@ -72,6 +72,7 @@ function figureText(unit, value) {
 
 /** @param {number} ratio */
 function changeText(ratio) {
+  if (ratio >= 3) return `×${ratio.toFixed(ratio < 9.95 ? 1 : 0)}`;
   const size = Math.abs(100 * (ratio - 1)).toFixed(1);
   return `${size === "0.0" ? "" : ratio < 1 ? "−" : "+"}${size}%`;
 }
