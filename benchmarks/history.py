@@ -111,9 +111,7 @@ def main() -> int:
             found, alarms = score(
                 lambda each: with_otava(arguments.otava, each), results, step, seeds
             )
-            print(
-                f"Otava finds {found:.1f}% of steps of {step - 1:.0%}; {alarms:.1f} false alarms in 100"
-            )
+            print(f"Otava, steps of {step - 1:.0%}: {found:.1f}% found, {alarms:.1f} alarms in 100")
     return check(targets)
 
 

@@ -65,6 +65,7 @@ class Mode:
             words = [build / "bin/quern", *how, "-o", run, "--", *words]
         return subprocess.Popen(
             list(map(str, words)),
+            cwd="/",  # in a checkout, the launcher's first child would be git
             env=variables,
             text=True,
             start_new_session=True,
@@ -310,9 +311,12 @@ def measure_full_disks(build: Path, count: int, chance: random.Random) -> list[T
             with contextlib.suppress(OSError), (disk / "filler").open("wb", buffering=0) as filler:
                 while True:
                     filler.write(bytes(1 << 20))
-            outcomes["in time" if job.poll() is None else "too late"] += 1
+            outcome = "in time" if job.poll() is None else "too late"
             lines = set(job.communicate(timeout=60)[0].splitlines(True))  # causal repeats it
-            if (lines, job.returncode) != ({alone}, status):
+            # quern causal refuses to start a program whose run it cannot make.
+            was_refused = mode.recording == "causal" and not lines and not (disk / "run").exists()
+            outcomes["too early" if was_refused else outcome] += 1
+            if not was_refused and (lines, job.returncode) != ({alone}, status):
                 print(f"{mode}: status {job.returncode} for {status}, output {lines}", flush=True)
                 harmed += 1
             # Where TMPDIR was that disk too, a profile that found no room in the run is in /tmp.

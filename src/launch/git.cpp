@@ -18,7 +18,7 @@ namespace {
 // Nothing that the user typed is in `arguments`, so the shell has nothing to misread.
 std::string output_of_git(const std::string& arguments) {
   const std::string command = "exec git " + arguments + " < /dev/null 2> /dev/null";
-  // NOLINTNEXTLINE(cert-env33-c)
+  // NOLINTNEXTLINE(bugprone-command-processor)
   const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(command.c_str(), "re"), pclose);
   std::string text;
   std::array<char, 1U << 14U> piece{};

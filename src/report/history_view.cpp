@@ -179,6 +179,7 @@ std::vector<std::string> remarks_on(const History& history, const Finding& findi
 
 std::vector<std::string> caveats_of(const History& history, const Findings& findings) {
   std::vector<std::string> caveats;
+  caveats.reserve(history.warnings.size());
   for (const analysis::Warning& warning : history.warnings) caveats.push_back(warning.message);
   if (findings.too_short > 0) {
     caveats.push_back(fmt::format("{} fewer than {} results, which is too few to show a change.",

@@ -94,6 +94,7 @@ std::set<std::string> lasting_hosts(const History& history) {
   constexpr std::size_t least_uses = 5;
   std::map<std::string, std::size_t> numbers;
   std::vector<std::size_t> hosts;
+  hosts.reserve(history.entries.size());
   for (const Entry& entry : history.entries)
     hosts.push_back(numbers.try_emplace(host_of(entry.setting), numbers.size()).first->second);
   std::set<std::string> lasting;

@@ -70,7 +70,8 @@ double slope_of(const Points& own, const std::vector<double>& peers) {
   }
   std::sort(slopes.begin(), slopes.end());
   for (const auto& [slope, weight] : slopes) {
-    if ((half -= weight) <= 0) return std::max(slope, 0.0);
+    half -= weight;
+    if (half <= 0) return std::max(slope, 0.0);
   }
   return 0;
 }
