@@ -14,6 +14,9 @@ bool is_in_static_program();
 /// begins with "quern-".
 int start_own_thread(pthread_t& thread, const char* name, void (*body)(void*), void* argument);
 
+/// The same, but it returns only once the thread is gone.
+int run_on_own_thread(const char* name, void (*body)(void*), void* argument);
+
 /// While one lives, fork waits, for a second at most. A child would inherit the locks that this
 /// thread holds, and not all get a fresh start there: the loader's do not, nor AddressSanitizer's.
 class NoFork {

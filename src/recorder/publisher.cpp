@@ -169,8 +169,7 @@ void Publisher::publish_apart() {
     lacks_standard_error = true;
     static_cast<Publisher*>(self)->publish_while_wanted();
   };
-  for (pthread_t thread{}; start_own_thread(thread, "quern-snapshot", body, this) == 0;) {
-    pthread_join(thread, nullptr);
+  while (run_on_own_thread("quern-snapshot", body, this) == 0) {
     const int error = error_to_pass_on_.exchange(0);
     if (error == 0) return;
     const NoFork no_fork;
