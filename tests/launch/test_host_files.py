@@ -83,7 +83,9 @@ def test_a_finished_job_leaves_two_files_for_its_host(storage):
 
 
 def test_ranks_without_launchers_leave_one_file():
-    record(has_launchers=False, QUERN_STORAGE="snapshot")
+    ranks = start_and_hold(has_launchers=False)  # as in MPI, none ends before all have begun
+    Path("go").touch()
+    assert [rank.wait(timeout=60) for rank in ranks] == [0] * RANKS
     assert files("*") == files() and len(files()) == 1 and spools() == []
     assert calls() == 7 * RANKS and Report("run")["complete"]
 
