@@ -136,20 +136,27 @@ void number_revisions(std::vector<Entry>& entries) {
 }  // namespace
 
 Point point_of(const Results::Timed& timed) {
-  const auto log_of = [&](auto figure) {
+  const auto times_of = [&](auto figure) {
     std::vector<double> times;
     for (const Results::Sample& sample : timed.samples) {
       const std::optional<Seconds> time = sample.calls > 0 ? figure(sample) : std::nullopt;
       if (time > Seconds{}) times.push_back(time->count());
     }
-    return times.empty() ? NAN : static_cast<float>(std::log(median(std::move(times))));
+    if (times.empty()) times.push_back(NAN);
+    return times;
+  };
+  const auto log_of_least = [](const std::vector<double>& times) {
+    return static_cast<float>(std::log(*std::min_element(times.begin(), times.end())));
   };
   using Sample = const Results::Sample&;
+  const auto means =
+      times_of([](Sample sample) { return std::optional(sample.total / sample.calls); });
   Point point;
-  point.log_time = log_of([](Sample sample) { return std::optional(sample.total / sample.calls); });
-  point.log_median = log_of([](Sample sample) { return sample.median; });
-  point.log_fastest = log_of([](Sample sample) { return sample.min; });
+  point.log_time = static_cast<float>(std::log(median(means)));
   point.calls = static_cast<float>(timed.calls_each());
+  point.log_best_mean = log_of_least(means);
+  point.log_best_median = log_of_least(times_of([](Sample sample) { return sample.median; }));
+  point.log_fastest = log_of_least(times_of([](Sample sample) { return sample.min; }));
   return point;
 }
 

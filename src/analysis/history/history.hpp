@@ -15,14 +15,17 @@
 
 namespace quern::analysis {
 
-/// A kernel in one result. Its figures are those of the median execution, and NaN if unknown.
+/// A kernel in one result. A figure that is unknown is NaN.
 struct Point {
   std::uint32_t entry = 0;    ///< the result's place in the history
   std::uint32_t machine = 0;  ///< the kind that measured it
-  float log_time = NAN;       ///< of the mean call
-  float log_median = NAN;
-  float log_fastest = NAN;
+  float log_time = NAN;       ///< of the mean call in the median execution
   float calls = 0;
+
+  /// The least over the executions. A machine's other users only ever add time.
+  float log_best_mean = NAN;
+  float log_best_median = NAN;
+  float log_fastest = NAN;
 };
 
 /// By their entries.
