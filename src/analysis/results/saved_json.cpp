@@ -53,8 +53,9 @@ bool is_no_number(std::string_view word) {
 }
 
 bool is_in_word(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '-' || letter == '+' ||
-         letter == '.' || letter == '#' || letter == '(' || letter == ')';
+  return (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z') ||
+         (letter >= 'A' && letter <= 'Z') || letter == '-' || letter == '+' || letter == '.' ||
+         letter == '#' || letter == '(' || letter == ')';
 }
 
 /// Appends the first object of `text` as valid JSON, if it can, and returns the rest.
@@ -81,13 +82,30 @@ std::string_view append_mended(std::string_view text, std::string& json) {
       ++depth;
     } else if (text[start] == '}') {
       if (--depth == 0) break;
-    } else if (text[start] != ' ' && is_in_word(text[start])) {
+    } else if (is_in_word(text[start])) {
       while (at < text.size() && is_in_word(text[at])) ++at;
       if (is_no_number(text.substr(start, at - start))) replace(start, at - start, "null");
     }
   }
   replace(at, 0, "");
   return text.substr(at);
+}
+
+// A report's tree is often its greatest part, and no comparison reads it. It is left out where it
+// is laid out as quern writes it. Its lines stay, so that an error's place is true of the file.
+void drop_tree(std::string& text) {
+  constexpr std::string_view opening = "\n  \"tree\": [\n";
+  constexpr std::string_view row = "    {";
+  const std::size_t start = text.find(opening);
+  if (start == nowhere) return;
+  const std::size_t first = start + opening.size();
+  std::size_t end = first;
+  std::size_t lines = 0;
+  for (; text.compare(end, row.size(), row) == 0; ++lines) {
+    end = text.find('\n', end) + 1;
+    if (end == 0) return;
+  }
+  if (text.compare(end, 3, "  ]") == 0) text.replace(first, end - first, lines, '\n');
 }
 
 std::string mended(std::string_view text) {
@@ -125,6 +143,7 @@ nlohmann::json parse_as_saved(std::string text) {
   const std::string mark = text.substr(0, 2);
   if (mark == "\xFF\xFE" || mark == "\xFE\xFF") text = from_utf16(text, mark == "\xFE\xFF");
   if (text.empty()) throw model::Error("it is empty");
+  drop_tree(text);
   text = mended(text);
   const auto reason_of = [](std::string_view error) {
     return std::string(error.substr(error.find(' ') + 1, 200));
