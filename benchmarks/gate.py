@@ -25,20 +25,8 @@ FIRST_KINDS = {
     "computing": ["sine", "logarithm", "limiter"],
     "streaming": ["copy", "triad", "gather"],
 }
-OTHER_KINDS = [
-    "stencil",
-    "divide",
-    "root",
-    "exponential",
-    "polynomial",
-    "dot",
-    "prefix",
-]
-MOST_MISSED = {
-    "stored": 100,
-    "history": 20,
-    "run": 5,
-}  # of 100; two stored runs have no target
+OTHER_KINDS = ["stencil", "divide", "root", "exponential", "polynomial", "dot", "prefix"]
+MOST_MISSED = {"stored": 100, "history": 20, "run": 5}  # of 100; two stored runs have no target
 STEPS = {"stored": 20, "history": 250, "run": 10}
 HISTORY = 30
 FAILED, INCONCLUSIVE = 1, 3
@@ -79,14 +67,7 @@ class Trial:
         if not report.exists():
             command = self.command(self.steps, slowed)
             self.quern(
-                "run",
-                "-q",
-                "--force",
-                f"--repeat={executions}",
-                "-o",
-                "run",
-                "--",
-                *command,
+                "run", "-q", "--force", f"--repeat={executions}", "-o", "run", "--", *command
             )
             report.write_text(self.quern("report", "--json", "run").stdout)
         return report.name
@@ -104,9 +85,7 @@ class Trial:
 
     def sides(self, mode: str, number: int, slowed: int) -> list[str]:
         if mode == "run":
-            commands = [
-                shlex.join(self.command(self.steps, each)) for each in (-1, slowed)
-            ]
+            commands = [shlex.join(self.command(self.steps, each)) for each in (-1, slowed)]
             return ["--run", f"--budget={self.budget}", *commands]
         suffix = "-slowed" if slowed >= 0 else ""
         if mode == "history":
@@ -120,9 +99,7 @@ class Trial:
 
     def judge(self, mode: str, number: int, slowed: int) -> tuple[int, list[str]]:
         """The gate's status, and what it names."""
-        result = self.quern(
-            "diff", "--fail-over=5", "--json", *self.sides(mode, number, slowed)
-        )
+        result = self.quern("diff", "--fail-over=5", "--json", *self.sides(mode, number, slowed))
         return result.returncode, json.loads(result.stdout)["gate"]["too_slow"]
 
 
@@ -154,11 +131,7 @@ def measure(trial: Trial, mode: str, rounds: int) -> list[Target]:
         )
     missed_of_100 = 100 * missed.total() / changed.total()
     return [
-        (
-            f"{mode}: unchanged code that failed, of 300",
-            300 * alarms.total() / rounds,
-            1,
-        ),
+        (f"{mode}: unchanged code that failed, of 300", 300 * alarms.total() / rounds, 1),
         (f"{mode}: slowdowns not named, of 100", missed_of_100, MOST_MISSED[mode]),
     ]
 
@@ -167,36 +140,22 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--rounds", type=int, default=300)
-    parser.add_argument(
-        "--modes", nargs="+", choices=list(MOST_MISSED), default=list(MOST_MISSED)
-    )
+    parser.add_argument("--modes", nargs="+", choices=list(MOST_MISSED), default=list(MOST_MISSED))
     parser.add_argument("--program", choices=list(FIRST_KINDS), default="computing")
     parser.add_argument("--steps", type=int, help=f"of an execution; else {STEPS}")
-    parser.add_argument(
-        "--executions", type=int, default=3, help="of a result in a history"
-    )
+    parser.add_argument("--executions", type=int, default=3, help="of a result in a history")
     parser.add_argument("--budget", default="60s", help="of a comparison with --run")
-    parser.add_argument(
-        "--stay", type=float, default=4, help="the neighbour's mean, in seconds"
-    )
-    parser.add_argument(
-        "--keep", type=Path, help="a folder for the stored runs, to judge again"
-    )
+    parser.add_argument("--stay", type=float, default=4, help="the neighbour's mean, in seconds")
+    parser.add_argument("--keep", type=Path, help="a folder for the stored runs, to judge again")
     arguments = parser.parse_args()
 
-    multiprocessing.Process(
-        target=be_a_neighbour, args=[arguments.stay], daemon=True
-    ).start()
+    multiprocessing.Process(target=be_a_neighbour, args=[arguments.stay], daemon=True).start()
     with tempfile.TemporaryDirectory() as scratch:
         targets = []
         for mode in arguments.modes:
             folder = (arguments.keep or Path(scratch)).resolve() / arguments.program
             folder.mkdir(parents=True, exist_ok=True)
-            sizes = (
-                arguments.steps or STEPS[mode],
-                arguments.executions,
-                arguments.budget,
-            )
+            sizes = (arguments.steps or STEPS[mode], arguments.executions, arguments.budget)
             trial = Trial(arguments.build.resolve(), arguments.program, folder, *sizes)
             targets += measure(trial, mode, max(arguments.rounds, 1))
         return check(targets)

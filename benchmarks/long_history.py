@@ -25,9 +25,7 @@ def real_report(build: Path, folder: Path) -> Document:
     script = folder / "script"
     script.write_text(f"init\nrepeat {KERNELS} {{\nfor kernel-$i\n}}\nfinalize\n")
     quern = build / "bin/quern"
-    output_of(
-        quern, "run", "-q", "-o", folder / "run", "--", build / "tests/scripted", script
-    )
+    output_of(quern, "run", "-q", "-o", folder / "run", "--", build / "tests/scripted", script)
     report: Document = json.loads(output_of(quern, "report", "--json", folder / "run"))
     return report
 
@@ -40,35 +38,17 @@ def as_report(report: Document, number: int, times: list[float]) -> str:
     members = []
     for key, value in report.items():
         is_table = isinstance(value, list) and value
-        rows = [
-            json.dumps(row, separators=(",", ":"))
-            for row in (value if is_table else [value])
-        ]
+        rows = [json.dumps(row, separators=(",", ":")) for row in (value if is_table else [value])]
         text = ",\n    ".join(rows)
         members.append(f'  "{key}": ' + (f"[\n    {text}\n  ]" if is_table else text))
     return "{\n" + ",\n".join(members) + "\n}\n"
 
 
 def as_suite(times: list[float]) -> str:
-    shared = {
-        "run_type": "iteration",
-        "repetitions": 1,
-        "repetition_index": 0,
-        "threads": 1,
-    }
+    shared = {"run_type": "iteration", "repetitions": 1, "repetition_index": 0, "threads": 1}
     rows = [
-        {
-            "name": f"case/{index}",
-            "run_name": f"case/{index}",
-            "family_index": index,
-            **shared,
-        }
-        | {
-            "iterations": 100,
-            "real_time": seconds,
-            "cpu_time": seconds,
-            "time_unit": "s",
-        }
+        {"name": f"case/{index}", "run_name": f"case/{index}", "family_index": index, **shared}
+        | {"iterations": 100, "real_time": seconds, "cpu_time": seconds, "time_unit": "s"}
         for index, seconds in enumerate(times)
     ]
     return json.dumps({"context": {"num_cpus": 4}, "benchmarks": rows}, indent=2)
@@ -82,27 +62,15 @@ def measure(build: Path, kind: str, count: int, page: Path | None) -> float:
         folder = Path(scratch, "history")
         folder.mkdir()
         for number in range(count):
-            times = [
-                luck.gauss(1e-3, 3e-5) * (1.2 if number >= place else 1)
-                for place in places
-            ]
-            text = (
-                as_report(report, number, times)
-                if kind == "reports"
-                else as_suite(times)
-            )
+            times = [luck.gauss(1e-3, 3e-5) * (1.2 if number >= place else 1) for place in places]
+            text = as_report(report, number, times) if kind == "reports" else as_suite(times)
             (folder / f"{number}.json").write_text(text)
         mib = sum(file.stat().st_size for file in folder.iterdir()) / 2**20
         start = time.monotonic()
         flags = ["--json", "--html", page or Path(scratch, "page.html")]
-        changes = json.loads(output_of(build / "bin/quern", "history", folder, *flags))[
-            "changes"
-        ]
+        changes = json.loads(output_of(build / "bin/quern", "history", folder, *flags))["changes"]
         seconds = time.monotonic() - start
-    print(
-        f"{count} {kind} ({mib:.0f} MiB): {seconds:.1f} s, {len(changes)} changes",
-        flush=True,
-    )
+    print(f"{count} {kind} ({mib:.0f} MiB): {seconds:.1f} s, {len(changes)} changes", flush=True)
     return seconds
 
 
@@ -115,12 +83,8 @@ def main() -> int:
     targets = []
     for kind in ("suites", "reports"):
         counts = (arguments.results, 10 * arguments.results)
-        few, many = (
-            measure(arguments.build, kind, count, arguments.page) for count in counts
-        )
-        targets.append(
-            (f"{kind}: ten times the results, over the time of one", many / few, 12.0)
-        )
+        few, many = (measure(arguments.build, kind, count, arguments.page) for count in counts)
+        targets.append((f"{kind}: ten times the results, over the time of one", many / few, 12.0))
     return check(targets)
 
 

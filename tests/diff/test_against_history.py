@@ -14,9 +14,7 @@ def result(seed, factors=None, neighbour=None):
     if neighbour is None:
         neighbour = random.Random(f"neighbour {seed}").random()
     times = {
-        label: time
-        * (1 + 0.1 * (number % 6)) ** neighbour
-        * (factors or {}).get(number, 1)
+        label: time * (1 + 0.1 * (number % 6)) ** neighbour * (factors or {}).get(number, 1)
         for number, (label, time) in enumerate(TWENTY.items())
     }
     return report_of(times, seed, executions=1)
@@ -37,23 +35,15 @@ def gate(new, *flags, status, folder="history"):
 def test_the_neighbours_part_is_told_from_the_codes(neighbour):
     assert gate(result(100, {}, neighbour), status=0).with_verdict("slower") == []
     found = gate(result(101, {5: 1.1}, neighbour), status=1)
-    assert (
-        found["gate"]["too_slow"] == ["kernel 5"] and found["base"]["executions"] == 30
-    )
+    assert found["gate"]["too_slow"] == ["kernel 5"] and found["base"]["executions"] == 30
     change = found["changes"][0]
     assert change["new_s"] / change["base_s"] == pytest.approx(1.1, abs=0.015)
-    assert change["new_s"] == pytest.approx(
-        1.02 * 6e-4 * 1.5**neighbour * 1.1, rel=0.02
-    )
+    assert change["new_s"] == pytest.approx(1.02 * 6e-4 * 1.5**neighbour * 1.1, rel=0.02)
 
 
 def test_several_large_changes_do_not_excuse_each_other():
     found = gate(result(100, {3: 2, 9: 2, 15: 0.3, 4: 1.1}), status=1)
-    assert set(found["gate"]["too_slow"]) & set(TWENTY) == {
-        "kernel 3",
-        "kernel 9",
-        "kernel 4",
-    }
+    assert set(found["gate"]["too_slow"]) & set(TWENTY) == {"kernel 3", "kernel 9", "kernel 4"}
 
 
 def test_a_machine_that_was_never_so_slow_neither_fails_nor_passes():
@@ -92,12 +82,8 @@ def test_slow_executions_beside_a_usual_one_neither_fail_nor_pass():
         add_result(report_of(TWENTY, number, executions=3), number, "thrice")
     new = report_of(TWENTY, 100, executions=3)
     for execution in new["kernels"][3]["executions"][1:]:
-        execution |= {
-            figure: 8 * execution[figure] for figure in ("total_s", "median_s", "min_s")
-        }
-    assert (
-        gate(new, folder="thrice", status=3).changes["kernel 3"]["verdict"] == "unsure"
-    )
+        execution |= {figure: 8 * execution[figure] for figure in ("total_s", "median_s", "min_s")}
+    assert gate(new, folder="thrice", status=3).changes["kernel 3"]["verdict"] == "unsure"
 
 
 @pytest.mark.parametrize("seconds, status", [(0.08, 3), (0.8, 1)])
@@ -155,19 +141,14 @@ def test_a_slowdown_that_was_accepted_on_another_kind_of_machine_is_not_blamed_a
 def test_noise_that_no_kernels_share_is_not_learnt_by_heart(count):
     def noisy(seed, factor=1):
         luck = random.Random(seed)
-        times = {
-            label: time * factor * luck.gauss(1, 0.03) for label, time in TWENTY.items()
-        }
+        times = {label: time * factor * luck.gauss(1, 0.03) for label, time in TWENTY.items()}
         return report_of(times, seed, executions=1, noise=0)
 
     for number in range(count):
         add_result(noisy(number), number, "noisy")
     for seed in range(100, 104):
         assert gate(noisy(seed), folder="noisy", status=0).with_verdict("slower") == []
-    ratios = [
-        each["ratio"]
-        for each in gate(noisy(99, 2), folder="noisy", status=3)["changes"]
-    ]
+    ratios = [each["ratio"] for each in gate(noisy(99, 2), folder="noisy", status=3)["changes"]]
     assert ratios == pytest.approx([2] * 21, rel=0.15)
 
 
@@ -188,20 +169,13 @@ def test_a_young_history_is_as_good_as_its_latest_result():
 def test_one_repetition_of_a_suite_is_judged_by_the_worst_stall_in_its_history():
     def suite(seed, slow=1):
         luck = random.Random(seed)
-        times = [
-            luck.gauss(100, 1) * (slow if number == 2 else 1) for number in range(8)
-        ]
-        rows = [
-            {"name": f"case {n}", "iterations": 9, "real_time": t}
-            for n, t in enumerate(times)
-        ]
+        times = [luck.gauss(100, 1) * (slow if number == 2 else 1) for number in range(8)]
+        rows = [{"name": f"case {n}", "iterations": 9, "real_time": t} for n, t in enumerate(times)]
         return {"benchmarks": rows}
 
     for number in range(30):
         add_result(suite(number), number, "suites")
     gate(suite(100), folder="suites", status=0)
-    assert gate(suite(100, 1.2), folder="suites", status=1)["gate"]["too_slow"] == [
-        "case 2"
-    ]
+    assert gate(suite(100, 1.2), folder="suites", status=1)["gate"]["too_slow"] == ["case 2"]
     add_result(suite(7, slow=1.15), 7, "suites")
     gate(suite(100, 1.2), folder="suites", status=3)

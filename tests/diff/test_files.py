@@ -16,9 +16,7 @@ TEXT = json.dumps(BASE, indent=1, ensure_ascii=False)
 
 
 def reversed_keys(text):
-    return json.dumps(
-        json.loads(text, object_pairs_hook=lambda pairs: dict(reversed(pairs)))
-    )
+    return json.dumps(json.loads(text, object_pairs_hook=lambda pairs: dict(reversed(pairs))))
 
 
 @pytest.mark.parametrize(
@@ -29,9 +27,7 @@ def reversed_keys(text):
         TEXT.encode("utf-16"),
         ("\ufeff" + TEXT).encode("utf-16-be"),
         reversed_keys(TEXT).encode(),
-        json.dumps(
-            BASE | {"kernels": BASE["kernels"][::-1], "of a later release": 1}
-        ).encode(),
+        json.dumps(BASE | {"kernels": BASE["kernels"][::-1], "of a later release": 1}).encode(),
     ],
     ids=["CRLF", "BOM", "UTF-16", "UTF-16BE", "keys", "entries"],
 )
@@ -47,20 +43,11 @@ def test_the_same_baseline_in_another_form_gives_the_same_verdicts(contents):
         ("", "it is empty"),
         (TEXT.replace('"complete"', "<<<<<<< HEAD\n", 1), "line 3, column 2"),
         (TEXT[: TEXT.index('"executions"')], "line 4, column 2"),
-        (
-            TEXT.replace('"calls": 100', '"calls": "many"', 1),
-            r"kernels\[0\].executions\[0\].calls",
-        ),
-        (
-            TEXT.replace('"label": "kernel 2"', '"lable": 2'),
-            r"kernels\[2\].label is missing",
-        ),
+        (TEXT.replace('"calls": 100', '"calls": "many"', 1), r"kernels\[0\].executions\[0\].calls"),
+        (TEXT.replace('"label": "kernel 2"', '"lable": 2'), r"kernels\[2\].label is missing"),
         (TEXT.replace('"schema": 1', '"schema": 2'), "schema should be 1"),
         ("[]", 'neither "kernels" nor "benchmarks"'),
-        (
-            '{"benchmarks": [{"name": "a", "iterations": 1}]}',
-            r"benchmarks\[0\].real_time",
-        ),
+        ('{"benchmarks": [{"name": "a", "iterations": 1}]}', r"benchmarks\[0\].real_time"),
     ],
     ids=range(8),
 )
@@ -76,12 +63,8 @@ def test_a_broken_baseline_gets_an_error_that_names_the_place(text, place):
 def test_a_conflict_in_a_real_report_is_named_at_its_line(after):
     lines = output_of("report", "--json", STORED_RUN).splitlines()
     place = lines.index(f"  {after}") + 2
-    Path("base.json").write_text(
-        "\n".join([*lines[:place], "<<<<<<< HEAD", *lines[place:]])
-    )
-    assert (
-        f"line {place + 1}, column 1" in quern("diff", "base.json", STORED_RUN).stderr
-    )
+    Path("base.json").write_text("\n".join([*lines[:place], "<<<<<<< HEAD", *lines[place:]]))
+    assert f"line {place + 1}, column 1" in quern("diff", "base.json", STORED_RUN).stderr
 
 
 def test_a_report_from_before_executions_had_a_fastest_call_is_judged_by_its_means():
@@ -95,6 +78,4 @@ def test_a_report_from_before_executions_had_a_fastest_call_is_judged_by_its_mea
 def test_a_stored_run_equals_its_saved_report():
     Path("saved.json").write_text(output_of("report", "--json", STORED_RUN))
     result = Diff(STORED_RUN, "saved.json")
-    assert result["counts"] == [] and {
-        change["ratio"] for change in result["changes"]
-    } == {1}
+    assert result["counts"] == [] and {change["ratio"] for change in result["changes"]} == {1}
