@@ -59,6 +59,16 @@ def test_a_broken_baseline_gets_an_error_that_names_the_place(text, place):
     assert re.search(f"base.json cannot be compared: .*{place}.*Mend it", result.stderr)
 
 
+def test_a_report_as_quern_writes_it_gives_the_same_as_in_another_layout():
+    text = output_of("report", "--json", STORED_RUN)
+    new = json.loads(text)
+    new["kernels"][0]["executions"][0]["total_s"] *= 2
+    save(json.loads(text), new)
+    expected = Diff("base.json", "new.json")
+    Path("base.json").write_text(text)
+    assert Diff("base.json", "new.json") == expected
+
+
 @pytest.mark.parametrize("after", ['"tree": [', '"regions": ['])
 def test_a_conflict_in_a_real_report_is_named_at_its_line(after):
     lines = output_of("report", "--json", STORED_RUN).splitlines()

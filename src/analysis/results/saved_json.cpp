@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "format/affixes.hpp"
 #include "model/error.hpp"
 #include "text/text.hpp"
 
@@ -91,21 +92,29 @@ std::string_view append_mended(std::string_view text, std::string& json) {
   return text.substr(at);
 }
 
-// A report's tree is often its greatest part, and no comparison reads it. It is left out where it
-// is laid out as quern writes it. Its lines stay, so that an error's place is true of the file.
-void drop_tree(std::string& text) {
-  constexpr std::string_view opening = "\n  \"tree\": [\n";
-  constexpr std::string_view row = "    {";
-  const std::size_t start = text.find(opening);
-  if (start == nowhere) return;
-  const std::size_t first = start + opening.size();
-  std::size_t end = first;
-  std::size_t lines = 0;
-  for (; text.compare(end, row.size(), row) == 0; ++lines) {
-    end = text.find('\n', end) + 1;
-    if (end == 0) return;
+// Parsing takes most of a long history's time. Two thirds of a report are its tree, and figures
+// over all executions that no comparison reads. quern writes each row on a line of its own.
+std::string without_unread_parts(std::string_view report) {
+  std::string kept;
+  std::string_view table;
+  while (!report.empty()) {
+    std::string_view line = report.substr(0, std::min(report.find('\n'), report.size() - 1) + 1);
+    report.remove_prefix(line.size());
+    if (!format::starts_with(line, "    {")) {
+      table = line;
+    } else if (table == "  \"tree\": [\n") {
+      continue;
+    } else if (table == "  \"kernels\": [\n") {
+      const std::size_t from = line.find(R"(,"charged_s":)");
+      if (const std::size_t to = line.find(R"(,"device_s":)", from);
+          to < line.find(R"(,"executions":)")) {
+        kept.append(line.substr(0, from));
+        line.remove_prefix(to);
+      }
+    }
+    kept.append(line);
   }
-  if (text.compare(end, 3, "  ]") == 0) text.replace(first, end - first, lines, '\n');
+  return kept;
 }
 
 std::string mended(std::string_view text) {
@@ -143,7 +152,11 @@ nlohmann::json parse_as_saved(std::string text) {
   const std::string mark = text.substr(0, 2);
   if (mark == "\xFF\xFE" || mark == "\xFE\xFF") text = from_utf16(text, mark == "\xFE\xFF");
   if (text.empty()) throw model::Error("it is empty");
-  drop_tree(text);
+  if (format::starts_with(text, "{\n  \"schema\": 1,\n")) {
+    // A fault is looked for in the whole text, so that its place is true of the file.
+    auto report = nlohmann::json::parse(without_unread_parts(text), nullptr, false);
+    if (!report.is_discarded()) return report;
+  }
   text = mended(text);
   const auto reason_of = [](std::string_view error) {
     return std::string(error.substr(error.find(' ') + 1, 200));

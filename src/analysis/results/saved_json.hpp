@@ -8,8 +8,8 @@
 namespace quern::analysis {
 
 /// Allows a byte-order mark, UTF-16, a benchmark's own output before and after its results, and the
-/// bare backslashes of a Windows path. Every spelling of NaN and infinity becomes null. Throws
-/// model::Error.
+/// bare backslashes of a Windows path. Every spelling of NaN and infinity becomes null. Parts of a
+/// report that no comparison reads may be left out. Throws model::Error.
 nlohmann::json parse_as_saved(std::string text);
 
 }  // namespace quern::analysis
