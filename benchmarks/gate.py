@@ -151,10 +151,10 @@ def main() -> int:
 
     multiprocessing.Process(target=be_a_neighbour, args=[arguments.stay], daemon=True).start()
     with tempfile.TemporaryDirectory() as scratch:
+        folder = (arguments.keep or Path(scratch)).resolve() / arguments.program
+        folder.mkdir(parents=True, exist_ok=True)
         targets = []
         for mode in arguments.modes:
-            folder = (arguments.keep or Path(scratch)).resolve() / arguments.program
-            folder.mkdir(parents=True, exist_ok=True)
             sizes = (arguments.steps or STEPS[mode], arguments.executions, arguments.budget)
             trial = Trial(arguments.build.resolve(), arguments.program, folder, *sizes)
             targets += measure(trial, mode, max(arguments.rounds, 1))
