@@ -12,6 +12,7 @@ quern_add_layer(
           advice/near_empty_region.cpp
           advice/needless_initialisation.cpp
           advice/never_freed.cpp
+          advice/overlap_at_peak.cpp
           advice/oversubscribed.cpp
           advice/rank_imbalance.cpp
           advice/round_trip.cpp
@@ -30,6 +31,15 @@ quern_add_layer(
           diff/forecast.cpp
           diff/gate.cpp
           diff/ratios.cpp
+          explain/accesses.cpp
+          explain/blame.cpp
+          explain/control_flow.cpp
+          explain/emulator.cpp
+          explain/explainer.cpp
+          explain/footprint.cpp
+          explain/reading_totals.cpp
+          explain/sample_reader.cpp
+          explain/verdict.cpp
           history/findings.cpp
           history/history.cpp
           history/peers.cpp
@@ -39,6 +49,7 @@ quern_add_layer(
           live.cpp
           metric_values.cpp
           metrics.cpp
+          names/code_names.cpp
           names/kernel_names.cpp
           names/type_names.cpp
           results/from_benchmarks.cpp
@@ -58,6 +69,7 @@ quern_add_layer(
           summarise.cpp
           tables/calls.cpp
           tables/devices.cpp
+          tables/explain.cpp
           tables/job.cpp
           tables/json.cpp
           tables/memory.cpp
@@ -68,11 +80,13 @@ quern_add_layer(
           tables/table.cpp
           tables/trace.cpp
           tables/value.cpp
+          time_steps.cpp
           timeline/overview.cpp
           timeline/timeline.cpp
           totals/breakdown.cpp
           totals/cards.cpp
           totals/devices.cpp
+          totals/launch_sites.cpp
           totals/memory.cpp
           totals/rank_map.cpp
           totals/ranks.cpp
@@ -91,3 +105,12 @@ quern_add_layer(
           waits/waits.cpp
           waits/what_if.cpp
           warnings.cpp)
+
+find_package(Zydis 4 QUIET)
+add_feature_info("Views and loops in --explain" Zydis_FOUND "needs Zydis 4")
+if(Zydis_FOUND)
+  target_sources(quern_analysis PRIVATE explain/x86.cpp)
+  target_link_libraries(quern_analysis PRIVATE Zydis::Zydis)
+else()
+  target_sources(quern_analysis PRIVATE explain/x86_without_zydis.cpp)
+endif()

@@ -8,10 +8,13 @@
 
 #include "analysis/advice/advice.hpp"
 #include "analysis/causal/experiment_totals.hpp"
+#include "analysis/explain/explainer.hpp"
 #include "analysis/names/type_names.hpp"
 #include "analysis/samples/sample_totals.hpp"
 #include "analysis/selection.hpp"
 #include "analysis/stable_order.hpp"
+#include "analysis/time_steps.hpp"
+#include "analysis/totals/launch_sites.hpp"
 #include "analysis/totals/memory.hpp"
 #include "analysis/totals/ranks.hpp"
 #include "analysis/totals/times.hpp"
@@ -91,6 +94,7 @@ void add_metadata(const model::Process& process, Summary& summary) {
     }
     summary.is_unoptimised = summary.is_unoptimised || key == format::key::unoptimised;
     summary.has_counts = summary.has_counts || key == format::key::counting;
+    summary.is_explained = summary.is_explained || key == format::key::explain;
     if (format::starts_with(key, "quern.") || summary.metadata.count(key) != 0) continue;
     summary.metadata[labels.keep(key)] = labels.keep(value);
     if (key == format::key::kokkos_version) summary.kokkos_version = labels.keep(value);
@@ -181,14 +185,22 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
   MemoryTotals memory(summary);
   RankTotals ranks(summary, run);
   CounterTotals counters;
-  SampleTotals samples(summary, *run.symbols);
+  CodeNames names(*run.symbols, *summary.labels);
+  SampleTotals samples(summary, names);
+  LaunchSiteTotals sites(*run.symbols, *summary.labels);
+  StepFinder steps;
+  Explainer explainer(names, *run.explain_inputs, *summary.labels);
   ExperimentTotals experiments(summary);
   bool kokkos_was_heard = false;
 
   std::vector<std::string> unreadable =
       model::for_each_process(run, [&](const model::Process& process) {
         Process entry = describe(process, *summary.labels);
-        time.add(process, entry, process.stacks.frames.empty() ? detail : Detail::nodes);
+        const std::vector<Context> contexts =
+            time.add(process, entry, process.stacks.frames.empty() ? detail : Detail::nodes);
+        sites.add(process, contexts);
+        steps.add(process, contexts);
+        explainer.add(process, contexts);
         experiments.add(process);
         samples.add(process, entry);
         if (detail == Detail::totals) entry.paths = {};
@@ -204,6 +216,7 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
       });
   const bool has_all_ranks = ranks.finish();
   time.finish();
+  steps.finish(summary);
   memory.finish();
   counters.finish(summary);
   samples.finish();
@@ -217,6 +230,9 @@ Summary summarise(const model::Run& run, const std::optional<std::string>& only_
     add_warning(summary.warnings, "symbols-damaged", 1,
                 *run.symbols_damage +
                     ", so samples are named from the programs' files, if those are here.");
+  if (run.explain_damage)
+    add_warning(summary.warnings, "symbols-damaged", 1,
+                *run.explain_damage + ", so kernels are explained without the host's bandwidth.");
   if (!run.copies.empty()) {
     add_warning(summary.warnings, "copied-profile", run.copies.size(),
                 fmt::format("{} is a copy of another profile in the run, so it is not counted.",

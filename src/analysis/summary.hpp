@@ -14,6 +14,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/code.hpp"
 #include "analysis/job.hpp"
 #include "format/affixes.hpp"
 #include "model/process.hpp"
@@ -104,6 +105,16 @@ enum class Origin : std::uint8_t {
   device,  ///< the device: Kokkos never announced it, as with a graph's node or a library's kernel
 };
 
+/// Where a kernel is launched. If launches with one label share a call path too, their figures are
+/// estimates.
+struct LaunchSite {
+  Code code;
+  double calls = 0;
+  Seconds total{};
+};
+
+struct Explanation;
+
 struct Kernel {
   std::string_view label;
   std::string_view name;  ///< for people
@@ -115,6 +126,9 @@ struct Kernel {
   Timing timing;  ///< on the host: of the launch, if there is a `device`
   std::optional<DeviceTime> device;
   MetricValues metrics{};
+  bool is_lambda = false;           ///< with no label
+  std::vector<LaunchSite> sites{};  ///< the costliest first
+  std::shared_ptr<const Explanation> explanation{};
 };
 
 /// A fence, a section, or a function of a device's driver.
@@ -274,6 +288,8 @@ struct View {
   std::uint64_t at_peak_bytes = 0;
   std::uint64_t at_largest_peak_bytes = 0;
   std::uint64_t most_live_bytes = 0;  ///< at its own peak; zero if that is not known
+  std::uint64_t needless_bytes = 0;   ///< of `at_largest_peak_bytes`; see `is_mirror`
+  bool is_mirror = false;  ///< of a View in the same space; otherwise those were of an old copy
   std::uint64_t live_bytes = 0;
   std::uint64_t never_freed_bytes = 0;  ///< alive when a process finalised
   std::uint64_t never_freed_allocations = 0;
@@ -399,6 +415,7 @@ struct Advice {
 inline double share_of(Seconds part, Seconds whole) { return whole > Seconds{} ? part / whole : 0; }
 
 struct Causal;
+struct TimeSteps;
 struct Samples;
 struct Waits;
 struct WhatIf;
@@ -440,6 +457,8 @@ struct Summary {
   std::vector<Job> jobs;
   bool is_unoptimised = false;
   bool has_counts = false;           ///< whether they were asked for
+  bool is_explained = false;         ///< the same
+  std::shared_ptr<TimeSteps> steps;  ///< if the kernels repeat
   std::shared_ptr<Samples> samples;  ///< if any process was sampled
   std::shared_ptr<Causal> causal;    ///< if the run is of `quern causal`
   std::shared_ptr<WhatIf> what_if;   ///< if it was asked for

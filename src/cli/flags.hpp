@@ -12,9 +12,9 @@
 #include "analysis/selection.hpp"
 #include "analysis/tables/table.hpp"
 #include "cli/command.hpp"
+#include "session/code_lookup.hpp"
 #include "session/export_file.hpp"
 #include "session/html_file.hpp"
-#include "session/sample_names.hpp"
 
 namespace quern::cli {
 
@@ -28,7 +28,7 @@ struct RunChoice {
   [[nodiscard]] Flag rank_flag();
   [[nodiscard]] Flag job_flag();
   [[nodiscard]] model::Run find() const;
-  [[nodiscard]] model::Run open() const { return session::with_sample_names(find()); }
+  [[nodiscard]] model::Run open() const { return session::with_code_lookup(find()); }
 };
 
 /// --filter and --exclude.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <map>
 
 #include "export/formats.hpp"
 #include "export/output.hpp"
@@ -49,14 +50,19 @@ class Compressor {
   std::string buffer_ = std::string(ZSTD_CStreamOutSize(), '\0');
 };
 
+/// The files of which this machine has more to say than the run had, and their new contents.
+using Grown = std::map<std::string_view, std::string>;
+
 // A profile comes before its trace, which may be ahead of it but must not be behind.
-std::vector<model::File> files_to_pack(const model::Run& run, bool has_own_symbols) {
+std::vector<model::File> files_to_pack(const model::Run& run, const Grown& grown) {
   if (!run.unreadable.empty())
     throw std::runtime_error(run.unreadable.front() +
                              ". Copy it again, or delete it to pack the rest.");
   std::vector<model::File> files = run.rank_files;
   if (!run.is_one_profile) files.insert(files.begin(), run.file(format::manifest_name));
-  if (!has_own_symbols) files.push_back(run.file(format::symbols_name));
+  for (const std::string_view name : {format::symbols_name, format::explain_name}) {
+    if (grown.count(name) == 0) files.push_back(run.file(name));
+  }
   for (const model::ListedProfile& profile : run.profiles) {
     files.push_back(run.file(profile.path.filename()));
     files.push_back(run.file(profile.path.filename().replace_extension(format::trace_extension)));
@@ -84,16 +90,19 @@ std::optional<std::string> vetted_contents(const model::File& file) {
 }  // namespace
 
 void write_pack(const Job& job) {
-  const std::optional<std::string> symbols = job.run->symbols->text_if_grown();
-  const std::vector<model::File> files = files_to_pack(*job.run, symbols.has_value());
+  Grown grown;
+  if (auto text = job.run->symbols->text_if_grown()) grown[format::symbols_name] = std::move(*text);
+  if (auto text = job.run->explain_inputs->text_if_grown())
+    grown[format::explain_name] = std::move(*text);
+  const std::vector<model::File> files = files_to_pack(*job.run, grown);
   const std::filesystem::path folder = job.run->name();
   const std::time_t now = std::time(nullptr);
   Compressor compressor(job.path);
   TarWriter pack(TarWriter::Dialect::gnu, [&](std::string_view bytes) { compressor.write(bytes); });
 
-  if (symbols) {
-    pack.begin_file(folder / format::symbols_name, symbols->size(), now);
-    pack.write(*symbols);
+  for (const auto& [name, text] : grown) {
+    pack.begin_file(folder / name, text.size(), now);
+    pack.write(text);
   }
   std::string piece(std::size_t{1} << 20U, '\0');
   for (std::size_t index = 0; index < files.size(); ++index) {

@@ -60,6 +60,10 @@ enum class Tag : std::uint32_t {
   experiment,
   target_time,
   recurrence,
+  launch,  ///< see samples.hpp
+  extent,  ///< see observations.hpp
+  observation,
+  spot_counts,
 };
 
 struct BlockHeader {
@@ -113,6 +117,7 @@ inline constexpr const char* sample_fallback = "quern.sample_fallback";  ///< wh
 inline constexpr const char* counting = "quern.counting";
 inline constexpr const char* no_hardware_counters = "quern.no_hardware_counters";  ///< and why
 inline constexpr const char* no_software_counters = "quern.no_software_counters";
+inline constexpr const char* explain = "quern.explain";
 inline constexpr const char* causal = "quern.causal";
 inline constexpr const char* kokkos_version = "Kokkos Version";
 inline constexpr const char* default_device = "Default Device";
@@ -213,6 +218,10 @@ struct Sketch {
   std::uint16_t sample_count;
   std::array<std::uint32_t, bucket_count> buckets;      ///< calls, modulo 2^32
   std::array<PackedDuration, sample_capacity> samples;  ///< in the order of the calls
+  // Earlier recorders leave these at zero.
+  Ticks first_ended_at;
+  Ticks second_ended_at;
+  std::uint64_t has_several_launches;  ///< for the writer
 };
 
 /// The values that one thread gave to a counter.
@@ -269,9 +278,11 @@ struct View {
   std::uint64_t live_bytes;
   std::uint64_t at_peak_bytes;
   std::uint64_t peak_serial;
-  // Earlier recorders leave these two at zero.
+  // Earlier recorders leave these at zero.
   Ticks lived;  ///< summed over its freed allocations
   std::uint64_t most_live_bytes;
+  std::uint64_t replaced_bytes;   ///< of an old copy that was alive at a peak beside its successor
+  std::uint64_t replaced_serial;  ///< the `peak_serial` of that peak
 };
 
 /// One device, as one process used it.
@@ -378,8 +389,8 @@ struct Header {
 };
 
 static_assert(sizeof(Header) == 512 && sizeof(Text) == 16 && sizeof(Node) == 128 &&
-                  sizeof(Sketch) == 1040 && sizeof(UserCounter) == 64 && sizeof(Section) == 24 &&
-                  sizeof(Space) == 1072 && sizeof(View) == 80 && sizeof(Device) == 32 &&
+                  sizeof(Sketch) == 1064 && sizeof(UserCounter) == 64 && sizeof(Section) == 24 &&
+                  sizeof(Space) == 1072 && sizeof(View) == 96 && sizeof(Device) == 32 &&
                   sizeof(Stream) == 40 && sizeof(DeviceWork) == 64,
               "stored runs depend on these layouts");
 

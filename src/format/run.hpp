@@ -36,8 +36,11 @@ inline constexpr std::string_view busy_extension = ".qbusy";
 inline constexpr std::string_view summary_token_name = "summary.qtoken";
 inline constexpr std::string_view token_extension = ".qtoken";
 
-/// The names of the sampled addresses.
+/// The names of the addresses in call stacks.
 inline constexpr std::string_view symbols_name = "symbols.qsym";
+
+/// For --explain: the hot code, and the host's bandwidth.
+inline constexpr std::string_view explain_name = "explain.qexp";
 
 /// While `quern causal` runs: see plan.hpp.
 inline constexpr std::string_view plan_name = "causal.qplan";
@@ -84,7 +87,7 @@ constexpr bool belongs_to_run(std::string_view file_name) {
     if (ends_with(file_name, extension)) return true;
   }
   return file_name == manifest_name || file_name == slots_name || file_name == symbols_name ||
-         file_name == plan_name;
+         file_name == explain_name || file_name == plan_name;
 }
 
 /// The value of an environment variable. Empty if it is not set.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The blocks of sampled call stacks and of the processor's counters. Stacks form a tree of frames,
+// The blocks of call stacks and of the processor's counters. Stacks form a tree of frames,
 // so their size follows the number of distinct stacks and not the length of the run.
 #pragma once
 
@@ -46,6 +46,22 @@ struct Frames {
 
 inline constexpr std::size_t deepest_stack = 128;
 
+/// A call stack from which a kernel's node was launched.
+struct Launch {
+  struct Caller {
+    Ref<Module> module;     ///< nothing ends the list
+    std::uint32_t address;  ///< as in a Frame
+  };
+
+  static constexpr Tag tag = Tag::launch;
+  BlockHeader block;
+  Ref<Node> node;
+  std::uint32_t unused;
+  std::uint64_t calls;  ///< this and the next are estimates from a sample of the node's calls
+  Ticks total;
+  std::array<Caller, 12> callers;  ///< innermost first
+};
+
 /// An event that perf_event_open can count. `config` is the kernel's number for it.
 struct Countable {
   std::string_view name;
@@ -66,6 +82,7 @@ inline constexpr std::array<Countable, 8> countables{{
 }};
 
 /// What was counted during the finished calls of a kernel's node, on all threads that ran them.
+/// With the tag `spot_counts` it is of only a few calls, and only its ratios mean anything.
 struct Counts {
   static constexpr Tag tag = Tag::counts;
   BlockHeader block;
@@ -74,8 +91,12 @@ struct Counts {
   std::array<std::uint64_t, countables.size()> values;
 };
 
-static_assert(sizeof(Module) == 16 && sizeof(StackRoot) == 24 && sizeof(Frame) == 32 &&
-                  sizeof(Frames) == 2048 && sizeof(Counts) == 80,
+struct SpotCounts : Counts {
+  static constexpr Tag tag = Tag::spot_counts;
+};
+
+static_assert(sizeof(Launch) == 128 && sizeof(Module) == 16 && sizeof(StackRoot) == 24 &&
+                  sizeof(Frame) == 32 && sizeof(Frames) == 2048 && sizeof(Counts) == 80,
               "stored runs depend on these layouts");
 
 }  // namespace quern::format

@@ -5,6 +5,7 @@ quern_add_layer(
   SOURCES archive.cpp
           causal_reader.cpp
           chunks.cpp
+          explain_inputs.cpp
           extent.cpp
           file.cpp
           host_file.cpp

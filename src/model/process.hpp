@@ -16,6 +16,7 @@
 #include "format/causal.hpp"
 #include "format/device.hpp"
 #include "format/mpi.hpp"
+#include "format/observations.hpp"
 #include "format/profile.hpp"
 #include "format/samples.hpp"
 #include "format/trace.hpp"
@@ -71,6 +72,7 @@ struct Node {
   Seconds min{};
   Seconds max{};
   Seconds last_end{};  ///< a moment
+  std::optional<std::pair<Seconds, Seconds>> first_two_ends;
   Sketch sketch;
   std::optional<DeviceWork> device_work;
 
@@ -96,6 +98,7 @@ struct View {
   std::uint64_t at_peak_bytes;
   Seconds lived;                  ///< summed over its freed allocations; zero if that is not known
   std::uint64_t most_live_bytes;  ///< the same
+  std::uint64_t replaced_bytes;   ///< of `at_peak_bytes`: an old copy beside its successor
 };
 
 struct Space {
@@ -172,6 +175,38 @@ struct Stacks {
     return frames[static_cast<std::size_t>(index)];
   }
   [[nodiscard]] std::optional<FrameIndex> find(std::uint64_t offset) const;
+};
+
+/// A call stack from which a kernel was launched. See format::Launch.
+struct Launch {
+  struct Caller {
+    std::uint32_t module;  ///< among the process's
+    std::uint32_t address;
+  };
+
+  NodeIndex node;
+  std::uint64_t calls;  ///< these two only compare the launches of one node
+  format::Ticks ticks;
+  std::size_t depth;
+  std::array<Caller, std::tuple_size_v<decltype(format::Launch::callers)>> callers;
+};
+
+/// See format/observations.hpp for these two.
+struct ViewExtent {
+  std::optional<std::string_view> label;  ///< as in View
+  std::uint64_t address;
+  std::uint64_t bytes;
+};
+
+struct Observation {
+  NodeIndex kernel;
+  FrameIndex frame;
+  std::int32_t thread;
+  Seconds cpu;
+  Seconds since_launch;
+  bool is_in_system;
+  format::Registers registers;
+  std::vector<std::uint32_t> extents;  ///< among the process's
 };
 
 /// For each of format::countables, its count if it was counted.
@@ -264,7 +299,12 @@ struct Process {
   std::vector<Device> devices;
   std::vector<format::Peer> peers;
   Stacks stacks;
+  std::vector<Module> modules;
+  std::vector<Launch> launches;
+  std::vector<ViewExtent> extents;
+  std::vector<Observation> observations;
   std::vector<std::pair<NodeIndex, EventCounts>> event_counts;
+  std::vector<std::pair<NodeIndex, EventCounts>> spot_counts;  ///< of only a few calls
   std::vector<ProgressPoint> progress;
   std::vector<Experiment> experiments;
   std::vector<Recurrence> recurrences;

@@ -98,7 +98,7 @@ class Reader {
   std::uint32_t offset_ = 0;  ///< of the block being read
   ByOffset<std::string_view> texts_;
   ByOffset<NodeIndex> nodes_;
-  StackReader stacks_{texts_, nodes_};
+  StackReader stacks_{texts_, nodes_, process_};
   CausalReader causal_{texts_, process_};
   /// By offset, the index of each space and the serial number of its peak.
   std::unordered_map<std::uint32_t, std::pair<std::size_t, std::uint64_t>> spaces_;
@@ -149,7 +149,11 @@ bool Reader::read_block(format::Tag tag, std::string_view bytes) {
     case format::Tag::module: return stacks_.read_module(offset_, bytes);
     case format::Tag::stack_root: return stacks_.read_root(offset_, bytes);
     case format::Tag::frames: return stacks_.read_frames(offset_, bytes);
-    case format::Tag::counts: return read_as(bytes, *this, &Reader::read_counts);
+    case format::Tag::launch: return read_as(bytes, stacks_, &StackReader::read_launch);
+    case format::Tag::extent: return stacks_.read_extent(offset_, bytes);
+    case format::Tag::observation: return read_as(bytes, stacks_, &StackReader::read_observation);
+    case format::Tag::counts:
+    case format::Tag::spot_counts: return read_as(bytes, *this, &Reader::read_counts);
     case format::Tag::progress: return read_as(bytes, causal_, &CausalReader::read_progress);
     case format::Tag::experiment: return read_as(bytes, causal_, &CausalReader::read_experiment);
     case format::Tag::target_time: return read_as(bytes, causal_, &CausalReader::read_target_time);
@@ -236,6 +240,8 @@ bool Reader::read_sketch(const format::Sketch& block) {
   const auto index = nodes_.find(block.node);
   if (!index || block.sample_count > format::sample_capacity) return false;
   Node& node = process_.nodes[static_cast<std::size_t>(*index)];
+  if (block.first_ended_at != 0)
+    node.first_two_ends = {moment(block.first_ended_at), moment(block.second_ended_at)};
   Sketch& sketch = node.sketch = {};
   const std::size_t count =
       std::min<std::size_t>(block.sample_count, most_samples_.value_or(SIZE_MAX));
@@ -307,7 +313,9 @@ bool Reader::read_view(const format::View& block) {
   process_.spaces[index].views.push_back(
       {label, block.allocations, block.allocated_bytes, block.live_allocations, block.live_bytes,
        block.peak_serial == peak_serial ? block.at_peak_bytes : block.live_bytes,
-       seconds(block.lived), block.most_live_bytes});
+       seconds(block.lived), block.most_live_bytes,
+       block.replaced_serial == peak_serial ? block.replaced_bytes : 0});
+  stacks_.note_view(offset_, label);
   return true;
 }
 
@@ -360,7 +368,9 @@ bool Reader::read_peer(const format::Peer& block) {
 bool Reader::read_counts(const format::Counts& block) {
   const auto node = nodes_.find(block.node);
   if (!node) return false;
-  EventCounts& counts = process_.event_counts.emplace_back(*node, EventCounts{}).second;
+  auto& list =
+      block.block.tag == format::Tag::counts ? process_.event_counts : process_.spot_counts;
+  EventCounts& counts = list.emplace_back(*node, EventCounts{}).second;
   for (std::size_t index = 0; index < counts.size(); ++index) {
     if ((block.counted >> index & 1U) != 0) counts[index] = block.values[index];
   }
@@ -419,7 +429,7 @@ void Reader::measure_open_calls() {
 
 void Reader::finish(const std::optional<Manifest>& manifest) {
   read_identity();
-  process_.stacks = stacks_.finish();
+  stacks_.finish(header_.ticks_per_second);
   process_.duration = moment(
       std::max({last_event_, header_.initialised_at, header_.finalised_at, header_.exited_at}));
   process_.last_event = process_.duration;

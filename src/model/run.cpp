@@ -89,6 +89,13 @@ void add_stored_symbols(Run& run) try {
   run.symbols_damage = damage.what();
 }
 
+void add_stored_explain_inputs(Run& run) try {
+  if (const File file = run.file(format::explain_name); file.exists())
+    *run.explain_inputs = ExplainInputs::read(file);
+} catch (const UnreadableFile& damage) {
+  run.explain_damage = damage.what();
+}
+
 }  // namespace
 
 Run open_run(const fs::path& path) {
@@ -98,6 +105,7 @@ Run open_run(const fs::path& path) {
     static_cast<Listing&>(run) = list_processes({{path}}, *run.hosts);
     run.is_one_profile = true;
     add_stored_symbols(run);
+    add_stored_explain_inputs(run);
     return run;
   }
   for (File& file : list_into(run)) {
@@ -106,6 +114,7 @@ Run open_run(const fs::path& path) {
       run.rank_files.push_back(std::move(file));
   }
   add_stored_symbols(run);
+  add_stored_explain_inputs(run);
 
   try {
     if (const File file = run.file(format::manifest_name); file.exists())

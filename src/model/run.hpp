@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "model/explain_inputs.hpp"
 #include "model/host_file.hpp"
 #include "model/listing.hpp"
 #include "model/manifest.hpp"
@@ -29,6 +30,8 @@ struct Run : Listing {
   std::shared_ptr<HostFiles> hosts = std::make_shared<HostFiles>();
   std::shared_ptr<Symbols> symbols = std::make_shared<Symbols>();  ///< copies of the run share them
   std::optional<std::string> symbols_damage;
+  std::shared_ptr<ExplainInputs> explain_inputs = std::make_shared<ExplainInputs>();  ///< the same
+  std::optional<std::string> explain_damage;
 
   [[nodiscard]] bool includes(std::int32_t rank) const;
 

@@ -16,13 +16,6 @@ using nlohmann::json;
 constexpr std::size_t most_symbols_bytes = std::size_t{256} << 20U;
 constexpr std::size_t most_names_bytes = std::size_t{4} << 30U;  // once each frame has its own
 
-std::string key_of(const Module& module) {
-  std::string key(module.build_id.empty() ? module.path : "");
-  for (const char byte : module.build_id)
-    key += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  return key;
-}
-
 // Not get<>(), which would convert any floating-point number, in range or not.
 std::uint64_t number_in(const json& list, std::size_t index) {
   return list.at(index).get_ref<const json::number_unsigned_t&>();
@@ -41,6 +34,13 @@ std::size_t names_bytes_of(const json::object_t& modules, const std::vector<std:
 }
 
 }  // namespace
+
+std::string key_of(const Module& module) {
+  std::string key(module.build_id.empty() ? module.path : "");
+  for (const char byte : module.build_id)
+    key += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  return key;
+}
 
 Symbols Symbols::read(const File& file) try {
   const json stored = json::parse(file.read_whole(most_symbols_bytes));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The functions and source lines of sampled addresses. A run keeps them, so that it can be read
+// The functions and source lines of recorded addresses. A run keeps them, so that it can be read
 // where the program is not.
 #pragma once
 
@@ -26,6 +26,9 @@ struct SourceFrame {
 
 /// What is at one address: a function, then those inlined into it. Empty if it has no symbol.
 using SourceFrames = std::vector<SourceFrame>;
+
+/// By which a run's files know a module: its build id, or else its path.
+std::string key_of(const Module& module);
 
 class Symbols {
  public:

@@ -112,6 +112,13 @@ inline constexpr Option sample_from{
     "event|start",
     "event",
     "Sample a process from its first event, or every process of the command from its start"};
+inline constexpr Option explain{
+    "--explain",
+    "QUERN_EXPLAIN",
+    Option::Type::toggle,
+    "0|1",
+    "",
+    "Also find out why each costly host kernel is slow; this implies --sample"};
 inline constexpr Option counters{
     "--counters",
     "QUERN_COUNTERS",
@@ -171,15 +178,16 @@ inline constexpr Option clock{
     "auto",
     "The cycle counter where it is invariant (auto), or always the monotonic clock"};
 
-inline constexpr std::array all{&output,        &trace,        &trace_mib,     &trace_last,
-                                &trace_time,    &trace_region, &trace_filter,  &trace_exclude,
-                                &trace_threads, &sample,       &sample_hz,     &sample_from,
-                                &counters,      &gpu,          &fence_limit_s, &cupti,
-                                &forward,       &storage,      &snapshot_ms,   &max_profile_mib,
-                                &clock};
+inline constexpr std::array all{&output,          &trace,        &trace_mib,    &trace_last,
+                                &trace_time,      &trace_region, &trace_filter, &trace_exclude,
+                                &trace_threads,   &sample,       &sample_hz,    &sample_from,
+                                &explain,         &counters,     &gpu,          &fence_limit_s,
+                                &cupti,           &forward,      &storage,      &snapshot_ms,
+                                &max_profile_mib, &clock};
 
 /// Whether `option` only means something with `toggle`, and so turns it on.
 constexpr bool implies(const Option& option, const Option& toggle) {
+  if (option.flag == explain.flag) return toggle.flag == sample.flag;
   return option.flag.size() > toggle.flag.size() && option.flag[toggle.flag.size()] == '-' &&
          option.flag.substr(0, toggle.flag.size()) == toggle.flag;
 }

@@ -62,6 +62,7 @@ add_library(
   entry.cpp
   forwarder.cpp
   io.cpp
+  launch_sites.cpp
   mapping.cpp
   memory_tracker.cpp
   own_thread.cpp
@@ -113,7 +114,9 @@ add_library(
   mpi/wrappers.cpp
   perf/event.cpp
   perf/meter.cpp
+  sampler/loaded_module.cpp
   sampler/modules.cpp
+  sampler/observations.cpp
   sampler/pacer.cpp
   sampler/sampler.cpp
   sampler/stacks.cpp

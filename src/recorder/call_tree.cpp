@@ -83,6 +83,7 @@ void CallTree::open(NodeRef ref, Ticks now, std::uint64_t value) {
 
 void CallTree::count_any_call(Node& node, Ticks started_at, Ticks now) {
   const Ticks duration = now - std::min(started_at, now);  // cores may disagree by a few cycles
+  sampled_call_ = node.calls == 0 ? SampledCall{&node, duration, 1} : SampledCall{};
   if (node.calls == 0) store(node.first, duration);
   if (node.calls == 0 || duration < node.min) store(node.min, duration);
   if (duration > node.max) store(node.max, duration);
@@ -91,6 +92,8 @@ void CallTree::count_any_call(Node& node, Ticks started_at, Ticks now) {
   if (node.calls == 1) {
     format::Sketch blank{};
     blank.node = profile_.ref_to(node);
+    blank.first_ended_at = node.closed_at;
+    blank.second_ended_at = now;
     if (const format::Sketch* sketch = profile_.append(blank, Priority::sketch)) {
       store(node.sketch.offset, profile_.ref_to(*sketch).offset);
     }
@@ -101,7 +104,10 @@ void CallTree::count_any_call(Node& node, Ticks started_at, Ticks now) {
   if (node.sketch) {
     format::Sketch& sketch = at(node.sketch);
     count_in_bucket(sketch, format::bucket_of(duration));
-    if (node.calls > next_sampled_call(sketch)) add_sample(sketch, duration);
+    if (node.calls > next_sampled_call(sketch)) {
+      sampled_call_ = {&node, duration, std::uint64_t{1} << sketch.stride_log2};
+      add_sample(sketch, duration);
+    }
     store(node.hot_until, format::is_ordinary(node.max) ? 1 + next_sampled_call(sketch) : 0);
   }
   count_call(node, duration, now);

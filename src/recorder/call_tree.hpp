@@ -9,6 +9,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "format/profile.hpp"
@@ -21,6 +22,13 @@ namespace quern::recorder {
 namespace trace {
 class Writer;
 }
+
+/// A call that stands for `weight` calls of its node.
+struct SampledCall {
+  const format::Node* node = nullptr;
+  Ticks duration = 0;
+  std::uint64_t weight = 0;
+};
 
 class CallTree {
  public:
@@ -114,6 +122,9 @@ class CallTree {
 
   void count_any_call(format::Node& node, Ticks started_at, Ticks now);
 
+  /// The latest call that the hot path did not close, if it was a first call or was sampled.
+  SampledCall take_sampled_call() { return std::exchange(sampled_call_, {}); }
+
   void add_bytes(NodeRef ref, std::uint64_t bytes) { store(at(ref).bytes, at(ref).bytes + bytes); }
 
   /// The innermost open ancestor, or the current node itself, that satisfies `wanted`.
@@ -171,6 +182,7 @@ class CallTree {
   std::vector<NodeRef> stragglers_;  ///< still open though an ancestor has ended; oldest first
   std::uint64_t skipped_regions_ = 0;
   std::uint64_t skipped_copies_ = 0;
+  SampledCall sampled_call_;
 };
 
 }  // namespace quern::recorder

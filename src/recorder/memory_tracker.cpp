@@ -83,6 +83,31 @@ void MemoryTracker::advance_series(Space& space, format::Ticks now) {
   }
 }
 
+// A View was replaced if its older allocation goes first and soon, and its newer one then lives on.
+// Two Views that merely share a label live side by side for long, or end together.
+void MemoryTracker::end_overlap(Account& account, const void* address, const Allocation& freed,
+                                Ticks now) {
+  const auto found = account.overlaps.find(freed.view);
+  if (found == account.overlaps.end()) return;
+  View& view = *freed.view;
+  Overlap& overlap = found->second;
+  if (overlap.until == 0 && address != overlap.newer && view.live_allocations == 2) {
+    constexpr double slowest_copy_bytes_per_s = 1e8;
+    const double longest_s = 0.01 + static_cast<double>(view.live_bytes) / slowest_copy_bytes_per_s;
+    if (overlap.since <= account.space->peak_at &&
+        static_cast<double>(now - overlap.since) <
+            longest_s * static_cast<double>(profile_.header().ticks_per_second)) {
+      store(view.replaced_bytes, freed.bytes);
+      store(view.replaced_serial, account.space->peak_serial);
+      overlap.until = now;
+      return;
+    }
+  }
+  if (overlap.until != 0 && now - overlap.until < (overlap.until - overlap.since) / 10)
+    store(view.replaced_bytes, 0);
+  account.overlaps.erase(found);
+}
+
 MemoryTracker::Change MemoryTracker::allocate(const Event& event) {
   const std::lock_guard lock(mutex_);
   const Ticks now = clock_.now();
@@ -102,6 +127,9 @@ MemoryTracker::Change MemoryTracker::allocate(const Event& event) {
     release(space, *allocation.view, allocation.bytes);
   }
   allocation = {view, event.bytes, now};
+
+  if (view->live_allocations == 1 && view->label) account->overlaps[view] = {event.address, now, 0};
+  if (view->live_allocations == 2) account->overlaps.erase(view);
 
   settle(*view, space);
   store(view->allocations, view->allocations + 1);
@@ -128,6 +156,7 @@ MemoryTracker::Change MemoryTracker::deallocate(const Event& event) {
       Space& space = *account->second.space;
       const auto [view, bytes, since] = entry.mapped();
       advance_series(space, now);
+      end_overlap(account->second, event.address, entry.mapped(), now);
       release(space, *view, bytes);
       store(view->lived, view->lived + (now - std::min(since, now)));
       return {now, profile_.ref_to(*view), bytes, space.live_bytes};

@@ -53,14 +53,22 @@ class MemoryTracker {
     std::uint64_t bytes;
     Ticks since;
   };
+  /// A View has, or lately had, two allocations.
+  struct Overlap {
+    const void* newer;
+    Ticks since;
+    Ticks until;  ///< zero while the older is alive
+  };
   struct Account {
     format::Space* space = nullptr;
     std::unordered_map<std::uint32_t, format::View*> views;  ///< by the offset of the label
     std::unordered_map<const void*, Allocation> live;
+    std::unordered_map<const format::View*, Overlap> overlaps;
   };
 
   Account* find_or_add_account(std::string_view name);
   format::View* find_or_add_view(Account& account, std::string_view text);
+  void end_overlap(Account& account, const void* address, const Allocation& freed, Ticks now);
   void advance_series(format::Space& space, format::Ticks now);
 
   Profile& profile_;

@@ -80,6 +80,7 @@ Recording* Recording::start(Moment origin, const Recording* parent) {
     if (job->size) recording->profile_.declare(format::key::ranks, std::to_string(*job->size));
   }
   if (recording->settings_.reads_counters) recording->profile_.declare(format::key::counting, "1");
+  if (recording->settings_.explains) recording->profile_.declare(format::key::explain, "1");
   if (recording->settings_.is_causal) recording->profile_.declare(format::key::causal, "1");
   recording->save();
   return recording.release();
@@ -135,7 +136,11 @@ ThreadState* Recording::acquire_thread_state() {
   idle_states_.pop_back();
   thread->tree.adopt(is_main ? clock_.origin() : now());
   ++states_in_use_;
-  if (settings_.reads_counters) thread->meter.emplace(profile_);
+  if (settings_.reads_counters) {
+    thread->meter.emplace(profile_, perf::Meter::Calls::all);
+  } else if (settings_.explains && perf::has_hardware_counters()) {
+    thread->meter.emplace(profile_, perf::Meter::Calls::few);
+  }
   if (sampler_ != nullptr) sampler_->set_own_tree(&thread->tree);
   if (publisher_) publisher_->set_wanted(true);
   return thread;

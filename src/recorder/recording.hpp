@@ -16,6 +16,7 @@
 #include "recorder/destination.hpp"
 #include "recorder/device/host_log.hpp"
 #include "recorder/forwarder.hpp"
+#include "recorder/launch_sites.hpp"
 #include "recorder/memory_tracker.hpp"
 #include "recorder/mpi/requests.hpp"
 #include "recorder/perf/meter.hpp"
@@ -40,10 +41,12 @@ class Sampler;
 
 /// What one thread at a time writes to without a lock.
 struct alignas(128) ThreadState {
-  ThreadState(Profile& profile, format::Node& root) : tree(profile, root), counters(profile) {}
+  ThreadState(Profile& profile, format::Node& root)
+      : tree(profile, root), counters(profile), launch_sites(profile) {}
 
   CallTree tree;
   UserCounters counters;
+  LaunchSites launch_sites;
   std::string scratch;  ///< for joining a label's fields
   mpi::Scratch mpi_scratch;
   std::unordered_map<std::uint32_t, causal::Ends*> end_counts;  ///< by node, for experiments

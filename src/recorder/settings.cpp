@@ -86,6 +86,7 @@ Settings read_settings() {
   settings.is_causal = !read_variable(format::variable::causal).empty();
   settings.samples = is_on(options::sample) || settings.is_causal;
   settings.sample_hz = options::parse_number(value_of(options::sample_hz));
+  settings.explains = settings.samples && !settings.is_causal && is_on(options::explain);
   value_of(options::sample_from);  // for its warning
   settings.reads_counters = is_on(options::counters);
   settings.prefer_cycle_counter = value_of(options::clock) == "auto";

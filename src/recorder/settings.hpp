@@ -37,6 +37,7 @@ struct Settings {
   std::optional<TraceSettings> trace;
   bool samples = false;
   std::optional<std::uint32_t> sample_hz;
+  bool explains = false;
   bool reads_counters = false;
   bool is_causal = false;
   bool prefer_cycle_counter = true;

@@ -7,10 +7,12 @@ quern_add_layer(
           copies_view.cpp
           diff_view.cpp
           events_view.cpp
+          explain_view.cpp
           first_screen.cpp
           gpu_view.cpp
           history_view.cpp
           html/document.cpp
+          html/explain_data.cpp
           html/flame_data.cpp
           html/history_data.cpp
           html/ranks_data.cpp
@@ -30,6 +32,7 @@ quern_add_layer(
           ranks_view.cpp
           samples_view.cpp
           scaling_view.cpp
+          steps_view.cpp
           table_view.cpp
           tables_reference.cpp
           timing_views.cpp

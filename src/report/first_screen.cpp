@@ -67,6 +67,14 @@ struct Cost {
   [[nodiscard]] Seconds charged() const { return device ? device->charged : timing->charged; }
 };
 
+// The lambdas of one function are best told apart by their lines.
+std::string name_with_line(const analysis::Kernel& kernel, const ViewOptions& options) {
+  const std::string name = shown_name(kernel.label, kernel.name, options);
+  const std::string line =
+      kernel.is_lambda && !kernel.sites.empty() ? place_of(kernel.sites.front().code) : "";
+  return line.empty() || line == name ? name : fmt::format("{} ({})", name, line);
+}
+
 // Every kernel, and the copies, fences and MPI calls whose share is worth a row.
 std::vector<Cost> host_costs(const Summary& summary, const ViewOptions& options) {
   std::vector<Cost> costs;
@@ -78,7 +86,7 @@ std::vector<Cost> host_costs(const Summary& summary, const ViewOptions& options)
     if (counts) costs.push_back({std::move(name), is_kernel, &timing, std::nullopt});
   };
   for (const auto& kernel : summary.kernels)
-    add(shown_name(kernel.label, kernel.name, options), kernel.timing, true);
+    add(name_with_line(kernel, options), kernel.timing, true);
   for (const auto& copy : summary.copies) add(std::string(copy.name), copy.timing, false);
   for (const auto& fence : summary.fences)
     add("fence: " + shown_name(fence.label), fence.timing, false);
@@ -92,7 +100,7 @@ std::vector<Cost> gpu_costs(const Summary& summary, const ViewOptions& options) 
     if (cost.device && cost.charged() > Seconds{}) costs.push_back(std::move(cost));
   };
   for (const auto& kernel : summary.kernels)
-    add({shown_name(kernel.label, kernel.name, options), true, &kernel.timing, kernel.device});
+    add({name_with_line(kernel, options), true, &kernel.timing, kernel.device});
   for (const auto& copy : summary.copies)
     add({std::string(copy.name), false, &copy.timing, copy.device});
   for (const analysis::DeviceWork& work : summary.device.work) {
@@ -255,11 +263,29 @@ void draw_space(Printer& out, const analysis::Space& space) {
 
 std::string_view next_views(const Summary& summary) {
   if (has_experiments(summary)) return "--causal";
+  if (!explained_kernels(summary).empty()) return "--explain";
   if (has_samples(summary)) return has_counts(summary) ? "--samples --counters" : "--samples";
   if (has_counts(summary)) return "--counters";
   if (has_ranks(summary)) return summary.has_trace() ? "--waits --critical-path" : "--ranks --mpi";
   if (!summary.device.gpus.empty()) return "--gpu";
   return "--html report.html";
+}
+
+void suggest_explaining(Printer& out, const Summary& summary) {
+  constexpr double dominant_share = 0.4;
+  constexpr std::chrono::milliseconds enough_to_sample{100};
+  for (const analysis::Kernel& kernel : summary.kernels) {
+    const Seconds time = kernel.timing.charged;
+    if (summary.is_explained || kernel.origin == analysis::Origin::kokkos ||
+        !format::is_synchronous(kernel.backend) || time < enough_to_sample ||
+        summary.share_of_run(time) < dominant_share)
+      continue;
+    out.gap();
+    return out.paragraph(
+        fmt::format("To see why {} takes {}, record again with: quern run --explain",
+                    elided(shown_name(kernel.name), longest_name_in_a_line),
+                    share_text(summary.share_of_run(time))));
+  }
 }
 
 void draw_next_step(Printer& out, const Summary& summary, bool just_recorded) {
@@ -289,11 +315,14 @@ void draw_first_screen(Printer& out, const Summary& summary, const ViewOptions& 
   out.gap();
   draw_gpu_lines(out, summary);
   draw_imbalance(out, summary);
+  if (summary.steps) out.paragraph("Steps: " + steps_text(summary));
   draw_regions(out, summary);
   draw_outside(out, summary);
   for (const analysis::Space& space : summary.memory) draw_space(out, space);
   draw_resident_memory(out, summary);
+  draw_best_verdicts(out, summary);
   draw_best_advice(out, summary);
+  suggest_explaining(out, summary);
   draw_warnings(out, summary);
   draw_next_step(out, summary, just_recorded);
 }

@@ -71,6 +71,16 @@ void draw_views_of(Printer& out, const Space& space, const ViewOptions& options)
   out.table(table);
 }
 
+void draw_needless(Printer& out, const Space& space) {
+  for (const analysis::View& view : space.views) {
+    if (fraction(view.needless_bytes, space.largest_peak_bytes) < 0.01) continue;
+    out.paragraph(fmt::format(
+        view.is_mirror ? "Of the peak, {} is {}, a mirror in the same space as its original."
+                       : "Of the peak, {} is the old copy of {}, which was being replaced.",
+        size_text(view.needless_bytes), view_name(view.label)));
+  }
+}
+
 void draw_never_freed(Printer& out, const Space& space, const ViewOptions& options) {
   std::vector<analysis::View> views;
   std::copy_if(space.views.begin(), space.views.end(), std::back_inserter(views),
@@ -110,6 +120,7 @@ void draw_memory(Printer& out, const Summary& summary, const ViewOptions& option
         Ink::bar);
     out.gap();
     draw_views_of(out, space, options);
+    draw_needless(out, space);
     draw_never_freed(out, space, options);
   }
   if (summary.memory.empty()) {

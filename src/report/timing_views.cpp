@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "report/views.hpp"
+#include "text/text.hpp"
 #include "text/units.hpp"
 
 namespace quern::report {
@@ -46,6 +47,38 @@ void explain_nesting(Printer& out, const std::vector<Entry>& list) {
   }
 }
 
+std::string launch_site_text(const analysis::Kernel& kernel) {
+  if (kernel.sites.size() > 1) return count_text(kernel.sites.size(), "place");
+  return kernel.sites.empty() ? "" : elided(place_or_function_of(kernel.sites.front().code), 28);
+}
+
+Column launch_site_column(const std::vector<analysis::Kernel>& kernels) {
+  const bool has_any =
+      std::any_of(kernels.begin(), kernels.end(),
+                  [](const analysis::Kernel& kernel) { return !kernel.sites.empty(); });
+  return {has_any ? "launched from" : "", Column::Align::left, Ink::faint};
+}
+
+void draw_shared_labels(Printer& out, const Summary& summary, const ViewOptions& options) {
+  Table table{{{"time"}, {"calls"}, {"launched from", Column::Align::left}, {"kernel"}}, {}};
+  for (const analysis::Kernel& kernel : summary.kernels) {
+    if (kernel.sites.size() < 2 || kernel.origin == analysis::Origin::kokkos) continue;
+    for (const analysis::LaunchSite& site : kernel.sites) {
+      table.rows.push_back(
+          {time_text(site.total),
+           count_text(static_cast<std::uint64_t>(std::min(site.calls + 0.5, 1e18))),
+           elided(place_or_function_of(site.code), 40),
+           shown_name(kernel.label, kernel.name, options)});
+    }
+  }
+  if (table.rows.empty()) return;
+  out.heading("Labels that are launched from several places");
+  draw_top(out, std::move(table), options, 12);
+  out.paragraph(
+      "Where places share a region too, these figures are estimates from a sample of the calls.",
+      Ink::faint);
+}
+
 void draw_traced_kernels(Printer& out, const Summary& summary,
                          const std::vector<analysis::Kernel>& kernels, const ViewOptions& options) {
   out.heading("Kernels, on the GPU and to launch");
@@ -57,6 +90,7 @@ void draw_traced_kernels(Printer& out, const Summary& summary,
                {"first"},
                {"median"},
                {"", Column::Align::left, Ink::faint},
+               launch_site_column(kernels),
                {"kernel"}},
               {}};
   for (const analysis::Kernel& kernel : kernels) {
@@ -68,7 +102,7 @@ void draw_traced_kernels(Printer& out, const Summary& summary,
          count_text(launch.calls), time_text(kernel.device->median), of_launch(launch.total),
          of_launch(launch.first), of_launch(launch.median),
          was_announced ? std::string(format::name_of(kernel.kind)) : "GPU",
-         shown_name(kernel.label, kernel.name, options)});
+         launch_site_text(kernel), shown_name(kernel.label, kernel.name, options)});
   }
   draw_top(out, std::move(table), options);
   out.paragraph("GPU time includes the copies that a launch made; --gpu sets them apart.",
@@ -84,12 +118,14 @@ void draw_host_timed_kernels(Printer& out, const Summary& summary,
   const bool one_backend = std::all_of(
       kernels.begin(), kernels.end(),
       [&](const analysis::Kernel& kernel) { return kernel.backend == kernels.front().backend; });
-  Table table = timing_table({{"", Column::Align::left, Ink::faint}, {"kernel"}});
+  Table table = timing_table(
+      {{"", Column::Align::left, Ink::faint}, launch_site_column(kernels), {"kernel"}});
   for (const analysis::Kernel& kernel : kernels) {
     auto& row = table.rows.emplace_back(timing_cells(summary, kernel.timing));
     row.push_back(one_backend ? std::string(format::name_of(kernel.kind))
                               : fmt::format("{} {}", format::name_of(kernel.backend),
                                             format::name_of(kernel.kind)));
+    row.push_back(launch_site_text(kernel));
     row.push_back(shown_name(kernel.label, kernel.name, options) + remarks_on(kernel.timing));
   }
   draw_top(out, std::move(table), options);
@@ -119,9 +155,11 @@ void draw_kernels(Printer& out, const Summary& summary, const ViewOptions& optio
   for (const analysis::Kernel& kernel : summary.kernels)
     (kernel.device ? on_gpu : others).push_back(kernel);
   if (!on_gpu.empty()) draw_traced_kernels(out, summary, on_gpu, options);
-  if (!on_gpu.empty() && others.empty()) return;
-  out.heading(on_gpu.empty() ? "Kernels" : "Other kernels");
-  draw_host_timed_kernels(out, summary, others, options);
+  if (on_gpu.empty() || !others.empty()) {
+    out.heading(on_gpu.empty() ? "Kernels" : "Other kernels");
+    draw_host_timed_kernels(out, summary, others, options);
+  }
+  draw_shared_labels(out, summary, options);
 }
 
 void draw_fences(Printer& out, const Summary& summary, const ViewOptions& options) {

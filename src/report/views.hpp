@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/explain/explanation.hpp"
 #include "analysis/selection.hpp"
 #include "analysis/summary.hpp"
 #include "analysis/tables/source.hpp"
@@ -38,6 +39,8 @@ struct View {
 void draw_advice(Printer& out, const Summary& summary, const ViewOptions& options);
 void draw_tree(Printer& out, const Summary& summary, const ViewOptions& options);
 void draw_kernels(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_explain(Printer& out, const Summary& summary, const ViewOptions& options);
+void draw_steps(Printer& out, const Summary& summary, const ViewOptions& options);
 void draw_memory(Printer& out, const Summary& summary, const ViewOptions& options);
 void draw_copies(Printer& out, const Summary& summary, const ViewOptions& options);
 void draw_fences(Printer& out, const Summary& summary, const ViewOptions& options);
@@ -64,13 +67,20 @@ inline bool has_traced_mpi(const Summary& summary) {
 inline bool has_trace(const Summary& summary) { return summary.has_trace(); }
 
 inline bool has_samples(const Summary& summary) { return summary.samples != nullptr; }
+inline bool is_explained(const Summary& summary) { return summary.is_explained; }
+inline bool has_steps(const Summary& summary) { return summary.steps != nullptr; }
 inline bool has_counts(const Summary& summary) { return summary.has_counts; }
 inline bool has_experiments(const Summary& summary) { return summary.causal != nullptr; }
 
 inline constexpr std::array views{
     View{"--advice", "All that could be changed, with its place and its gain", draw_advice},
     View{"--tree", "Regions and what ran inside them", draw_tree},
-    View{"--kernels", "Each kernel's first call, median and tail", draw_kernels},
+    View{"--kernels", "Each kernel's first call, median, tail and place in the source",
+         draw_kernels},
+    View{"--explain", "Why each costly host kernel is slow: its limit, its Views and its hot lines",
+         draw_explain, is_explained},
+    View{"--steps", "The sequence of kernels that repeats, and the time of one step", draw_steps,
+         has_steps},
     View{"--memory", "Each space's peak, its Views, and Views never freed", draw_memory},
     View{"--copies", "Deep copies with their bandwidth, and DualView syncs", draw_copies},
     View{"--fences", "Time spent waiting in fences", draw_fences},
@@ -119,6 +129,7 @@ std::string tables_as_markdown();
 void draw_title(Printer& out, const Summary& summary);
 void draw_warnings(Printer& out, const Summary& summary);
 void draw_best_advice(Printer& out, const Summary& summary);
+void draw_best_verdicts(Printer& out, const Summary& summary);
 void draw_efficiency(Printer& out, const Summary& summary);
 void draw_resident_memory(Printer& out, const Summary& summary);
 
@@ -137,6 +148,21 @@ void draw_columns(Printer& out, const Summary& summary, std::string_view table_n
 
 /// As in "4 GPUs" or "NVIDIA H100, shared by 8 processes". The run must have one.
 std::string cards_text(const Summary& summary);
+
+/// As in "100 of 2.31 ms each, after 450 ms of set-up". Nothing if no steps were found.
+std::string steps_text(const Summary& summary);
+
+/// The costliest first. The next two are for one of those.
+std::vector<const analysis::Kernel*> explained_kernels(const Summary& summary);
+std::string kernel_text(const Summary& summary, const analysis::Kernel& kernel);
+std::string gain_text(const Summary& summary, const analysis::Kernel& kernel);
+
+/// As in "strided by 8 KiB".
+std::string access_text(const analysis::ViewUse& view);
+
+/// A title and a text for each kind of evidence. The text is empty where there is none.
+std::vector<std::pair<std::string_view, std::string>> findings_of(
+    const analysis::KernelEvidence& evidence);
 
 /// Whether a kernel or copy of Kokkos' launched it.
 bool is_owned(const analysis::DeviceWork& work);

@@ -9,8 +9,8 @@
 #include "analysis/summarise.hpp"
 #include "format/run.hpp"
 #include "launch/whole_file.hpp"
+#include "session/code_lookup.hpp"
 #include "session/complain.hpp"
-#include "session/sample_names.hpp"
 #include "session/target_code.hpp"
 #include "text/units.hpp"
 
@@ -40,9 +40,9 @@ void Experimenter::publish(format::Plan plan) {
 }
 
 void Experimenter::revise_plan() try {
-  const model::Run run = with_sample_names(model::open_run(run_), binaries_);
+  const model::Run run = with_code_lookup(model::open_run(run_), binaries_);
   const analysis::Summary summary = analysis::summarise(run);
-  store_sample_names(run);
+  store_looked_up(run);
   experiments_ = summary.causal ? summary.causal->experiments : 0;
   if (execution_began_ == Moment{} && summary.causal)
     analysis::carry_over(*summary.causal, wishes_);

@@ -10,10 +10,11 @@
 #include "format/run.hpp"
 #include "options/options.hpp"
 #include "report/views.hpp"
+#include "session/bandwidth.hpp"
+#include "session/code_lookup.hpp"
 #include "session/complain.hpp"
 #include "session/experimenter.hpp"
 #include "session/merge.hpp"
-#include "session/sample_names.hpp"
 
 namespace quern::session {
 namespace {
@@ -43,10 +44,10 @@ void merge_at_end(launch::Request& request) {
                      const std::filesystem::path& run) { merge_by_host(run, hosts); };
 }
 
-bool is_sampled(const launch::Request& request) {
+bool asks_for(const launch::Request& request, const options::Option& toggle) {
   launch::Environment variables = request.variables;
   variables.merge(launch::current_environment());
-  return options::is_on(options::sample,
+  return options::is_on(toggle,
                         [&](const char* name) { return launch::value_of(variables, name); });
 }
 
@@ -66,11 +67,17 @@ void set_variables_for_experiments(launch::Request& request) {
 }
 
 // It throws nothing, since the command's fate is still to be passed on.
-void conclude(const std::filesystem::path& path, bool quiet,
+void conclude(const std::filesystem::path& path, const launch::Request& request, bool quiet,
               const std::function<void(analysis::Summary&)>& amend = {}) try {
-  const model::Run run = with_sample_names(model::open_run(path));
+  model::Run run = with_code_lookup(model::open_run(path));
+  if (asks_for(request, options::explain))
+    run.explain_inputs->set_bandwidths(measure_bandwidths(run));
+  // Without samples there are only launches to name, and a few processes have nearly all of those.
+  constexpr std::size_t few_processes = 8;
+  if (quiet && !asks_for(request, options::sample) && run.profiles.size() > few_processes)
+    run.profiles.resize(few_processes);
   analysis::Summary summary = analysis::summarise(run);
-  store_sample_names(run);
+  store_looked_up(run);
   if (quiet) return;
   if (amend) amend(summary);
   report::Printer out(report::Terminal::behind(STDERR_FILENO), false);
@@ -89,8 +96,8 @@ launch::Fate record(launch::Request request, bool quiet) {
   // Thousands of launchers may have the same to say, and the report names what each left behind.
   const bool speaks = !request.job || request.job->rank == 0 || outcome.run;
   if (speaks && !outcome.unsaved.empty()) complain(outcome.unsaved);
-  // Even a quiet run names its samples now, while the program's files are still as they were.
-  if (outcome.run && (!quiet || is_sampled(request))) conclude(*outcome.run, quiet);
+  // Even a quiet run names its code now, while the program's files are still as they were.
+  if (outcome.run) conclude(*outcome.run, request, quiet);
   return outcome.fate;
 }
 
@@ -107,7 +114,7 @@ launch::Fate experiment(launch::Request request, const analysis::Wishes& wishes,
     if (summary.causal && outcome.fate.is_success())
       summary.causal->obstacle = experimenter.obstacle();
   };
-  if (outcome.run) conclude(*outcome.run, quiet, tell_obstacle);
+  if (outcome.run) conclude(*outcome.run, request, quiet, tell_obstacle);
   return outcome.fate;
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)
-  pkg_check_modules(LIBDW QUIET IMPORTED_TARGET GLOBAL libdw>=0.176)
+  pkg_check_modules(LIBDW QUIET IMPORTED_TARGET GLOBAL libdw>=0.176 libelf)
 endif()
 add_feature_info("Names and lines of samples" LIBDW_FOUND "needs elfutils' libdw and pkg-config")
 if(LIBDW_FOUND)

@@ -21,6 +21,7 @@ class ElfBinary : public Binary {
 
   model::SourceFrames frames_at(std::uint64_t address) override;
   std::vector<Piece> function_around(std::uint64_t address) override;
+  std::optional<model::MachineCode> code_around(std::uint64_t address) override;
 
  private:
   struct Symbol {
@@ -51,14 +52,16 @@ class ElfBinary : public Binary {
   Unit* unit_at(std::uint64_t address);
 
   Session session_;
+  Elf* elf_;
   std::vector<Symbol> symbols_;
   std::vector<UnitRange> unit_ranges_;
   std::vector<LazyUnit> units_;
 };
 
 ElfBinary::ElfBinary(Session session, Dwfl_Module* module) : session_(std::move(session)) {
-  list_symbols(module);
   Dwarf_Addr bias = 0;
+  elf_ = dwfl_module_getelf(module, &bias);
+  list_symbols(module);
   if (Dwarf* dwarf = dwfl_module_getdwarf(module, &bias)) list_units(dwarf);
 }
 
@@ -127,6 +130,27 @@ std::vector<Binary::Piece> ElfBinary::function_around(std::uint64_t address) {
     if (edges[edge - 1] < edges[edge]) pieces.push_back({edges[edge - 1], edges[edge]});
   }
   return pieces;
+}
+
+std::optional<model::MachineCode> ElfBinary::code_around(std::uint64_t address) {
+  const Symbol* symbol = holding(symbols_, address);
+  GElf_Ehdr header{};
+  if (symbol == nullptr || symbol->end - symbol->begin > model::most_function_bytes ||
+      gelf_getehdr(elf_, &header) == nullptr || header.e_machine != EM_X86_64)
+    return std::nullopt;
+  GElf_Phdr segment{};
+  for (int index = 0; gelf_getphdr(elf_, index, &segment) != nullptr; ++index) {
+    if (segment.p_type != PT_LOAD || symbol->begin < segment.p_vaddr ||
+        symbol->end > segment.p_vaddr + segment.p_filesz)
+      continue;
+    const Elf_Data* data = elf_getdata_rawchunk(
+        elf_, static_cast<std::int64_t>(segment.p_offset + symbol->begin - segment.p_vaddr),
+        symbol->end - symbol->begin, ELF_T_BYTE);
+    if (data != nullptr)
+      return model::MachineCode{symbol->begin,
+                                {static_cast<const char*>(data->d_buf), data->d_size}};
+  }
+  return std::nullopt;
 }
 
 }  // namespace

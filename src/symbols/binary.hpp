@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/explain_inputs.hpp"
 #include "model/symbols.hpp"
 
 namespace quern::symbols {
@@ -34,6 +35,9 @@ class Binary {
 
   /// The whole of the function that holds the address.
   virtual std::vector<Piece> function_around(std::uint64_t address) = 0;
+
+  /// The same function's instructions, if they are of x86-64.
+  virtual std::optional<model::MachineCode> code_around(std::uint64_t address) = 0;
 };
 
 /// Opens each module once.

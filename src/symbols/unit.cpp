@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 
 #include "format/affixes.hpp"
@@ -117,13 +118,20 @@ std::string Unit::name_of(Dwarf_Die entry) const {
   return name;
 }
 
+// A compiler that was given a relative path records that.
+std::string Unit::path_of(const char* file) {
+  const char* folder = text_of(skeleton_, DW_AT_comp_dir);
+  if (file[0] == '/' || folder == nullptr || folder[0] != '/') return file;
+  return (std::filesystem::path(folder) / file).lexically_normal();
+}
+
 void Unit::set_call_site(Dwarf_Die& call, model::SourceFrame& frame) {
   Dwarf_Files* files = nullptr;
   const char* file = dwarf_getsrcfiles(&skeleton_, &files, nullptr) == 0
                          ? dwarf_filesrc(files, number_of(call, DW_AT_call_file), nullptr, nullptr)
                          : nullptr;
   frame.line = static_cast<std::uint32_t>(number_of(call, DW_AT_call_line));
-  if (file != nullptr && frame.line != 0) frame.file = file;
+  if (file != nullptr && frame.line != 0) frame.file = path_of(file);
 }
 
 model::SourceFrames Unit::frames_at(std::uint64_t address) {
@@ -143,7 +151,7 @@ model::SourceFrames Unit::frames_at(std::uint64_t address) {
   int line = 0;
   if (file == nullptr || dwarf_lineno(row, &line) != 0 || line <= 0) return frames;
   if (frames.empty()) frames.emplace_back();
-  frames.back().file = file;
+  frames.back().file = path_of(file);
   frames.back().line = static_cast<std::uint32_t>(line);
   for (model::SourceFrame& frame : frames) {
     if (frame.function == nameless && !frame.file.empty())

@@ -55,6 +55,7 @@ class Unit {
   void index(Dwarf_Die entry, const std::optional<Dwarf_Die>& named_parent,
              std::optional<std::size_t>& function);
   std::string name_of(Dwarf_Die entry) const;
+  std::string path_of(const char* file);
   void set_call_site(Dwarf_Die& call, model::SourceFrame& frame);
 
   Dwarf_Die skeleton_;

@@ -15,8 +15,9 @@ using Findings = std::vector<Advice>;
 using Find = Findings(const AdviceInput&);
 
 Find allocation_in_loop, debug_build, growing_memory, idle_fences, launch_bound, near_empty_region,
-    needless_initialisation, never_freed, oversubscribed, rank_imbalance, round_trip, serial_time,
-    shared_gpu, slowing_kernel, tiny_copies, unbound_threads, unlabelled_kernels;
+    needless_initialisation, never_freed, overlap_at_peak, oversubscribed, rank_imbalance,
+    round_trip, serial_time, shared_gpu, slowing_kernel, tiny_copies, unbound_threads,
+    unlabelled_kernels;
 
 enum class Gain : std::uint8_t {
   time,
@@ -52,6 +53,7 @@ inline constexpr std::array rules{
     Rule{"rank-imbalance", rank_imbalance, 0.1},
     Rule{"slowing-kernel", slowing_kernel, 0.05, 0, Gain::time_at_most},
     Rule{"growing-memory", growing_memory, 0, 0.1, Gain::memory},
+    Rule{"overlap-at-peak", overlap_at_peak, 0, 0.03, Gain::memory},
     Rule{"unbound-threads", unbound_threads, 0, 0.02},
     Rule{"unlabelled-kernels", unlabelled_kernels, 0, 0.01},
     Rule{"near-empty-region", near_empty_region, 0, 0.005},

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Kernels that go by their functor's type, or by nothing.
+// Kernels that go by a lambda's type, or by nothing. A functor's name serves as well as a label.
 #include "analysis/advice/rules.hpp"
 
 namespace quern::analysis::advice {
@@ -15,7 +15,7 @@ Findings unlabelled_kernels(const AdviceInput& input) {
   const Kernel* worst = nullptr;
   for (const Kernel& kernel : summary.kernels) {
     all += time_of(kernel);
-    if (kernel.origin != Origin::unlabelled && !kernel.label.empty()) continue;
+    if (!kernel.is_lambda && !kernel.label.empty()) continue;
     unlabelled += time_of(kernel);
     ++count;
     if (worst == nullptr || time_of(kernel) > time_of(*worst)) worst = &kernel;

@@ -31,7 +31,7 @@ std::string quote_view(std::string_view label) {
   return label.empty() ? "(unlabelled)" : fmt::format("\"{}\"", label);
 }
 
-KernelName name_kernel(std::string_view label) {
+KernelName name_kernel(std::string_view label, bool is_known_type) {
   for (const OwnKernel& own : own_kernels) {
     if (label.substr(0, own.prefix.size()) != own.prefix) continue;
     if (!own.names_view) {
@@ -45,7 +45,7 @@ KernelName name_kernel(std::string_view label) {
     const std::string_view view = has_view ? label.substr(open + 1, close - open - 1) : "";
     return {fmt::format("{} View {}", own.name, quote_view(view)), Origin::kokkos, view};
   }
-  if (auto name = short_name_of_type(label))
+  if (auto name = short_name_of_type(label, is_known_type))
     return {std::move(*name), Origin::unlabelled, std::nullopt};
   return {std::string(label), Origin::user, std::nullopt};
 }

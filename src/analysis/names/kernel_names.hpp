@@ -16,7 +16,8 @@ struct KernelName {
   std::optional<std::string_view> view;  ///< a part of the label
 };
 
-KernelName name_kernel(std::string_view label);
+/// `is_known_type` says that the launch has shown the label to be its functor's type.
+KernelName name_kernel(std::string_view label, bool is_known_type = false);
 
 /// A View's label in quotes, or a word for its absence.
 std::string quote_view(std::string_view label);

@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cstdlib>
 #include <memory>
 #include <vector>
 
+#include "format/affixes.hpp"
 #include "model/symbols.hpp"
 
 namespace quern::analysis {
@@ -106,12 +108,17 @@ std::string place_of_clang_lambda(string_view type) {
   return std::string(type.substr(type.find_last_of("/ ") + 1));
 }
 
-std::string shorten(string_view type) {
+string_view without_wrappers(string_view type) {
   for (int depth = 0; depth < 16; ++depth) {
     const string_view inner = unwrap(type);
     if (inner.empty()) break;
     type = inner;
   }
+  return type;
+}
+
+std::string shorten(string_view type) {
+  type = without_wrappers(type);
   if (starts_with(type, "(lambda at ")) return place_of_clang_lambda(type);
 
   // A lambda's own scopes, and those of lambdas around it, say nothing.
@@ -131,6 +138,23 @@ std::string shorten(string_view type) {
   // "run" or "apply" says little without its class.
   if (in_method && scopes.size() > 1) name = std::string(scopes[scopes.size() - 2]) + "::" + name;
   return name;
+}
+
+// Kokkos 5 joins a functor and its work tag with a slash, and spells both with their namespaces.
+bool reads_as_functor_and_tag(const std::vector<string_view>& parts) {
+  const auto is_cxx_name = [](string_view text) {
+    const string_view name = text.substr(0, text.find('<'));
+    const auto is_in_name = [](unsigned char c) {
+      return std::isalnum(c) != 0 || c == '_' || c == ':';
+    };
+    return !name.empty() && std::all_of(name.begin(), name.end(), is_in_name) &&
+           split_outside_brackets(text, " ").size() == 1;
+  };
+  if (parts.size() != 2 || !is_cxx_name(parts[0]) || !is_cxx_name(parts[1])) return false;
+  const string_view tag = parts[1].substr(0, parts[1].find('<'));
+  return contains(tag, "::") || format::ends_with(tag, "Tag") ||
+         (starts_with(tag, "Tag") && tag.size() > 3 &&
+          std::islower(static_cast<unsigned char>(tag[3])) == 0);
 }
 
 // People write labels such as "spmv<Kokkos::Cuda>" too, and a short name needs no shortening.
@@ -197,11 +221,21 @@ std::string short_name_of_function(string_view function) {
   return name.empty() ? std::string(function) : name;
 }
 
-std::optional<std::string> short_name_of_type(string_view label) {
+bool is_type_of_lambda(string_view label) {
+  const string_view functor = split_outside_brackets(label, "/").front();
+  const std::string spelt = demangle(functor).value_or(std::string(functor));
+  const string_view type = without_wrappers(spelt);
+  return is_lambda_scope(split_outside_brackets(type, "::").back()) ||
+         starts_with(type, "(lambda at ") || contains(spelt, "__nv_dl_tag<");
+}
+
+std::optional<std::string> short_name_of_type(string_view label, bool is_known_type) {
   const std::vector<string_view> parts = split_outside_brackets(label, "/");
   if (parts.size() > 2) return std::nullopt;
   const std::optional<std::string> demangled = demangle(parts.front());
-  if (!demangled && !reads_as_type(parts.front(), label)) return std::nullopt;
+  if (!demangled && !is_known_type && !reads_as_type(parts.front(), label) &&
+      !reads_as_functor_and_tag(parts))
+    return std::nullopt;
 
   std::string name = shorten(demangled ? *demangled : parts.front());
   if (name.empty()) return std::nullopt;

@@ -11,7 +11,10 @@ namespace quern::analysis {
 /// The function that holds the lambda, or the functor without its template arguments, then "/" and
 /// the work tag if there is one. Returns nothing if the label may well be one that a person wrote.
 /// It reads mangled names and the spellings of GCC, Clang and nvcc.
-std::optional<std::string> short_name_of_type(std::string_view label);
+std::optional<std::string> short_name_of_type(std::string_view label, bool is_known_type = false);
+
+/// For a label that is a type. A lambda's has no name that the program chose.
+bool is_type_of_lambda(std::string_view label);
 
 /// A demangled function with its scopes, but with no return type, template arguments or parameters.
 /// A lambda is named after the function that holds it.

@@ -57,10 +57,6 @@ const Path* call_at(const Summary& summary, std::optional<PathIndex> path) {
   return nullptr;
 }
 
-std::string place_of(const Code& code) {
-  return code.line != 0 ? fmt::format("{}:{}", format::file_name_of(code.file), code.line) : "";
-}
-
 std::vector<Branch> outline_of(const Summary& summary, const SampleSite& kernel) {
   constexpr std::size_t deepest = 4;
   constexpr double major_share = 0.1;

@@ -50,7 +50,4 @@ std::vector<Branch> outline_of(const Summary& summary, const SampleSite& kernel)
 /// The innermost kernel, copy, fence or MPI call at or above a path, or null.
 const Path* call_at(const Summary& summary, std::optional<PathIndex> path);
 
-/// "file.cpp:12", or nothing if the line is not known.
-std::string place_of(const Code& code);
-
 }  // namespace quern::analysis

@@ -57,7 +57,7 @@ void SampleTotals::finish() {
     const auto& [path, frames, thread] = key;
     summary_.samples->stacks.push_back({path, thread, frames, totals.first, totals.second});
   }
-  if (const auto& missing = folder_.missing_modules(); !missing.empty()) {
+  if (const auto& missing = names_.missing_modules(); !missing.empty()) {
     add_warning(summary_.warnings, "no-symbols", missing.size(),
                 fmt::format("Samples in {} have no names: the file is missing or has changed, or "
                             "this quern was built without libdw. Run quern pack where the program "

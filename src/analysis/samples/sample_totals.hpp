@@ -12,8 +12,8 @@ namespace quern::analysis {
 
 class SampleTotals {
  public:
-  SampleTotals(Summary& summary, model::Symbols& symbols)
-      : summary_(summary), folder_(symbols, *summary.labels) {}
+  SampleTotals(Summary& summary, CodeNames& names)
+      : summary_(summary), names_(names), folder_(names) {}
 
   /// The entry needs its `paths`.
   void add(const model::Process& process, const Process& entry);
@@ -26,6 +26,7 @@ class SampleTotals {
                  const model::Stacks::Frame& frame);
 
   Summary& summary_;
+  const CodeNames& names_;
   StackFolder folder_;
   std::map<Code, CodeIndex> indices_;
   std::map<Key, std::pair<std::uint64_t, Seconds>> stacks_;

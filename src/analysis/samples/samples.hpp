@@ -14,20 +14,6 @@
 
 namespace quern::analysis {
 
-/// A function, at one of its lines if that is known.
-struct Code {
-  /// Short. With no symbol it is the module and an offset, and in brackets it is quern's word for
-  /// the frames that it folded away.
-  std::string_view function;
-  std::string_view file;
-  std::uint32_t line = 0;
-  std::string_view module;
-  bool is_programs = false;  ///< and not the system's, the standard library's or Kokkos'
-
-  [[nodiscard]] auto key() const { return std::tie(function, file, line, module, is_programs); }
-  bool operator<(const Code& other) const { return key() < other.key(); }
-};
-
 enum class CodeIndex : std::uint32_t {};
 
 enum class SampledThread : std::uint8_t {

@@ -1,23 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "analysis/samples/stack_folder.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <initializer_list>
 #include <utility>
-
-#include "analysis/names/type_names.hpp"
-#include "interop/libraries.hpp"
 
 namespace quern::analysis {
 namespace {
-
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
-  return std::any_of(starts.begin(), starts.end(), [text](std::string_view start) {
-    return text.substr(0, start.size()) == start;
-  });
-}
 
 bool is_in_kernel(const model::Process& process, std::optional<model::NodeIndex> node) {
   // Regions can nest without end, and a kernel is never far above.
@@ -28,46 +16,6 @@ bool is_in_kernel(const model::Process& process, std::optional<model::NodeIndex>
 }
 
 }  // namespace
-
-StackFolder::Owner StackFolder::owner_of(const Code& code, bool is_inlined) {
-  const std::string_view module = format::file_name_of(code.module);
-  if (interop::is_library(module, "libquern")) return Owner::quern;
-  if (interop::is_openmp_runtime(module) ||
-      starts_with_any(code.function, {"GOMP_", "gomp_", "__kmp"}))
-    return Owner::openmp;
-  if (starts_with_any(code.function, {"Kokkos::", "desul::"}) ||
-      starts_with_any(format::file_name_of(code.file), {"Kokkos_"}) ||
-      module.find("kokkoscore") != std::string_view::npos)
-    return Owner::kokkos;
-  const bool is_systems =
-      starts_with_any(code.module, {"/lib", "/usr/lib", "linux-vdso"}) ||
-      interop::is_library(module, "libc") || interop::is_library(module, "libstdc++") ||
-      starts_with_any(code.function, {"std::", "__gnu_cxx::"}) || code.function == "_start" ||
-      (is_inlined && starts_with_any(code.file, {"/usr/include/", "/usr/lib/gcc/"}));
-  return is_systems || code.module.empty() ? Owner::library : Owner::program;
-}
-
-const StackFolder::Stack& StackFolder::name(const model::Stacks::Frame& frame) {
-  const model::Module module = frame.module.value_or(model::Module{});
-  const std::string_view path = labels_.keep(module.path);
-  Stack& stack = named_[{path, labels_.keep(module.build_id), frame.address}];
-  if (!stack.empty()) return stack;
-
-  const model::SourceFrames* found = frame.module ? symbols_.find(module, frame.address) : nullptr;
-  if (found == nullptr && starts_with_any(path, {"/"})) missing_.insert(path);
-  for (const model::SourceFrame& source :
-       found != nullptr && !found->empty() ? *found : model::SourceFrames(1)) {
-    const std::string function =
-        !source.function.empty() ? short_name_of_function(source.function)
-        : frame.module ? fmt::format("{}+{:#x}", format::file_name_of(path), frame.address)
-                       : "(code in no file)";
-    Code code{labels_.keep(function), labels_.keep(source.file), source.line, path};
-    const Owner owner = owner_of(code, !stack.empty());
-    code.is_programs = owner == Owner::program;
-    stack.push_back({code, owner, !stack.empty()});
-  }
-  return stack;
-}
 
 bool StackFolder::is_of_worker(const Stack& stack) {
   const auto first = std::find_if(stack.begin(), stack.end(), [](const Named& each) {
@@ -114,9 +62,9 @@ FoldedStack StackFolder::fold(const model::Process& process, model::FrameIndex i
   Stack stack;
   for (std::optional<model::FrameIndex> index = innermost; index;
        index = process.stacks.at(*index).caller) {
-    const Stack& named = name(process.stacks.at(*index));
-    for (auto each = named.rbegin(); each != named.rend(); ++each)
-      stack.emplace_back(*each).frame = &process.stacks.at(*index);
+    const model::Stacks::Frame& frame = process.stacks.at(*index);
+    const std::vector<NamedCode>& named = names_.at(frame.module, frame.address);
+    for (auto each = named.rbegin(); each != named.rend(); ++each) stack.push_back({*each, &frame});
   }
   std::reverse(stack.begin(), stack.end());
 

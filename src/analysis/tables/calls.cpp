@@ -103,6 +103,7 @@ void describe_kernel(Row& row, const Summary& summary, const Kernel& kernel) {
                            ? part_of(kernel.device->by_execution, execution).value_or(Seconds{})
                            : Value());
            });
+  describe_source_and_limit(row, kernel);
 }
 
 void describe_copy(Row& row, const Summary& summary, const Copy& copy) {

@@ -48,6 +48,7 @@ inline std::uint32_t id_of(std::optional<PathIndex> path) {
 }
 
 void describe_command(Row& row, const std::vector<std::string_view>& words);
+void describe_source_and_limit(Row& row, const Kernel& kernel);
 void describe_timing(Row& row, const Timing& timing);
 void describe_efficiency(Row& row, const std::optional<Efficiency>& known);
 void describe_sampling(Row& row, const Summary& summary);

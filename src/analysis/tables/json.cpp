@@ -68,7 +68,11 @@ Json json_of(const Row& row) {
     Json rows = Json::array();
     for (const Row& inner : row.nested()[index]) rows.push_back(json_of_own_columns(inner));
     const Layout& layout = row.nested_layout(index);
-    object[std::string(layout.json)] = shaped(layout, std::move(rows));
+    const std::size_t dot = layout.json.find('.');
+    Json& holder =
+        dot == std::string_view::npos ? object : object[std::string(layout.json.substr(0, dot))];
+    if (!holder.is_null())
+      holder[std::string(layout.json.substr(dot + 1))] = shaped(layout, std::move(rows));
   }
   return object;
 }

@@ -27,6 +27,11 @@ void describe_view(Row& row, const Space& space, const View& view) {
   row.add(live_column, view.live_bytes);
   row.add(time("setup_s", "In Kokkos' kernels that initialise and destroy it"), view.setup);
   row.add(time("written_s", "In copies and fills of which it was the destination"), view.written);
+  row.add(cost("needless_at_peak_bytes", Unit::bytes,
+               "Of `at_largest_peak_bytes`, an old copy beside its successor, or a mirror in its "
+               "original's space",
+               Combine::none),
+          view.needless_bytes);
 }
 
 void nest_views_with(Row& row, const Space& space, std::string_view key, std::string_view meaning,

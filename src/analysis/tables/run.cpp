@@ -5,6 +5,7 @@
 #include <array>
 
 #include "analysis/tables/declarations.hpp"
+#include "analysis/time_steps.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -26,6 +27,24 @@ void describe_split(Row& row, const Split& split) {
           split.device_calls);
   row.add(time("mpi_s", "In MPI").in_json("time.mpi_s"), split.mpi);
   row.add(time("outside_s", "Outside Kokkos").in_json("time.outside_s"), split.outside);
+}
+
+void describe_steps(Row& row, const Summary& summary) {
+  const TimeSteps& steps = or_blank(summary.steps);
+  row.add_if(summary.steps != nullptr, [&] {
+    row.add(detail("steps", Unit::count, "How often its kernels repeat, in one process")
+                .in_json("steps.count"),
+            steps.count);
+    row.add(detail("mean_step_s", Unit::seconds, "The mean time of such a step, after the first")
+                .in_json("steps.step_s"),
+            steps.step);
+    row.add(detail("setup_s", Unit::seconds, "That process's time before its first step")
+                .in_json("steps.setup_s"),
+            steps.setup);
+    row.add(
+        detail("after_steps_s", Unit::seconds, "Its time after the last").in_json("steps.after_s"),
+        steps.after);
+  });
 }
 
 void describe_run(Row& row, const Summary& summary, const int& /*only*/) {
@@ -59,6 +78,14 @@ void describe_run(Row& row, const Summary& summary, const int& /*only*/) {
   row.add(text("commit", "Of the code under test, where that is known"), or_null(summary.commit));
   row.add(detail("committed_unix_s", Unit::seconds, "When that was committed, since 1970"),
           summary.committed_unix_s);
+  describe_steps(row, summary);
+}
+
+void describe_step_kernel(Row& row, const Summary& /*summary*/, const TimeSteps::Part& part) {
+  row.add(text("name", "The kernel's name").titled("kernel"), part.name);
+  row.add(text("label", "Its label"), part.label);
+  row.add(detail("calls", Unit::number, "Its calls in one step, on average"), part.calls);
+  row.add(detail("total_s", Unit::seconds, "Their time on the host"), part.time);
 }
 
 void describe_execution(Row& row, const Summary& /*summary*/, const Execution& execution) {
@@ -181,6 +208,10 @@ void add_run_tables(std::vector<Table>& tables) {
                     Needs::waits_if_traced},
                    &Summary::warnings, describe_warning),
       });
+  tables.push_back(table_of(
+      {"step_kernels", "The kernels of one step, in their order"},
+      [](const Summary& summary) -> const auto& { return or_blank(summary.steps).parts; },
+      describe_step_kernel));
 }
 
 }  // namespace quern::analysis

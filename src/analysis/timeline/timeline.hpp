@@ -114,7 +114,8 @@ class Timeline {
         alignment_(alignment),
         sink_(sink),
         origin_(origin_of(summary)),
-        folder_(symbols, labels_) {}
+        names_(symbols, labels_),
+        folder_(names_) {}
 
   /// Sends a traced process to the sink. Returns what was wrong with its trace, if anything.
   std::optional<std::string> add(const model::Process& process, const Process& entry,
@@ -131,6 +132,7 @@ class Timeline {
   TimelineSink& sink_;
   Nanoseconds origin_;
   Labels labels_;
+  CodeNames names_;
   StackFolder folder_;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, Activity> activities_;
   std::uint32_t track_count_ = 0;

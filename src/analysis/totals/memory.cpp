@@ -44,7 +44,8 @@ void MemoryTotals::add(const model::Process& process) {
     const bool is_largest = total.processes++ == 0 || space.peak_bytes > total.largest_peak_bytes;
     if (is_largest) {
       describe_largest(total, space, process.duration);
-      for (View* view : account.views_of_largest) view->at_largest_peak_bytes = 0;
+      for (View* view : account.views_of_largest)
+        view->at_largest_peak_bytes = view->needless_bytes = 0;
       account.views_of_largest.clear();
     }
     total.peak_bytes += space.peak_bytes;
@@ -62,6 +63,7 @@ void MemoryTotals::add(const model::Process& process) {
       sum.most_live_bytes += view.most_live_bytes;
       if (is_largest) {
         sum.at_largest_peak_bytes += view.at_peak_bytes;
+        sum.needless_bytes += std::min(view.replaced_bytes, view.at_peak_bytes);
         account.views_of_largest.push_back(&sum);
       }
       if (process.finalised && !is_kokkos_scratch(label)) {
@@ -104,6 +106,15 @@ void MemoryTotals::finish() {
   }
   for (auto& [name, account] : accounts_) {
     account.space.name = name;
+    for (auto& [label, view] : account.views) {
+      // A mirror of a View in another space is needed, and has no original here.
+      constexpr std::string_view suffix = "_mirror";
+      if (!format::ends_with(label, suffix) || view.at_largest_peak_bytes == 0) continue;
+      const View* original = find_view(name, label.substr(0, label.size() - suffix.size()));
+      view.is_mirror =
+          original != nullptr && original->at_largest_peak_bytes == view.at_largest_peak_bytes;
+      if (view.is_mirror) view.needless_bytes = view.at_largest_peak_bytes;
+    }
     for (const auto& [label, view] : account.views) account.space.views.push_back(view);
     summary_.memory.push_back(std::move(account.space));
   }

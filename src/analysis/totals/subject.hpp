@@ -31,6 +31,8 @@ struct Subject {
   RankTally ranks;
   std::map<std::optional<PathIndex>, Place> places;
   std::optional<DeviceTime> device;
+  std::vector<LaunchSite> sites;
+  std::shared_ptr<const Explanation> explanation;
 };
 
 /// Where a node is, as its parent passes that on.

@@ -5,6 +5,8 @@
 
 #include "analysis/metrics.hpp"
 #include "analysis/names/copy_ends.hpp"
+#include "analysis/names/type_names.hpp"
+#include "analysis/stable_order.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -130,7 +132,7 @@ Context TimeTotals::add_below(Context context, const model::Node& node, Seconds 
   return context;
 }
 
-void TimeTotals::add(const model::Process& process, Process& entry, Detail detail) {
+std::vector<Context> TimeTotals::add(const model::Process& process, Process& entry, Detail detail) {
   ++process_count_;
   device_.add_devices(process);
   const std::vector<Seconds> self = self_times(process);
@@ -179,6 +181,7 @@ void TimeTotals::add(const model::Process& process, Process& entry, Detail detai
     const std::string_view label = summary_.labels->keep(section.label);
     open.push_back({label, label, Kind::section});
   }
+  return contexts;
 }
 
 void TimeTotals::add_to_ranks(const model::Process& process, const std::vector<Context>& contexts) {
@@ -211,9 +214,13 @@ void TimeTotals::list(Subject& subject) {
   Split& split = summary_.split;
   if (is_kernel(subject.kind) || subject.kind == Kind::device_kernel) {
     split.kernels += timing.charged;
+    sort_stably(subject.sites,
+                [](const LaunchSite& a, const LaunchSite& b) { return a.total > b.total; });
+    const bool is_lambda = subject.origin == Origin::unlabelled && is_type_of_lambda(subject.label);
     summary_.kernels.push_back({subject.label, subject.name, subject.origin, subject.view,
                                 subject.kind, subject.backend, subject.fenced, std::move(timing),
-                                subject.device, subject.metrics});
+                                subject.device, subject.metrics, is_lambda, subject.sites,
+                                subject.explanation});
   } else if (subject.kind == Kind::copy) {
     split.copies += timing.charged;
     constexpr CopyEnd folded{folded_label, folded_label};

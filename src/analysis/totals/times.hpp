@@ -36,8 +36,8 @@ class TimeTotals {
   explicit TimeTotals(Summary& summary)
       : summary_(summary), subjects_(*summary.labels), device_(summary) {}
 
-  /// Also fills in the entry's `open` and `paths`.
-  void add(const model::Process& process, Process& entry, Detail detail);
+  /// Also fills in the entry's `open` and `paths`. Returns the context of each node.
+  std::vector<Context> add(const model::Process& process, Process& entry, Detail detail);
 
   /// Needs the summary's ranks.
   void finish();

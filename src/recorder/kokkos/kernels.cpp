@@ -50,8 +50,7 @@ Step watched_step(Kind kind, std::uint16_t detail) {
 }
 
 // `now` is zero if the hot path has not read the clock.
-[[gnu::noinline]] void end_generally(std::uint64_t id, Ticks now) noexcept {
-  if (id == unrecorded_id) return;
+void close_generally(std::uint64_t id, Ticks now) noexcept {
   if (CallTree* tree = direct_tree(); tree != nullptr && tree->try_close_notable(id, now)) return;
   if (try_close_watched(id, now)) return;
   record([=](Recording& recording, ThreadState& thread) {
@@ -61,6 +60,16 @@ Step watched_step(Kind kind, std::uint16_t detail) {
     thread.tree.close(id & ~fenced_bit, end);
     if (thread.meter) thread.meter->end();
   });
+}
+
+[[gnu::noinline]] void end_generally(std::uint64_t id, Ticks now) noexcept {
+  if (id == unrecorded_id) return;
+  close_generally(id, now);
+  ThreadState* own = own_thread_state();
+  if (own == nullptr || is_inside_recorder()) return;
+  // At the end, and so not in the kernel's time.
+  if (SampledCall call = own->tree.take_sampled_call(); own->launch_sites.choose(call))
+    record([&](Recording& /*recording*/, ThreadState& thread) { thread.launch_sites.count(call); });
 }
 
 [[gnu::noinline]] void begin_watched(const char* label, std::uint16_t detail, std::uint64_t* id,

@@ -6,6 +6,7 @@
 #include "recorder/kokkos/callbacks.hpp"
 #include "recorder/kokkos/device_timing.hpp"
 #include "recorder/kokkos/interface.hpp"
+#include "recorder/sampler/sampler.hpp"
 
 namespace quern::recorder::kokkos {
 namespace {
@@ -17,6 +18,13 @@ std::string_view join_fields(ThreadState& thread, std::initializer_list<std::str
   for (const std::string_view field : fields) thread.scratch.append(field).push_back('\0');
   thread.scratch.pop_back();
   return thread.scratch;
+}
+
+void tell_sampler(Recording& recording, const MemoryTracker::Change& change, const void* address,
+                  bool is_freed) {
+  sampler::Sampler* sampler = recording.sampler();
+  if (sampler != nullptr && sampler->observations() != nullptr)
+    sampler->observations()->note_allocation(change, address, is_freed);
 }
 
 void count_dual_view(Kind kind, const char* label, bool device_side) {
@@ -36,6 +44,7 @@ QUERN_EXPORT void kokkosp_allocate_data(SpaceHandle space, const char* label, co
     thread.tree.count_instant({Kind::allocation}, join_fields(thread, {event.space, event.label}),
                               change.at, bytes);
     if (thread.trace) thread.trace->memory(format::Record::allocate, change);
+    tell_sampler(recording, change, address, false);
   });
 }
 
@@ -45,6 +54,7 @@ QUERN_EXPORT void kokkosp_deallocate_data(SpaceHandle space, const char* label, 
     const MemoryTracker::Change change =
         recording.memory().deallocate({name_of(space), text_of(label), address, bytes});
     if (thread.trace) thread.trace->memory(format::Record::free, change);
+    tell_sampler(recording, change, address, true);
   });
 }
 

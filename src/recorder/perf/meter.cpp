@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "recorder/clock.hpp"
 #include "recorder/io.hpp"
 #include "recorder/threads/census.hpp"
 
@@ -37,6 +38,12 @@ void explain_once(bool is_hardware, int error, Profile& profile) {
 }
 
 }  // namespace
+
+bool has_hardware_counters() {
+  const HarmlessIo harmless;
+  const int descriptor = open_countable(format::countables.front(), threads::own_id(), -1);
+  return descriptor >= 0 && close(descriptor) == 0;
+}
 
 void Meter::Group::open(Profile& profile) {
   const HarmlessIo harmless;
@@ -101,8 +108,9 @@ void Meter::Group::read(format::Counts* counts, Profile& profile) {
   }
 }
 
-void Meter::add_groups(std::list<Group>& groups, pid_t thread) {
-  for (const bool is_hardware : {false, true}) groups.emplace_back(thread, is_hardware);
+void Meter::add_groups(std::list<Group>& groups, pid_t thread) const {
+  if (calls_ == Calls::all) groups.emplace_back(thread, false);
+  groups.emplace_back(thread, true);
 }
 
 void Meter::find_team() {
@@ -121,6 +129,8 @@ void Meter::find_team() {
 
 void Meter::begin(NodeRef kernel, bool is_of_team) {
   if (open_) return;
+  const std::int64_t start_ns = calls_ == Calls::few ? read_nanoseconds(CLOCK_MONOTONIC) : 0;
+  if (start_ns < rests_until_ns_) return;
   if (own_.empty()) add_groups(own_, threads::own_id());
   if (is_of_team) {
     find_team();
@@ -129,14 +139,22 @@ void Meter::begin(NodeRef kernel, bool is_of_team) {
   for (Group& group : own_) group.read(nullptr, profile_);
   open_ = kernel;
   is_of_team_ = is_of_team;
+  if (calls_ == Calls::all) return;
+  // The end takes as long again. Opening the events is slow, but happens once.
+  constexpr std::int64_t longest_rest_ns = 200'000'000;
+  rests_until_ns_ =
+      start_ns + std::min(2000 * (read_nanoseconds(CLOCK_MONOTONIC) - start_ns), longest_rest_ns);
 }
 
 void Meter::end() {
   if (!open_ || profile_.at(open_).opened_at != 0) return;
   const NodeRef kernel = std::exchange(open_, {});
   format::Counts*& counts = counts_[kernel.offset];
-  if (counts == nullptr)
-    counts = profile_.append(format::Counts{{}, kernel, 0, {}}, Priority::leaf);
+  if (counts == nullptr) {
+    const format::Counts blank{{}, kernel, 0, {}};
+    counts = calls_ == Calls::all ? profile_.append(blank, Priority::leaf)
+                                  : profile_.append(format::SpotCounts{blank}, Priority::stack);
+  }
   std::for_each(own_.rbegin(), own_.rend(), [&](Group& group) { group.read(counts, profile_); });
   if (!is_of_team_) return;
   for (Group& group : team_) group.read(counts, profile_);

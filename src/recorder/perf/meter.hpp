@@ -15,9 +15,15 @@
 
 namespace quern::recorder::perf {
 
+/// Whether the calling thread may read the processor's counters.
+bool has_hardware_counters();
+
 class Meter {
  public:
-  explicit Meter(Profile& profile) : profile_(profile) {}
+  /// With `few`, only the processor's counters are read, and for a thousandth of the time at most.
+  enum class Calls : std::uint8_t { all, few };
+
+  Meter(Profile& profile, Calls calls) : profile_(profile), calls_(calls) {}
 
   /// Just before the kernel's clock starts. A team's kernel is counted on all the process's
   /// threads. Kernels inside another are counted in that one.
@@ -63,10 +69,12 @@ class Meter {
     Reading last_{};
   };
 
-  static void add_groups(std::list<Group>& groups, pid_t thread);
+  void add_groups(std::list<Group>& groups, pid_t thread) const;
   void find_team();
 
   Profile& profile_;
+  Calls calls_;
+  std::int64_t rests_until_ns_ = 0;
   std::list<Group> own_;
   std::list<Group> team_;
   std::size_t thread_count_ = 0;  ///< when the team was last found

@@ -52,6 +52,8 @@ constexpr std::uint64_t address_of(Site site) {
   return static_cast<std::uint64_t>(site_of(0, static_cast<std::uint64_t>(site)));
 }
 
+struct LoadedModule;
+
 class Modules {
  public:
   /// Holds one state of the map. It is safe in a signal handler.
@@ -80,8 +82,7 @@ class Modules {
   [[nodiscard]] const std::deque<Module>& all() const { return modules_; }
 
  private:
-  struct Loaded;
-  const Module* module_for(const Loaded& loaded, bool is_permanent);
+  const Module* module_for(const LoadedModule& loaded, bool is_permanent);
 
   std::deque<Module> modules_;
   std::uint64_t changes_ = 0;

@@ -118,4 +118,11 @@ nanoseconds Pacer::Scale::weigh(const siginfo_t& signal) {
   return nanoseconds(timed_ns_ - before);
 }
 
+bool Pacer::Scale::was_in_system(const siginfo_t& signal, nanoseconds weight) {
+  if (event_period_ != nanoseconds{}) return signal.si_code == SI_TIMER;
+  const std::int64_t before = std::exchange(
+      in_program_ns_, read_nanoseconds(clock_of(thread_, CpuClock::ticks_in_program)));
+  return nanoseconds(in_program_ns_ - before) < weight / 2;
+}
+
 }  // namespace quern::recorder::sampler

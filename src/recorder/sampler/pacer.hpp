@@ -45,6 +45,10 @@ class Pacer {
     /// The CPU time that a signal stands for.
     std::chrono::nanoseconds weigh(const siginfo_t& signal);
 
+    /// Whether most of the latest signal's `weight` was the operating system's. It must be asked
+    /// of every signal.
+    bool was_in_system(const siginfo_t& signal, std::chrono::nanoseconds weight);
+
    private:
     friend Pacer;
     [[nodiscard]] std::int64_t read_timed_ns() const;
@@ -52,6 +56,7 @@ class Pacer {
     pid_t thread_ = 0;
     std::chrono::nanoseconds event_period_{};  ///< zero with no event
     std::int64_t timed_ns_ = 0;
+    std::int64_t in_program_ns_ = 0;
   };
 
   [[nodiscard]] Scale scale() const;

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <memory>
 
-#include "format/samples.hpp"
+#include "format/observations.hpp"
 #include "recorder/path_index.hpp"
 #include "recorder/sampler/modules.hpp"
 
@@ -21,6 +21,10 @@ struct Sample {
   std::uint64_t cpu_ns;
   NodeRef node;  ///< see format::StackRoot for these three
   NodeRef beside;
+  format::Ticks since_launch;  ///< these four are only for an Observation
+  NodeRef kernel;
+  std::uint32_t is_in_system;
+  format::Registers registers;
   std::uint32_t is_partial;
   std::uint32_t depth;
   std::array<Site, format::deepest_stack> sites;  ///< innermost first

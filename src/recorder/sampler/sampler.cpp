@@ -49,7 +49,9 @@ Sampler::Sampler(Recording& recording)
       period_(period_for(recording.settings())),
       stacks_(recording.profile(), modules_),
       process_(getpid()),
-      first_thread_(threads::own_id()) {}
+      first_thread_(threads::own_id()) {
+  if (recording.settings().explains) observations_.emplace(recording.profile());
+}
 
 void Sampler::on_signal(int /*signal*/, siginfo_t* info, void* context) {
   const int saved_errno = errno;
@@ -58,7 +60,8 @@ void Sampler::on_signal(int /*signal*/, siginfo_t* info, void* context) {
   if (Thread* thread = sampler != nullptr ? sampler->signalled_thread() : nullptr) {
     thread->was_signalled = true;
     if (const nanoseconds weight = thread->scale.weigh(*info); weight > 0ns)
-      sampler->take_sample(*thread, *static_cast<const ucontext_t*>(context), weight);
+      sampler->take_sample(*thread, *static_cast<const ucontext_t*>(context), weight,
+                           sampler->observations_ && thread->scale.was_in_system(*info, weight));
   }
   errno = saved_errno;
 }
@@ -84,7 +87,8 @@ NodeRef Sampler::place_of_creator(Thread& thread) {
   return tree != nullptr ? tree->current_from_afar() : NodeRef{};
 }
 
-void Sampler::take_sample(Thread& thread, const ucontext_t& context, nanoseconds weight) {
+void Sampler::take_sample(Thread& thread, const ucontext_t& context, nanoseconds weight,
+                          bool is_in_system) {
   // It may be in a pause, whose time is not the program's. The next sample stands for the rest.
   if (recording_.scheduler() != nullptr && is_inside_recorder()) return;
   Sample sample;
@@ -94,6 +98,9 @@ void Sampler::take_sample(Thread& thread, const ucontext_t& context, nanoseconds
   sample.node = tree != nullptr ? tree->current_from_afar() : NodeRef{};
   const bool is_in_call = sample.node && recording_.profile().at(sample.node).parent;
   sample.beside = is_in_call ? NodeRef{} : place_of_creator(thread);
+  sample.kernel = {};
+  sample.is_in_system = is_in_system ? 1 : 0;
+  if (observations_) observe(sample, context, recording_.profile());
   sample.depth = 0;
   {
     const Modules::Reading modules(modules_);
@@ -128,7 +135,7 @@ Sampler::Thread* Sampler::find_or_add(pid_t id) {
   });
   if (slot == threads_.end()) return nullptr;
   // Room for stacks of a usual depth, though this thread were kept waiting for a while.
-  constexpr std::size_t usual_bytes = 512;
+  constexpr std::size_t usual_bytes = 640;
   if (*slot == nullptr)
     *slot = new Thread(16 * sizeof(Sample) +
                        usual_bytes * static_cast<std::size_t>(8 * tending_period / period_));
@@ -283,7 +290,9 @@ void Sampler::tend_until_stopped() {
       const NoFork no_fork;
       modules_.refresh();
       if (causal::Scheduler* scheduler = recording_.scheduler()) scheduler->tend(modules_);
+      const Ticks round_began = recording_.now();
       for_each_thread([&](Thread& thread) { drain(thread, entry); });
+      if (observations_) observations_->flush(round_began);
       lock.lock();
       take_census();
     } catch (const std::bad_alloc&) {
@@ -315,6 +324,7 @@ void Sampler::drain(Thread& thread, const Entry& entry) {
   thread.ring.drain([&](const Sample& sample) {
     recording_.unseal();
     const format::Ref<format::Frame> frame = stacks_.add(sample);
+    if (observations_) observations_->add(sample, frame, thread.id);
     if (ThreadState* own = frame && recording_.settings().trace ? entry.thread() : nullptr)
       own->trace->sample(frame, sample.at, thread.id);
   });

@@ -16,6 +16,7 @@
 #include <optional>
 
 #include "recorder/entry.hpp"
+#include "recorder/sampler/observations.hpp"
 #include "recorder/sampler/pacer.hpp"
 #include "recorder/sampler/stacks.hpp"
 
@@ -35,6 +36,9 @@ class Sampler {
 
   /// Says where the calling thread's calls are, or with null that it has none.
   void set_own_tree(const CallTree* tree);
+
+  /// Null without --explain.
+  Observations* observations() { return observations_ ? &*observations_ : nullptr; }
 
  private:
   struct Thread {
@@ -58,7 +62,8 @@ class Sampler {
 
   static void on_signal(int signal, siginfo_t* info, void* context);
   Thread* signalled_thread();
-  void take_sample(Thread& thread, const ucontext_t& context, std::chrono::nanoseconds weight);
+  void take_sample(Thread& thread, const ucontext_t& context, std::chrono::nanoseconds weight,
+                   bool is_in_system);
   NodeRef place_of_creator(Thread& thread);
 
   /// Free ones too, which are there to be used again.
@@ -86,6 +91,7 @@ class Sampler {
   std::chrono::nanoseconds period_;
   Modules modules_;
   Stacks stacks_;
+  std::optional<Observations> observations_;
   pid_t process_;
   pid_t first_thread_;
 

@@ -421,6 +421,7 @@ Unwinder::Step Unwinder::step(const UnwindTables& tables, uint64_t bias) {
   using How = Rules::How;
   Rules rules;
   const Rules::Row& row = rules.row;
+  return_slot_ = 0;
 #if defined(__aarch64__)
   if (!rules.find(tables, address_ - bias)) return step_without_table(bias);
   // The frame pointer points at its own saved value, and the table says where in the frame that is.
@@ -447,6 +448,7 @@ Unwinder::Step Unwinder::step(const UnwindTables& tables, uint64_t bias) {
     uint64_t value = *frame + operand;
     if (how == How::copy) value = registers_[operand % register_count];
     if (how >= How::at_expression) value = evaluate({tables, operand}, *frame).value_or(0);
+    if (number == rules.return_register && how == How::at_offset) return_slot_ = value;
     callers[number] =
         how == How::at_offset || how == How::at_expression ? read(value).value_or(0) : value;
   }

@@ -36,6 +36,9 @@ class Unwinder {
   /// Moves to the caller. `bias` is what the loader added to the addresses of the frame's module.
   Step step(const UnwindTables& tables, std::uint64_t bias);
 
+  /// Where on the stack the latest step found its return address. Zero if it was in a register.
+  [[nodiscard]] std::uint64_t return_slot() const { return return_slot_; }
+
   /// By DWARF's numbers.
 #if defined(__aarch64__)
   static constexpr std::size_t register_count = 32;
@@ -56,6 +59,7 @@ class Unwinder {
 
   std::array<std::uint64_t, register_count> registers_{};
   std::uint64_t address_ = 0;
+  std::uint64_t return_slot_ = 0;
   std::uint64_t readable_page_ = 0;
 
 #if defined(__aarch64__)

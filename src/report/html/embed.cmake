@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 # Makes web/ into strings for document.cpp. The scripts share one scope, in this order.
-set(web_scripts dom units state table plot heat_map summary kernels flame memory ranks timeline_canvas timeline causal diff history scaling main)
+set(web_scripts dom units state table plot heat_map summary kernels explain flame memory ranks timeline_canvas timeline causal diff history scaling main)
 
 function(quern_append_literal variable file)
   set(path "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/web/${file}")

@@ -17,6 +17,7 @@ namespace quern::report {
 
 std::string document_for(const Json& data);
 
+Json explain_data(const analysis::Summary& summary);
 Json flame_data(const analysis::Summary& summary);
 Json ranks_data(const analysis::Summary& summary, const std::vector<analysis::RankRow>& rows);
 Json timeline_data(const analysis::Overview& overview, const analysis::Summary& summary);

@@ -23,6 +23,7 @@ struct CallRow {
   std::string_view name;
   const Timing* timing;
   const DeviceTime* device = nullptr;
+  const std::vector<LaunchSite>* sites = nullptr;
 
   [[nodiscard]] Seconds longest() const {
     return std::max(
@@ -38,7 +39,8 @@ std::vector<CallRow> call_rows_of(const Summary& summary) {
   std::vector<CallRow> rows;
   rows.reserve(summary.kernels.size());
   for (const Kernel& each : summary.kernels)
-    rows.push_back({each.kind, each.label, each.name, &each.timing, pointer(each.device)});
+    rows.push_back(
+        {each.kind, each.label, each.name, &each.timing, pointer(each.device), &each.sites});
   for (const Copy& each : summary.copies)
     rows.push_back({Kind::copy, each.name, each.name, &each.timing, pointer(each.device)});
   for (const Interval& each : summary.fences)
@@ -53,6 +55,10 @@ Json durations_data(const Timing& timing) {
           {"from_s", timing.histogram.from.count()},
           {"to_s", timing.histogram.to.count()},
           {"calls", timing.histogram.calls}};
+}
+
+Json site_data(const LaunchSite& site) {
+  return {{"place", page_text(place_or_function_of(site.code))}, {"total_s", site.total.count()}};
 }
 
 bool is_figure(const analysis::Column& column) { return column.combine != Combine::none; }
@@ -93,6 +99,7 @@ Json calls_data(const Summary& summary, const std::vector<CallRow>& calls, const
         {"kind", format::name_of(call.kind)},
         {"name", page_text(shown_name(call.name))},
         {"label", call.label != call.name ? Json(page_text(call.label, 400)) : Json()},
+        {"sites", call.sites != nullptr ? first_of(*call.sites, 12, site_data) : Json::array()},
         {"durations", durations_data(work != on_device.end() ? *work->second : *call.timing)}};
   });
   for (std::size_t place = 0; place < entries.size(); ++place)
@@ -228,6 +235,8 @@ std::string html_page(const Summary& summary, const std::vector<RankRow>& ranks,
        {"call_count", calls.size()},
        {"calls", calls_data(summary, calls, figures)},
        {"call_figures", figures},
+       {"explained", explain_data(summary)},
+       {"steps", steps_text(summary)},
        {"flame", flame_data(summary)},
        {"memory", memory_data(summary)},
        {"ranks", ranks_data(summary, ranks)},

@@ -45,8 +45,38 @@ interface Call {
   device_median_s?: number;
   device_share?: number;
   durations: Durations;
+  sites: { place: string; total_s: number }[];
   /** Any other of `call_figures` that is not null. */
   [figure: string]: unknown;
+}
+
+interface UsedView {
+  label: string;
+  share: number;
+  access: string;
+  place: string;
+}
+
+/** Without debug information, `file` is a function and `line` is 0. */
+interface SourceLine {
+  file: string;
+  line: number;
+  text: string;
+  share: number;
+  cause: string;
+  view: string | null;
+}
+
+interface Explained {
+  name: string;
+  about: string;
+  limit: string;
+  reason: string;
+  change: string;
+  gain: string;
+  findings: [title: string, text: string][];
+  views: UsedView[];
+  lines: SourceLine[];
 }
 
 /** Parents come first. */
@@ -67,6 +97,7 @@ interface KokkosView {
   allocations: number;
   allocated_bytes: number;
   never_freed_bytes: number;
+  needless_at_peak_bytes: number;
   setup_s: number;
 }
 
@@ -175,6 +206,8 @@ interface Run {
   call_count: number;
   calls: Call[];
   call_figures: Record<string, { title: string; unit: string; meaning: string }>;
+  explained: Explained[];
+  steps: string;
   flame: FlameRow[];
   memory: Space[];
   ranks: Ranks | null;

@@ -114,10 +114,14 @@ function callDetails(call, run) {
       html("span", { title: meaning }, title),
       figureText(unit, Number(call[key])),
     ]);
+  const places = call.sites.map(({ place, total_s }) =>
+    call.sites.length > 1 ? `${place} (about ${timeText(total_s)})` : place,
+  );
   const cell = html(
     "td",
     { colspan: 8 },
     html("p", {}, html("code", {}, call.label || call.name)),
+    places.length > 0 && note(`Launched from ${places.join(", ")}`),
     figures([
       ["kind", call.kind],
       ...all,

@@ -96,6 +96,10 @@ function showMemory(run) {
     table.limit = 15;
     table.refresh();
     card.append(...table.parts);
+    for (const { label, needless_at_peak_bytes: bytes } of space.views) {
+      if (bytes > 0.01 * peak_bytes)
+        card.append(note(`Of the peak, ${sizeText(bytes)} is a second copy of the data in ${label}.`));
+    }
     if (space.processes > 1)
       card.append(
         note(

@@ -21,7 +21,7 @@ function splitBar(parts, whole) {
 }
 
 /** @param {Run} run */
-function addTimeCard({ wall_s, time, gpu, memory, ranks }) {
+function addTimeCard({ wall_s, time, gpu, memory, ranks, steps }) {
   const card = addCard(
     "Where the time went",
     figures([
@@ -77,6 +77,7 @@ function addTimeCard({ wall_s, time, gpu, memory, ranks }) {
       time.total_s,
     ),
   );
+  if (steps !== "") card.append(note(`Steps: ${steps}.`));
   if (time.threads > 1)
     card.append(
       note(
@@ -117,6 +118,7 @@ function adviceItem(advice, run) {
 function showSummary(run) {
   addCaveats(run.caveats);
   addTimeCard(run);
+  if (run.explained.length > 0) addVerdictsCard(run.explained);
   addCard(
     "What to change",
     ...run.advice.map((advice) => adviceItem(advice, run)),
