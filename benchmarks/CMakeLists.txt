@@ -17,6 +17,13 @@ if(Kokkos_FOUND)
     quern_allow_device_code(${program})
   endforeach()
 
+  if(NOT Kokkos_ENABLE_CUDA)
+    add_executable(other_twins EXCLUDE_FROM_ALL other_twins.cpp)
+    target_link_libraries(other_twins PRIVATE Kokkos::kokkos)
+    target_include_directories(other_twins PRIVATE "${PROJECT_SOURCE_DIR}/tests/explain")
+    target_compile_options(other_twins PRIVATE -g1)
+  endif()
+
   add_executable(payoff payoff.cpp)
   target_link_libraries(payoff PRIVATE Kokkos::kokkos quern::annotate Threads::Threads ${CMAKE_DL_LIBS})
   target_compile_options(payoff PRIVATE -gdwarf-4 -g1) # what Debian's Coz can read

@@ -131,7 +131,7 @@ Round histogram(Name name, bool is_mended) {
   }
   return [=] {
     Kokkos::parallel_for(name, keys.size(),
-                         [=](int i) { Kokkos::atomic_inc(&counts(keys(i) % bins)); });
+                         [=](int i) { Kokkos::atomic_add(&counts(keys(i) % bins), 1); });
   };
 }
 

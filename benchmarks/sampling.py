@@ -6,10 +6,13 @@ The cost is the median of many pairs of short runs, since a run's noise is great
 """
 import argparse
 import json
+import math
 import os
+import re
 import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -56,26 +59,55 @@ def cost(build: Path, pairs: int) -> list[Target]:
     return [("quern-sedov, over alone", statistics.median(ratios), 1.015)]
 
 
-def stress(build: Path) -> list[Target]:
+def cost_of_explaining(build: Path, pairs: int) -> list[Target]:
+    """The whole command counts, with the measuring of the bandwidth and the summary."""
+    program = [build / "tests/sedov_without_mpi", "-s", 30]
+    prefixes: list[list[object]] = [
+        [],
+        [build / "bin/quern", "run", "--force", "-o", "run", "--explain", "--"],
+    ]
+    results = set()
+
+    def seconds_under(prefix: list[object]) -> float:
+        began = time.monotonic()
+        output = output_of(*prefix, *program)
+        results.add(tuple(line for line in output.splitlines() if re.search("Energy|Diff", line)))
+        return time.monotonic() - began
+
+    times = (in_turns(seconds_under, prefixes, turn) for turn in range(pairs))
+    ratios = [explained / alone for alone, explained in times]
+    print("All of quern-sedov, explained over alone:", *(f"{each:.3f}" for each in sorted(ratios)))
+    return [
+        ("quern-sedov with --explain, over alone", statistics.median(ratios), 1.1),
+        ("its different results", len(results) if all(results) else math.inf, 1),
+    ]
+
+
+def stress(build: Path, flags: list[str], mode: str) -> list[Target]:
     samples, seconds, failures = 0, 0, []
     while samples < AN_HOUR_OF_SAMPLES:
-        lines, report = sampled(build, ["--sample-hz=10000"], "stress", 30)
+        lines, report = sampled(build, ["--sample-hz=10000", *flags], mode, 30)
         samples, seconds = samples + report["sampling"]["samples"], seconds + 30
         failures += lines
     print(f"{samples:,} samples in {seconds} s of stress", *sorted(set(failures)), sep="\n")
-    return [("calls that failed", len(failures), 0)]
+    return [(f"calls that failed in {mode}", len(failures), 0)]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--pairs", type=int, default=800)
+    parser.add_argument("--explain", action="store_true", help="measure that, and not --sample")
     arguments = parser.parse_args()
 
     build = arguments.build.resolve()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        return check(shares(build) + stress(build) + cost(build, max(arguments.pairs, 9)))
+        if arguments.explain:
+            harm = stress(build, ["--explain"], "stress-kernels")
+            return check(harm + cost_of_explaining(build, 11))
+        harm = stress(build, [], "stress")
+        return check(shares(build) + harm + cost(build, max(arguments.pairs, 9)))
 
 
 if __name__ == "__main__":

@@ -24,6 +24,8 @@ if(QUERN_BUILD_CLI)
     analysis/kernel_names_test.cpp
     analysis/predictions_test.cpp
     analysis/statistics_test.cpp
+    explain/blame_test.cpp
+    explain/verdict_test.cpp
     format/secrets_test.cpp
     format/values_test.cpp
     host/processor_test.cpp
@@ -63,6 +65,7 @@ if(NOT QUERN_SANITIZE)
 endif()
 add_executable(kokkos_app programs/kokkos_app.cpp)
 target_link_libraries(kokkos_app PRIVATE Kokkos::kokkos quern::annotate)
+target_compile_options(kokkos_app PRIVATE -g1)
 quern_allow_device_code(kokkos_app)
 if(Kokkos_CORE_LIBRARY MATCHES "\\.so$" AND NOT QUERN_SANITIZE)
   add_library(kokkos_module MODULE programs/kokkos_app.cpp)
@@ -118,6 +121,9 @@ endif()
 
 if(NOT QUERN_SANITIZE)
   add_subdirectory(advice)
+  if(NOT Kokkos_ENABLE_CUDA)
+    add_subdirectory(explain)
+  endif()
 endif()
 add_subdirectory(mpi)
 add_subdirectory(package)
@@ -142,7 +148,7 @@ foreach(suite IN LISTS suites)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ") # and nothing passed
 endforeach()
 # These compare planted delays with what was found, and other tests would add delays of their own.
-set(timed advice.kokkos_twins advice.rules advice.tutorial causal.experiments causal.ranks causal.what_if launch.jobs mpi.waits package.benchmark)
+set(timed advice.kokkos_twins advice.rules advice.tutorial causal.experiments causal.ranks causal.what_if explain.kokkos_twins launch.jobs mpi.waits package.benchmark)
 set_property(TEST ${timed} APPEND PROPERTY LABELS timed)
 set_tests_properties(${timed} PROPERTIES RUN_SERIAL TRUE)
 # These try the recorder with long runs, which a sanitised command takes minutes to read.

@@ -25,6 +25,7 @@ FIXTURES = SOURCE / "tests/fixtures"
 STORED_RUN = FIXTURES / "format-1"
 TRACED_RUN = FIXTURES / "format-1-traced"
 SAMPLED_RUN = FIXTURES / "format-1-sampled"
+EXPLAINED_RUN = FIXTURES / "format-2-explained.tar.zst"
 H100_TRANSCRIPT = FIXTURES / "h100-kinds.script"
 
 # Kokkos' device ids, which have the back end in their top byte.

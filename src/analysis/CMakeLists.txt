@@ -106,11 +106,16 @@ quern_add_layer(
           waits/what_if.cpp
           warnings.cpp)
 
-find_package(Zydis 4 QUIET)
-add_feature_info("Views and loops in --explain" Zydis_FOUND "needs Zydis 4")
-if(Zydis_FOUND)
+# Its CMake package would link Zycore too, which the decoder does not use.
+find_path(ZYDIS_INCLUDE_DIR Zydis/Decoder.h)
+find_library(ZYDIS_LIBRARY Zydis)
+set(has_zydis FALSE)
+if(ZYDIS_LIBRARY AND EXISTS "${ZYDIS_INCLUDE_DIR}/Zydis/Encoder.h") # which came with version 4
+  set(has_zydis TRUE)
   target_sources(quern_analysis PRIVATE explain/x86.cpp)
-  target_link_libraries(quern_analysis PRIVATE Zydis::Zydis)
+  target_include_directories(quern_analysis SYSTEM PRIVATE "${ZYDIS_INCLUDE_DIR}")
+  target_link_libraries(quern_analysis PRIVATE "${ZYDIS_LIBRARY}")
 else()
   target_sources(quern_analysis PRIVATE explain/x86_without_zydis.cpp)
 endif()
+add_feature_info("Views and loops in --explain" has_zydis "needs Zydis 4")

@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "analysis/explain/instruction.hpp"
 #include "doctor/checks.hpp"
 #include "export/formats.hpp"
 #include "model/archive.hpp"
@@ -51,8 +52,12 @@ Findings examine_installation() {
   findings.push_back(
       symbols::can_name_code()
           ? Finding{Level::fine, "symbols", "Samples get function names and source lines."}
-          : Finding{Level::limit, "symbols", "Samples get addresses, but no names.",
+          : Finding{Level::limit, "symbols", "Samples and kernels get no place in the source.",
                     "Build quern where elfutils' libdw and pkg-config are installed."});
+  if (!analysis::explain::can_decode())
+    findings.push_back({Level::limit, "explain",
+                        "--explain cannot decode instructions, so it names no View.",
+                        "On x86-64, build quern where Zydis 4 is installed."});
   check_exports(findings);
   if (!model::can_expand(model::ArchiveKind::tar_zstd) ||
       !model::can_expand(model::ArchiveKind::tar_gzip))

@@ -25,6 +25,8 @@ TEST(KernelNames, ATypeGivesItsFunctionOrFunctor) {
        "Vector&)::<lambda(int)>, Kokkos::HostSpace>, FunctorAnalysis<int>::Reducer, void>",
        "physics::extremes"},
       {"physics::Integrator<double>/physics::Predict", "Integrator/Predict"},
+      {"NS::Update/NS::TagMove<3,0>", "Update/TagMove"},
+      {"NS::Collide/NS::TagReset", "Collide/TagReset"},
       {"{anonymous}::Stencil<3>", "Stencil"},
       {"Pair<Kokkos::View<double*, Kokkos::Cuda> >/TagForce<1>", "Pair/TagForce"},
       {"(lambda at /src/app/solver.cpp:12:5)", "solver.cpp:12"},

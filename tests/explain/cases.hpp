@@ -36,13 +36,14 @@ struct Case {
 
 template <typename View, typename... Extents>
 View filled(const char* label, Extents... extents) {
-  View view(Kokkos::view_alloc(std::string(label), Kokkos::WithoutInitializing), extents...);
+  View view(Kokkos::view_alloc(std::string(label), Kokkos::WithoutInitializing),
+            static_cast<std::size_t>(extents)...);
   std::fill_n(view.data(), view.span(), 1.5F);
   return view;
 }
 
 inline Indices permutation(const char* label, int count, bool is_in_order) {
-  Indices indices(label, count);
+  Indices indices(std::string(label), static_cast<std::size_t>(count));
   std::iota(indices.data(), indices.data() + count, 0);
   std::mt19937 random(1);  // NOLINT(cert-*,bugprone-random-generator-seed)
   if (!is_in_order) std::shuffle(indices.data(), indices.data() + count, random);

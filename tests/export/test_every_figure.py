@@ -33,6 +33,7 @@ RUNS = {
     "gpu": gpu,
     "events": lambda: record(EVENTS, "--repeat=2", stdout="done\ndone\n"),
     "stored": lambda: Path("run").symlink_to(harness.STORED_RUN),
+    "explained": lambda: harness.unpack(harness.EXPLAINED_RUN, "run"),
     "causal": lambda: Path("run").symlink_to(harness.SAMPLED_RUN),
 }
 

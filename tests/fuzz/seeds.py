@@ -54,6 +54,9 @@ def on_a_gpu(*flags):
 
 def profile():
     yield from (as_input(FIXTURES / name) for name in ("format-1", "format-1-sampled"))
+    harness.unpack(harness.EXPLAINED_RUN, "run")
+    Path("run.tar.zst").unlink()
+    yield taken()
     yield from on_a_gpu()
     yield from (job("unequal", 2, is_merged=each) for each in (False, True))
 

@@ -9,6 +9,7 @@ from selenium.webdriver import ActionChains, Keys
 
 from diff.reports import TWENTY, Diff, add_result, report_of, save
 from harness import (
+    EXPLAINED_RUN,
     FAKE_FLAGS,
     FAKE_START,
     FIXTURES,
@@ -25,7 +26,7 @@ from harness import (
 )
 from mpi import jobs
 
-VIEWS = ["summary", "kernels", "flame", "memory", "ranks", "timeline", "causal"]
+VIEWS = ["summary", "kernels", "flame", "memory", "ranks", "timeline", "causal", "explain"]
 UNITS = {
     "ns": 1e-9,
     "µs": 1e-6,
@@ -249,7 +250,19 @@ def test_labels_stay_text_in_every_view(browser, label):
     assert shown in browser.texts(".readout")[0]
 
 
-@pytest.mark.parametrize("run", ["format-1", "format-1-traced", "format-1-sampled", None])
+def test_a_verdict_stands_beside_its_source(browser):
+    found = Report(EXPLAINED_RUN).one("kernels", label="absorb")["explain"]
+    assert found["change"] in browser.open("report", EXPLAINED_RUN).texts(".advice .change")
+    browser.click("Each kernel's evidence and source")
+    assert browser.texts(".explained .gain")[0] == found["limit"]
+    view = browser.rows()[0]
+    assert view["View"] == "view factors" and shows(view["share"], found["views"][0]["share"])
+    assert "factors(to, from)" in browser.texts(".source .hot")[0]
+
+
+@pytest.mark.parametrize(
+    "run", ["format-1", "format-1-traced", "format-1-sampled", EXPLAINED_RUN.name, None]
+)
 def test_every_view_fits_a_phone_whatever_the_address_says(browser, run):
     if run is None:
         record(["true"], stdout="")

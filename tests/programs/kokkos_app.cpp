@@ -153,6 +153,24 @@ void paused() {
   Kokkos::parallel_for("resumed", Range(0, 1), [](int) {});
 }
 
+struct Damping {
+  void operator()(int index) const { values(index) *= 0.5; }
+  Vector values;
+};
+
+// No region tells the two kernels called "update" apart.
+void places() {
+  Vector x("x", std::size_t{3} * length);
+  Kokkos::resize(x, std::size_t{4} * length);
+  for (int step = 0; step < 12; ++step) {
+    Kokkos::parallel_for("update", Range(0, length), [=](int index) { x(index) += 1; });
+    for (int stage = 0; stage < 2; ++stage)
+      Kokkos::parallel_for("update", Range(0, length), [=](int index) { x(index) *= 2; });
+    Kokkos::parallel_for(Range(0, length), Damping{x});
+    Kokkos::parallel_for("physics::Written", Range(0, 1), [](int) {});
+  }
+}
+
 }  // namespace physics
 
 int main(int argc, char** argv) {
@@ -165,5 +183,6 @@ int main(int argc, char** argv) {
   if (scenario == "killed") physics::killed_in_a_kernel();
   if (scenario == "workers") physics::regions_in_a_kernel();
   if (scenario == "timers") physics::timers();
+  if (scenario == "places") physics::places();
   if (scenario == "paused") physics::paused();
 }

@@ -3,6 +3,7 @@
 //
 //   sampled split MILLISECONDS   splits its time among functions, and prints what each really took
 //   sampled stress SECONDS       does all that a signal could upset, and prints what went wrong
+//   sampled stress-kernels SECONDS   does the same inside kernels
 //   sampled own-signal | blocked | deep
 //   sampled clock | stubs | handler | vectors   works where a caller is hard to find
 #include <dlfcn.h>
@@ -218,12 +219,30 @@ void block() {
       "read");
 }
 
-void stress(double seconds) {
+template <typename... Arguments>
+void tell_tool(const char* event, Arguments... arguments) {
+  reinterpret_cast<void (*)(Arguments...)>(dlsym(RTLD_DEFAULT, event))(arguments...);
+}
+
+// As a kernel that has a View of its own.
+void in_kernel(void (*deed)()) {
+  const std::array<char, 64> space{"Host"};
+  const std::vector<char> view(4096);
+  std::uint64_t id = 0;
+  tell_tool("kokkosp_allocate_data", space, "View", view.data(), view.size());
+  tell_tool("kokkosp_begin_parallel_for", "kernel", 0U, &id);
+  deed();
+  tell_tool("kokkosp_end_parallel_for", id);
+  tell_tool("kokkosp_deallocate_data", space, "View", view.data(), view.size());
+}
+
+void stress(double seconds, bool uses_kernels) {
+  if (uses_kernels) tell_tool("kokkosp_init_library", 0, std::uint64_t{20240906}, 0U, nullptr);
   const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
   std::vector<std::thread> threads;
   for (void (*deed)() : {allocate, load, throw_and_catch, start_process, start_thread, block}) {
-    threads.emplace_back([deed, end] {
-      while (std::chrono::steady_clock::now() < end) deed();
+    threads.emplace_back([=] {
+      while (std::chrono::steady_clock::now() < end) uses_kernels ? in_kernel(deed) : deed();
     });
   }
   for (std::thread& thread : threads) thread.join();
@@ -246,7 +265,7 @@ int main(int argc, char** argv) {
   }
   quern::mark("start");
   if (mode == "split") split::run(amount / 1000);
-  if (mode == "stress") stress(amount);
+  if (mode == "stress" || mode == "stress-kernels") stress(amount, mode != "stress");
   if (mode == "deep") descend(1000, work_a_while);
   if (mode == "clock") awkward::repeat(awkward::read_clock);
   if (mode == "stubs") awkward::repeat(awkward::call_through_stubs);

@@ -112,6 +112,18 @@ def test_no_call_fails_among_allocations_libraries_exceptions_forks_and_waits(ra
     assert {"allocate", "load", "throw_and_catch", "start_process"} <= callers
 
 
+@pytest.mark.skipif(SANITIZE != "", reason="sanitizers' own locks do not survive fork")
+def test_no_call_fails_in_kernels_that_are_being_explained():
+    report = harness.record([SAMPLED, "stress-kernels", 1], "--explain", "--sample-hz=10000")
+    assert report.one("kernels", label="kernel")["explain"]["samples"] > 0
+
+
+def test_threads_may_allocate_while_their_kernels_are_being_explained(record):
+    steps = "allocate Host x$i 0x10$i00 64; for work 200000; deallocate Host x$i 0x10$i00 64"
+    report = record(f"init; threads 2 {{; {steps}; }}; finalize", "--explain")
+    assert report.one("kernels", label="work")["explain"]["views"] == []
+
+
 @needs_true_stacks
 def test_a_deep_stack_keeps_its_innermost_frames():
     report = harness.record([SAMPLED, "deep"], "--sample")

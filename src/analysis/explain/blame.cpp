@@ -55,6 +55,10 @@ class Blamer {
     if (next_.memory && next_.memory->is_written && next_.work != Work::atomic)
       consider(next_, 0, found);
     look_back(found);
+    if (const Instruction* divide = found.cause == Cause::arithmetic ? awaited_divide() : nullptr) {
+      found.address = divide->address;
+      found.cause = Cause::divides;
+    }
     if (found.touch && found.touch->extent != nullptr) found.touches.push_back(*found.touch);
     return found;
   }
@@ -96,6 +100,23 @@ class Blamer {
       if (earlier.work == Work::arithmetic) consumer = &earlier;
     }
     if (found.touch && leads_to_atomic(*found.touch)) found.cause = Cause::atomics;
+  }
+
+  // The few instructions that take a quotient further cannot finish before the divider has.
+  [[nodiscard]] const Instruction* awaited_divide() const {
+    std::uint64_t awaited = 0;
+    const std::size_t most = std::min({most_looked_back, looks_back_, route_.size()});
+    for (std::size_t back = 1; back <= most; ++back) {
+      const Instruction& earlier = *route_[route_.size() - back];
+      if (earlier.work == Work::call) break;
+      const bool is_awaited =
+          awaited == 0 ? earlier.writes >> general_registers != 0 : (earlier.writes & awaited) != 0;
+      if (!is_awaited) continue;
+      if (earlier.work == Work::divide) return &earlier;
+      awaited = (awaited & ~earlier.writes) | earlier.reads;
+      if (awaited == 0) break;
+    }
+    return nullptr;
   }
 
   // Of several accesses in a row, the least regular is the likeliest to have missed the cache.

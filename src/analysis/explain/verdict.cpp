@@ -130,18 +130,28 @@ Judged idle_threads(const KernelEvidence& evidence) {
 }
 
 Judged too_little_seen(const KernelEvidence& evidence) {
-  if (evidence.samples < least_samples) {
-    return KernelVerdict{KernelLimit::unknown,
-                         fmt::format("It has only {}.", count_text(evidence.samples, "sample")),
-                         "Run it for longer, or raise --sample-hz.", std::nullopt};
-  }
+  if (evidence.samples >= least_samples) return std::nullopt;
+  return KernelVerdict{KernelLimit::unknown,
+                       fmt::format("It has only {}.", count_text(evidence.samples, "sample")),
+                       "Run it for longer, or raise --sample-hz.", std::nullopt};
+}
+
+Judged fresh_pages(const KernelEvidence& evidence) {
   if (evidence.share(Cause::system) < 0.4) return std::nullopt;
-  return KernelVerdict{
-      KernelLimit::unknown,
-      fmt::format("{} of its time is the operating system's, which is usual where memory is "
-                  "touched for the first time.",
-                  share_text(evidence.share(Cause::system))),
-      "If its Views are allocated again and again, allocate them once.", std::nullopt};
+  const std::string reason = fmt::format(
+      "{} of its work is the operating system's, which is usual where memory is touched for the "
+      "first time.",
+      share_text(evidence.share(Cause::system)));
+  const Judged idle = idle_threads(evidence);
+  if (!idle || idle->limit != KernelLimit::parallelism) {
+    return KernelVerdict{KernelLimit::unknown, reason,
+                         "If its Views are allocated again and again, allocate them once.",
+                         std::nullopt};
+  }
+  return KernelVerdict{KernelLimit::parallelism, idle->reason + " " + reason,
+                       "Allocate the View only once, and with Kokkos::WithoutInitializing, so that "
+                       "the threads of a later kernel share out its pages.",
+                       1};
 }
 
 // A rate far above the measured one says that the footprint is wrong.
@@ -330,8 +340,8 @@ KernelVerdict undecided(const KernelEvidence& evidence) {
 }  // namespace
 
 KernelVerdict judge(const KernelEvidence& evidence) {
-  for (const auto rule : {too_short, too_little_seen, idle_threads, saturated, dominant_cause,
-                          unseen, saturated_when_cold, bound_by_instructions}) {
+  for (const auto rule : {too_short, too_little_seen, fresh_pages, idle_threads, saturated,
+                          dominant_cause, unseen, saturated_when_cold, bound_by_instructions}) {
     if (Judged verdict = rule(evidence)) return std::move(*verdict);
   }
   return undecided(evidence);

@@ -92,8 +92,8 @@ std::string_view append_mended(std::string_view text, std::string& json) {
   return text.substr(at);
 }
 
-// Parsing takes most of a long history's time. Two thirds of a report are its tree, and figures
-// over all executions that no comparison reads. quern writes each row on a line of its own.
+// Parsing takes most of a long history's time. Two thirds of a report are its tree, and
+// figures and places that no comparison reads. quern writes each row on a line of its own.
 std::string without_unread_parts(std::string_view report) {
   std::string kept;
   std::string_view table;
@@ -110,6 +110,10 @@ std::string without_unread_parts(std::string_view report) {
           to < line.find(R"(,"executions":)")) {
         kept.append(line.substr(0, from));
         line.remove_prefix(to);
+      }
+      if (const std::size_t at = line.find(R"(],"source":)"); at < line.rfind('}')) {
+        kept.append(line.substr(0, at + 1));
+        line.remove_prefix(line.rfind('}'));
       }
     }
     kept.append(line);

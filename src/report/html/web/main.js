@@ -27,13 +27,6 @@ function viewsOf(run) {
       remedy: doctor,
     },
     {
-      key: "explain",
-      title: "Explain",
-      show: run.explained.length > 0 && (() => showExplained(run.explained)),
-      lack: "This view says why each costly kernel on the host is slow. To record what it needs:",
-      remedy: `quern run --explain -- ${command}`,
-    },
-    {
       key: "flame",
       title: "Flame graph",
       show: run.flame.length > 1 && (() => showFlame(run)),
@@ -67,6 +60,13 @@ function viewsOf(run) {
       show: causal && (() => showCausal(causal)),
       lack: "This view shows what making each kernel faster would gain, and needs experiments. To make them:",
       remedy: `quern causal -- ${command}`,
+    },
+    {
+      key: "explain",
+      title: "Explain",
+      show: run.explained.length > 0 && (() => showExplained(run.explained)),
+      lack: "This view says why each costly kernel on the host is slow. To record what it needs:",
+      remedy: `quern run --explain -- ${command}`,
     },
   ];
 }
