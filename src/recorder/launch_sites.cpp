@@ -12,8 +12,8 @@ namespace quern::recorder {
 namespace {
 
 constexpr std::uint64_t calls_always_checked = 16;
-constexpr unsigned thinning_log2 = 4;
-constexpr std::size_t most_backtraces = 24;  // of one node
+constexpr std::uint64_t short_calls_a_second = 1'000'000;  // a check would add to their cost
+constexpr std::size_t most_backtraces = 24;                // of one node
 constexpr std::size_t most_own_frames = 12;
 
 __attribute__((no_sanitize("address", "thread"))) std::uint64_t word_on_stack(
@@ -28,8 +28,10 @@ bool LaunchSites::choose(SampledCall& call) const {
   if (node == nullptr || !format::is_kernel(node->kind) ||
       (node->flags & format::node_flag::folded) != 0)
     return false;
-  if (node->calls <= calls_always_checked || profile_.at(node->sketch).has_several_launches != 0)
-    return true;
+  if (node->calls <= calls_always_checked) return true;
+  const bool is_short = call.duration < profile_.header().ticks_per_second / short_calls_a_second;
+  if (!is_short && profile_.at(node->sketch).has_several_launches != 0) return true;
+  const unsigned thinning_log2 = is_short ? 7 : 4;
   call.weight <<= thinning_log2;
   return node->calls * 0x9E3779B97F4A7C15U >> (64 - thinning_log2) == 0;
 }

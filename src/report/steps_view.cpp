@@ -2,6 +2,7 @@
 // The sequence of kernels that repeats, with the time of one step.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/time_steps.hpp"
@@ -35,7 +36,7 @@ void draw_steps(Printer& out, const Summary& summary, const ViewOptions& options
   Table table{{{"time in a step"}, {"share"}, {"calls"}, {"kernel"}}, {}};
   for (const analysis::TimeSteps::Part& part : steps.parts) {
     table.rows.push_back({time_text(part.time),
-                          share_text(analysis::share_of(part.time, steps.step)),
+                          share_text(std::min(analysis::share_of(part.time, steps.step), 1.0)),
                           calls_in_a_step(part.calls), shown_name(part.label, part.name, options)});
   }
   out.gap();

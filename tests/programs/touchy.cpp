@@ -13,6 +13,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -52,6 +53,28 @@ Masks block_all() {
   sigfillset(&masks.all);
   pthread_sigmask(SIG_BLOCK, &masks.all, &masks.before);
   return masks;
+}
+
+// Linux drops a signal that is ignored, unless the first thread blocks it. It then wakes another.
+void wait_among_ignored_signals() {
+  std::atomic<bool> is_over{false};
+  std::signal(SIGUSR1, SIG_IGN);
+  work(120);
+  std::thread waiter([&] {
+    epoll_event event{};
+    expect(epoll_wait(epoll_create1(0), &event, 1, 400) == 0, "epoll_wait");
+    is_over = true;
+  });
+  std::thread sender([&] {
+    block_all();
+    work(20);  // until the C library has unblocked the first thread's signals again
+    while (!is_over) {
+      for (const int number : {SIGCHLD, SIGWINCH, SIGUSR1}) kill(getpid(), number);
+    }
+  });
+  while (!is_over) work(1);
+  waiter.join();
+  sender.join();
 }
 
 void cancel_new_threads() {
@@ -198,11 +221,15 @@ void load_plugins() {
 
 int main(int argc, char** argv) {
   if (argc < 2) return 99;
-  const std::map<std::string, void (*)()> modes{
-      {"cancel", cancel_new_threads},   {"masks", wait_with_masks},
-      {"signalfd", read_signals},       {"handler", handle_the_signal},
-      {"dlerror", keep_an_error},       {"plugins", load_plugins},
-      {"fibres", work_in_small_fibres}, {"signal-stacks", set_signal_stacks}};
+  const std::map<std::string, void (*)()> modes{{"cancel", cancel_new_threads},
+                                                {"masks", wait_with_masks},
+                                                {"signalfd", read_signals},
+                                                {"handler", handle_the_signal},
+                                                {"dlerror", keep_an_error},
+                                                {"plugins", load_plugins},
+                                                {"ignored", wait_among_ignored_signals},
+                                                {"fibres", work_in_small_fibres},
+                                                {"signal-stacks", set_signal_stacks}};
   plugins.assign(argv + 2, argv + argc);
   quern::mark("start");
   modes.at(argv[1])();

@@ -186,6 +186,12 @@ def test_a_touchy_program_is_not_upset(mode, warnings, flags):
     ] == warnings
 
 
+@needs_true_stacks
+def test_a_signal_that_the_program_ignores_ends_no_wait_during_a_sample():
+    assert execute(TOUCHY, "ignored").stdout == "done\n"
+    assert harness.record([TOUCHY, "ignored"], "--sample-hz=5000")["sampling"]["samples"] > 0
+
+
 @pytest.mark.skipif(SANITIZE != "", reason="a sanitizer needs more stack than the fibres have")
 @pytest.mark.parametrize("flags", [["--sample"], ["--sample-hz=2000", "--trace-threads"]])
 @pytest.mark.parametrize("mode", ["fibres", "signal-stacks"])

@@ -59,8 +59,9 @@ void add_waiting(const std::map<std::int32_t, ThreadTime>& threads, Seconds wall
   evidence.waiting = std::max(spinning, uneven > 1.5 * chance ? uneven : 0);
 
   if (busiest.samples < 2 * least_observations) return;
+  // A thread without work may yet be sampled once, as it learns that.
   const auto at_work = std::count_if(threads.begin(), threads.end(), [&](const auto& entry) {
-    return entry.second.working > 0.005 * busiest.working;
+    return entry.second.samples > 1 && entry.second.working > 0.005 * busiest.working;
   });
   evidence.threads_without_work =
       evidence.threads - std::min(static_cast<std::uint32_t>(at_work), evidence.threads);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <cstring>
 
 #include "recorder/causal/thread_delays.hpp"
 #include "recorder/io.hpp"
@@ -40,6 +41,22 @@ struct sigaction current_action() {
   struct sigaction action {};
   sigaction(sample_signal, nullptr, &action);
   return action;
+}
+
+// Another handler might never come back to the sampler's, so that blocks signals. But Linux keeps a
+// blocked signal that it would have dropped, and ends another thread's wait for its sake.
+sigset_t signals_not_ignored() {
+  constexpr int first_real_time = 32;
+  sigset_t signals;
+  sigfillset(&signals);
+  for (int number = 1; number < first_real_time; ++number) {
+    struct sigaction action {};
+    const bool is_by_default = number == SIGCHLD || number == SIGWINCH || number == SIGCONT;
+    if (sigaction(number, nullptr, &action) == 0 &&
+        (action.sa_handler == SIG_IGN || (is_by_default && action.sa_handler == SIG_DFL)))
+      sigdelset(&signals, number);
+  }
+  return signals;
 }
 
 }  // namespace
@@ -194,7 +211,7 @@ void Sampler::lose_signal() {
 
 // The caller may be a child of vfork, whose parent goes on being sampled.
 void Sampler::hand_signal_over() noexcept {
-  if (getpid() != process_) return;
+  if (getpid() != process_ || tender_id_ == threads::own_id()) return;
   const std::lock_guard lock(mutex_);
   if (!owns_signal_) return;
   for_each_thread([this](Thread& thread) {
@@ -205,17 +222,23 @@ void Sampler::hand_signal_over() noexcept {
   lose_signal();
 }
 
+void Sampler::install_handler() {
+  struct sigaction action {};
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_RESTART | (threads::has_signal_stacks() ? SA_ONSTACK : 0);
+  action.sa_mask = signals_not_ignored();
+  if (std::memcmp(&action.sa_mask, &blocked_in_handler_, sizeof(std::uint64_t)) == 0) return;
+  blocked_in_handler_ = action.sa_mask;
+  sigaction(sample_signal, &action, nullptr);
+}
+
 void Sampler::start() {
   if (is_in_static_program()) return recording_.profile().count(Anomaly::thread_not_sampled);
   const std::lock_guard lock(mutex_);
   // A forked child has the handler already.
   const struct sigaction inherited = current_action();
   owns_signal_ = inherited.sa_handler == SIG_DFL || inherited.sa_sigaction == on_signal;
-  struct sigaction action {};
-  action.sa_sigaction = on_signal;
-  action.sa_flags = SA_SIGINFO | SA_RESTART | (threads::has_signal_stacks() ? SA_ONSTACK : 0);
-  sigfillset(&action.sa_mask);  // another handler might never come back to this one
-  if (owns_signal_) sigaction(sample_signal, &action, nullptr);
+  if (owns_signal_) install_handler();
 
   Profile& profile = recording_.profile();
   owns_signal_ ? threads::set_sampling(true) : lose_signal();
@@ -304,6 +327,7 @@ void Sampler::tend_until_stopped() {
 
 void Sampler::take_census() {
   if (owns_signal_ && current_action().sa_sigaction != on_signal) lose_signal();
+  if (owns_signal_) install_handler();
   std::size_t alive = 0;
   for_each_thread([&](Thread& thread) {
     if (thread.state == Thread::State::free) return;

@@ -81,6 +81,7 @@ class Sampler {
   void pace_if_willing(Thread& thread);
   void check_for_silence(Thread& thread);
   void retire(Thread& thread);
+  void install_handler();
   void lose_signal();
   void start_tending();
   void tend_until_stopped();
@@ -99,6 +100,7 @@ class Sampler {
   std::mutex mutex_;
   std::condition_variable wake_;
   bool owns_signal_ = false;
+  sigset_t blocked_in_handler_{};
   bool has_explained_ = false;
   bool is_stopping_ = false;
   std::optional<pthread_t> tender_;
