@@ -54,6 +54,7 @@ double time_pass(const Workload& workload, Launch launch) {
 /// The best of as many passes as fit in a third of a second, and at least three.
 template <typename Launch>
 double time_best_pass(const Workload& workload, Launch launch) {
+  for (int pass = 0; pass < 2; ++pass) time_pass(workload, launch);  // first calls cost more
   const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(333);
   double best = std::numeric_limits<double>::infinity();
   for (int pass = 0; pass < 3 || std::chrono::steady_clock::now() < end; ++pass) {

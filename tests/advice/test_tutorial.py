@@ -23,9 +23,8 @@ def edit(diff):
     old, new = (
         "".join(line[1:] for line in diff.splitlines(True) if line[0] != other) for other in "+-"
     )
-    text = Path("heat.cpp").read_text()
-    assert text.count(old) == 1
-    Path("heat.cpp").write_text(text.replace(old, new))
+    (file,) = [each for each in Path().glob("*.cpp") for _ in range(each.read_text().count(old))]
+    file.write_text(file.read_text().replace(old, new))
     return ""
 
 
@@ -50,3 +49,13 @@ def test_the_advice_leads_from_the_slow_program_to_a_fast_one_with_the_same_answ
     expect_order(changes["step"]["ratio"], 0.5)
     assert changes["diffuse"]["basis"] == "total"
     assert Path("fast.html").exists()
+
+    answers = re.findall("heat of the middle patch: (.*)", output)
+    assert len(answers) == 2 and len(set(answers)) == 1
+    strided, contiguous = (
+        Report(name).one("kernels", label="absorb") for name in ("strided", "contiguous")
+    )
+    expect_order(contiguous["min_s"], strided["min_s"])
+    found = strided["explain"]
+    if expect_order(0.4, found["views"][0]["share"]) and expect_order(0.1, strided["total_s"]):
+        assert (found["limit"], found["views"][0]["label"]) == ("stride", "view factors")
