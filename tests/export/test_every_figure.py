@@ -52,13 +52,13 @@ class Table:
         self.is_in_sql = "Only JSON" not in text
         self.is_in_json = "does not have it" not in text
         self.is_map = "it is the object" in text
-        self.place = re.findall(r"`(\w+)` in each of `(\w+)`", text)
+        self.place = re.findall(r"`([\w.]+)` in each of `(\w+)`", text)
 
     def rows_in(self, report):
         if self.name == "runs":
             return [report]
         inner, outer = self.place[0] if self.place else (self.name, None)
-        lists = [entry[inner] for entry in report[outer]] if outer else [report[inner]]
+        lists = [at(entry, inner) or {} for entry in report[outer]] if outer else [report[inner]]
         if self.is_map:
             return [dict(zip(self.keys, pair)) for each in lists for pair in each.items()]
         return [row for each in lists for row in each]

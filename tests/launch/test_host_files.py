@@ -77,7 +77,7 @@ def calls(run="run"):
 
 def test_a_finished_job_leaves_two_files_for_its_host(storage):
     record(QUERN_STORAGE=storage)
-    assert sorted(file.suffix for file in files("*")) == [".json", ".qhost", ".qranks"]
+    assert sorted(file.suffix for file in files("*")) == [".json", ".qhost", ".qranks", ".qsym"]
     assert calls() == 7 * RANKS and Report("run")["complete"] and spools() == []
     assert files()[0].stat().st_size < 1024 * RANKS
 

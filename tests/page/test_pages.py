@@ -253,7 +253,7 @@ def test_labels_stay_text_in_every_view(browser, label):
 def test_a_verdict_stands_beside_its_source(browser):
     found = Report(EXPLAINED_RUN).one("kernels", label="absorb")["explain"]
     assert found["change"] in browser.open("report", EXPLAINED_RUN).texts(".advice .change")
-    browser.click("Each kernel's evidence and source")
+    browser.click("The evidence for each kernel")
     assert browser.texts(".explained .gain")[0] == found["limit"]
     view = browser.rows()[0]
     assert view["View"] == "view factors" and shows(view["share"], found["views"][0]["share"])

@@ -120,7 +120,7 @@ def test_a_file_is_on_disk_before_it_takes_the_place_of_another():
                 assert Path(source).resolve() in synced
                 synced.remove(Path(source).resolve())
                 renamed.add(Path(target).suffix)
-    assert renamed == {".json", ".qprof", ".zst"}
+    assert renamed == {".json", ".qprof", ".qsym", ".zst"}
 
 
 @pytest.mark.parametrize("launcher", [True, False])

@@ -87,6 +87,6 @@ function addVerdictsCard(kernels) {
   addCard(
     "Why kernels are slow",
     ...items,
-    note(linkTo({ view: "explain" }, "Each kernel's evidence and source")),
+    note(linkTo({ view: "explain" }, "The evidence for each kernel")),
   );
 }
