@@ -2,12 +2,13 @@
 # SPDX-License-Identifier: Apache-2.0
 """Holds the verdicts of `quern run --explain` against kernels whose limits are known.
 
-Each program is a build of tests/explain/twins.cpp or of benchmarks/other_twins.cpp. A verdict is
-right if it has the limit and the View that the program states. Mending the fault, without quern,
-must gain no more than the verdict says it could.
+Each program is one of those that include tests/explain/cases.hpp. A verdict is right if it has the
+limit and the View that the program states. Mending the fault, without quern, must gain no more than
+the verdict says it could.
 """
 import argparse
 import json
+import math
 import subprocess
 import sys
 import tempfile
@@ -25,31 +26,44 @@ def output_of(*command: object) -> str:
     return subprocess.check_output([str(word) for word in command], text=True)
 
 
-def fastest(program: Path, variant: str, name: str, seconds: float) -> float:
-    outputs = [output_of(program, variant, seconds / 4, name) for _ in range(ROUNDS)]
-    return min(float(output.split()[-1]) for output in outputs)
+def fastest(program: Path, variant: str, names: list[str], seconds: float) -> dict[str, float]:
+    times: dict[str, float] = {}
+    for _ in range(ROUNDS):
+        for line in output_of(program, variant, min(seconds / 4, 0.1), *names).splitlines():
+            name, *_, time = line.split()
+            times[name] = min(float(time), times.get(name, math.inf))
+    return times
 
 
-def explain(quern: Path, program: Path, name: str, seconds: float) -> dict[str, Any]:
+def explain(quern: Path, program: Path, names: list[str], seconds: float) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         run = Path(folder) / "run"
-        output_of(quern, "run", "-q", "--explain", "-o", run, "--", program, "faulty", seconds, name)
+        command = [program, "faulty", seconds, *names]
+        output_of(quern, "run", "-q", "--explain", "-o", run, "--", *command)
         kernels = json.loads(output_of(quern, "report", "--json", run))["kernels"]
-    found: list[dict[str, Any]] = [each["explain"] for each in kernels if each["label"] == name]
-    return found[0] or {"limit": "unknown", "views": [], "most_gain": None, "reason": ""}
+    unexplained = {"limit": "unknown", "views": [], "most_gain": None, "reason": ""}
+    return {each["label"]: each["explain"] or unexplained for each in kernels}
 
 
-def judge(quern: Path, program: Path, seconds: float) -> Counter[str]:
+def judge(quern: Path, program: Path, seconds: float, together: bool) -> Counter[str]:
+    cases = [line.split()[:3] for line in output_of(program, "faulty", 0).splitlines()]
+    names = [name for name, _, _ in cases]
+    explained: dict[str, Any] = {}
+    mended: dict[str, float] = {}
+    faulty: dict[str, float] = {}
+    for some in [names] if together else [[name] for name in names]:
+        explained |= explain(quern, program, some, seconds)
+        mended |= fastest(program, "mended", some, seconds)
+        faulty |= fastest(program, "faulty", some, seconds)
+
     outcomes: Counter[str] = Counter()
-    for line in output_of(program, "faulty", 0).splitlines():
-        name, limit, view, _ = line.split()
-        found = explain(quern, program, name, seconds)
+    for name, limit, view in cases:
+        found = explained[name]
         blamed = found["views"][0]["label"] if found["views"] and view != "-" else "-"
         outcome = "unknown" if found["limit"] == "unknown" else "wrong"
         if (found["limit"], blamed) == (limit, view):
             outcome = "right"
-        mended, faulty = (fastest(program, each, name, seconds) for each in ("mended", "faulty"))
-        gain, bound = 1 - mended / faulty, found["most_gain"]
+        gain, bound = 1 - mended[name] / faulty[name], found["most_gain"]
         is_over = bound is not None and gain > bound
         outcomes.update([outcome, "all", *(["over"] if is_over else [])])
         print(
@@ -68,14 +82,21 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--seconds", type=float, default=0.4, help="for which a kernel is sampled")
     parser.add_argument("--right", type=float, default=90, help="the percentage that must be")
+    parser.add_argument("--together", action="store_true", help="in one process, as suits a GPU")
     arguments = parser.parse_args()
     outcomes: Counter[str] = Counter()
     for program in arguments.programs:
-        outcomes += judge(arguments.build / "bin/quern", program.resolve(), arguments.seconds)
+        outcomes += judge(
+            arguments.build / "bin/quern", program.resolve(), arguments.seconds, arguments.together
+        )
     print(f"{outcomes['right']} of {outcomes['all']} are right")
     return check(
         [
-            ("not right, of 100", 100 - 100 * outcomes["right"] / outcomes["all"], 100 - arguments.right),
+            (
+                "not right, of 100",
+                100 - 100 * outcomes["right"] / outcomes["all"],
+                100 - arguments.right,
+            ),
             ("wrong", outcomes["wrong"], 0),
             ("gains over their bound", outcomes["over"], 0),
         ]

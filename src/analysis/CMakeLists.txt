@@ -37,6 +37,8 @@ quern_add_layer(
           explain/emulator.cpp
           explain/explainer.cpp
           explain/footprint.cpp
+          explain/gpu_evidence.cpp
+          explain/gpu_verdict.cpp
           explain/reading_totals.cpp
           explain/sample_reader.cpp
           explain/verdict.cpp

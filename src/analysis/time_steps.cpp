@@ -98,6 +98,15 @@ bool was_first_called_in_setup(const Repeated& marker, const std::vector<Repeate
   return unexplained > std::max(3 * step, marker.span() / 10);
 }
 
+Seconds time_set_aside(const model::Process& process) {
+  Seconds time{};
+  for (const model::Node& node : process.nodes) {
+    if (node.kind == Kind::device_call && node.label == format::reading_counters)
+      time += node.total;
+  }
+  return time;
+}
+
 }  // namespace
 
 void StepFinder::add(const model::Process& process, const std::vector<Context>& contexts) {
@@ -110,8 +119,9 @@ void StepFinder::add(const model::Process& process, const std::vector<Context>& 
   if (marker == nullptr) return;
 
   TimeSteps steps;
-  steps.step =
-      static_cast<double>(stages) * marker->span() / static_cast<double>(marker->node->calls - 2);
+  steps.step = static_cast<double>(stages) *
+               std::max(marker->span() - time_set_aside(process), Seconds{}) /
+               static_cast<double>(marker->node->calls - 2);
   const bool is_late = was_first_called_in_setup(*marker, kernels, steps.step);
   steps.count = (marker->node->calls - (is_late ? 1 : 0)) / stages;
   const auto count = static_cast<double>(steps.count);

@@ -339,6 +339,11 @@ void warn_about_process(const model::Process& process, const Process& summarised
                             "streams from overlapping, because {}.",
                             *reason));
   }
+  if (const auto reason = process.value_of(format::key::no_gpu_counters)) {
+    add_warning(
+        warnings, "no-gpu-counters", 1,
+        fmt::format("Verdicts that need the GPU's counters may be missing, because {}.", *reason));
+  }
   if (const auto limit = process.number_of(format::key::fences_stopped)) {
     add_warning(warnings, "fences-stopped", 1,
                 fmt::format("A fence waited {} s for the GPU, so from then on only launches were "

@@ -64,6 +64,7 @@ enum class Tag : std::uint32_t {
   extent,  ///< see observations.hpp
   observation,
   spot_counts,
+  gpu_reading,  ///< see gpu_counters.hpp
 };
 
 struct BlockHeader {
@@ -118,6 +119,7 @@ inline constexpr const char* counting = "quern.counting";
 inline constexpr const char* no_hardware_counters = "quern.no_hardware_counters";  ///< and why
 inline constexpr const char* no_software_counters = "quern.no_software_counters";
 inline constexpr const char* explain = "quern.explain";
+inline constexpr const char* no_gpu_counters = "quern.no_gpu_counters";  ///< and why
 inline constexpr const char* causal = "quern.causal";
 inline constexpr const char* kokkos_version = "Kokkos Version";
 inline constexpr const char* default_device = "Default Device";
@@ -285,6 +287,21 @@ struct View {
   std::uint64_t replaced_serial;  ///< the `peak_serial` of that peak
 };
 
+/// What a device can hold and do. All is zero if it was not recorded.
+struct DeviceLimits {
+  std::uint32_t processors;
+  std::uint32_t warp_threads;
+  std::uint32_t threads;  ///< this and the next three are of one processor
+  std::uint32_t blocks;
+  std::uint32_t registers;
+  std::uint32_t shared_bytes;
+  std::uint32_t reserved_shared_bytes;  ///< for each block
+  std::uint32_t l2_bytes;
+  double memory_bytes_per_s;
+  double double_flops_per_s;
+  double float_flops_per_s;
+};
+
 /// One device, as one process used it.
 struct Device {
   static constexpr Tag tag = Tag::device;
@@ -293,6 +310,7 @@ struct Device {
   std::uint32_t number;
   Ticks busy;        ///< with any work
   Ticks overlapped;  ///< with several pieces of work at once
+  DeviceLimits limits;
 };
 
 inline constexpr std::uint32_t other_streams = 0xFFFFFFFF;
@@ -323,7 +341,8 @@ struct DeviceWork {
   std::uint32_t shapes_differ;
   Ticks charged;  ///< its time, with each moment divided among the work that shared it
   Ticks overlapped;
-  Shape shape;  ///< of its longest launch
+  Shape shape;                ///< of its longest launch
+  std::uint32_t local_bytes;  ///< of each thread; earlier recorders leave it at zero
 };
 
 /// What the recorder counts instead of complaining.
@@ -390,8 +409,8 @@ struct Header {
 
 static_assert(sizeof(Header) == 512 && sizeof(Text) == 16 && sizeof(Node) == 128 &&
                   sizeof(Sketch) == 1064 && sizeof(UserCounter) == 64 && sizeof(Section) == 24 &&
-                  sizeof(Space) == 1072 && sizeof(View) == 96 && sizeof(Device) == 32 &&
-                  sizeof(Stream) == 40 && sizeof(DeviceWork) == 64,
+                  sizeof(Space) == 1072 && sizeof(View) == 96 && sizeof(Device) == 88 &&
+                  sizeof(Stream) == 40 && sizeof(DeviceWork) == 72,
               "stored runs depend on these layouts");
 
 }  // namespace quern::format

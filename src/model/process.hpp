@@ -15,6 +15,7 @@
 
 #include "format/causal.hpp"
 #include "format/device.hpp"
+#include "format/gpu_counters.hpp"
 #include "format/mpi.hpp"
 #include "format/observations.hpp"
 #include "format/profile.hpp"
@@ -48,6 +49,16 @@ struct DeviceWork {
   Seconds overlapped{};
   format::Shape shape{};  ///< of its longest launch
   bool shapes_differ = false;
+  std::uint32_t local_bytes = 0;  ///< of each thread
+};
+
+/// Some of a GPU's counters, from one launch. See format::GpuReading.
+struct GpuReading {
+  bool is_instrumented;
+  Seconds duration;
+  Seconds usual;
+  format::Shape shape;
+  format::GpuCounts counts;
 };
 
 enum class NodeIndex : std::uint32_t {};
@@ -125,6 +136,7 @@ struct Device {
   Seconds busy;
   Seconds overlapped;
   std::vector<Stream> streams;
+  format::DeviceLimits limits{};
 };
 
 struct AnomalyCount {
@@ -297,6 +309,7 @@ struct Process {
   std::vector<UserCounter> counters;
   std::vector<Space> spaces;
   std::vector<Device> devices;
+  std::multimap<NodeIndex, GpuReading> gpu_readings;
   std::vector<format::Peer> peers;
   Stacks stacks;
   std::vector<Module> modules;

@@ -69,6 +69,7 @@ class Reader {
   bool read_view(const format::View& block);
   bool read_device(const format::Device& block);
   bool read_stream(const format::Stream& block);
+  bool read_gpu_reading(const format::GpuReading& block);
   bool read_device_work(const format::DeviceWork& block);
   bool read_trace(const format::Trace& block);
   bool read_chunk(std::string_view bytes);
@@ -143,6 +144,7 @@ bool Reader::read_block(format::Tag tag, std::string_view bytes) {
     case format::Tag::device: return read_as(bytes, *this, &Reader::read_device);
     case format::Tag::stream: return read_as(bytes, *this, &Reader::read_stream);
     case format::Tag::device_work: return read_as(bytes, *this, &Reader::read_device_work);
+    case format::Tag::gpu_reading: return read_as(bytes, *this, &Reader::read_gpu_reading);
     case format::Tag::trace: return read_as(bytes, *this, &Reader::read_trace);
     case format::Tag::chunk: return read_chunk(bytes);
     case format::Tag::peer: return read_as(bytes, *this, &Reader::read_peer);
@@ -324,7 +326,7 @@ bool Reader::read_device(const format::Device& block) {
   if (!name) return false;
   devices_[offset_] = process_.devices.size();
   process_.devices.push_back(
-      {block.number, *name, seconds(block.busy), seconds(block.overlapped), {}});
+      {block.number, *name, seconds(block.busy), seconds(block.overlapped), {}, block.limits});
   return true;
 }
 
@@ -341,7 +343,17 @@ bool Reader::read_device_work(const format::DeviceWork& block) {
   const auto index = nodes_.find(block.node);
   if (!index) return false;
   process_.nodes[static_cast<std::size_t>(*index)].device_work = {
-      seconds(block.charged), seconds(block.overlapped), block.shape, block.shapes_differ != 0};
+      seconds(block.charged), seconds(block.overlapped), block.shape, block.shapes_differ != 0,
+      block.local_bytes};
+  return true;
+}
+
+bool Reader::read_gpu_reading(const format::GpuReading& block) {
+  const auto index = nodes_.find(block.node);
+  if (!index) return false;
+  process_.gpu_readings.emplace(
+      *index, GpuReading{block.is_instrumented != 0, seconds(block.duration), seconds(block.usual),
+                         block.shape, block.counts});
   return true;
 }
 

@@ -118,7 +118,7 @@ inline constexpr Option explain{
     Option::Type::toggle,
     "0|1",
     "",
-    "Also find out why each costly host kernel is slow; this implies --sample"};
+    "Also find out why each costly kernel is slow; this implies --sample"};
 inline constexpr Option counters{
     "--counters",
     "QUERN_COUNTERS",

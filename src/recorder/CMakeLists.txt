@@ -82,6 +82,8 @@ add_library(
   causal/coz.cpp
   causal/rocprofsys.cpp
   device/collector.cpp
+  device/counter_plan.cpp
+  device/counter_reader.cpp
   device/fence.cpp
   device/history.cpp
   device/aggregator.cpp
@@ -156,7 +158,13 @@ if(QUERN_WITH_CUDA)
 endif()
 add_feature_info("CUDA module" CUPTI_FOUND "needs the headers of CUDA 12 or 13, with CUPTI")
 if(CUPTI_FOUND)
-  add_library(quern_cuda MODULE cuda/buffers.cpp cuda/cupti.cpp cuda/empty_kernel.cpp cuda/nvtx.cpp cuda/records.cpp cuda/tracer.cpp)
+  add_library(quern_cuda MODULE cuda/buffers.cpp cuda/cupti.cpp cuda/empty_kernel.cpp cuda/limits.cpp cuda/nvtx.cpp
+                                cuda/records.cpp cuda/tracer.cpp)
+  if(EXISTS "${CUPTI_INCLUDE_DIR}/cupti_range_profiler.h")
+    target_sources(quern_cuda PRIVATE cuda/counter_sets.cpp cuda/range_profiler.cpp)
+  else()
+    target_sources(quern_cuda PRIVATE cuda/no_range_profiler.cpp)
+  endif()
   target_link_libraries(quern_cuda PRIVATE CUPTI::headers)
   quern_load_into_programs(quern_cuda quern-cuda)
   add_dependencies(quern_recorder quern_cuda)

@@ -113,6 +113,15 @@ void CallTree::count_any_call(Node& node, Ticks started_at, Ticks now) {
   count_call(node, duration, now);
 }
 
+NodeRef CallTree::set_aside(std::string_view label, Ticks since, Ticks now) {
+  const NodeRef aside = child_of(root_, {Kind::device_call}, label);
+  if (!aside || now < since) return {};
+  for (NodeRef ref = current_; ref.offset != root_.offset; ref = at(ref).parent)
+    store(at(ref).opened_at, at(ref).opened_at + (now - since));
+  count_any_call(at(aside), since, now);
+  return aside;
+}
+
 bool CallTree::try_close_notable(std::uint64_t id, Ticks now) {
   Node& node = at(current_);
   if (id != current_.offset || !node.sketch) return false;

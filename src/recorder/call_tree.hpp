@@ -120,6 +120,10 @@ class CallTree {
     return ref ? &at(ref) : nullptr;
   }
 
+  /// Takes the recorder's own wait out of the open calls, and counts it as a device call of the
+  /// root.
+  NodeRef set_aside(std::string_view label, Ticks since, Ticks now);
+
   void count_any_call(format::Node& node, Ticks started_at, Ticks now);
 
   /// The latest call that the hot path did not close, if it was a first call or was sampled.

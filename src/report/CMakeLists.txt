@@ -8,6 +8,7 @@ quern_add_layer(
           diff_view.cpp
           events_view.cpp
           explain_view.cpp
+          gpu_findings.cpp
           first_screen.cpp
           gpu_view.cpp
           history_view.cpp

@@ -18,15 +18,6 @@ using namespace analysis;
 constexpr std::size_t usual_explained = 8;
 constexpr std::size_t usual_used_views = 6;
 
-std::string whole_size_text(double bytes) {
-  return size_text(static_cast<std::uint64_t>(std::min(bytes, 1e18)));
-}
-
-std::string speed_text(double bytes_per_s) {
-  return bandwidth_text(static_cast<std::uint64_t>(std::min(bytes_per_s, 1e18)),
-                        std::chrono::seconds(1));
-}
-
 std::string causes_text(const KernelEvidence& evidence) {
   std::string text;
   for (const std::size_t cause : stable_order(cause_count, [&](std::size_t a, std::size_t b) {
@@ -47,7 +38,7 @@ std::string memory_text(const KernelEvidence& evidence) {
   const char* bound = is_swept ? "" : "at most ";
   return fmt::format(
       "a call of {} touches {}{} of the Views below, which is {}{}{}", time_text(evidence.call),
-      bound, whole_size_text(bytes), bound, speed_text(bytes / evidence.call.count()),
+      bound, rough_size_text(bytes), bound, speed_text(bytes / evidence.call.count()),
       evidence.bandwidth ? fmt::format("; this machine reaches {}", speed_text(*evidence.bandwidth))
                          : "");
 }
@@ -77,6 +68,15 @@ std::string counters_text(const KernelEvidence& evidence) {
           : "");
 }
 
+Seconds explained_time_of(const Kernel& kernel) {
+  return kernel.explanation->gpu && kernel.device ? kernel.device->total : kernel.timing.total;
+}
+
+double share_of_time(const Summary& summary, const Kernel& kernel) {
+  const Seconds time = explained_time_of(kernel);
+  return kernel.explanation->gpu ? summary.share_of_gpus(time) : summary.share_of_run(time);
+}
+
 void draw_used_views(Printer& out, const KernelEvidence& evidence, const ViewOptions& options) {
   Table table{{{"share"}, {"access", Column::Align::left}, {"at", Column::Align::left}, {"View"}},
               {}};
@@ -104,7 +104,7 @@ void draw_hot_lines(Printer& out, const KernelEvidence& evidence) {
 
 void draw_explanation(Printer& out, const Summary& summary, const Kernel& kernel,
                       const ViewOptions& options) {
-  const auto& [evidence, verdict] = *kernel.explanation;
+  const auto& [evidence, verdict, gpu] = *kernel.explanation;
   out.heading(fmt::format("{}: {}", shown_name(kernel.label, kernel.name, options),
                           name_of(verdict.limit)));
   const auto item = [&](std::string_view title, const std::string& text) {
@@ -115,7 +115,7 @@ void draw_explanation(Printer& out, const Summary& summary, const Kernel& kernel
   item("Why", verdict.reason);
   item("Change", verdict.change);
   item("Gain", gain_text(summary, kernel));
-  for (const auto& [title, text] : findings_of(evidence)) item(title, text);
+  for (const auto& [title, text] : findings_of(*kernel.explanation)) item(title, text);
   draw_used_views(out, evidence, options);
   draw_hot_lines(out, evidence);
 }
@@ -127,17 +127,17 @@ std::vector<const Kernel*> explained_kernels(const Summary& summary) {
   for (const Kernel& kernel : summary.kernels) {
     if (kernel.explanation) kernels.push_back(&kernel);
   }
-  sort_stably(kernels,
-              [](const Kernel* a, const Kernel* b) { return a->timing.total > b->timing.total; });
+  sort_stably(kernels, [](const Kernel* a, const Kernel* b) {
+    return explained_time_of(*a) > explained_time_of(*b);
+  });
   return kernels;
 }
 
 std::string kernel_text(const Summary& summary, const Kernel& kernel) {
   const std::optional<std::int32_t> rank = kernel.explanation->evidence.rank;
   return fmt::format(
-      "{} in {}, {} of the run{}{}", time_text(kernel.timing.total),
-      count_text(kernel.timing.calls, "call"),
-      share_text(summary.share_of_run(kernel.timing.total)),
+      "{} in {}, {} of the run{}{}", time_text(explained_time_of(kernel)),
+      count_text(kernel.timing.calls, "call"), share_text(share_of_time(summary, kernel)),
       kernel.sites.empty() ? ""
                            : ", launched from " + place_or_function_of(kernel.sites.front().code),
       rank && has_ranks(summary) ? fmt::format("; explained on rank {}, its slowest", *rank) : "");
@@ -147,7 +147,7 @@ std::string gain_text(const Summary& summary, const Kernel& kernel) {
   const KernelVerdict& verdict = kernel.explanation->verdict;
   if (!verdict.most_gain) return {};
   return fmt::format("at most {} of its time ({} of the run){}", share_text(*verdict.most_gain),
-                     share_text(summary.share_of_run(*verdict.most_gain * kernel.timing.total)),
+                     share_text(*verdict.most_gain * share_of_time(summary, kernel)),
                      verdict.limit == KernelLimit::bandwidth ? " while it moves these bytes" : "");
 }
 
@@ -158,7 +158,9 @@ std::string access_text(const ViewUse& view) {
                      view.stride_bytes != 0 ? " by " + size_text(view.stride_bytes) : "");
 }
 
-std::vector<std::pair<std::string_view, std::string>> findings_of(const KernelEvidence& evidence) {
+std::vector<std::pair<std::string_view, std::string>> findings_of(const Explanation& explanation) {
+  if (explanation.gpu) return findings_of(*explanation.gpu);
+  const KernelEvidence& evidence = explanation.evidence;
   return {{"Work", causes_text(evidence)},
           {"Memory", memory_text(evidence)},
           {"Vectors", vectors_text(evidence)},
@@ -172,7 +174,8 @@ void draw_best_verdicts(Printer& out, const Summary& summary) {
   out.gap();
   for (std::size_t index = 0; index < std::min(kernels.size(), most); ++index) {
     const Kernel& kernel = *kernels[index];
-    if (index > 0 && kernel.timing.total < 0.05 * summary.split.kernels) break;
+    const double least_share = !summary.is_explained ? 0.1 : index > 0 ? 0.05 : 0;
+    if (share_of_time(summary, kernel) < least_share) break;
     const KernelVerdict& verdict = kernel.explanation->verdict;
     const std::string gain = gain_text(summary, kernel);
     out.paragraph(fmt::format("Why {} is slow ({}): {} {}{}", elided(shown_name(kernel.name), 48),
@@ -186,7 +189,7 @@ void draw_explain(Printer& out, const Summary& summary, const ViewOptions& optio
   if (kernels.empty()) {
     out.heading("Why kernels are slow");
     return out.paragraph(summary.is_explained
-                             ? "No kernel ran on the host for long enough to be explained. Each "
+                             ? "No kernel ran for long enough to be explained. Each "
                                "needs some 100 ms in all."
                              : "This run cannot say. Record it with: quern run --explain -- ./app");
   }
@@ -195,6 +198,11 @@ void draw_explain(Printer& out, const Summary& summary, const ViewOptions& optio
     draw_explanation(out, summary, *kernels[index], options);
   out.gap();
   draw_rows_left_out(out, kernels.size(), most);
+  if (!summary.is_explained)
+    return out.paragraph(
+        "These verdicts need no counters. For the rest: quern run --explain -- ./app", Ink::faint);
+  const auto is_on_gpu = [](const Kernel* kernel) { return kernel->explanation->gpu.has_value(); };
+  if (std::all_of(kernels.begin(), kernels.end(), is_on_gpu)) return;
   const auto has_lines = [](const Kernel* kernel) {
     const std::vector<SourceLine>& lines = kernel->explanation->evidence.lines;
     return std::any_of(lines.begin(), lines.end(),

@@ -263,7 +263,7 @@ void draw_space(Printer& out, const analysis::Space& space) {
 
 std::string_view next_views(const Summary& summary) {
   if (has_experiments(summary)) return "--causal";
-  if (!explained_kernels(summary).empty()) return "--explain";
+  if (summary.is_explained && !explained_kernels(summary).empty()) return "--explain";
   if (has_samples(summary)) return has_counts(summary) ? "--samples --counters" : "--samples";
   if (has_counts(summary)) return "--counters";
   if (has_ranks(summary)) return summary.has_trace() ? "--waits --critical-path" : "--ranks --mpi";
@@ -275,16 +275,17 @@ void suggest_explaining(Printer& out, const Summary& summary) {
   constexpr double dominant_share = 0.4;
   constexpr std::chrono::milliseconds enough_to_sample{100};
   for (const analysis::Kernel& kernel : summary.kernels) {
-    const Seconds time = kernel.timing.charged;
-    if (summary.is_explained || kernel.origin == analysis::Origin::kokkos ||
-        !format::is_synchronous(kernel.backend) || time < enough_to_sample ||
-        summary.share_of_run(time) < dominant_share)
+    const bool is_traced = kernel.device && !kernel.fenced;
+    const Seconds time = is_traced ? kernel.device->charged : kernel.timing.charged;
+    const double share = is_traced ? summary.share_of_gpus(time) : summary.share_of_run(time);
+    if (summary.is_explained || kernel.explanation || kernel.origin == analysis::Origin::kokkos ||
+        !(is_traced || format::is_synchronous(kernel.backend)) || time < enough_to_sample ||
+        share < dominant_share)
       continue;
     out.gap();
     return out.paragraph(
         fmt::format("To see why {} takes {}, record again with: quern run --explain",
-                    elided(shown_name(kernel.name), longest_name_in_a_line),
-                    share_text(summary.share_of_run(time))));
+                    elided(shown_name(kernel.name), longest_name_in_a_line), share_text(share)));
   }
 }
 

@@ -77,7 +77,7 @@ inline constexpr std::array views{
     View{"--tree", "Regions and what ran inside them", draw_tree},
     View{"--kernels", "Each kernel's first call, median, tail and place in the source",
          draw_kernels},
-    View{"--explain", "Why each costly host kernel is slow: its limit, its Views and its hot lines",
+    View{"--explain", "Why each costly kernel is slow: its limit, its Views and its hot lines",
          draw_explain, is_explained},
     View{"--steps", "The sequence of kernels that repeats, and the time of one step", draw_steps,
          has_steps},
@@ -162,7 +162,8 @@ std::string access_text(const analysis::ViewUse& view);
 
 /// A title and a text for each kind of evidence. The text is empty where there is none.
 std::vector<std::pair<std::string_view, std::string>> findings_of(
-    const analysis::KernelEvidence& evidence);
+    const analysis::Explanation& explanation);
+std::vector<std::pair<std::string_view, std::string>> findings_of(const analysis::GpuEvidence& gpu);
 
 /// Whether a kernel or copy of Kokkos' launched it.
 bool is_owned(const analysis::DeviceWork& work);

@@ -15,6 +15,10 @@ std::string time_text(std::chrono::duration<double> time);
 std::string rough_time_text(std::chrono::duration<double> time);
 
 std::string size_text(std::uint64_t bytes);
+/// These two take any figure that was computed, however great.
+std::string rough_size_text(double bytes);
+std::string speed_text(double bytes_per_s);
+
 std::string bandwidth_text(std::uint64_t bytes, std::chrono::duration<double> time);
 
 /// "1,477".

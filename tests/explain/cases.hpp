@@ -20,7 +20,7 @@ using Array = Kokkos::View<double*>;
 using Indices = Kokkos::View<int*>;
 using Range = Kokkos::RangePolicy<>;
 
-/// Four numbers at once, whatever the compiler would do by itself.
+/// Four numbers at once, whatever the host's compiler would do by itself.
 using Pack = double __attribute__((vector_size(32)));
 
 /// One round of the same work, with a kernel of the case's name.
@@ -38,15 +38,17 @@ template <typename View, typename... Extents>
 View filled(const char* label, Extents... extents) {
   View view(Kokkos::view_alloc(std::string(label), Kokkos::WithoutInitializing),
             static_cast<std::size_t>(extents)...);
-  std::fill_n(view.data(), view.span(), 1.5F);
+  Kokkos::deep_copy(view, 1.5F);
   return view;
 }
 
 inline Indices permutation(const char* label, int count, bool is_in_order) {
   Indices indices(std::string(label), static_cast<std::size_t>(count));
-  std::iota(indices.data(), indices.data() + count, 0);
+  const auto on_host = Kokkos::create_mirror_view(indices);
+  std::iota(on_host.data(), on_host.data() + count, 0);
   std::mt19937 random(1);  // NOLINT(cert-*,bugprone-random-generator-seed)
-  if (!is_in_order) std::shuffle(indices.data(), indices.data() + count, random);
+  if (!is_in_order) std::shuffle(on_host.data(), on_host.data() + count, random);
+  Kokkos::deep_copy(indices, on_host);
   return indices;
 }
 
@@ -62,6 +64,7 @@ inline int run_cases(int argc, char** argv, const std::vector<Case>& cases) {
     for (const Kokkos::Timer all; all.seconds() < std::stod(argv[2]) || times.size() < 3;) {
       const Kokkos::Timer one;
       round();
+      Kokkos::fence();
       times.push_back(one.seconds());
     }
     std::sort(times.begin(), times.end());

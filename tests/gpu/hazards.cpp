@@ -97,6 +97,11 @@ void wait_for_a_later_kernel() {
   std::printf("%d calls\n", calls());
 }
 
+// For long enough that --explain reads the counters of each kernel.
+void repeat(void (*scenario)()) {
+  for (const Kokkos::Timer timer; timer.seconds() < 2.5;) scenario();
+}
+
 void* cupti = nullptr;
 #define CUPTI(function) reinterpret_cast<decltype(&function)>(dlsym(cupti, #function))
 
@@ -152,5 +157,15 @@ int main(int argc, char** argv) {
   if (scenario == "capture")
     capture(std::stoul(argv[2]), static_cast<cudaStreamCaptureMode>(std::stoi(argv[3])));
   if (scenario == "dependent") wait_for_a_later_kernel();
-  if (scenario == "cupti") use_cupti_later();
+  if (scenario == "long-workers") repeat(launch_from_workers);
+  if (scenario == "long-capture")
+    repeat([] { capture(cudaStreamNonBlocking, cudaStreamCaptureModeGlobal); });
+  if (scenario == "long-dependent") repeat(wait_for_a_later_kernel);
+  if (scenario == "long-cupti")
+    repeat([] {
+      const Counter calls("calls");
+      count("first", calls);
+      Kokkos::fence();
+    });
+  if (scenario == "cupti" || scenario == "long-cupti") use_cupti_later();
 }

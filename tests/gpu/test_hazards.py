@@ -66,3 +66,17 @@ def test_a_program_that_starts_to_use_cupti_gets_all_of_it():
         kernel = report.one("kernels", label=label)
         assert kernel["calls"] == calls and kernel["device_s"] >= 0.99e-3 * calls
     assert is_fenced(report, "late") and "uses CUPTI itself" in report.message("device-fallback")
+
+
+@pytest.mark.parametrize(
+    "scenario, line",
+    [
+        ("workers", "40 calls"),
+        ("capture", "0 0, 8 calls"),
+        ("dependent", "1 calls"),
+        ("cupti", "0 errors, 14 callbacks, 7 records"),
+    ],
+)
+def test_reading_counters_harms_none_of_them(scenario, line):
+    result = quern("run", "-q", "--explain", "--", HAZARDS, f"long-{scenario}", timeout=40)
+    assert (result.returncode, set(result.stdout.splitlines()), result.stderr) == (0, {line}, "")

@@ -7,6 +7,7 @@
 //   kernel CORRELATION STREAM START END SYMBOL [GRAPH GRID BLOCK REGISTERS SHARED]
 //   copy CORRELATION STREAM START END BYTES [CUPTI'S KIND OF COPY]
 //   fill CORRELATION STREAM START END BYTES
+//   run SYMBOL MICROSECONDS GRID BLOCK [REGISTERS SHARED]   launches a kernel, and waits for it
 //   drop RECORDS
 //   subscribe                             as a program that uses CUPTI itself; prints the result
 //
@@ -19,6 +20,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -28,6 +30,8 @@
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "fake_counters.hpp"
 
 namespace {
 
@@ -94,6 +98,7 @@ class Step {
           reinterpret_cast<decltype(&cuptiSubscribe)>(dlsym(RTLD_DEFAULT, "cuptiSubscribe"));
       std::printf("%d\n", static_cast<int>(subscribe(nullptr, nullptr, nullptr)));
     }
+    if (what == "run") return run();
     if (what == "enter" || what == "call") call_back(CUPTI_API_ENTER);
     if (what == "leave" || what == "call") call_back(CUPTI_API_EXIT);
     const std::lock_guard lock(state.mutex);
@@ -114,6 +119,27 @@ class Step {
     return state.origin + static_cast<std::uint64_t>(1000 * std::stod(words_.at(index)));
   }
 
+  void run() const {
+    static std::atomic<std::uint32_t> launches{1'000'000};
+    const std::string correlation = std::to_string(++launches);
+    const std::vector<std::string> call{"fake",       "",           "cuLaunchKernel", correlation,
+                                        words_.at(2), words_.at(4), words_.at(5)};
+    Step(call).call_back(CUPTI_API_ENTER);
+    const std::uint64_t start = (now() - state.origin) / 1000 + 1;
+    const std::uint64_t end = start + std::uint64_t{number(3)} * fake_count_launch(number(4));
+    std::vector<std::string> kernel{
+        "fake",       "", correlation, "7", std::to_string(start), std::to_string(end),
+        words_.at(2), "0"};
+    kernel.insert(kernel.end(), words_.begin() + 4, words_.end());
+    while (now() < Step(kernel).moment(5)) {
+    }
+    {
+      const std::lock_guard lock(state.mutex);
+      Step(kernel).add_kernel();
+    }
+    Step(call).call_back(CUPTI_API_EXIT);
+  }
+
   void call_back(CUpti_ApiCallbackSite site) const {
     static thread_local std::uint64_t correlation_data = 0;
     static thread_local std::size_t id = 0;
@@ -126,6 +152,10 @@ class Step {
     data.functionName = functions.at(id);
     data.correlationId = number(3);
     data.correlationData = &correlation_data;
+    const cuLaunchKernel_params launch{nullptr, number(5), 1,       1,       number(6), 1,
+                                       1,       0,         nullptr, nullptr, nullptr};
+    data.functionParams = &launch;
+    data.symbolName = words_.size() > 4 ? words_[4].c_str() : nullptr;
     state.callback(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, static_cast<CUpti_CallbackId>(id), &data);
   }
 

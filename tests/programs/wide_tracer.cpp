@@ -22,7 +22,9 @@ extern "C" const char* quern_start_tracing(const Core& core, Module& module) {
             [](std::uint32_t /*device*/) { return "GPU"; },
             [] {},
             [] {},
-            [] { return quern::format::Ticks{0}; }};
+            [] { return quern::format::Ticks{0}; },
+            [](std::uint32_t /*device*/) { return quern::format::DeviceLimits{}; },
+            {}};
   return nullptr;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Why a host kernel takes as long as it does: what was measured, and the verdict on that.
+// Why a kernel takes as long as it does: what was measured, and the verdict on that.
 #pragma once
 
 #include <array>
@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/explain/gpu_evidence.hpp"
 #include "analysis/summary.hpp"
 
 namespace quern::analysis {
@@ -56,13 +57,16 @@ enum class KernelLimit : std::uint8_t {
   imbalance,
   parallelism,
   launch,
+  occupancy,
+  spills,
+  migration,
   unknown,
 };
 
 constexpr std::string_view name_of(KernelLimit limit) {
-  constexpr std::array names{"bandwidth", "stride",       "gather", "atomics",
-                             "divides",   "library-math", "scalar", "compute",
-                             "imbalance", "parallelism",  "launch", "unknown"};
+  constexpr std::array names{"bandwidth",    "stride",    "gather",  "atomics",   "divides",
+                             "library-math", "scalar",    "compute", "imbalance", "parallelism",
+                             "launch",       "occupancy", "spills",  "migration", "unknown"};
   return names[static_cast<std::size_t>(limit)];
 }
 
@@ -136,10 +140,12 @@ struct KernelVerdict {
 };
 
 struct Explanation {
-  KernelEvidence evidence;
+  KernelEvidence evidence;  ///< blank for a kernel on a GPU
   KernelVerdict verdict;
+  std::optional<GpuEvidence> gpu{};
 };
 
 KernelVerdict judge(const KernelEvidence& evidence);
+KernelVerdict judge(const GpuEvidence& evidence);
 
 }  // namespace quern::analysis

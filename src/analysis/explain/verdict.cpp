@@ -59,14 +59,6 @@ std::string at(const Code& place) {
                                   : fmt::format(" in {}", place.function);
 }
 
-std::string rate_text(double bytes_per_s) {
-  return bandwidth_text(static_cast<std::uint64_t>(std::min(bytes_per_s, 1e18)), 1s);
-}
-
-std::string bytes_text(double bytes) {
-  return size_text(static_cast<std::uint64_t>(std::min(bytes, 1e18)));
-}
-
 const ViewUse* costliest_view(const KernelEvidence& evidence, Cause cause) {
   const auto found =
       std::find_if(evidence.views.begin(), evidence.views.end(), [&](const ViewUse& view) {
@@ -160,16 +152,16 @@ bool is_near(double rate, std::optional<double> bandwidth, double least_ratio, d
 }
 
 KernelVerdict at_memory_speed(const KernelEvidence& evidence, const std::string& limit) {
-  return {
-      KernelLimit::bandwidth,
-      fmt::format("{}: a call moves {} at {}, and this machine reaches {}.",
-                  is_near(evidence.bytes_per_s(), evidence.cold_bandwidth, at_bandwidth, HUGE_VAL)
-                      ? "It is already at the memory's speed"
-                      : "It does little but wait for memory",
-                  bytes_text(evidence.footprint.bytes), rate_text(evidence.bytes_per_s()), limit),
-      "Only moving fewer bytes gains more: fuse it with a kernel that uses the same Views, or "
-      "store narrower types.",
-      room_above_memory(evidence, 1.25)};
+  return {KernelLimit::bandwidth,
+          fmt::format(
+              "{}: a call moves {} at {}, and this machine reaches {}.",
+              is_near(evidence.bytes_per_s(), evidence.cold_bandwidth, at_bandwidth, HUGE_VAL)
+                  ? "It is already at the memory's speed"
+                  : "It does little but wait for memory",
+              rough_size_text(evidence.footprint.bytes), speed_text(evidence.bytes_per_s()), limit),
+          "Only moving fewer bytes gains more: fuse it with a kernel that uses the same Views, or "
+          "store narrower types.",
+          room_above_memory(evidence, 1.25)};
 }
 
 Judged saturated(const KernelEvidence& evidence) {
@@ -180,7 +172,7 @@ Judged saturated(const KernelEvidence& evidence) {
   if (!is_near(evidence.bytes_per_s(), evidence.bandwidth,
                only_waits ? at_busy_bandwidth : at_bandwidth, 3))
     return std::nullopt;
-  return at_memory_speed(evidence, rate_text(evidence.bandwidth.value_or(0)) + " for that size");
+  return at_memory_speed(evidence, speed_text(evidence.bandwidth.value_or(0)) + " for that size");
 }
 
 KernelVerdict verdict_on_stride(const KernelEvidence& evidence, const std::string& share) {
@@ -275,7 +267,7 @@ Judged saturated_when_cold(const KernelEvidence& evidence) {
   if (evidence.share(Cause::contiguous) < 0.5 ||
       !is_near(evidence.bytes_per_s(), evidence.cold_bandwidth, at_bandwidth, 1.5))
     return std::nullopt;
-  return at_memory_speed(evidence, rate_text(evidence.cold_bandwidth.value_or(0)) +
+  return at_memory_speed(evidence, speed_text(evidence.cold_bandwidth.value_or(0)) +
                                        " when it goes through all the program's Views");
 }
 

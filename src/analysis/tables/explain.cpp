@@ -37,8 +37,7 @@ void describe_source(Row& row, const Kernel& kernel) {
 }
 
 void describe_verdict(Row& row, const KernelVerdict& verdict) {
-  row.add(text("limited_by",
-               "With `--explain`, what limits it: see [the verdicts](explain.md#the-verdicts)")
+  row.add(text("limited_by", "What limits it: see [the verdicts](explain.md#the-verdicts)")
               .in_json("explain.limit"),
           name_of(verdict.limit));
   row.add(text("reason", "The evidence for that, in words").in_json("explain.reason"),
@@ -91,6 +90,56 @@ void describe_evidence(Row& row, const KernelEvidence& evidence) {
           evidence.bandwidth);
 }
 
+void describe_gpu_evidence(Row& row, const GpuEvidence& gpu) {
+  const auto add_amount = [&](std::string_view name, std::string_view json, Unit unit,
+                              std::string_view meaning, std::optional<double> amount) {
+    row.add(detail(name, unit, meaning).in_json(json),
+            amount ? Value(static_cast<std::uint64_t>(std::min(*amount, 1e18))) : Value());
+  };
+  row.add(detail("gpu_launch_s", Unit::seconds,
+                 "On a GPU, the time of the one launch that the next figures are of")
+              .in_json("explain.gpu.launch_s"),
+          gpu.duration);
+  add_amount("gpu_memory_bytes", "explain.gpu.memory_bytes", Unit::bytes,
+             "Read and written in the card's memory", gpu.memory_bytes);
+  add_amount("gpu_l2_bytes", "explain.gpu.l2_bytes", Unit::bytes, "Served by its L2 cache",
+             gpu.l2_bytes);
+  add_amount("gpu_host_bytes", "explain.gpu.host_bytes", Unit::bytes,
+             "Moved between the host and the card", gpu.host_bytes);
+  add_amount("gpu_double_flops", "explain.gpu.double_flops", Unit::count,
+             "Additions and multiplications in double precision", gpu.double_flops);
+  add_amount("gpu_float_flops", "explain.gpu.float_flops", Unit::count,
+             "The same in single precision", gpu.float_flops);
+  row.add(work_share("gpu_memory_load", "explain.gpu.memory_load",
+                     "Its rate at the memory, over the card's limit"),
+          gpu.memory_load());
+  row.add(work_share("gpu_l2_load", "explain.gpu.l2_load", "The same at L2"), gpu.l2_load());
+  row.add(work_share("gpu_double_load", "explain.gpu.double_load",
+                     "The same for instructions in double precision"),
+          gpu.double_load);
+  row.add(work_share("gpu_issue_load", "explain.gpu.issue_load", "The same for all instructions"),
+          gpu.issue_load);
+  row.add(work_share("gpu_atomic_load", "explain.gpu.atomic_load",
+                     "The same for atomics, in the busiest part of L2"),
+          gpu.atomic_load);
+  row.add(work_share("gpu_sector_use", "explain.gpu.sector_use",
+                     "The part of each sector of global memory that it uses"),
+          gpu.sector_use);
+  row.add(work_share("gpu_local_share", "explain.gpu.local_share",
+                     "The part of its sectors that are of local memory, such as spills"),
+          gpu.local_share);
+  row.add(work_share("gpu_occupancy", "explain.gpu.occupancy",
+                     "The warps on a busy processor, over the most that it can hold"),
+          gpu.occupancy);
+  row.add(work_share("gpu_most_occupancy", "explain.gpu.most_occupancy",
+                     "The most that its launch allows"),
+          gpu.most_occupancy.share);
+  row.add(text("gpu_occupancy_bound",
+               "What sets that: `registers`, `shared memory`, `block size` or `nothing`")
+              .in_json("explain.gpu.occupancy_bound"),
+          name_of(gpu.most_occupancy.bound));
+}
+
 }  // namespace
 
 void describe_source_and_limit(Row& row, const Kernel& kernel) {
@@ -98,7 +147,9 @@ void describe_source_and_limit(Row& row, const Kernel& kernel) {
   const Explanation& explanation = or_blank(kernel.explanation);
   row.add_if(kernel.explanation != nullptr, [&] {
     describe_verdict(row, explanation.verdict);
-    describe_evidence(row, explanation.evidence);
+    row.add_if(!explanation.gpu, [&] { describe_evidence(row, explanation.evidence); });
+    row.add_if(explanation.gpu.has_value(),
+               [&] { describe_gpu_evidence(row, explanation.gpu.value_or(GpuEvidence{})); });
   });
 
   const auto begin = [&](Row& inner) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "analysis/explain/explanation.hpp"
 #include "analysis/stable_order.hpp"
 #include "analysis/totals/cards.hpp"
 
@@ -20,6 +21,8 @@ void DeviceTotals::add_devices(const model::Process& process) {
   }
   empty_kernel_ = empty_kernel_of(process);
   summary.empty_kernel = std::max(summary.empty_kernel, empty_kernel_);
+  process_ = &process;
+  is_explained_ = is_explained_ || process.value_of(format::key::explain);
   has_gpu_ = !process.devices.empty();
   const auto uuids = model::split_fields(process.value_of(format::key::gpus).value_or(""));
   for (model::Device device : process.devices) {
@@ -49,8 +52,8 @@ void DeviceTotals::add_idle(const model::Node& node, const Context& context) {
   idle_[{context.path, context.device_call}] += node.total;
 }
 
-bool DeviceTotals::add_work(const model::Node& node, Subject& subject, const Context& context,
-                            std::size_t process, std::uint32_t execution) {
+bool DeviceTotals::add_work(const model::Node& node, model::NodeIndex index, Subject& subject,
+                            const Context& context, std::size_t process, std::uint32_t execution) {
   const bool is_owned = context.charged != nullptr && (model::is_kernel(context.charged->kind) ||
                                                        context.charged->kind == Kind::copy);
   const Subject* owner = is_owned ? context.charged : context.region;
@@ -79,6 +82,7 @@ bool DeviceTotals::add_work(const model::Node& node, Subject& subject, const Con
   piece.work.shapes_differ = piece.work.shapes_differ || details.shapes_differ || has_new_shape;
   if (node.max >= piece.longest)
     std::tie(piece.longest, piece.work.shape) = std::pair(node.max, details.shape);
+  add_evidence(node, index, piece);
 
   for (Subject* timed : piece.timed) {
     DeviceTime& time = timed->device ? *timed->device : timed->device.emplace();
@@ -91,6 +95,36 @@ bool DeviceTotals::add_work(const model::Node& node, Subject& subject, const Con
     subject.tally.count(node.calls, execution);
   }
   return is_owned;
+}
+
+void DeviceTotals::add_evidence(const model::Node& node, model::NodeIndex index, Piece& piece) {
+  if (node.kind != Kind::device_kernel || !node.device_work || !has_gpu_) return;
+  const format::DeviceLimits& card = process_->devices.front().limits;
+  if (card.processors == 0 || card.threads == 0 || card.warp_threads == 0) return;
+  if (!piece.evidence) piece.evidence = GpuEvidence{card, {}, node.device_work->local_bytes};
+  constexpr std::size_t most_readings = 64;
+  const auto [begin, end] = process_->gpu_readings.equal_range(index);
+  for (auto each = begin; each != end && piece.readings.size() < most_readings; ++each)
+    piece.readings.push_back(each->second);
+}
+
+// A Kokkos kernel gets the verdict on the device's kernel that takes most of its time.
+void DeviceTotals::finish_verdicts() {
+  for (Piece& piece : pieces_) {
+    if (!piece.evidence) continue;
+    GpuEvidence& gpu = *piece.evidence;
+    const Timing& timing = piece.work.timing;
+    gpu.shape = piece.work.shape;
+    gpu.duration = piece.work.shapes_differ ? timing.max : timing.median;
+    add_readings(piece.readings, gpu);
+    gpu.most_occupancy = most_occupancy_of(gpu.shape, gpu.card);
+    const KernelVerdict verdict = judge(gpu);
+    if (verdict.limit == KernelLimit::unknown && !is_explained_) continue;
+    for (Subject* timed : piece.timed) {
+      if (timed->device && timing.total > timed->device->total / 2)
+        timed->explanation = std::make_shared<Explanation>(Explanation{{}, verdict, gpu});
+    }
+  }
 }
 
 bool DeviceTotals::add_fenced(const model::Node& node, Subject& subject, std::uint32_t execution) {
@@ -156,6 +190,7 @@ void DeviceTotals::finish() {
   }
   count_cards(summary_);
   finish_idle_causes();
+  finish_verdicts();
 }
 
 }  // namespace quern::analysis

@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/explain/gpu_evidence.hpp"
 #include "analysis/summary.hpp"
 #include "analysis/totals/subject.hpp"
 
@@ -34,11 +35,16 @@ class DeviceTotals {
 
   [[nodiscard]] model::Node net_of_start_up(model::Node work) const;
 
+  /// Of a node of the latest process.
+  [[nodiscard]] model::NodeIndex index_of(const model::Node& node) const {
+    return static_cast<model::NodeIndex>(&node - process_->nodes.data());
+  }
+
   void add_idle(const model::Node& node, const Context& context);
 
   /// Returns whether a kernel or copy of Kokkos' owns the work. If none does, it stands for itself.
-  bool add_work(const model::Node& node, Subject& subject, const Context& context,
-                std::size_t process, std::uint32_t execution);
+  bool add_work(const model::Node& node, model::NodeIndex index, Subject& subject,
+                const Context& context, std::size_t process, std::uint32_t execution);
 
   /// A process that lost its tracer to the program has fenced work too. That counts as its last
   /// GPU's. Returns whether this is such a process.
@@ -55,13 +61,19 @@ class DeviceTotals {
     Tally tally;
     DeviceWork work;
     Seconds longest{};
+    std::optional<GpuEvidence> evidence{};
+    std::vector<model::GpuReading> readings{};
   };
 
+  void add_evidence(const model::Node& node, model::NodeIndex index, Piece& piece);
   void finish_idle_causes();
+  void finish_verdicts();
 
   Summary& summary_;
-  Seconds empty_kernel_{};  ///< of the latest process, as is the next
+  Seconds empty_kernel_{};  ///< of the latest process, as are the next two
   bool has_gpu_ = false;
+  const model::Process* process_ = nullptr;
+  bool is_explained_ = false;
   std::map<Subject*, std::uint64_t> launches_;
   std::map<std::tuple<const Subject*, const Subject*, const Subject*>, std::size_t> indices_;
   std::vector<Piece> pieces_;

@@ -96,11 +96,13 @@ void TimeTotals::add_node(const model::Node& node, Seconds self, Subject& subjec
   if (context.charged != nullptr) context.charged->tally.charge(self);
 }
 
-void TimeTotals::add_device_node(const model::Node& node, Context& context,
+void TimeTotals::add_device_node(const model::Node& stored, Context& context,
                                  std::uint32_t execution) {
+  const model::Node node = device_.net_of_start_up(stored);
   if (node.kind == Kind::device_idle) return device_.add_idle(node, context);
   Subject& subject = subjects_.of(node);
-  if (!device_.add_work(node, subject, context, process_count_, execution)) {
+  if (!device_.add_work(node, device_.index_of(stored), subject, context, process_count_,
+                        execution)) {
     context.path = path_of(context.path, subject);
     summary_.tree[static_cast<std::size_t>(*context.path)].calls += node.calls;
     summary_.tree[static_cast<std::size_t>(*context.path)].bytes += node.bytes;
@@ -112,7 +114,7 @@ Context TimeTotals::add_below(Context context, const model::Node& node, Seconds 
                               Thread& thread, std::uint32_t execution) {
   context.own = nullptr;
   if (format::is_on_device(node.kind)) {
-    if (context.selected) add_device_node(device_.net_of_start_up(node), context, execution);
+    if (context.selected) add_device_node(node, context, execution);
     return context;
   }
   context.selected =

@@ -64,7 +64,7 @@ class TimeTotals {
   PathIndex path_of(std::optional<PathIndex> parent, const Subject& subject);
   void add_node(const model::Node& node, Seconds self, Subject& subject, Context& context,
                 std::uint32_t execution);
-  void add_device_node(const model::Node& node, Context& context, std::uint32_t execution);
+  void add_device_node(const model::Node& stored, Context& context, std::uint32_t execution);
   void add_to_ranks(const model::Process& process, const std::vector<Context>& contexts);
   void list(Subject& subject);
 

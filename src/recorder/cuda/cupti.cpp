@@ -75,6 +75,7 @@ Cupti load_cupti(const std::string& chosen_path) {
   void* library =
       chosen_path.empty() ? find_cupti(cupti.driver) : dlopen(chosen_path.c_str(), RTLD_NOW);
   if (library == nullptr) throw std::runtime_error(std::string(dlerror()) + "; check --cupti");
+  cupti.library = library;
   cupti.path = file_of(dlsym(library, "cuptiGetVersion"));
 
 #define QUERN_FIND(function)                                                              \

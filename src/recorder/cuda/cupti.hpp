@@ -27,6 +27,7 @@ namespace quern::recorder::cuda {
 
 struct Cupti {
   void* driver = nullptr;
+  void* library = nullptr;
   std::string path;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a name

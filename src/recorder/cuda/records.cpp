@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "recorder/cuda/records.hpp"
 
+#include "format/affixes.hpp"
+
 namespace quern::recorder::cuda {
 namespace {
 
@@ -18,7 +20,8 @@ Activity common_part(Kind kind, const Record& record, std::uint64_t bytes, const
           record.end,
           bytes,
           name,
-          {}};
+          {},
+          0};
 }
 
 // These are the records of CUDA 12.0. Later ones only add fields at the end.
@@ -29,6 +32,7 @@ Activity from_kernel(const CUpti_ActivityKernel9& kernel) {
                     {count(kernel.blockX), count(kernel.blockY), count(kernel.blockZ)},
                     kernel.registersPerThread,
                     count(kernel.staticSharedMemory) + count(kernel.dynamicSharedMemory)};
+  activity.local_bytes = kernel.localMemoryPerThread;
   return activity;
 }
 
@@ -49,6 +53,21 @@ const char* direction_of(const CUpti_ActivityMemcpy5& copy) {
 }
 
 }  // namespace
+
+device::Submission submission_from(const CUpti_CallbackData& call) {
+  const std::string_view function = call.functionName;
+  const auto launch_of = [&](const auto& shape) {
+    return device::Submission{call.context, call.correlationId, call.symbolName,
+                              std::uint64_t{shape.gridDimX} * shape.gridDimY * shape.gridDimZ,
+                              std::uint64_t{shape.blockDimX} * shape.blockDimY * shape.blockDimZ};
+  };
+  if (call.functionParams == nullptr) return {};
+  if (function == "cuLaunchKernel" || function == "cuLaunchKernel_ptsz")
+    return launch_of(*static_cast<const cuLaunchKernel_params*>(call.functionParams));
+  if (!format::starts_with(function, "cuLaunchKernelEx")) return {};
+  const auto* config = static_cast<const cuLaunchKernelEx_params*>(call.functionParams)->config;
+  return config != nullptr ? launch_of(*config) : device::Submission{};
+}
 
 std::optional<Activity> activity_from(const CUpti_Activity& record) {
   switch (record.kind) {

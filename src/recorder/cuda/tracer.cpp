@@ -14,6 +14,8 @@
 #include "recorder/cuda/buffers.hpp"
 #include "recorder/cuda/cupti.hpp"
 #include "recorder/cuda/empty_kernel.hpp"
+#include "recorder/cuda/limits.hpp"
+#include "recorder/cuda/range_profiler.hpp"
 #include "recorder/cuda/records.hpp"
 #include "recorder/export.hpp"
 
@@ -41,25 +43,36 @@ struct Tracer {
   std::string description{};
   std::string devices{};
   std::array<bool, callback_id_limit> launches{};  ///< by id: whether that call launches work
+  std::array<bool, callback_id_limit> submits{};   ///< or anything else that a stream can wait for
   Buffers buffers{core.ticks_per_second};
   std::atomic<bool> runs_own_kernels{false};
   std::atomic<format::Ticks> empty_kernel{0};  ///< the least that one took
 };
 Tracer* tracer = nullptr;
 
+// The core's value for a call is an offset, which leaves this bit free.
+constexpr std::uint64_t is_submission = std::uint64_t{1} << 63U;
+
+std::uint64_t begin_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  const device::Core& core = tracer->core;
+  const bool reads_counters = core.begin_submission != nullptr;
+  if (tracer->runs_own_kernels || (reads_counters && is_reading_counters())) return 0;
+  const bool submits =
+      reads_counters && tracer->submits[id] && core.begin_submission(submission_from(call));
+  return core.begin_call(call.functionName, tracer->launches[id] ? call.correlationId : 0) |
+         (submits ? is_submission : 0);
+}
+
 void CUPTIAPI on_driver_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                              const void* data) {
   if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= callback_id_limit) return;
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
   if (call.callbackSite == CUPTI_API_ENTER) {
-    *call.correlationData =
-        tracer->runs_own_kernels
-            ? 0
-            : tracer->core.begin_call(call.functionName,
-                                      tracer->launches[id] ? call.correlationId : 0);
-  } else {
-    tracer->core.end_call(*call.correlationData);
+    *call.correlationData = begin_call(id, call);
+    return;
   }
+  tracer->core.end_call(*call.correlationData & ~is_submission);
+  if ((*call.correlationData & is_submission) != 0) tracer->core.end_submission();
 }
 
 void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
@@ -80,7 +93,7 @@ void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::
   for (CUpti_Activity* record = nullptr;
        tracer->cupti.cuptiActivityGetNextRecord(buffer, used_bytes, &record) == CUPTI_SUCCESS;) {
     const auto activity = activity_from(*record);
-    if (!activity) continue;
+    if (!activity || is_profilers_work(*activity)) continue;
     if (is_empty_kernel(*activity)) {
       const format::Ticks time = activity->end - activity->start;
       if (tracer->empty_kernel == 0 || time < tracer->empty_kernel) tracer->empty_kernel = time;
@@ -161,7 +174,10 @@ void enable_callbacks(CUpti_SubscriberHandle subscriber) {
       return format::starts_with(name, prefix);
     };
     tracer->launches[id] = std::any_of(launching_calls.begin(), launching_calls.end(), begins_name);
-    if (tracer->launches[id] || std::any_of(slow_calls.begin(), slow_calls.end(), begins_name)) {
+    tracer->submits[id] = tracer->launches[id] ||
+                          (tracer->core.begin_submission != nullptr &&
+                           (begins_name("cuStreamWaitValue") || begins_name("cuStreamBatchMemOp")));
+    if (tracer->submits[id] || std::any_of(slow_calls.begin(), slow_calls.end(), begins_name)) {
       tracer->cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
   }
@@ -217,7 +233,9 @@ QUERN_EXPORT const char* quern_start_tracing(const device::Core& core, device::M
             device_name,
             detach,
             run_own_kernels,
-            [] { return tracer->empty_kernel.load(); }};
+            [] { return tracer->empty_kernel.load(); },
+            [](std::uint32_t device) { return limits_of(tracer->cupti.driver, device); },
+            counter_access(tracer->cupti)};
   return nullptr;
 } catch (const std::exception& failure) {
   return kept(failure.what());

@@ -39,6 +39,7 @@ Aggregator::Account& Aggregator::account_of(std::uint32_t device) {
   format::Device blank{};
   blank.name = profile_.intern(module_.device_name(device), Priority::essential);
   blank.number = device;
+  blank.limits = module_.limits_of(device);
   format::Device* block = blank.name ? profile_.append(blank, Priority::essential) : nullptr;
   const Skew skew(profile_.header().ticks_per_second);
   return accounts_.emplace(device, Account{block, Occupancy<Owner>(since_), skew, nullptr, {}})
@@ -63,6 +64,7 @@ void Aggregator::add(std::vector<Activity>& work, ThreadState& thread) {
     begin = end;
   }
   write_idle_times(thread.tree);
+  if (counters_ != nullptr) counters_->end_round();
 
   Ticks needed_from = accounts_.empty() ? since_ : ~Ticks{0};
   for (const auto& [number, account] : accounts_)
@@ -84,6 +86,9 @@ void Aggregator::add_to_device(Iterator begin, Iterator end, ThreadState& thread
     account.latest_thread = launch.thread;
     format::Node* node =
         thread.tree.device_node(launch.node, work->kind, work->name != nullptr ? work->name : "");
+    if (counters_ != nullptr && node != nullptr && launch.node &&
+        work->kind == format::Kind::device_kernel)
+      counters_->note(*work, profile_.at(launch.node).label, profile_.ref_to(*node));
     const Owner owner{node != nullptr ? count_work(*work, *node, thread.tree) : nullptr,
                       count_in_stream(*work, account)};
     spans.push_back({work->start, work->end, owner});
@@ -118,6 +123,7 @@ format::DeviceWork* Aggregator::count_work(const Activity& work, format::Node& n
     format::DeviceWork blank{};
     blank.node = profile_.ref_to(node);
     blank.shape = work.shape;
+    blank.local_bytes = work.local_bytes;
     details = profile_.append(blank, Priority::essential);
   }
   if (details != nullptr && std::memcmp(&details->shape, &work.shape, sizeof work.shape) != 0) {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "recorder/device/counter_reader.hpp"
 #include "recorder/device/history.hpp"
 #include "recorder/device/occupancy.hpp"
 #include "recorder/device/skew.hpp"
@@ -16,8 +17,9 @@ namespace quern::recorder::device {
 
 class Aggregator {
  public:
-  Aggregator(Profile& profile, const Module& module, Ticks since)
-      : profile_(profile), module_(module), since_(since) {}
+  /// `counters` is null unless they are wanted.
+  Aggregator(Profile& profile, const Module& module, CounterReader* counters, Ticks since)
+      : profile_(profile), module_(module), counters_(counters), since_(since) {}
 
   /// Work must have been taken before the host logs are read, or its launch might be missed.
   void read(HostLog& host_log);
@@ -54,6 +56,7 @@ class Aggregator {
 
   Profile& profile_;
   const Module& module_;
+  CounterReader* counters_;
   Ticks since_;
   std::map<std::uint32_t, Account> accounts_;
   std::unordered_map<const format::Node*, format::DeviceWork*> details_;

@@ -18,10 +18,10 @@ constexpr std::size_t most_delivered = 1 << 20;  // only if this thread has stal
 
 }  // namespace
 
-Collector::Collector(Recording& recording, const Module& module)
+Collector::Collector(Recording& recording, const Module& module, CounterReader* counters)
     : recording_(recording),
       module_(module),
-      aggregator_(recording.profile(), module, recording.now()) {}
+      aggregator_(recording.profile(), module, counters, recording.now()) {}
 
 int Collector::start() {
   const auto body = [](void* self) { static_cast<Collector*>(self)->collect_until_stopped(); };

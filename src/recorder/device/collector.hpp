@@ -21,7 +21,7 @@ namespace quern::recorder::device {
 /// Never destroyed, since the module may deliver while the process ends.
 class Collector {
  public:
-  Collector(Recording& recording, const Module& module);
+  Collector(Recording& recording, const Module& module, CounterReader* counters);
 
   /// Returns an errno or zero.
   [[nodiscard]] int start();

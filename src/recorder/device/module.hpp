@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "format/gpu_counters.hpp"
 #include "format/profile.hpp"
 
 namespace quern::recorder::device {
@@ -29,6 +30,32 @@ struct Activity {
   std::uint64_t bytes;
   const char* name;  ///< lives until the process exits
   format::Shape shape;
+  std::uint32_t local_bytes;  ///< of each thread
+};
+
+/// A call that gives a device work. Unless it launches one kernel, it is all zero.
+struct Submission {
+  void* context;
+  Correlation correlation;
+  const char* symbol;
+  std::uint64_t blocks;
+  std::uint64_t block_threads;
+};
+
+/// The sets of counters that can each be read from one launch, as a bit for each.
+struct CounterSets {
+  std::uint32_t all;
+  std::uint32_t instrumented;
+};
+
+/// Each of these may block for as long as the device has work, and returns null or why it failed.
+/// The core calls one at a time, each on a new thread, and nothing but `close` after a failure.
+struct CounterAccess {
+  const char* (*drain)(void* context);
+  const char* (*open)(void* context, CounterSets& sets);
+  const char* (*begin)(void* context, std::size_t set);
+  const char* (*end)(void* context, format::GpuCounts& counts);
+  const char* (*close)(void* context);
 };
 
 /// What a module may call, from any thread.
@@ -42,6 +69,11 @@ struct Core {
   void (*end_call)(std::uint64_t call);
   void (*deliver)(const Activity* activities, std::size_t count);
   void (*count_dropped)(std::uint64_t records);
+
+  /// Null unless counters are wanted. They go around `begin_call` and `end_call`, and may wait. The
+  /// second is called only if the first returned true.
+  bool (*begin_submission)(const Submission& submission);
+  void (*end_submission)();
 };
 
 /// What the core may call, from its own thread unless stated.
@@ -61,6 +93,9 @@ struct Module {
   void (*run_empty_kernels)();
   /// The least that one of those took, once a flush has found them, or zero.
   format::Ticks (*empty_kernel)();
+
+  format::DeviceLimits (*limits_of)(std::uint32_t device);
+  CounterAccess counters;
 };
 
 /// A module exports this as `quern_start_tracing`. Returns null, or why it could not start.

@@ -28,6 +28,7 @@ struct Tracer {
   std::string_view name;
   pid_t pid = 0;
   Collector* collector = nullptr;
+  CounterReader* counters = nullptr;
   Core core{};
   Module module{};
 };
@@ -67,6 +68,27 @@ void end_call(std::uint64_t call) {
   });
 }
 
+bool begin_submission(const Submission& submission) {
+  bool has_begun = false;
+  record([&](Recording& recording, ThreadState& thread) {
+    if (!is_tracing(recording)) return;
+    host_log_of(thread);
+    has_begun = true;
+    tracer.counters->begin_submission(submission, thread);
+  });
+  return has_begun;
+}
+
+void end_submission() {
+  record([](Recording& /*recording*/, ThreadState& thread) {
+    tracer.counters->end_submission(thread);
+  });
+}
+
+void stop_reading_counters() {
+  if (tracer.counters != nullptr) tracer.counters->stop();
+}
+
 void count_dropped(std::uint64_t records) {
   tracer.owner.load()->profile().count(format::Anomaly::device_record_dropped, {}, records);
 }
@@ -80,7 +102,10 @@ void deliver(const Activity* activities, std::size_t count) try {
 // Registered after the device's runtime has started, so it runs before that shuts down.
 void stop_at_exit() {
   if (getpid() != tracer.pid || !tracer.running) return;
-  record([](Recording& /*recording*/, ThreadState& /*thread*/) { tracer.collector->stop(); });
+  record([](Recording& /*recording*/, ThreadState& /*thread*/) {
+    stop_reading_counters();
+    tracer.collector->stop();
+  });
   tracer.running = false;
 }
 
@@ -99,14 +124,18 @@ std::string start(const Vendor::Tracer& wanted, Recording& recording) {
 
   tracer.owner = &recording;
   tracer.pid = getpid();
-  tracer.collector = new Collector(recording, tracer.module);
+  const bool explains = recording.settings().explains;
+  if (explains) tracer.counters = new CounterReader(recording, tracer.module);
+  tracer.collector = new Collector(recording, tracer.module, tracer.counters);
   tracer.core = {[] { return tracer.owner.load()->now(); },
                  recording.profile().header().ticks_per_second,
                  recording.settings().tracer_path.c_str(),
                  begin_call,
                  end_call,
                  deliver,
-                 count_dropped};
+                 count_dropped,
+                 explains ? begin_submission : nullptr,
+                 end_submission};
   if (const char* failure = reinterpret_cast<StartTracing>(entry)(tracer.core, tracer.module))
     return failure;
   if (tracer.collector->start() != 0)
@@ -142,6 +171,7 @@ void give_way_to_program() {
     const std::lock_guard lock(tracer.starting_or_stopping);
     if (!is_tracing(recording)) return;
     tracer.running = false;
+    stop_reading_counters();
     tracer.collector->stop();
     tracer.module.detach();
     recording.profile().declare(format::key::device_fallback, program_is_client());
@@ -150,7 +180,9 @@ void give_way_to_program() {
 
 // The empty kernels come last, since on an H100 they slow all that runs after them by 0.4%.
 void finish(Recording& recording) {
-  if (!is_tracing(recording) || !tracer.collector->catch_up()) return;
+  if (!is_tracing(recording)) return;
+  stop_reading_counters();
+  if (!tracer.collector->catch_up()) return;
   tracer.module.run_empty_kernels();
   tracer.collector->catch_up();
   const Ticks empty_ns =

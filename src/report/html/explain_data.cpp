@@ -22,14 +22,29 @@ Json used_view_data(const analysis::ViewUse& view) {
           {"place", page_text(place_or_function_of(view.place))}};
 }
 
+Json roofline_data(const analysis::GpuEvidence& gpu) {
+  const double flops = gpu.double_flops.value_or(0) + gpu.float_flops.value_or(0);
+  const double bytes = gpu.memory_bytes.value_or(0);
+  const auto is_sound = [](double figure) { return figure >= 1 && figure < 1e24; };
+  const format::DeviceLimits& card = gpu.card;
+  if (!is_sound(flops) || !is_sound(bytes) || !is_sound(card.memory_bytes_per_s) ||
+      !is_sound(card.double_flops_per_s) || !is_sound(card.float_flops_per_s))
+    return {};
+  return {{"flops_per_byte", flops / bytes},
+          {"flops_per_s", flops / gpu.duration.count()},
+          {"memory_bytes_per_s", card.memory_bytes_per_s},
+          {"double_flops_per_s", card.double_flops_per_s},
+          {"float_flops_per_s", card.float_flops_per_s}};
+}
+
 }  // namespace
 
 Json explain_data(const analysis::Summary& summary) {
   constexpr std::size_t most_kernels = 40;
   return first_of(explained_kernels(summary), most_kernels, [&](const analysis::Kernel* kernel) {
-    const auto& [evidence, verdict] = *kernel->explanation;
+    const auto& [evidence, verdict, gpu] = *kernel->explanation;
     Json findings = Json::array();
-    for (const auto& [title, text] : findings_of(evidence)) {
+    for (const auto& [title, text] : findings_of(*kernel->explanation)) {
       if (!text.empty()) findings.push_back(Json::array({title, text}));
     }
     return Json{{"name", page_text(shown_name(kernel->name))},
@@ -39,6 +54,7 @@ Json explain_data(const analysis::Summary& summary) {
                 {"change", verdict.change},
                 {"gain", gain_text(summary, *kernel)},
                 {"findings", findings},
+                {"roofline", gpu ? roofline_data(*gpu) : Json()},
                 {"views", first_of(evidence.views, 10, used_view_data)},
                 {"lines", array_of(evidence.lines, source_line_data)}};
   });

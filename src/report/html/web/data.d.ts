@@ -67,7 +67,17 @@ interface SourceLine {
   view: string | null;
 }
 
+/** A kernel's place, and its card's roofs. */
+interface Roofline {
+  flops_per_byte: number;
+  flops_per_s: number;
+  memory_bytes_per_s: number;
+  double_flops_per_s: number;
+  float_flops_per_s: number;
+}
+
 interface Explained {
+  roofline: Roofline | null;
   name: string;
   about: string;
   limit: string;

@@ -40,8 +40,11 @@ function sourceRows({ file, line, text, share, cause, view }, before) {
   return rows;
 }
 
-/** @param {Explained} kernel */
-function addExplained(kernel) {
+/**
+ * @param {Explained} kernel
+ * @param {number} place
+ */
+function addExplained(kernel, place) {
   /** @type {Column<UsedView>[]} */
   const columns = [
     { title: "View", cell: (view) => view.label },
@@ -51,7 +54,7 @@ function addExplained(kernel) {
   ];
   const source = kernel.lines.flatMap((line, index) => sourceRows(line, kernel.lines[index - 1]));
   addCard(
-    kernel.name,
+    `${place + 1}. ${kernel.name}`,
     note(kernel.about),
     html(
       "div",
@@ -72,10 +75,66 @@ function addExplained(kernel) {
   );
 }
 
+/**
+ * Its values are powers of ten, and it covers them all.
+ * @param {number[]} values
+ * @param {(value: number) => string} text
+ * @returns {Axis}
+ */
+function decadeAxis(values, text) {
+  const [low, high] = [Math.floor(Math.min(...values)), Math.ceil(Math.max(...values))];
+  const powers = Array.from({ length: high - low + 1 }, (_, index) => low + index);
+  return { low, high, ticks: powers.map((power) => [power, text(Number(`1e${power}`))]) };
+}
+
+/** @param {Explained[]} kernels */
+function addRoofline(kernels) {
+  const placed = kernels.flatMap(({ name, limit, roofline }, index) =>
+    roofline ? [{ ...roofline, name, limit, number: index + 1 }] : [],
+  );
+  if (placed.length === 0) return;
+  const { log10 } = Math;
+  const memory = log10(placed[0].memory_bytes_per_s / 1e12);
+  const roofs = [placed[0].double_flops_per_s, placed[0].float_flops_per_s].map((roof) =>
+    log10(roof / 1e12),
+  );
+  /** @type {Point[]} */
+  const points = placed.map((each) => [log10(each.flops_per_byte), log10(each.flops_per_s / 1e12)]);
+  const across = {
+    ...decadeAxis([...points.map(([x]) => x), 0, roofs[1] - memory], String),
+    title: "operations for each byte at the card's memory",
+  };
+  const up = decadeAxis([...points.map(([, y]) => y), ...roofs, memory + across.low], String);
+  const panel = html("div");
+  addCard(
+    "Roofline, in TFLOP/s",
+    panel,
+    note(
+      "The slope is the memory's limit. The solid roof is for double precision, and the dashed one for single. ",
+      "The numbers are those of the kernels below.",
+    ),
+  );
+  const plot = new Plot(panel, "Each kernel's speed below the card's limits", 340, across, up);
+  roofs.forEach((roof, index) =>
+    plot.line(index === 0 ? "curve" : "guide", [
+      [across.low, memory + across.low],
+      [roof - memory, roof],
+      [across.high, roof],
+    ]),
+  );
+  placed.forEach(({ name, limit, number }, index) => {
+    const [x, y] = points[index];
+    plot.dot([x, y], `${name}: ${limit}`);
+    plot.picture.append(svg("text", { x: plot.x(x) + 7, y: plot.y(y) + 12 }, String(number)));
+  });
+}
+
 /** @param {Explained[]} kernels */
 function showExplained(kernels) {
+  addRoofline(kernels);
   kernels.forEach(addExplained);
-  byId("view").append(note("The shares of Views and lines are of the time for which threads work."));
+  if (kernels.some(({ lines }) => lines.length > 0))
+    byId("view").append(note("The shares of Views and lines are of the time for which threads work."));
 }
 
 /** @param {Explained[]} kernels */

@@ -65,7 +65,7 @@ function viewsOf(run) {
       key: "explain",
       title: "Explain",
       show: run.explained.length > 0 && (() => showExplained(run.explained)),
-      lack: "This view says why each costly kernel on the host is slow. To record what it needs:",
+      lack: "This view says why each costly kernel is slow. To record what it needs:",
       remedy: `quern run --explain -- ${command}`,
     },
   ];

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: Apache-2.0
+// Names the one thing that limits a kernel on a GPU. The rules are tried in order. Those that need
+// no counters ask for more without them.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/explain/explanation.hpp"
+#include "text/units.hpp"
+
+namespace quern::analysis {
+namespace {
+
+using GpuJudged = std::optional<KernelVerdict>;
+using Bound = MostOccupancy::Bound;
+
+constexpr double at_a_roof = 0.7;
+constexpr double below_a_roof = 0.5;
+
+double arithmetic_load_of(const GpuEvidence& gpu) {
+  return std::max(gpu.double_load.value_or(0), gpu.issue_load.value_or(0));
+}
+
+double greatest_load_of(const GpuEvidence& gpu) {
+  return std::max(
+      {gpu.memory_load().value_or(0), gpu.l2_load().value_or(0), arithmetic_load_of(gpu)});
+}
+
+// Whatever is changed, the kernel must still move its bytes and do its arithmetic.
+double room_below_roofs(const GpuEvidence& gpu, double needed_bytes_share = 1) {
+  return std::clamp(
+      1 - std::max(needed_bytes_share * gpu.memory_load().value_or(0), gpu.double_load.value_or(0)),
+      0.0, 1.0);
+}
+
+std::string whole_text(double count, std::string_view noun) {
+  return count_text(static_cast<std::uint64_t>(std::min(count, 1e18)), noun);
+}
+
+GpuJudged too_short_for_a_gpu(const GpuEvidence& gpu) {
+  if (gpu.duration > std::chrono::microseconds(4)) return std::nullopt;
+  return KernelVerdict{KernelLimit::launch,
+                       fmt::format("It runs for only {}, which is less than a launch costs.",
+                                   time_text(gpu.duration)),
+                       "Give each launch more work: move the loop around it into the kernel, or "
+                       "fuse it with its neighbours.",
+                       1};
+}
+
+GpuJudged migrating(const GpuEvidence& gpu) {
+  constexpr double least_bytes = 1 << 20;
+  constexpr double least_bytes_per_s = 1e9;
+  const double bytes = gpu.host_bytes.value_or(0);
+  if (bytes < least_bytes || bytes < least_bytes_per_s * gpu.duration.count() ||
+      greatest_load_of(gpu) > 0.1)
+    return std::nullopt;
+  return KernelVerdict{
+      KernelLimit::migration,
+      fmt::format("While it runs, {} pass between the host and the card.", rough_size_text(bytes)),
+      "Keep its Views in the device's own space, and copy only what the host needs. With "
+      "SharedSpace, each page that the host touches must come back.",
+      room_below_roofs(gpu, 0.3)};
+}
+
+GpuJudged contended(const GpuEvidence& gpu) {
+  if (gpu.atomic_load.value_or(0) < 0.4 || gpu.memory_load() > at_a_roof) return std::nullopt;
+  return KernelVerdict{
+      KernelLimit::atomics,
+      fmt::format("One part of the L2 cache works on its atomics for {} of its time.",
+                  share_text(gpu.atomic_load.value_or(0))),
+      "Use parallel_reduce for one result. For many, add up within each team first, or let "
+      "each index gather what belongs to it.",
+      room_below_roofs(gpu, 0.3)};
+}
+
+GpuJudged spilling(const GpuEvidence& gpu) {
+  const double share = gpu.local_share.value_or(0);
+  const bool is_memory_busy =
+      std::max({gpu.memory_load(), gpu.l2_load(), gpu.l1_load}).value_or(0) > 0.3;
+  if (share < 0.5 || !is_memory_busy) return std::nullopt;
+  return KernelVerdict{KernelLimit::spills,
+                       fmt::format("{} of its accesses go to local memory, which holds what did "
+                                   "not fit in its {} registers.",
+                                   share_text(share), gpu.shape.registers),
+                       "Loosen its LaunchBounds or split it. Index local arrays only by constants, "
+                       "in loops that can be unrolled.",
+                       room_below_roofs(gpu, 0)};
+}
+
+GpuJudged too_few_threads(const GpuEvidence& gpu) {
+  const double most_filling = gpu.memory_bytes ? 0.25 : 1.0 / 16;
+  // With few warps on each processor, it may have all that it could.
+  if (gpu.filling() > most_filling || gpu.filling() > gpu.most_occupancy.share / 2 ||
+      greatest_load_of(gpu) > below_a_roof)
+    return std::nullopt;
+  return KernelVerdict{
+      KernelLimit::parallelism,
+      fmt::format("It has {} in {}, and the card can hold {} in its {} processors.",
+                  whole_text(gpu.blocks() * gpu.block_threads(), "thread"),
+                  whole_text(gpu.blocks(), "block"),
+                  count_text(std::uint64_t{gpu.card.processors} * gpu.card.threads),
+                  gpu.card.processors),
+      "Give the policy more indices: take in the inner loops with an MDRangePolicy, or with a "
+      "TeamPolicy and a TeamThreadRange.",
+      room_below_roofs(gpu, 0.3)};
+}
+
+GpuJudged uncoalesced(const GpuEvidence& gpu) {
+  const double use = gpu.sector_use.value_or(1);
+  const bool is_memory_busy =
+      std::max({gpu.memory_load(), gpu.l2_load(), gpu.l1_load}).value_or(0) > 0.2;
+  // If the caches serve the rest of each sector in time, nothing is lost.
+  const double wanted_bytes = use * gpu.global_bytes.value_or(0);
+  const bool is_harmless =
+      gpu.memory_load() > at_a_roof && wanted_bytes > 0.7 * gpu.memory_bytes.value_or(0);
+  if (use > 0.4 || !is_memory_busy || is_harmless || arithmetic_load_of(gpu) > below_a_roof)
+    return std::nullopt;
+  return KernelVerdict{
+      KernelLimit::stride,
+      fmt::format("Its accesses do not coalesce: it uses {} of each sector that it asks for.",
+                  share_text(use)),
+      "Let neighbouring indices of the policy touch neighbouring elements: use LayoutLeft where "
+      "the "
+      "policy runs over the first index. Where it reads through an index, sort the data.",
+      room_below_roofs(gpu, use / 2)};
+}
+
+GpuJudged at_the_cards_bandwidth(const GpuEvidence& gpu) {
+  const double memory = gpu.memory_load().value_or(0);
+  const double cache = gpu.l2_load().value_or(0);
+  if (memory < at_a_roof && cache < at_a_roof) return std::nullopt;
+  const bool is_memory = memory >= cache;
+  const double bytes = (is_memory ? gpu.memory_bytes : gpu.l2_bytes).value_or(0);
+  return KernelVerdict{KernelLimit::bandwidth,
+                       fmt::format("It is already at the {}'s speed: a launch moves {} at {}, "
+                                   "which is {} of the card's limit.",
+                                   is_memory ? "memory" : "L2 cache", rough_size_text(bytes),
+                                   speed_text(bytes / gpu.duration.count()),
+                                   share_text(std::min(std::max(memory, cache), 1.0))),
+                       "Only moving fewer bytes gains more: fuse it with a kernel that uses the "
+                       "same Views, or store narrower types.",
+                       room_below_roofs(gpu)};
+}
+
+GpuJudged at_the_cards_arithmetic(const GpuEvidence& gpu) {
+  if (arithmetic_load_of(gpu) < 0.6) return std::nullopt;
+  return KernelVerdict{KernelLimit::compute,
+                       fmt::format("It keeps the card's {} busy for {} of its time.",
+                                   gpu.double_load >= gpu.issue_load ? "units for double precision"
+                                                                     : "issue of instructions",
+                                   share_text(arithmetic_load_of(gpu))),
+                       "Do fewer operations: reuse what is computed twice, avoid divides, or use "
+                       "float where it suffices.",
+                       std::clamp(1 - gpu.memory_load().value_or(0), 0.0, 1.0)};
+}
+
+GpuJudged too_few_warps(const GpuEvidence& gpu) {
+  const auto [share, bound] = gpu.most_occupancy;
+  // Some kernels reach a roof with few warps, as those for matrices do with their registers.
+  const double most_share = gpu.memory_bytes ? 0.5 : bound == Bound::registers ? 0 : 0.125;
+  if (share > most_share || gpu.filling() < share) return std::nullopt;
+  const std::string cause =
+      bound == Bound::registers ? fmt::format("each thread has {} registers", gpu.shape.registers)
+      : bound == Bound::shared_memory
+          ? fmt::format("each team has {} of scratch memory", size_text(gpu.shape.shared_bytes))
+          : fmt::format("each team has only {}", whole_text(gpu.block_threads(), "thread"));
+  return KernelVerdict{
+      KernelLimit::occupancy,
+      fmt::format(
+          "A processor can hold only {} of its warps, because {}. That is too few to hide waiting.",
+          share_text(share), cause),
+      bound == Bound::registers ? "Ask for more blocks with Kokkos::LaunchBounds, or split the "
+                                  "kernel so that it keeps fewer values at once."
+      : bound == Bound::shared_memory
+          ? "Ask for less scratch memory at level 0, or share it among more threads with a larger "
+            "team."
+          : "Make the team size times the vector length at least 128, or use Kokkos::AUTO.",
+      room_below_roofs(gpu, 0.8)};
+}
+
+KernelVerdict undecided_on_a_gpu(const GpuEvidence& gpu) {
+  if (!gpu.memory_bytes || !gpu.issue_load) {
+    return {KernelLimit::unknown, "Its launches show no fault, and its counters were not read.",
+            "They are read once a kernel has proved costly, so it must still be launched a second "
+            "later.",
+            std::nullopt};
+  }
+  return {KernelLimit::unknown,
+          fmt::format(
+              "No one cause is clear. It uses {} of the memory's speed and {} of the arithmetic's.",
+              share_text(gpu.memory_load().value_or(0)), share_text(arithmetic_load_of(gpu))),
+          "Nsight Compute can tell what its warps wait for.", std::nullopt};
+}
+
+}  // namespace
+
+KernelVerdict judge(const GpuEvidence& evidence) {
+  for (const auto rule :
+       {too_short_for_a_gpu, migrating, contended, spilling, too_few_threads, uncoalesced,
+        at_the_cards_bandwidth, at_the_cards_arithmetic, too_few_warps}) {
+    if (GpuJudged verdict = rule(evidence)) return std::move(*verdict);
+  }
+  return undecided_on_a_gpu(evidence);
+}
+
+}  // namespace quern::analysis

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "recorder/cuda/range_profiler.hpp"
+
+#include <cupti_range_profiler.h>
+#include <cupti_target.h>
+
+#include <atomic>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#include "recorder/cuda/counter_sets.hpp"
+#include "recorder/cuda/profiler_call.hpp"
+
+namespace quern::recorder::cuda {
+namespace {
+
+class RangeProfiler {
+ public:
+  explicit RangeProfiler(const Cupti& cupti) : cupti_(cupti) {}
+
+  template <typename Function, typename... Arguments>
+  void call_driver(const char* name, Arguments... arguments) const {
+    auto* function = reinterpret_cast<Function*>(dlsym(cupti_.driver, name));
+    if (function == nullptr || function(arguments...) != CUDA_SUCCESS)
+      throw Refusal(std::string(name) + " failed");
+  }
+
+  device::CounterSets open(CUcontext context) {
+    auto initialise = QUERN_PARAMETERS(CUpti_Profiler_Initialize_Params);
+    QUERN_CALL(cupti_, cuptiProfilerInitialize, initialise);
+    auto enable = QUERN_PARAMETERS(CUpti_RangeProfiler_Enable_Params);
+    enable.ctx = context;
+    QUERN_CALL(cupti_, cuptiRangeProfilerEnable, enable);
+    profiler_ = enable.pRangeProfilerObject;
+
+    CUdevice device = 0;
+    call_driver<CUresult(CUdevice*)>("cuCtxGetDevice", &device);
+    auto chip = QUERN_PARAMETERS(CUpti_Device_GetChipName_Params);
+    chip.deviceIndex = static_cast<std::size_t>(device);
+    QUERN_CALL(cupti_, cuptiDeviceGetChipName, chip);
+    sets_ = counter_sets_for(cupti_, chip.pChipName);
+    if (sets_.empty())
+      throw Refusal(std::string("the chip ") + chip.pChipName + " has none of them");
+    device::CounterSets bits{};
+    for (std::size_t index = 0; index < sets_.size(); ++index) {
+      bits.all |= 1U << index;
+      bits.instrumented |= (sets_[index].is_instrumented ? 1U : 0U) << index;
+    }
+    return bits;
+  }
+
+  void begin(std::size_t number) {
+    set_ = &sets_.at(number);
+    clear_results();
+    auto config = with_profiler(QUERN_PARAMETERS(CUpti_RangeProfiler_SetConfig_Params));
+    config.pConfig = set_->configuration.data();
+    config.configSize = set_->configuration.size();
+    config.pCounterDataImage = results_.data();
+    config.counterDataImageSize = results_.size();
+    config.range = CUPTI_UserRange;
+    config.replayMode = CUPTI_UserReplay;
+    config.maxRangesPerPass = config.numNestingLevels = config.minNestingLevel = 1;
+    config.targetNestingLevel = 1;
+    QUERN_CALL(cupti_, cuptiRangeProfilerSetConfig, config);
+    auto start = with_profiler(QUERN_PARAMETERS(CUpti_RangeProfiler_Start_Params));
+    QUERN_CALL(cupti_, cuptiRangeProfilerStart, start);
+    is_started_ = true;
+    auto push = with_profiler(QUERN_PARAMETERS(CUpti_RangeProfiler_PushRange_Params));
+    push.pRangeName = "launch";
+    QUERN_CALL(cupti_, cuptiRangeProfilerPushRange, push);
+    is_in_range_ = true;
+  }
+
+  void end(format::GpuCounts& counts) {
+    stop();
+    auto decode = with_profiler(QUERN_PARAMETERS(CUpti_RangeProfiler_DecodeData_Params));
+    QUERN_CALL(cupti_, cuptiRangeProfilerDecodeData, decode);
+    std::vector<double> values(set_->names.size(), NAN);
+    auto evaluate = QUERN_PARAMETERS(CUpti_Profiler_Host_EvaluateToGpuValues_Params);
+    evaluate.pHostObject = set_->evaluator;
+    evaluate.pCounterDataImage = results_.data();
+    evaluate.counterDataImageSize = results_.size();
+    evaluate.ppMetricNames = set_->names.data();
+    evaluate.numMetrics = values.size();
+    evaluate.pMetricValues = values.data();
+    counts.fill(NAN);
+    // The other sets may still have values.
+    if (call_by_name(cupti_, "cuptiProfilerHostEvaluateToGpuValues", evaluate) != CUPTI_SUCCESS)
+      return;
+    for (std::size_t index = 0; index < values.size(); ++index)
+      counts[static_cast<std::size_t>(set_->counters[index])] = values[index];
+  }
+
+  void close() {
+    if (profiler_ == nullptr) return;
+    stop();
+    auto disable = with_profiler(QUERN_PARAMETERS(CUpti_RangeProfiler_Disable_Params));
+    profiler_ = nullptr;
+    QUERN_CALL(cupti_, cuptiRangeProfilerDisable, disable);
+  }
+
+ private:
+  template <typename Parameters>
+  [[nodiscard]] Parameters with_profiler(Parameters parameters) const {
+    parameters.pRangeProfilerObject = profiler_;
+    return parameters;
+  }
+
+  void clear_results() {
+    auto size = with_profiler(QUERN_PARAMETERS(CUpti_RangeProfiler_GetCounterDataSize_Params));
+    size.pMetricNames = set_->names.data();
+    size.numMetrics = set_->names.size();
+    size.maxNumOfRanges = size.maxNumRangeTreeNodes = 1;
+    QUERN_CALL(cupti_, cuptiRangeProfilerGetCounterDataSize, size);
+    results_.assign(size.counterDataSize, 0);
+    auto image =
+        with_profiler(QUERN_PARAMETERS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params));
+    image.counterDataSize = results_.size();
+    image.pCounterData = results_.data();
+    QUERN_CALL(cupti_, cuptiRangeProfilerCounterDataImageInitialize, image);
+  }
+
+  void stop() {
+    auto pop = with_profiler(QUERN_PARAMETERS(CUpti_RangeProfiler_PopRange_Params));
+    if (std::exchange(is_in_range_, false)) QUERN_CALL(cupti_, cuptiRangeProfilerPopRange, pop);
+    auto halt = with_profiler(QUERN_PARAMETERS(CUpti_RangeProfiler_Stop_Params));
+    if (std::exchange(is_started_, false)) QUERN_CALL(cupti_, cuptiRangeProfilerStop, halt);
+  }
+
+  const Cupti& cupti_;
+  CUpti_RangeProfiler_Object* profiler_ = nullptr;
+  std::vector<CounterSet> sets_;
+  CounterSet* set_ = nullptr;
+  std::vector<std::uint8_t> results_;
+  bool is_started_ = false;
+  bool is_in_range_ = false;
+};
+
+RangeProfiler* range_profiler = nullptr;  // never destroyed, like the tracer
+std::atomic<bool> was_opened{false};
+thread_local bool is_profilers_thread = false;
+
+template <typename Work>
+const char* attempt_in(void* context, Work work) noexcept try {
+  is_profilers_thread = true;
+  range_profiler->call_driver<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent",
+                                                         static_cast<CUcontext>(context));
+  work(*range_profiler);
+  return nullptr;
+} catch (const std::exception& failure) {
+  static std::array<char, 512> reason;
+  reason[std::string_view(failure.what()).copy(reason.data(), reason.size() - 1)] = '\0';
+  return reason.data();
+}
+
+}  // namespace
+
+device::CounterAccess counter_access(const Cupti& cupti) {
+  range_profiler = new RangeProfiler(cupti);
+  return {[](void* context) {
+            return attempt_in(context, [](RangeProfiler& profiler) {
+              profiler.call_driver<CUresult()>("cuCtxSynchronize");
+            });
+          },
+          [](void* context, device::CounterSets& sets) {
+            was_opened = true;
+            return attempt_in(context, [&](RangeProfiler& profiler) {
+              sets = profiler.open(static_cast<CUcontext>(context));
+            });
+          },
+          [](void* context, std::size_t set) {
+            return attempt_in(context, [=](RangeProfiler& profiler) { profiler.begin(set); });
+          },
+          [](void* context, format::GpuCounts& counts) {
+            return attempt_in(context, [&](RangeProfiler& profiler) { profiler.end(counts); });
+          },
+          [](void* context) {
+            return attempt_in(context, [](RangeProfiler& profiler) { profiler.close(); });
+          }};
+}
+
+bool is_reading_counters() { return is_profilers_thread; }
+
+bool is_profilers_work(const device::Activity& activity) {
+  return was_opened && activity.name != nullptr &&
+         std::strstr(activity.name, "WaitNs") != nullptr && std::strlen(activity.name) < 32;
+}
+
+}  // namespace quern::recorder::cuda
