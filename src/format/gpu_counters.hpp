@@ -22,17 +22,14 @@ enum class GpuCounter : std::uint8_t {
   processor_hz,
   warp_cycles,   ///< for which warps were resident
   busy_cycles,   ///< for which processors had a warp
-  instructions,  ///< this and the next are of whole warps
+  instructions,  ///< this and the next three are of whole warps
   double_instructions,
+  memory_instructions,
+  local_loads,
   loaded_sectors,  ///< of global memory, as the first cache was asked for them
   stored_sectors,
-  local_loaded_sectors,
-  local_stored_sectors,
   atomic_cycles,  ///< of the busiest slice of L2
-  host_sectors,
-  link_read_bytes,  ///< between the host and the card
-  link_written_bytes,
-  double_adds,  ///< this and the rest are of single threads
+  double_adds,    ///< this and the rest are of single threads
   double_multiplies,
   double_fmas,
   float_adds,

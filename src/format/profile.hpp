@@ -341,8 +341,7 @@ struct DeviceWork {
   std::uint32_t shapes_differ;
   Ticks charged;  ///< its time, with each moment divided among the work that shared it
   Ticks overlapped;
-  Shape shape;                ///< of its longest launch
-  std::uint32_t local_bytes;  ///< of each thread; earlier recorders leave it at zero
+  Shape shape;  ///< of its longest launch
 };
 
 /// What the recorder counts instead of complaining.
@@ -410,7 +409,7 @@ struct Header {
 static_assert(sizeof(Header) == 512 && sizeof(Text) == 16 && sizeof(Node) == 128 &&
                   sizeof(Sketch) == 1064 && sizeof(UserCounter) == 64 && sizeof(Section) == 24 &&
                   sizeof(Space) == 1072 && sizeof(View) == 96 && sizeof(Device) == 88 &&
-                  sizeof(Stream) == 40 && sizeof(DeviceWork) == 72,
+                  sizeof(Stream) == 40 && sizeof(DeviceWork) == 64,
               "stored runs depend on these layouts");
 
 }  // namespace quern::format

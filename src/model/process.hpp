@@ -49,7 +49,6 @@ struct DeviceWork {
   Seconds overlapped{};
   format::Shape shape{};  ///< of its longest launch
   bool shapes_differ = false;
-  std::uint32_t local_bytes = 0;  ///< of each thread
 };
 
 /// Some of a GPU's counters, from one launch. See format::GpuReading.

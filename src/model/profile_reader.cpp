@@ -343,8 +343,7 @@ bool Reader::read_device_work(const format::DeviceWork& block) {
   const auto index = nodes_.find(block.node);
   if (!index) return false;
   process_.nodes[static_cast<std::size_t>(*index)].device_work = {
-      seconds(block.charged), seconds(block.overlapped), block.shape, block.shapes_differ != 0,
-      block.local_bytes};
+      seconds(block.charged), seconds(block.overlapped), block.shape, block.shapes_differ != 0};
   return true;
 }
 

@@ -53,16 +53,16 @@ std::string share_or_nothing(std::optional<double> share, double least, std::str
 }  // namespace
 
 std::vector<std::pair<std::string_view, std::string>> findings_of(const GpuEvidence& gpu) {
-  return {
-      {"Launch", launch_text(gpu)},
-      {"Warps", occupancy_text(gpu)},
-      {"Memory", traffic_text(gpu, gpu.memory_bytes, gpu.card.memory_bytes_per_s)},
-      {"L2", traffic_text(gpu, gpu.l2_bytes, gpu.l2_bytes_per_s)},
-      {"Sectors", share_or_nothing(gpu.sector_use, 0, "of each is used")},
-      {"Flops", flops_text(gpu)},
-      {"Spills", share_or_nothing(gpu.local_share, 0.001, "of its sectors are of local memory")},
-      {"Atomics",
-       share_or_nothing(gpu.atomic_load, 0.01, "of the time in the busiest part of L2")}};
+  return {{"Launch", launch_text(gpu)},
+          {"Warps", occupancy_text(gpu)},
+          {"Memory", traffic_text(gpu, gpu.memory_bytes, gpu.card.memory_bytes_per_s)},
+          {"L2", traffic_text(gpu, gpu.l2_bytes, gpu.l2_bytes_per_s)},
+          {"Sectors", share_or_nothing(gpu.sector_use, 0, "of each is used")},
+          {"Flops", flops_text(gpu)},
+          {"Spills", share_or_nothing(gpu.local_share, 0.001,
+                                      "of its memory instructions load local memory")},
+          {"Atomics",
+           share_or_nothing(gpu.atomic_load, 0.01, "of the time in the busiest part of L2")}};
 }
 
 }  // namespace quern::report

@@ -22,7 +22,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t most_in_a_pass = 8;
+constexpr std::size_t most_in_a_pass = 15;
+constexpr std::size_t instrumented_metrics = 8;
 
 std::string_view mode() {
   const char* value = std::getenv("FAKE_COUNTERS");
@@ -30,6 +31,7 @@ std::string_view mode() {
 }
 
 std::size_t metrics_added = 0;
+std::size_t metrics_counted = 0;  // the first configuration holds until it is disabled
 std::atomic<bool> is_instrumenting{false};
 std::atomic<bool> is_in_range{false};
 std::atomic<std::uint32_t> blocks_in_range{0};
@@ -91,13 +93,18 @@ SUCCEED(cuptiProfilerHostGetConfigImage, CUpti_Profiler_Host_GetConfigImage_Para
 SUCCEED(cuptiProfilerHostGetNumOfPasses, CUpti_Profiler_Host_GetNumOfPasses_Params,
         parameters->numOfPasses = 1 + (parameters->configImageSize - 1) / most_in_a_pass)
 SUCCEED(cuptiRangeProfilerGetCounterDataSize, CUpti_RangeProfiler_GetCounterDataSize_Params,
-        is_instrumenting = std::string_view(parameters->pMetricNames[0]).find("sass") !=
-                           std::string_view::npos)
+        parameters->counterDataSize = 1)
 SUCCEED(cuptiRangeProfilerCounterDataImageInitialize,
-        CUpti_RangeProfiler_CounterDataImage_Initialize_Params, blocks_in_range = 0)
-SUCCEED(cuptiRangeProfilerSetConfig, CUpti_RangeProfiler_SetConfig_Params,
-        if (parameters->configSize > most_in_a_pass || parameters->replayMode != CUPTI_UserReplay)
-            std::abort())
+        CUpti_RangeProfiler_CounterDataImage_Initialize_Params, )
+CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* parameters) {
+  if (metrics_counted == 0) metrics_counted = parameters->configSize;
+  if (parameters->configSize != metrics_counted || metrics_counted > most_in_a_pass ||
+      parameters->replayMode != CUPTI_UserReplay)
+    std::abort();
+  blocks_in_range = 0;
+  is_instrumenting = metrics_counted == instrumented_metrics;
+  return CUPTI_SUCCESS;
+}
 SUCCEED(cuptiRangeProfilerStart, CUpti_RangeProfiler_Start_Params,
         std::this_thread::sleep_for(20ms))
 SUCCEED(cuptiRangeProfilerPushRange, CUpti_RangeProfiler_PushRange_Params,
@@ -107,7 +114,8 @@ SUCCEED(cuptiRangeProfilerPopRange, CUpti_RangeProfiler_PopRange_Params,
 SUCCEED(cuptiRangeProfilerStop, CUpti_RangeProfiler_Stop_Params, )
 SUCCEED(cuptiRangeProfilerDecodeData, CUpti_RangeProfiler_DecodeData_Params, )
 SUCCEED(cuptiRangeProfilerDisable, CUpti_RangeProfiler_Disable_Params,
-        if (is_in_range) std::abort())
+        if (is_in_range) std::abort();
+        metrics_counted = 0)
 
 CUptiResult cuptiProfilerHostEvaluateToGpuValues(
     CUpti_Profiler_Host_EvaluateToGpuValues_Params* parameters) {

@@ -26,23 +26,23 @@ def gpu_of(report, label):
 @timed
 def test_a_few_launches_of_each_costly_kernel_are_read_and_their_cost_is_set_aside(monkeypatch):
     step = kernel("a", 2000, 5000) + kernel("b", 1000, 7000) + kernel("cheap", 5, 9000)
-    report = explain(monkeypatch, "allowed", f"repeat 250 {{; push step; {step} pop; }};")
-    assert report.calls("kernels") == {"a": 250, "b": 250, "cheap": 250} and report.warnings == {}
+    report = explain(monkeypatch, "allowed", f"repeat 450 {{; push step; {step} pop; }};")
+    assert report.calls("kernels") == {"a": 450, "b": 450, "cheap": 450} and report.warnings == {}
     for label, blocks in ("a", 5000), ("b", 7000):
         found = gpu_of(report, label)
         assert (found["memory_bytes"], found["double_flops"]) == (1000 * blocks, 1000 * blocks)
     assert gpu_of(report, "cheap")["memory_bytes"] is None
-    # Two kernels have five sets each, and a thread waits before and after each launch.
+    # Two kernels have two sets each, and a thread waits before and after each launch.
     aside = report.one("device_calls", label=ASIDE)
-    assert aside["calls"] == 2 * 5 * 2 and aside["total_s"] > 10 * 0.02
+    assert aside["calls"] == 2 * 2 * 2 and aside["total_s"] > 4 * 0.02
     assert report.one("device_work", owner="a")["max_s"] == pytest.approx(0.002, rel=0.01)
-    expect_near(report.one("regions", name="step")["total_s"], 250 * 0.003, rel=0.12)
+    expect_near(report.one("regions", name="step")["total_s"], 450 * 0.003, rel=0.12)
     expect_near(report["steps"]["step_s"], 0.003, rel=0.12)
 
 
 def test_of_launches_that_differ_those_that_take_most_time_are_read(monkeypatch):
     step = kernel("a", 100, 300) * 3 + kernel("a", 2000, 6000) + kernel("a", 500, 1500)
-    found = gpu_of(explain(monkeypatch, "allowed", f"repeat 250 {{; {step} }};"), "a")
+    found = gpu_of(explain(monkeypatch, "allowed", f"repeat 450 {{; {step} }};"), "a")
     assert (found["memory_bytes"], found["double_flops"]) == (6_000_000, 6_000_000)
 
 

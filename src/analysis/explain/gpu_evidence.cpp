@@ -62,7 +62,6 @@ void add_counts(const CombinedCounts& count, GpuEvidence& evidence) {
   evidence.l2_bytes = if_known(format::sector_bytes * count[C::l2_sectors]);
   evidence.l2_bytes_per_s =
       if_known(format::sector_bytes * count[C::l2_most_sectors] * count[C::l2_hz]);
-  evidence.host_bytes = if_known(count[C::link_read_bytes] + count[C::link_written_bytes]);
   evidence.double_flops =
       if_known(count[C::double_adds] + count[C::double_multiplies] + 2 * count[C::double_fmas]);
   evidence.float_flops =
@@ -71,16 +70,19 @@ void add_counts(const CombinedCounts& count, GpuEvidence& evidence) {
                                       (count[C::busy_cycles] * card.threads));
 
   const double global = count[C::loaded_sectors] + count[C::stored_sectors];
-  const double local = count[C::local_loaded_sectors] + count[C::local_stored_sectors];
-  evidence.sector_use = share_if_known((count[C::loaded_bytes] + count[C::stored_bytes]) /
-                                       (format::sector_bytes * global));
+  // Until the bytes have been counted, each thread is taken to want eight from each instruction.
+  const double counted = count[C::loaded_bytes] + count[C::stored_bytes];
+  const double wanted =
+      std::isnan(counted) ? 8.0 * card.warp_threads * count[C::memory_instructions] : counted;
+  evidence.sector_use = share_if_known(wanted / (format::sector_bytes * global));
   evidence.global_bytes = if_known(format::sector_bytes * global);
-  evidence.local_share = share_if_known(local / (local + global));
+  evidence.local_share = share_if_known(count[C::local_loads] / count[C::memory_instructions]);
+  evidence.cycles_per_instruction = if_known(count[C::warp_cycles] / count[C::instructions]);
 
   // In a cycle a processor can issue four instructions, and its first cache can look up one line.
   const double seconds = evidence.duration.count();
   const double cycles = card.processors * count[C::processor_hz] * seconds;
-  evidence.l1_load = share_if_known((global + (std::isnan(local) ? 0 : local)) / (4 * cycles));
+  evidence.l1_load = share_if_known(global / (4 * cycles));
   evidence.issue_load = share_if_known(count[C::instructions] / (4 * cycles));
   evidence.double_load = share_if_known(2 * count[C::double_instructions] * card.warp_threads /
                                         (card.double_flops_per_s * seconds));

@@ -29,7 +29,7 @@ MostOccupancy most_occupancy_of(const format::Shape& shape, const format::Device
 struct GpuEvidence {
   format::DeviceLimits card{};
   format::Shape shape{};
-  std::uint32_t local_bytes = 0;  ///< of each thread
+  std::uint64_t shared_view_bytes = 0;  ///< of the process, in spaces that the host can touch too
   model::Seconds duration{};
   MostOccupancy most_occupancy{};
 
@@ -37,13 +37,14 @@ struct GpuEvidence {
   std::optional<double> global_bytes{};  ///< of the sectors of global memory that it asked for
   std::optional<double> l2_bytes{};
   std::optional<double> l2_bytes_per_s{};  ///< the most that it can serve
-  std::optional<double> host_bytes{};      ///< moved between the host and the card
   std::optional<double> double_flops{};
   std::optional<double> float_flops{};
   std::optional<double> occupancy{};
 
   std::optional<double> sector_use{};  ///< the part of the sectors of global memory that was wanted
-  std::optional<double> local_share{};  ///< of all sectors
+  std::optional<double>
+      local_share{};  ///< of its memory instructions, those that load local memory
+  std::optional<double> cycles_per_instruction{};  ///< of one warp
 
   // Each is the part of the launch for which that unit would be busy at its greatest rate.
   std::optional<double> l1_load{};

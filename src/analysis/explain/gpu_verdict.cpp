@@ -14,7 +14,9 @@ namespace {
 using GpuJudged = std::optional<KernelVerdict>;
 using Bound = MostOccupancy::Bound;
 
-constexpr double at_a_roof = 0.7;
+// As shares of the limits on paper. A copy reaches about nine tenths of the memory's.
+constexpr double at_a_roof = 0.75;
+constexpr double near_a_roof = 0.55;
 constexpr double below_a_roof = 0.5;
 
 double arithmetic_load_of(const GpuEvidence& gpu) {
@@ -47,19 +49,21 @@ GpuJudged too_short_for_a_gpu(const GpuEvidence& gpu) {
                        1};
 }
 
+// The driver moves pages in a context of its own, so the counters show only the waiting.
 GpuJudged migrating(const GpuEvidence& gpu) {
-  constexpr double least_bytes = 1 << 20;
-  constexpr double least_bytes_per_s = 1e9;
-  const double bytes = gpu.host_bytes.value_or(0);
-  if (bytes < least_bytes || bytes < least_bytes_per_s * gpu.duration.count() ||
-      greatest_load_of(gpu) > 0.1)
+  constexpr double longest_wait_on_the_card = 1000;
+  const double cycles = gpu.cycles_per_instruction.value_or(0);
+  if (cycles < longest_wait_on_the_card || gpu.shared_view_bytes < 1U << 20U ||
+      greatest_load_of(gpu) > 0.1 || gpu.atomic_load.value_or(1) > 0.05)
     return std::nullopt;
   return KernelVerdict{
       KernelLimit::migration,
-      fmt::format("While it runs, {} pass between the host and the card.", rough_size_text(bytes)),
+      fmt::format("Its warps wait {} for each instruction while the card is idle, and the "
+                  "program shares {} of Views with the host.",
+                  whole_text(cycles, "cycle"), size_text(gpu.shared_view_bytes)),
       "Keep its Views in the device's own space, and copy only what the host needs. With "
       "SharedSpace, each page that the host touches must come back.",
-      room_below_roofs(gpu, 0.3)};
+      1};
 }
 
 GpuJudged contended(const GpuEvidence& gpu) {
@@ -77,10 +81,10 @@ GpuJudged spilling(const GpuEvidence& gpu) {
   const double share = gpu.local_share.value_or(0);
   const bool is_memory_busy =
       std::max({gpu.memory_load(), gpu.l2_load(), gpu.l1_load}).value_or(0) > 0.3;
-  if (share < 0.5 || !is_memory_busy) return std::nullopt;
+  if (share < 0.3 || !is_memory_busy) return std::nullopt;
   return KernelVerdict{KernelLimit::spills,
-                       fmt::format("{} of its accesses go to local memory, which holds what did "
-                                   "not fit in its {} registers.",
+                       fmt::format("{} of its memory instructions load local memory, which holds "
+                                   "what is not in its {} registers.",
                                    share_text(share), gpu.shape.registers),
                        "Loosen its LaunchBounds or split it. Index local arrays only by constants, "
                        "in loops that can be unrolled.",
@@ -125,21 +129,27 @@ GpuJudged uncoalesced(const GpuEvidence& gpu) {
       room_below_roofs(gpu, use / 2)};
 }
 
-GpuJudged at_the_cards_bandwidth(const GpuEvidence& gpu) {
+GpuJudged bound_by_bytes(const GpuEvidence& gpu, double least_load) {
   const double memory = gpu.memory_load().value_or(0);
-  const double cache = gpu.l2_load().value_or(0);
-  if (memory < at_a_roof && cache < at_a_roof) return std::nullopt;
-  const bool is_memory = memory >= cache;
-  const double bytes = (is_memory ? gpu.memory_bytes : gpu.l2_bytes).value_or(0);
+  const double load = std::max(memory, gpu.l2_load().value_or(0));
+  if (load < least_load) return std::nullopt;
+  const double bytes = (memory == load ? gpu.memory_bytes : gpu.l2_bytes).value_or(0);
+  const char* unit = memory == load ? "memory" : "L2 cache";
   return KernelVerdict{KernelLimit::bandwidth,
-                       fmt::format("It is already at the {}'s speed: a launch moves {} at {}, "
-                                   "which is {} of the card's limit.",
-                                   is_memory ? "memory" : "L2 cache", rough_size_text(bytes),
-                                   speed_text(bytes / gpu.duration.count()),
-                                   share_text(std::min(std::max(memory, cache), 1.0))),
-                       "Only moving fewer bytes gains more: fuse it with a kernel that uses the "
+                       fmt::format("{}: a launch moves {} at {}, which is {} of the card's limit.",
+                                   fmt::format(load >= at_a_roof ? "It is already at the {}'s speed"
+                                                                 : "It mostly waits for the {}",
+                                               unit),
+                                   rough_size_text(bytes), speed_text(bytes / gpu.duration.count()),
+                                   share_text(std::min(load, 1.0))),
+                       "Only moving fewer bytes gains much: fuse it with a kernel that uses the "
                        "same Views, or store narrower types.",
                        room_below_roofs(gpu)};
+}
+
+GpuJudged at_the_cards_bandwidth(const GpuEvidence& gpu) { return bound_by_bytes(gpu, at_a_roof); }
+GpuJudged near_the_cards_bandwidth(const GpuEvidence& gpu) {
+  return bound_by_bytes(gpu, near_a_roof);
 }
 
 GpuJudged at_the_cards_arithmetic(const GpuEvidence& gpu) {
@@ -197,7 +207,7 @@ KernelVerdict undecided_on_a_gpu(const GpuEvidence& gpu) {
 KernelVerdict judge(const GpuEvidence& evidence) {
   for (const auto rule :
        {too_short_for_a_gpu, migrating, contended, spilling, too_few_threads, uncoalesced,
-        at_the_cards_bandwidth, at_the_cards_arithmetic, too_few_warps}) {
+        at_the_cards_bandwidth, at_the_cards_arithmetic, near_the_cards_bandwidth, too_few_warps}) {
     if (GpuJudged verdict = rule(evidence)) return std::move(*verdict);
   }
   return undecided_on_a_gpu(evidence);

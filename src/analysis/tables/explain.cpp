@@ -104,8 +104,6 @@ void describe_gpu_evidence(Row& row, const GpuEvidence& gpu) {
              "Read and written in the card's memory", gpu.memory_bytes);
   add_amount("gpu_l2_bytes", "explain.gpu.l2_bytes", Unit::bytes, "Served by its L2 cache",
              gpu.l2_bytes);
-  add_amount("gpu_host_bytes", "explain.gpu.host_bytes", Unit::bytes,
-             "Moved between the host and the card", gpu.host_bytes);
   add_amount("gpu_double_flops", "explain.gpu.double_flops", Unit::count,
              "Additions and multiplications in double precision", gpu.double_flops);
   add_amount("gpu_float_flops", "explain.gpu.float_flops", Unit::count,
@@ -126,7 +124,7 @@ void describe_gpu_evidence(Row& row, const GpuEvidence& gpu) {
                      "The part of each sector of global memory that it uses"),
           gpu.sector_use);
   row.add(work_share("gpu_local_share", "explain.gpu.local_share",
-                     "The part of its sectors that are of local memory, such as spills"),
+                     "The part of its memory instructions that load local memory, such as spills"),
           gpu.local_share);
   row.add(work_share("gpu_occupancy", "explain.gpu.occupancy",
                      "The warps on a busy processor, over the most that it can hold"),

@@ -9,6 +9,16 @@
 #include "analysis/totals/cards.hpp"
 
 namespace quern::analysis {
+namespace {
+
+std::uint64_t shared_view_bytes_of(const model::Process& process) {
+  std::uint64_t bytes = 0;
+  for (const model::Space& space : process.spaces)
+    bytes += space.name == "CudaUVM" || space.name == "CudaHostPinned" ? space.peak_bytes : 0;
+  return bytes;
+}
+
+}  // namespace
 
 Seconds empty_kernel_of(const model::Process& process) {
   return model::Nanoseconds(process.number_of(format::key::empty_kernel_ns).value_or(0));
@@ -101,7 +111,7 @@ void DeviceTotals::add_evidence(const model::Node& node, model::NodeIndex index,
   if (node.kind != Kind::device_kernel || !node.device_work || !has_gpu_) return;
   const format::DeviceLimits& card = process_->devices.front().limits;
   if (card.processors == 0 || card.threads == 0 || card.warp_threads == 0) return;
-  if (!piece.evidence) piece.evidence = GpuEvidence{card, {}, node.device_work->local_bytes};
+  if (!piece.evidence) piece.evidence = GpuEvidence{card, {}, shared_view_bytes_of(*process_)};
   constexpr std::size_t most_readings = 64;
   const auto [begin, end] = process_->gpu_readings.equal_range(index);
   for (auto each = begin; each != end && piece.readings.size() < most_readings; ++each)

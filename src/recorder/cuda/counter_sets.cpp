@@ -12,7 +12,7 @@ namespace {
 using format::GpuCounter;
 
 /// On Hopper each of these fits in one pass.
-enum class Group : std::uint8_t { traffic, contention, link, instrumented };
+enum class Group : std::uint8_t { hardware, instrumented };
 
 struct Metric {
   Group group;
@@ -21,25 +21,22 @@ struct Metric {
 };
 
 // clang-format off
-constexpr std::array<Metric, 26> metrics{{
-  {Group::traffic, GpuCounter::memory_read_bytes, "dram__bytes_read.sum"},
-  {Group::traffic, GpuCounter::memory_written_bytes, "dram__bytes_write.sum"},
-  {Group::traffic, GpuCounter::l2_sectors, "lts__t_sectors.sum"},
-  {Group::traffic, GpuCounter::l2_most_sectors, "lts__t_sectors.sum.peak_sustained"},
-  {Group::traffic, GpuCounter::l2_hz, "lts__cycles_elapsed.avg.per_second"},
-  {Group::traffic, GpuCounter::host_sectors, "lts__t_sectors_aperture_sysmem.sum"},
-  {Group::traffic, GpuCounter::processor_hz, "sm__cycles_elapsed.avg.per_second"},
-  {Group::traffic, GpuCounter::warp_cycles, "sm__warps_active.sum"},
-  {Group::traffic, GpuCounter::busy_cycles, "sm__cycles_active.sum"},
-  {Group::traffic, GpuCounter::instructions, "sm__inst_executed.sum"},
-  {Group::traffic, GpuCounter::double_instructions, "sm__inst_executed_pipe_fp64.sum"},
-  {Group::traffic, GpuCounter::loaded_sectors, "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"},
-  {Group::traffic, GpuCounter::stored_sectors, "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"},
-  {Group::contention, GpuCounter::local_loaded_sectors, "l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum"},
-  {Group::contention, GpuCounter::local_stored_sectors, "l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum"},
-  {Group::contention, GpuCounter::atomic_cycles, "lts__d_atomic_input_cycles_active.max"},
-  {Group::link, GpuCounter::link_read_bytes, "pcie__read_bytes.sum"},
-  {Group::link, GpuCounter::link_written_bytes, "pcie__write_bytes.sum"},
+constexpr std::array<Metric, 23> metrics{{
+  {Group::hardware, GpuCounter::memory_read_bytes, "dram__bytes_read.sum"},
+  {Group::hardware, GpuCounter::memory_written_bytes, "dram__bytes_write.sum"},
+  {Group::hardware, GpuCounter::l2_sectors, "lts__t_sectors.sum"},
+  {Group::hardware, GpuCounter::l2_most_sectors, "lts__t_sectors.sum.peak_sustained"},
+  {Group::hardware, GpuCounter::l2_hz, "lts__cycles_elapsed.avg.per_second"},
+  {Group::hardware, GpuCounter::processor_hz, "sm__cycles_elapsed.avg.per_second"},
+  {Group::hardware, GpuCounter::warp_cycles, "sm__warps_active.sum"},
+  {Group::hardware, GpuCounter::busy_cycles, "sm__cycles_active.sum"},
+  {Group::hardware, GpuCounter::instructions, "sm__inst_executed.sum"},
+  {Group::hardware, GpuCounter::double_instructions, "sm__inst_executed_pipe_fp64.sum"},
+  {Group::hardware, GpuCounter::memory_instructions, "sm__inst_executed_pipe_lsu.sum"},
+  {Group::hardware, GpuCounter::local_loads, "smsp__inst_executed_op_local_ld.sum"},
+  {Group::hardware, GpuCounter::loaded_sectors, "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"},
+  {Group::hardware, GpuCounter::stored_sectors, "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"},
+  {Group::hardware, GpuCounter::atomic_cycles, "lts__d_atomic_input_cycles_active.max"},
   {Group::instrumented, GpuCounter::double_adds, "smsp__sass_thread_inst_executed_op_dadd_pred_on.sum"},
   {Group::instrumented, GpuCounter::double_multiplies, "smsp__sass_thread_inst_executed_op_dmul_pred_on.sum"},
   {Group::instrumented, GpuCounter::double_fmas, "smsp__sass_thread_inst_executed_op_dfma_pred_on.sum"},

@@ -18,6 +18,7 @@ struct CounterSet {
   bool is_instrumented = false;
   CUpti_Profiler_Host_Object* evaluator = nullptr;
   std::vector<std::uint8_t> configuration;
+  std::vector<std::uint8_t> blank_results;  ///< made when the set is first used
 };
 
 /// It leaves out the counters that the chip lacks. Throws Refusal.

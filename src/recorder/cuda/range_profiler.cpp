@@ -29,10 +29,8 @@ class RangeProfiler {
   device::CounterSets open(CUcontext context) {
     auto initialise = QUERN_PARAMETERS(CUpti_Profiler_Initialize_Params);
     QUERN_CALL(cupti_, cuptiProfilerInitialize, initialise);
-    auto enable = QUERN_PARAMETERS(CUpti_RangeProfiler_Enable_Params);
-    enable.ctx = context;
-    QUERN_CALL(cupti_, cuptiRangeProfilerEnable, enable);
-    profiler_ = enable.pRangeProfilerObject;
+    context_ = context;
+    enable();
 
     CUdevice device = 0;
     call_driver<CUresult(CUdevice*)>("cuCtxGetDevice", &device);
@@ -51,8 +49,14 @@ class RangeProfiler {
   }
 
   void begin(std::size_t number) {
+    // It accepts a second configuration, but then goes on counting with the first.
+    if (set_ != nullptr && set_ != &sets_.at(number)) {
+      close();
+      enable();
+    }
     set_ = &sets_.at(number);
-    clear_results();
+    if (set_->blank_results.empty()) make_blank_results();
+    results_ = set_->blank_results;
     auto config = with_profiler(QUERN_PARAMETERS(CUpti_RangeProfiler_SetConfig_Params));
     config.pConfig = set_->configuration.data();
     config.configSize = set_->configuration.size();
@@ -107,17 +111,24 @@ class RangeProfiler {
     return parameters;
   }
 
-  void clear_results() {
+  void enable() {
+    auto parameters = QUERN_PARAMETERS(CUpti_RangeProfiler_Enable_Params);
+    parameters.ctx = context_;
+    QUERN_CALL(cupti_, cuptiRangeProfilerEnable, parameters);
+    profiler_ = parameters.pRangeProfilerObject;
+  }
+
+  void make_blank_results() {
     auto size = with_profiler(QUERN_PARAMETERS(CUpti_RangeProfiler_GetCounterDataSize_Params));
     size.pMetricNames = set_->names.data();
     size.numMetrics = set_->names.size();
     size.maxNumOfRanges = size.maxNumRangeTreeNodes = 1;
     QUERN_CALL(cupti_, cuptiRangeProfilerGetCounterDataSize, size);
-    results_.assign(size.counterDataSize, 0);
+    set_->blank_results.resize(size.counterDataSize);
     auto image =
         with_profiler(QUERN_PARAMETERS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params));
-    image.counterDataSize = results_.size();
-    image.pCounterData = results_.data();
+    image.counterDataSize = size.counterDataSize;
+    image.pCounterData = set_->blank_results.data();
     QUERN_CALL(cupti_, cuptiRangeProfilerCounterDataImageInitialize, image);
   }
 
@@ -129,6 +140,7 @@ class RangeProfiler {
   }
 
   const Cupti& cupti_;
+  CUcontext context_ = nullptr;
   CUpti_RangeProfiler_Object* profiler_ = nullptr;
   std::vector<CounterSet> sets_;
   CounterSet* set_ = nullptr;

@@ -20,8 +20,7 @@ Activity common_part(Kind kind, const Record& record, std::uint64_t bytes, const
           record.end,
           bytes,
           name,
-          {},
-          0};
+          {}};
 }
 
 // These are the records of CUDA 12.0. Later ones only add fields at the end.
@@ -32,7 +31,6 @@ Activity from_kernel(const CUpti_ActivityKernel9& kernel) {
                     {count(kernel.blockX), count(kernel.blockY), count(kernel.blockZ)},
                     kernel.registersPerThread,
                     count(kernel.staticSharedMemory) + count(kernel.dynamicSharedMemory)};
-  activity.local_bytes = kernel.localMemoryPerThread;
   return activity;
 }
 

@@ -123,7 +123,6 @@ format::DeviceWork* Aggregator::count_work(const Activity& work, format::Node& n
     format::DeviceWork blank{};
     blank.node = profile_.ref_to(node);
     blank.shape = work.shape;
-    blank.local_bytes = work.local_bytes;
     details = profile_.append(blank, Priority::essential);
   }
   if (details != nullptr && std::memcmp(&details->shape, &work.shape, sizeof work.shape) != 0) {

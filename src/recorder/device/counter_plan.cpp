@@ -51,6 +51,7 @@ void CounterPlan::note(Activity& kernel, Label label, format::Ref<format::Node> 
 }
 
 void CounterPlan::end_round() {
+  ++rounds_since_reading_;
   const Ticks least_time =
       std::max(total_ / least_share_of_time, profile_.header().ticks_per_second / 1000);
   for (auto& [key, kernel] : kernels_) {
@@ -67,19 +68,28 @@ void CounterPlan::end_round() {
   }
 }
 
-bool CounterPlan::wants(const Submission& launch, Label label, CounterSets sets) const {
+std::optional<std::size_t> CounterPlan::wanted_set(const Submission& launch, Label label,
+                                                   std::uint32_t sets) const {
   const auto found = kernels_.find(key_of(label, launch.symbol));
-  return found != kernels_.end() && (sets.all & ~found->second.sets_read) != 0 &&
-         found->second.wanted == size_of(launch.blocks, launch.block_threads);
+  if (found == kernels_.end() ||
+      found->second.wanted != size_of(launch.blocks, launch.block_threads))
+    return std::nullopt;
+  const std::uint32_t unread = sets & ~found->second.sets_read;
+  if (unread == 0) return std::nullopt;
+  const auto first = static_cast<std::size_t>(__builtin_ctz(unread));
+  // The second round is the first that holds only launches after the latest reading.
+  return first == current_set_ || rounds_since_reading_ >= 2 ? std::optional(first) : std::nullopt;
 }
 
-CounterPlan::Choice CounterPlan::choose(const Submission& launch, Label label, CounterSets sets) {
+CounterPlan::Choice CounterPlan::choose(const Submission& launch, Label label, std::size_t set,
+                                        bool is_instrumented) {
   Kernel& kernel = kernels_.at(key_of(label, launch.symbol));
-  const auto set = static_cast<std::size_t>(__builtin_ctz(sets.all & ~kernel.sets_read));
+  current_set_ = set;
+  rounds_since_reading_ = 0;
   kernel.sets_read |= 1U << set;
   ++kernel.readings;
   Pending& pending = pending_[launch.correlation] = {&kernel, set, {}, false};
-  pending.reading.is_instrumented = sets.instrumented >> set & 1U;
+  pending.reading.is_instrumented = is_instrumented ? 1 : 0;
   pending.reading.usual = kernel.usual;
   return {set, kernel.usual};
 }

@@ -3,7 +3,8 @@
 //
 // A kernel is wanted once it has proved costly. Its launches may differ in size, so all its sets
 // are read from launches of the size that takes most time. A set is read again if its launch took
-// an unusual time. The caller provides the locking.
+// an unusual time. Changing the set is slow, so all kernels have one set read before the next
+// begins. The caller provides the locking.
 #pragma once
 
 #include <cstdint>
@@ -32,10 +33,11 @@ class CounterPlan {
   void note(Activity& kernel, Label label, format::Ref<format::Node> node);
   void end_round();
 
-  [[nodiscard]] bool wants(const Submission& launch, Label label, CounterSets sets) const;
-
-  /// For a launch that is wanted. `complete` must follow, unless the reading fails.
-  Choice choose(const Submission& launch, Label label, CounterSets sets);
+  /// The set that is to be read from this launch, if any. `choose` must then follow, and `complete`
+  /// after that, unless the reading fails.
+  [[nodiscard]] std::optional<std::size_t> wanted_set(const Submission& launch, Label label,
+                                                      std::uint32_t sets) const;
+  Choice choose(const Submission& launch, Label label, std::size_t set, bool is_instrumented);
   void complete(Correlation launch, const format::GpuCounts& counts);
 
  private:
@@ -72,6 +74,8 @@ class CounterPlan {
   Profile& profile_;
   std::map<Key, Kernel> kernels_;
   Ticks total_ = 0;
+  std::size_t current_set_ = 0;
+  std::uint32_t rounds_since_reading_ = 0;
   std::unordered_map<Correlation, Pending> pending_;
 };
 

@@ -37,11 +37,16 @@ void CounterReader::end_round() {
   plan_.end_round();
 }
 
-bool CounterReader::may_read(const Submission& launch) const {
+// Verdicts need no instrumented set, so a part of the budget is kept from those for later kernels.
+std::optional<std::size_t> CounterReader::wanted_set(const Submission& launch,
+                                                     CounterPlan::Label label) const {
   const Ticks budget = recording_.profile().header().ticks_per_second +
                        (recording_.now() - started_at_) / budget_parts;
-  return launch.symbol != nullptr && !is_stopped_ && job_ == Job::none && submitting_ == 1 &&
-         (!is_open_ || launch.context == context_) && spent_ < budget;
+  if (launch.symbol == nullptr || is_stopped_ || job_ != Job::none || submitting_ != 1 ||
+      (is_open_ && launch.context != context_) || spent_ >= budget)
+    return std::nullopt;
+  return plan_.wanted_set(launch, label,
+                          sets_.all & ~(spent_ < budget / 4 * 3 ? 0 : sets_.instrumented));
 }
 
 void CounterReader::begin_submission(const Submission& submission, ThreadState& thread) {
@@ -53,7 +58,7 @@ void CounterReader::begin_submission(const Submission& submission, ThreadState& 
   }
   ++submitting_;
   const CounterPlan::Label label = recording_.profile().at(thread.tree.current()).label;
-  if (!may_read(submission) || !plan_.wants(submission, label, sets_)) return;
+  if (!wanted_set(submission, label)) return;
   const Ticks since = recording_.now();
   reader_ = &thread;
   no_new_capture_.emplace();
@@ -67,11 +72,12 @@ void CounterReader::begin_submission(const Submission& submission, ThreadState& 
 bool CounterReader::begin_reading(Lock& lock, const Submission& launch,
                                   CounterPlan::Label label) try {
   context_ = launch.context;
-  if (!run(lock, Job::drain, drain_limit) || (!is_open_ && !run(lock, Job::open, call_limit)) ||
-      !plan_.wants(launch, label, sets_))
+  if (!run(lock, Job::drain, drain_limit) || (!is_open_ && !run(lock, Job::open, call_limit)))
     return false;
+  const std::optional<std::size_t> set = wanted_set(launch, label);
+  if (!set) return false;
   launch_ = launch.correlation;
-  choice_ = plan_.choose(launch, label, sets_);
+  choice_ = plan_.choose(launch, label, *set, (sets_.instrumented >> *set & 1U) != 0);
   return run(lock, Job::begin, call_limit);
 } catch (const std::bad_alloc&) {
   return false;

@@ -39,7 +39,8 @@ class CounterReader {
   using Limit = std::chrono::duration<double>;
   enum class Job : std::uint8_t { none, drain, open, begin, end, close };
 
-  [[nodiscard]] bool may_read(const Submission& launch) const;
+  [[nodiscard]] std::optional<std::size_t> wanted_set(const Submission& launch,
+                                                      CounterPlan::Label label) const;
   bool begin_reading(Lock& lock, const Submission& launch, CounterPlan::Label label);
   void let_others_submit();
   bool run(Lock& lock, Job job, Limit limit);

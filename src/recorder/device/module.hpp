@@ -30,7 +30,6 @@ struct Activity {
   std::uint64_t bytes;
   const char* name;  ///< lives until the process exits
   format::Shape shape;
-  std::uint32_t local_bytes;  ///< of each thread
 };
 
 /// A call that gives a device work. Unless it launches one kernel, it is all zero.
