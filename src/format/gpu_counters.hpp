@@ -28,15 +28,9 @@ enum class GpuCounter : std::uint8_t {
   local_loads,
   loaded_sectors,  ///< of global memory, as the first cache was asked for them
   stored_sectors,
-  atomic_cycles,  ///< of the busiest slice of L2
-  double_adds,    ///< this and the rest are of single threads
-  double_multiplies,
-  double_fmas,
-  float_adds,
-  float_multiplies,
-  float_fmas,
-  loaded_bytes,
-  stored_bytes,
+  atomic_cycles,       ///< of the busiest slice of L2
+  double_operations,   ///< instructions of single threads
+  float_instructions,  ///< of whole warps, and with the multiplications of integers
 };
 
 /// By GpuCounter. NaN stands for one that was not read.
@@ -46,8 +40,8 @@ using GpuCounts = std::array<double, 32>;
 struct GpuReading {
   static constexpr Tag tag = Tag::gpu_reading;
   BlockHeader block;
-  Ref<Node> node;                 ///< of the kernel on the device
-  std::uint32_t is_instrumented;  ///< the kernel's code was made to count, and so ran slowly
+  Ref<Node> node;  ///< of the kernel on the device
+  std::uint32_t unused;
   Ticks duration;
   Ticks usual;  ///< the mean of other launches of that size
   Shape shape;

@@ -53,7 +53,6 @@ struct DeviceWork {
 
 /// Some of a GPU's counters, from one launch. See format::GpuReading.
 struct GpuReading {
-  bool is_instrumented;
   Seconds duration;
   Seconds usual;
   format::Shape shape;

@@ -351,8 +351,7 @@ bool Reader::read_gpu_reading(const format::GpuReading& block) {
   const auto index = nodes_.find(block.node);
   if (!index) return false;
   process_.gpu_readings.emplace(
-      *index, GpuReading{block.is_instrumented != 0, seconds(block.duration), seconds(block.usual),
-                         block.shape, block.counts});
+      *index, GpuReading{seconds(block.duration), seconds(block.usual), block.shape, block.counts});
   return true;
 }
 

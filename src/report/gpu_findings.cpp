@@ -19,17 +19,12 @@ std::string traffic_text(const GpuEvidence& gpu, std::optional<double> bytes,
                      speed_text(*limit));
 }
 
-std::string flops_text(const GpuEvidence& gpu) {
-  std::string text;
-  for (const auto& [flops, limit, type] :
-       {std::tuple(gpu.double_flops, gpu.card.double_flops_per_s, "double"),
-        std::tuple(gpu.float_flops, gpu.card.float_flops_per_s, "float")}) {
-    const double load = gpu.load_of(flops, limit).value_or(0);
-    if (load < 0.0005) continue;
-    text += fmt::format("{}{:.3g} TFLOP/s in {}, which is {} of {:.3g}", text.empty() ? "" : "; ",
-                        load * limit / 1e12, type, share_text(load), limit / 1e12);
-  }
-  return text;
+std::string operations_text(const GpuEvidence& gpu, std::optional<double> operations,
+                            double limit) {
+  const double load = gpu.load_of(operations, limit).value_or(0);
+  if (load < 0.0005) return {};
+  return fmt::format("{:.3g} trillion operations a second, which is {} of {:.3g}",
+                     load * limit / 1e12, share_text(load), limit / 1e12);
 }
 
 std::string launch_text(const GpuEvidence& gpu) {
@@ -58,11 +53,12 @@ std::vector<std::pair<std::string_view, std::string>> findings_of(const GpuEvide
           {"Memory", traffic_text(gpu, gpu.memory_bytes, gpu.card.memory_bytes_per_s)},
           {"L2", traffic_text(gpu, gpu.l2_bytes, gpu.l2_bytes_per_s)},
           {"Sectors", share_or_nothing(gpu.sector_use, 0, "of each is used")},
-          {"Flops", flops_text(gpu)},
+          {"Double", operations_text(gpu, gpu.double_operations, gpu.double_operations_per_s())},
+          {"Float", operations_text(gpu, gpu.float_operations, gpu.float_operations_per_s())},
           {"Spills", share_or_nothing(gpu.local_share, 0.001,
                                       "of its memory instructions load local memory")},
-          {"Atomics",
-           share_or_nothing(gpu.atomic_load, 0.01, "of the time in the busiest part of L2")}};
+          {"Atomics", share_or_nothing(gpu.atomic_load, 0.01,
+                                       "of the cycles of the busiest part of L2 take one")}};
 }
 
 }  // namespace quern::report

@@ -22,8 +22,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t most_in_a_pass = 15;
-constexpr std::size_t instrumented_metrics = 8;
+constexpr std::size_t most_in_a_pass = 12;
 
 std::string_view mode() {
   const char* value = std::getenv("FAKE_COUNTERS");
@@ -32,15 +31,13 @@ std::string_view mode() {
 
 std::size_t metrics_added = 0;
 std::size_t metrics_counted = 0;  // the first configuration holds until it is disabled
-std::atomic<bool> is_instrumenting{false};
 std::atomic<bool> is_in_range{false};
 std::atomic<std::uint32_t> blocks_in_range{0};
 
 }  // namespace
 
-std::uint32_t fake_count_launch(std::uint32_t blocks) {
+void fake_count_launch(std::uint32_t blocks) {
   if (is_in_range) blocks_in_range += blocks;
-  return is_in_range && is_instrumenting ? 10 : 1;
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,bugprone-macro-parentheses)
@@ -102,7 +99,6 @@ CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* pa
       parameters->replayMode != CUPTI_UserReplay)
     std::abort();
   blocks_in_range = 0;
-  is_instrumenting = metrics_counted == instrumented_metrics;
   return CUPTI_SUCCESS;
 }
 SUCCEED(cuptiRangeProfilerStart, CUpti_RangeProfiler_Start_Params,
@@ -122,7 +118,7 @@ CUptiResult cuptiProfilerHostEvaluateToGpuValues(
   for (std::size_t index = 0; index < parameters->numMetrics; ++index) {
     const std::string_view name = parameters->ppMetricNames[index];
     const bool counts =
-        name == "dram__bytes_read.sum" || name.find("dadd") != std::string_view::npos;
+        name == "dram__bytes_read.sum" || name.find("fp64_pred_on") != std::string_view::npos;
     parameters->pMetricValues[index] = counts ? 1000.0 * blocks_in_range : 0;
   }
   return CUPTI_SUCCESS;

@@ -4,5 +4,4 @@
 
 #include <cstdint>
 
-/// Returns by how many times the launch is slowed.
-std::uint32_t fake_count_launch(std::uint32_t blocks);
+void fake_count_launch(std::uint32_t blocks);

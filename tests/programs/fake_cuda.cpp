@@ -126,7 +126,8 @@ class Step {
                                         words_.at(2), words_.at(4), words_.at(5)};
     Step(call).call_back(CUPTI_API_ENTER);
     const std::uint64_t start = (now() - state.origin) / 1000 + 1;
-    const std::uint64_t end = start + std::uint64_t{number(3)} * fake_count_launch(number(4));
+    const std::uint64_t end = start + number(3);
+    fake_count_launch(number(4));
     std::vector<std::string> kernel{
         "fake",       "", correlation, "7", std::to_string(start), std::to_string(end),
         words_.at(2), "0"};

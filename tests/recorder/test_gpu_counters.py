@@ -26,24 +26,23 @@ def gpu_of(report, label):
 @timed
 def test_a_few_launches_of_each_costly_kernel_are_read_and_their_cost_is_set_aside(monkeypatch):
     step = kernel("a", 2000, 5000) + kernel("b", 1000, 7000) + kernel("cheap", 5, 9000)
-    report = explain(monkeypatch, "allowed", f"repeat 450 {{; push step; {step} pop; }};")
-    assert report.calls("kernels") == {"a": 450, "b": 450, "cheap": 450} and report.warnings == {}
+    report = explain(monkeypatch, "allowed", f"repeat 600 {{; push step; {step} pop; }};")
+    assert report.calls("kernels") == {"a": 600, "b": 600, "cheap": 600} and report.warnings == {}
     for label, blocks in ("a", 5000), ("b", 7000):
         found = gpu_of(report, label)
-        assert (found["memory_bytes"], found["double_flops"]) == (1000 * blocks, 1000 * blocks)
+        assert (found["memory_bytes"], found["double_operations"]) == (1000 * blocks, 1000 * blocks)
     assert gpu_of(report, "cheap")["memory_bytes"] is None
-    # Two kernels have two sets each, and a thread waits before and after each launch.
+    # The first set is split here, so each kernel has three. A thread waits before and after each.
     aside = report.one("device_calls", label=ASIDE)
-    assert aside["calls"] == 2 * 2 * 2 and aside["total_s"] > 4 * 0.02
-    assert report.one("device_work", owner="a")["max_s"] == pytest.approx(0.002, rel=0.01)
-    expect_near(report.one("regions", name="step")["total_s"], 450 * 0.003, rel=0.12)
+    assert aside["calls"] == 2 * 3 * 2 and aside["total_s"] > 6 * 0.02
+    expect_near(report.one("regions", name="step")["total_s"], 600 * 0.003, rel=0.12)
     expect_near(report["steps"]["step_s"], 0.003, rel=0.12)
 
 
 def test_of_launches_that_differ_those_that_take_most_time_are_read(monkeypatch):
     step = kernel("a", 100, 300) * 3 + kernel("a", 2000, 6000) + kernel("a", 500, 1500)
-    found = gpu_of(explain(monkeypatch, "allowed", f"repeat 450 {{; {step} }};"), "a")
-    assert (found["memory_bytes"], found["double_flops"]) == (6_000_000, 6_000_000)
+    found = gpu_of(explain(monkeypatch, "allowed", f"repeat 200 {{; {step} }};"), "a")
+    assert found["memory_bytes"] == 6_000_000
 
 
 def test_no_other_threads_launch_is_counted(monkeypatch):

@@ -23,7 +23,7 @@ bool are_alike(const GpuReading& reading, const GpuReading& model) {
   const model::Seconds slack = model.duration / 5 + std::chrono::microseconds(3);
   return reading.shape.block == model.shape.block &&
          std::abs(volume_of(reading.shape.grid) - blocks) <= 0.07 * blocks &&
-         (reading.is_instrumented || abs(reading.duration - model.duration) <= slack);
+         abs(reading.duration - model.duration) <= slack;
 }
 
 /// The counters of several launches, as if they were of one.
@@ -62,21 +62,23 @@ void add_counts(const CombinedCounts& count, GpuEvidence& evidence) {
   evidence.l2_bytes = if_known(format::sector_bytes * count[C::l2_sectors]);
   evidence.l2_bytes_per_s =
       if_known(format::sector_bytes * count[C::l2_most_sectors] * count[C::l2_hz]);
-  evidence.double_flops =
-      if_known(count[C::double_adds] + count[C::double_multiplies] + 2 * count[C::double_fmas]);
-  evidence.float_flops =
-      if_known(count[C::float_adds] + count[C::float_multiplies] + 2 * count[C::float_fmas]);
+  evidence.double_operations = if_known(std::isnan(count[C::double_operations])
+                                            ? count[C::double_instructions] * card.warp_threads
+                                            : count[C::double_operations]);
+  evidence.float_operations = if_known(count[C::float_instructions] * card.warp_threads);
   evidence.occupancy = share_if_known(count[C::warp_cycles] * card.warp_threads /
                                       (count[C::busy_cycles] * card.threads));
 
   const double global = count[C::loaded_sectors] + count[C::stored_sectors];
-  // Until the bytes have been counted, each thread is taken to want eight from each instruction.
-  const double counted = count[C::loaded_bytes] + count[C::stored_bytes];
-  const double wanted =
-      std::isnan(counted) ? 8.0 * card.warp_threads * count[C::memory_instructions] : counted;
+  // No counter has the bytes that threads want, so each is taken to want eight from each access. A
+  // warp also uses that unit once as it starts.
+  const double warps = evidence.blocks() * std::ceil(evidence.block_threads() / card.warp_threads);
+  const double accesses =
+      std::max(count[C::memory_instructions] - warps, count[C::memory_instructions] / 2);
+  const double wanted = 8 * accesses * card.warp_threads;
   evidence.sector_use = share_if_known(wanted / (format::sector_bytes * global));
   evidence.global_bytes = if_known(format::sector_bytes * global);
-  evidence.local_share = share_if_known(count[C::local_loads] / count[C::memory_instructions]);
+  evidence.local_share = share_if_known(count[C::local_loads] / accesses);
   evidence.cycles_per_instruction = if_known(count[C::warp_cycles] / count[C::instructions]);
 
   // In a cycle a processor can issue four instructions, and its first cache can look up one line.

@@ -36,9 +36,9 @@ struct GpuEvidence {
   std::optional<double> memory_bytes{};
   std::optional<double> global_bytes{};  ///< of the sectors of global memory that it asked for
   std::optional<double> l2_bytes{};
-  std::optional<double> l2_bytes_per_s{};  ///< the most that it can serve
-  std::optional<double> double_flops{};
-  std::optional<double> float_flops{};
+  std::optional<double> l2_bytes_per_s{};     ///< the most that it can serve
+  std::optional<double> double_operations{};  ///< in this and the next, a multiply-add counts once
+  std::optional<double> float_operations{};   ///< with multiplications of integers
   std::optional<double> occupancy{};
 
   std::optional<double> sector_use{};  ///< the part of the sectors of global memory that was wanted
@@ -64,6 +64,8 @@ struct GpuEvidence {
   [[nodiscard]] std::optional<double> memory_load() const {
     return load_of(memory_bytes, card.memory_bytes_per_s);
   }
+  [[nodiscard]] double double_operations_per_s() const { return card.double_flops_per_s / 2; }
+  [[nodiscard]] double float_operations_per_s() const { return card.float_flops_per_s / 2; }
   [[nodiscard]] std::optional<double> l2_load() const { return load_of(l2_bytes, l2_bytes_per_s); }
 };
 

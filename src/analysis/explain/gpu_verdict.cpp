@@ -67,10 +67,11 @@ GpuJudged migrating(const GpuEvidence& gpu) {
 }
 
 GpuJudged contended(const GpuEvidence& gpu) {
-  if (gpu.atomic_load.value_or(0) < 0.4 || gpu.memory_load() > at_a_roof) return std::nullopt;
+  // Atomics on one address fill a third of the cycles at most.
+  if (gpu.atomic_load.value_or(0) < 0.2 || gpu.memory_load() > at_a_roof) return std::nullopt;
   return KernelVerdict{
       KernelLimit::atomics,
-      fmt::format("One part of the L2 cache works on its atomics for {} of its time.",
+      fmt::format("Its atomics queue up: one part of the L2 cache takes one in {} of its cycles.",
                   share_text(gpu.atomic_load.value_or(0))),
       "Use parallel_reduce for one result. For many, add up within each team first, or let "
       "each index gather what belongs to it.",
@@ -121,7 +122,7 @@ GpuJudged uncoalesced(const GpuEvidence& gpu) {
     return std::nullopt;
   return KernelVerdict{
       KernelLimit::stride,
-      fmt::format("Its accesses do not coalesce: it uses {} of each sector that it asks for.",
+      fmt::format("Its accesses do not coalesce: it uses about {} of each sector that it asks for.",
                   share_text(use)),
       "Let neighbouring indices of the policy touch neighbouring elements: use LayoutLeft where "
       "the "

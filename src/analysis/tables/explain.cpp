@@ -104,10 +104,12 @@ void describe_gpu_evidence(Row& row, const GpuEvidence& gpu) {
              "Read and written in the card's memory", gpu.memory_bytes);
   add_amount("gpu_l2_bytes", "explain.gpu.l2_bytes", Unit::bytes, "Served by its L2 cache",
              gpu.l2_bytes);
-  add_amount("gpu_double_flops", "explain.gpu.double_flops", Unit::count,
-             "Additions and multiplications in double precision", gpu.double_flops);
-  add_amount("gpu_float_flops", "explain.gpu.float_flops", Unit::count,
-             "The same in single precision", gpu.float_flops);
+  add_amount("gpu_double_operations", "explain.gpu.double_operations", Unit::count,
+             "Instructions in double precision, of single threads; a multiply-add counts once",
+             gpu.double_operations);
+  add_amount("gpu_float_operations", "explain.gpu.float_operations", Unit::count,
+             "The same in single precision, with multiplications of integers",
+             gpu.float_operations);
   row.add(work_share("gpu_memory_load", "explain.gpu.memory_load",
                      "Its rate at the memory, over the card's limit"),
           gpu.memory_load());
@@ -120,9 +122,11 @@ void describe_gpu_evidence(Row& row, const GpuEvidence& gpu) {
   row.add(work_share("gpu_atomic_load", "explain.gpu.atomic_load",
                      "The same for atomics, in the busiest part of L2"),
           gpu.atomic_load);
-  row.add(work_share("gpu_sector_use", "explain.gpu.sector_use",
-                     "The part of each sector of global memory that it uses"),
-          gpu.sector_use);
+  row.add(
+      work_share(
+          "gpu_sector_use", "explain.gpu.sector_use",
+          "The part of each sector of global memory that it uses, if each thread wants 8 bytes"),
+      gpu.sector_use);
   row.add(work_share("gpu_local_share", "explain.gpu.local_share",
                      "The part of its memory instructions that load local memory, such as spills"),
           gpu.local_share);

@@ -11,8 +11,9 @@ namespace {
 
 using format::GpuCounter;
 
-/// On Hopper each of these fits in one pass.
-enum class Group : std::uint8_t { hardware, instrumented };
+/// On Hopper each of these fits in one pass. No metric may have "sass" in its name: those rewrite
+/// the kernel, as tracing does, and then read zero and spoil other launches' times.
+enum class Group : std::uint8_t { verdict, arithmetic };
 
 struct Metric {
   Group group;
@@ -21,30 +22,24 @@ struct Metric {
 };
 
 // clang-format off
-constexpr std::array<Metric, 23> metrics{{
-  {Group::hardware, GpuCounter::memory_read_bytes, "dram__bytes_read.sum"},
-  {Group::hardware, GpuCounter::memory_written_bytes, "dram__bytes_write.sum"},
-  {Group::hardware, GpuCounter::l2_sectors, "lts__t_sectors.sum"},
-  {Group::hardware, GpuCounter::l2_most_sectors, "lts__t_sectors.sum.peak_sustained"},
-  {Group::hardware, GpuCounter::l2_hz, "lts__cycles_elapsed.avg.per_second"},
-  {Group::hardware, GpuCounter::processor_hz, "sm__cycles_elapsed.avg.per_second"},
-  {Group::hardware, GpuCounter::warp_cycles, "sm__warps_active.sum"},
-  {Group::hardware, GpuCounter::busy_cycles, "sm__cycles_active.sum"},
-  {Group::hardware, GpuCounter::instructions, "sm__inst_executed.sum"},
-  {Group::hardware, GpuCounter::double_instructions, "sm__inst_executed_pipe_fp64.sum"},
-  {Group::hardware, GpuCounter::memory_instructions, "sm__inst_executed_pipe_lsu.sum"},
-  {Group::hardware, GpuCounter::local_loads, "smsp__inst_executed_op_local_ld.sum"},
-  {Group::hardware, GpuCounter::loaded_sectors, "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"},
-  {Group::hardware, GpuCounter::stored_sectors, "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"},
-  {Group::hardware, GpuCounter::atomic_cycles, "lts__d_atomic_input_cycles_active.max"},
-  {Group::instrumented, GpuCounter::double_adds, "smsp__sass_thread_inst_executed_op_dadd_pred_on.sum"},
-  {Group::instrumented, GpuCounter::double_multiplies, "smsp__sass_thread_inst_executed_op_dmul_pred_on.sum"},
-  {Group::instrumented, GpuCounter::double_fmas, "smsp__sass_thread_inst_executed_op_dfma_pred_on.sum"},
-  {Group::instrumented, GpuCounter::float_adds, "smsp__sass_thread_inst_executed_op_fadd_pred_on.sum"},
-  {Group::instrumented, GpuCounter::float_multiplies, "smsp__sass_thread_inst_executed_op_fmul_pred_on.sum"},
-  {Group::instrumented, GpuCounter::float_fmas, "smsp__sass_thread_inst_executed_op_ffma_pred_on.sum"},
-  {Group::instrumented, GpuCounter::loaded_bytes, "smsp__sass_data_bytes_mem_global_op_ld.sum"},
-  {Group::instrumented, GpuCounter::stored_bytes, "smsp__sass_data_bytes_mem_global_op_st.sum"},
+constexpr std::array<Metric, 17> metrics{{
+  {Group::verdict, GpuCounter::memory_read_bytes, "dram__bytes_read.sum"},
+  {Group::verdict, GpuCounter::memory_written_bytes, "dram__bytes_write.sum"},
+  {Group::verdict, GpuCounter::l2_sectors, "lts__t_sectors.sum"},
+  {Group::verdict, GpuCounter::l2_most_sectors, "lts__t_sectors.sum.peak_sustained"},
+  {Group::verdict, GpuCounter::l2_hz, "lts__cycles_elapsed.avg.per_second"},
+  {Group::verdict, GpuCounter::processor_hz, "sm__cycles_elapsed.avg.per_second"},
+  {Group::verdict, GpuCounter::warp_cycles, "sm__warps_active.sum"},
+  {Group::verdict, GpuCounter::busy_cycles, "sm__cycles_active.sum"},
+  {Group::verdict, GpuCounter::instructions, "sm__inst_executed.sum"},
+  {Group::verdict, GpuCounter::double_instructions, "sm__inst_executed_pipe_fp64.sum"},
+  {Group::verdict, GpuCounter::memory_instructions, "sm__inst_executed_pipe_lsu.sum"},
+  {Group::verdict, GpuCounter::local_loads, "smsp__inst_executed_op_local_ld.sum"},
+  {Group::verdict, GpuCounter::loaded_sectors, "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"},
+  {Group::verdict, GpuCounter::stored_sectors, "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"},
+  {Group::verdict, GpuCounter::atomic_cycles, "lts__d_atomic_input_cycles_active.max"},
+  {Group::arithmetic, GpuCounter::double_operations, "sm__thread_inst_executed_pipe_fp64_pred_on.sum"},
+  {Group::arithmetic, GpuCounter::float_instructions, "sm__inst_executed_pipe_fma.sum"},
 }};
 // clang-format on
 
@@ -75,7 +70,6 @@ bool configure_in_one_pass(const Cupti& cupti, CounterSet& set) {
 
 CounterSet part_of(const CounterSet& set, std::size_t begin, std::size_t end) {
   CounterSet part;
-  part.is_instrumented = set.is_instrumented;
   for (std::size_t index = begin; index < end; ++index) {
     part.counters.push_back(set.counters[index]);
     part.names.push_back(set.names[index]);
@@ -91,7 +85,6 @@ std::vector<CounterSet> counter_sets_for(const Cupti& cupti, const char* chip) {
     CounterSet& set = untried[static_cast<std::size_t>(metric.group)];
     set.counters.push_back(metric.counter);
     set.names.push_back(metric.name);
-    set.is_instrumented = metric.group == Group::instrumented;
   }
   std::vector<CounterSet> sets;
   while (!untried.empty()) {

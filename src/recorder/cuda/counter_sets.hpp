@@ -15,7 +15,6 @@ namespace quern::recorder::cuda {
 struct CounterSet {
   std::vector<format::GpuCounter> counters;
   std::vector<const char*> names;
-  bool is_instrumented = false;
   CUpti_Profiler_Host_Object* evaluator = nullptr;
   std::vector<std::uint8_t> configuration;
   std::vector<std::uint8_t> blank_results;  ///< made when the set is first used

@@ -6,7 +6,7 @@ namespace quern::recorder::cuda {
 
 device::CounterAccess counter_access(const Cupti& /*cupti*/) {
   return {[](void* /*context*/) -> const char* { return nullptr; },
-          [](void* /*context*/, device::CounterSets& /*sets*/) {
+          [](void* /*context*/, std::size_t& /*sets*/) {
             return "this quern was built with the headers of a CUDA before 12.6";
           },
           nullptr, nullptr, [](void* /*context*/) -> const char* { return nullptr; }};

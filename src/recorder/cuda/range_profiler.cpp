@@ -26,7 +26,7 @@ class RangeProfiler {
       throw Refusal(std::string(name) + " failed");
   }
 
-  device::CounterSets open(CUcontext context) {
+  std::size_t open(CUcontext context) {
     auto initialise = QUERN_PARAMETERS(CUpti_Profiler_Initialize_Params);
     QUERN_CALL(cupti_, cuptiProfilerInitialize, initialise);
     context_ = context;
@@ -40,12 +40,7 @@ class RangeProfiler {
     sets_ = counter_sets_for(cupti_, chip.pChipName);
     if (sets_.empty())
       throw Refusal(std::string("the chip ") + chip.pChipName + " has none of them");
-    device::CounterSets bits{};
-    for (std::size_t index = 0; index < sets_.size(); ++index) {
-      bits.all |= 1U << index;
-      bits.instrumented |= (sets_[index].is_instrumented ? 1U : 0U) << index;
-    }
-    return bits;
+    return sets_.size();
   }
 
   void begin(std::size_t number) {
@@ -175,7 +170,7 @@ device::CounterAccess counter_access(const Cupti& cupti) {
               profiler.call_driver<CUresult()>("cuCtxSynchronize");
             });
           },
-          [](void* context, device::CounterSets& sets) {
+          [](void* context, std::size_t& sets) {
             was_opened = true;
             return attempt_in(context, [&](RangeProfiler& profiler) {
               sets = profiler.open(static_cast<CUcontext>(context));

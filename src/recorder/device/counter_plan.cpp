@@ -28,7 +28,7 @@ CounterPlan::Size CounterPlan::size_of(std::uint64_t blocks, std::uint64_t block
   return {blocks >> dropped << dropped, block_threads};
 }
 
-void CounterPlan::note(Activity& kernel, Label label, format::Ref<format::Node> node) {
+void CounterPlan::note(const Activity& kernel, Label label, format::Ref<format::Node> node) {
   if (kernel.is_of_graph || kernel.name == nullptr) return;
   const Ticks duration = kernel.end - kernel.start;
   if (const auto found = pending_.find(kernel.correlation); found != pending_.end()) {
@@ -36,7 +36,6 @@ void CounterPlan::note(Activity& kernel, Label label, format::Ref<format::Node> 
     reading.node = node;
     reading.duration = duration;
     reading.shape = kernel.shape;
-    if (reading.is_instrumented != 0) kernel.end = kernel.start + std::min(duration, reading.usual);
     return store_if_whole(kernel.correlation);
   }
   total_ += duration;
@@ -69,27 +68,25 @@ void CounterPlan::end_round() {
 }
 
 std::optional<std::size_t> CounterPlan::wanted_set(const Submission& launch, Label label,
-                                                   std::uint32_t sets) const {
+                                                   std::size_t sets) const {
   const auto found = kernels_.find(key_of(label, launch.symbol));
   if (found == kernels_.end() ||
       found->second.wanted != size_of(launch.blocks, launch.block_threads))
     return std::nullopt;
-  const std::uint32_t unread = sets & ~found->second.sets_read;
+  const std::uint32_t unread = ((1U << sets) - 1) & ~found->second.sets_read;
   if (unread == 0) return std::nullopt;
   const auto first = static_cast<std::size_t>(__builtin_ctz(unread));
   // The second round is the first that holds only launches after the latest reading.
   return first == current_set_ || rounds_since_reading_ >= 2 ? std::optional(first) : std::nullopt;
 }
 
-CounterPlan::Choice CounterPlan::choose(const Submission& launch, Label label, std::size_t set,
-                                        bool is_instrumented) {
+CounterPlan::Choice CounterPlan::choose(const Submission& launch, Label label, std::size_t set) {
   Kernel& kernel = kernels_.at(key_of(label, launch.symbol));
   current_set_ = set;
   rounds_since_reading_ = 0;
   kernel.sets_read |= 1U << set;
   ++kernel.readings;
   Pending& pending = pending_[launch.correlation] = {&kernel, set, {}, false};
-  pending.reading.is_instrumented = is_instrumented ? 1 : 0;
   pending.reading.usual = kernel.usual;
   return {set, kernel.usual};
 }
@@ -108,8 +105,7 @@ void CounterPlan::store_if_whole(Correlation launch) {
   pending_.erase(launch);
   const Ticks slack = reading.usual / 5 + profile_.header().ticks_per_second / 300'000;
   const bool is_usual =
-      reading.is_instrumented != 0 ||
-      (reading.duration <= reading.usual + slack && reading.duration + slack >= reading.usual);
+      reading.duration <= reading.usual + slack && reading.duration + slack >= reading.usual;
   if (!is_usual && kernel->repeats++ < most_repeats) kernel->sets_read &= ~(1U << set);
 }
 

@@ -29,15 +29,15 @@ class CounterPlan {
 
   explicit CounterPlan(Profile& profile) : profile_(profile) {}
 
-  /// From the collector. If counting slowed this launch down, it is given its usual length.
-  void note(Activity& kernel, Label label, format::Ref<format::Node> node);
+  /// These two are from the collector.
+  void note(const Activity& kernel, Label label, format::Ref<format::Node> node);
   void end_round();
 
   /// The set that is to be read from this launch, if any. `choose` must then follow, and `complete`
   /// after that, unless the reading fails.
   [[nodiscard]] std::optional<std::size_t> wanted_set(const Submission& launch, Label label,
-                                                      std::uint32_t sets) const;
-  Choice choose(const Submission& launch, Label label, std::size_t set, bool is_instrumented);
+                                                      std::size_t sets) const;
+  Choice choose(const Submission& launch, Label label, std::size_t set);
   void complete(Correlation launch, const format::GpuCounts& counts);
 
  private:

@@ -14,7 +14,6 @@ using namespace std::chrono_literals;
 
 constexpr auto drain_limit = 2s;
 constexpr auto call_limit = 20s;
-constexpr double most_slowing = 200;  // of an instrumented kernel
 
 // Readings may take a second, and then one part in so many of the run.
 constexpr Ticks budget_parts = 25;
@@ -27,7 +26,7 @@ CounterReader::CounterReader(Recording& recording, const Module& module)
       started_at_(recording.now()),
       plan_(recording.profile()) {}
 
-void CounterReader::note(Activity& kernel, CounterPlan::Label label, NodeRef node) {
+void CounterReader::note(const Activity& kernel, CounterPlan::Label label, NodeRef node) {
   const Lock lock(mutex_);
   plan_.note(kernel, label, node);
 }
@@ -37,7 +36,7 @@ void CounterReader::end_round() {
   plan_.end_round();
 }
 
-// Verdicts need no instrumented set, so a part of the budget is kept from those for later kernels.
+// The first set matters most, so a part of the budget is kept for that of later kernels.
 std::optional<std::size_t> CounterReader::wanted_set(const Submission& launch,
                                                      CounterPlan::Label label) const {
   const Ticks budget = recording_.profile().header().ticks_per_second +
@@ -45,8 +44,7 @@ std::optional<std::size_t> CounterReader::wanted_set(const Submission& launch,
   if (launch.symbol == nullptr || is_stopped_ || job_ != Job::none || submitting_ != 1 ||
       (is_open_ && launch.context != context_) || spent_ >= budget)
     return std::nullopt;
-  return plan_.wanted_set(launch, label,
-                          sets_.all & ~(spent_ < budget / 4 * 3 ? 0 : sets_.instrumented));
+  return plan_.wanted_set(launch, label, spent_ < budget / 4 * 3 ? sets_ : 1);
 }
 
 void CounterReader::begin_submission(const Submission& submission, ThreadState& thread) {
@@ -77,7 +75,7 @@ bool CounterReader::begin_reading(Lock& lock, const Submission& launch,
   const std::optional<std::size_t> set = wanted_set(launch, label);
   if (!set) return false;
   launch_ = launch.correlation;
-  choice_ = plan_.choose(launch, label, *set, (sets_.instrumented >> *set & 1U) != 0);
+  choice_ = plan_.choose(launch, label, *set);
   return run(lock, Job::begin, call_limit);
 } catch (const std::bad_alloc&) {
   return false;
@@ -90,9 +88,7 @@ void CounterReader::end_submission(ThreadState& thread) {
   const Ticks since = recording_.now();
   const Limit usual(static_cast<double>(choice_.usual) /
                     static_cast<double>(recording_.profile().header().ticks_per_second));
-  const bool is_instrumented = (sets_.instrumented >> choice_.set & 1U) != 0;
-  const bool has_ended =
-      run(lock, Job::drain, drain_limit + (is_instrumented ? most_slowing : 2) * usual);
+  const bool has_ended = run(lock, Job::drain, drain_limit + 2 * usual);
   if (!has_ended) give_up("a kernel did not end while its counters were being read");
   const bool is_read = has_ended && run(lock, Job::end, call_limit);
   let_others_submit();
@@ -144,7 +140,7 @@ void CounterReader::do_job() {
   const Entry entry;  // or the module would be taken for another client of its tracer
   Lock lock(mutex_);
   const Job job = job_;
-  CounterSets sets = sets_;
+  std::size_t sets = sets_;
   lock.unlock();
   const char* failure = job == Job::drain   ? access_.drain(context_)
                         : job == Job::open  ? access_.open(context_, sets)

@@ -28,7 +28,7 @@ class CounterReader {
   void end_submission(ThreadState& thread);
 
   /// From the collector; see CounterPlan.
-  void note(Activity& kernel, CounterPlan::Label label, NodeRef node);
+  void note(const Activity& kernel, CounterPlan::Label label, NodeRef node);
   void end_round();
 
   /// Gives the counters back, and reads no more.
@@ -68,7 +68,7 @@ class CounterReader {
   Job job_ = Job::none;
   bool has_failed_ = false;
   void* context_ = nullptr;
-  CounterSets sets_{1, 0};
+  std::size_t sets_ = 1;
   format::GpuCounts counts_{};
 };
 

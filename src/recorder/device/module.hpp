@@ -41,17 +41,11 @@ struct Submission {
   std::uint64_t block_threads;
 };
 
-/// The sets of counters that can each be read from one launch, as a bit for each.
-struct CounterSets {
-  std::uint32_t all;
-  std::uint32_t instrumented;
-};
-
 /// Each of these may block for as long as the device has work, and returns null or why it failed.
 /// The core calls one at a time, each on a new thread, and nothing but `close` after a failure.
 struct CounterAccess {
   const char* (*drain)(void* context);
-  const char* (*open)(void* context, CounterSets& sets);
+  const char* (*open)(void* context, std::size_t& sets);  ///< of counters, each for one launch
   const char* (*begin)(void* context, std::size_t set);
   const char* (*end)(void* context, format::GpuCounts& counts);
   const char* (*close)(void* context);

@@ -22,19 +22,21 @@ Json used_view_data(const analysis::ViewUse& view) {
           {"place", page_text(place_or_function_of(view.place))}};
 }
 
+// A kernel is placed by the kind of arithmetic that it keeps busier.
 Json roofline_data(const analysis::GpuEvidence& gpu) {
-  const double flops = gpu.double_flops.value_or(0) + gpu.float_flops.value_or(0);
+  const bool is_float = gpu.load_of(gpu.float_operations, gpu.float_operations_per_s()) >
+                        2 * gpu.double_load.value_or(0);
+  const double operations = (is_float ? gpu.float_operations : gpu.double_operations).value_or(0);
   const double bytes = gpu.memory_bytes.value_or(0);
-  const auto is_sound = [](double figure) { return figure >= 1 && figure < 1e24; };
-  const format::DeviceLimits& card = gpu.card;
-  if (!is_sound(flops) || !is_sound(bytes) || !is_sound(card.memory_bytes_per_s) ||
-      !is_sound(card.double_flops_per_s) || !is_sound(card.float_flops_per_s))
-    return {};
-  return {{"flops_per_byte", flops / bytes},
-          {"flops_per_s", flops / gpu.duration.count()},
-          {"memory_bytes_per_s", card.memory_bytes_per_s},
-          {"double_flops_per_s", card.double_flops_per_s},
-          {"float_flops_per_s", card.float_flops_per_s}};
+  for (const double figure : {operations, bytes, gpu.card.memory_bytes_per_s,
+                              gpu.double_operations_per_s(), gpu.float_operations_per_s()}) {
+    if (!(figure >= 1 && figure < 1e24)) return {};
+  }
+  return {{"operations_per_byte", operations / bytes},
+          {"operations_per_s", operations / gpu.duration.count()},
+          {"memory_bytes_per_s", gpu.card.memory_bytes_per_s},
+          {"double_operations_per_s", gpu.double_operations_per_s()},
+          {"float_operations_per_s", gpu.float_operations_per_s()}};
 }
 
 }  // namespace

@@ -69,11 +69,11 @@ interface SourceLine {
 
 /** A kernel's place, and its card's roofs. */
 interface Roofline {
-  flops_per_byte: number;
-  flops_per_s: number;
+  operations_per_byte: number;
+  operations_per_s: number;
   memory_bytes_per_s: number;
-  double_flops_per_s: number;
-  float_flops_per_s: number;
+  double_operations_per_s: number;
+  float_operations_per_s: number;
 }
 
 interface Explained {

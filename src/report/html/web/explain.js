@@ -95,11 +95,11 @@ function addRoofline(kernels) {
   if (placed.length === 0) return;
   const { log10 } = Math;
   const memory = log10(placed[0].memory_bytes_per_s / 1e12);
-  const roofs = [placed[0].double_flops_per_s, placed[0].float_flops_per_s].map((roof) =>
+  const roofs = [placed[0].double_operations_per_s, placed[0].float_operations_per_s].map((roof) =>
     log10(roof / 1e12),
   );
   /** @type {Point[]} */
-  const points = placed.map((each) => [log10(each.flops_per_byte), log10(each.flops_per_s / 1e12)]);
+  const points = placed.map((each) => [log10(each.operations_per_byte), log10(each.operations_per_s / 1e12)]);
   const across = {
     ...decadeAxis([...points.map(([x]) => x), 0, roofs[1] - memory], String),
     title: "operations for each byte at the card's memory",
@@ -107,11 +107,11 @@ function addRoofline(kernels) {
   const up = decadeAxis([...points.map(([, y]) => y), ...roofs, memory + across.low], String);
   const panel = html("div");
   addCard(
-    "Roofline, in TFLOP/s",
+    "Roofline, in trillions of operations a second",
     panel,
     note(
       "The slope is the memory's limit. The solid roof is for double precision, and the dashed one for single. ",
-      "The numbers are those of the kernels below.",
+      "A multiply-add counts once. The numbers are those of the kernels below.",
     ),
   );
   const plot = new Plot(panel, "Each kernel's speed below the card's limits", 340, across, up);
