@@ -25,6 +25,7 @@ if(QUERN_BUILD_CLI)
     analysis/predictions_test.cpp
     analysis/statistics_test.cpp
     explain/blame_test.cpp
+    explain/gpu_evidence_test.cpp
     explain/verdict_test.cpp
     format/secrets_test.cpp
     format/values_test.cpp

@@ -202,7 +202,9 @@ void draw_explain(Printer& out, const Summary& summary, const ViewOptions& optio
     return out.paragraph(
         "These verdicts need no counters. For the rest: quern run --explain -- ./app", Ink::faint);
   const auto is_on_gpu = [](const Kernel* kernel) { return kernel->explanation->gpu.has_value(); };
-  if (std::all_of(kernels.begin(), kernels.end(), is_on_gpu)) return;
+  const auto shown =
+      static_cast<std::ptrdiff_t>(most == 0 ? kernels.size() : std::min(most, kernels.size()));
+  if (std::all_of(kernels.begin(), kernels.begin() + shown, is_on_gpu)) return;
   const auto has_lines = [](const Kernel* kernel) {
     const std::vector<SourceLine>& lines = kernel->explanation->evidence.lines;
     return std::any_of(lines.begin(), lines.end(),

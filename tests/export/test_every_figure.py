@@ -34,6 +34,7 @@ RUNS = {
     "events": lambda: record(EVENTS, "--repeat=2", stdout="done\ndone\n"),
     "stored": lambda: Path("run").symlink_to(harness.STORED_RUN),
     "explained": lambda: harness.unpack(harness.EXPLAINED_RUN, "run"),
+    "counters": lambda: harness.unpack(harness.FIXTURES / "h100-twins.tar.zst", "run"),
     "causal": lambda: Path("run").symlink_to(harness.SAMPLED_RUN),
 }
 

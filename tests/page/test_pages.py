@@ -260,6 +260,20 @@ def test_a_verdict_stands_beside_its_source(browser):
     assert "factors(to, from)" in browser.texts(".source .hot")[0]
 
 
+def test_no_kernel_is_above_its_cards_roof(browser):
+    browser.open("report", FIXTURES / "h100-twins.tar.zst", settings="view=explain")
+    roof, dots = browser.run(
+        "return [[...document.querySelector('.curve').points].map(p => [p.x, p.y]),"
+        "[...document.querySelectorAll('.dot')].map(e => [e.textContent, e.cx.baseVal.value, e.cy.baseVal.value])]"
+    )
+    (left, low), (ridge, top), _ = roof
+    below = {
+        text: y - max(top, low + (top - low) * (x - left) / (ridge - left)) for text, x, y in dots
+    }
+    assert min(below.values()) > 0
+    assert sorted(sorted(below, key=below.get)[:2]) == ["bandwidth: bandwidth", "compute: compute"]
+
+
 @pytest.mark.parametrize(
     "run", ["format-1", "format-1-traced", "format-1-sampled", EXPLAINED_RUN.name, None]
 )

@@ -26,6 +26,17 @@ bool are_alike(const GpuReading& reading, const GpuReading& model) {
          abs(reading.duration - model.duration) <= slack;
 }
 
+// The counters also see what another process runs while the range is open. The processors have then
+// been busy for longer than the kernel ran.
+bool is_of_one_kernel(const GpuReading& reading, const format::DeviceLimits& card) {
+  const auto count = [&](GpuCounter counter) {
+    return reading.counts[static_cast<std::size_t>(counter)];
+  };
+  const model::Seconds busy(count(GpuCounter::busy_cycles) /
+                            (card.processors * count(GpuCounter::processor_hz)));
+  return std::isnan(busy.count()) || busy <= 1.05 * reading.duration + std::chrono::microseconds(5);
+}
+
 /// The counters of several launches, as if they were of one.
 class CombinedCounts {
  public:
@@ -135,7 +146,8 @@ void add_readings(const std::vector<GpuReading>& readings, GpuEvidence& evidence
   };
   const GpuReading* model = nullptr;
   for (const GpuReading& each : readings) {
-    if (has_traffic(each) && each.duration > model::Seconds{} &&
+    if (has_traffic(each) && is_of_one_kernel(each, evidence.card) &&
+        each.duration > model::Seconds{} &&
         (model == nullptr || abs(each.duration - each.usual) < abs(model->duration - model->usual)))
       model = &each;
   }
@@ -146,7 +158,8 @@ void add_readings(const std::vector<GpuReading>& readings, GpuEvidence& evidence
          return abs(readings[a].duration - model->duration) <
                 abs(readings[b].duration - model->duration);
        })) {
-    if (are_alike(readings[index], *model)) counts.add(readings[index]);
+    if (are_alike(readings[index], *model) && is_of_one_kernel(readings[index], evidence.card))
+      counts.add(readings[index]);
   }
   evidence.shape = model->shape;
   evidence.duration = model->duration;

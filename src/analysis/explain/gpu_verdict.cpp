@@ -154,7 +154,7 @@ GpuJudged near_the_cards_bandwidth(const GpuEvidence& gpu) {
 }
 
 GpuJudged at_the_cards_arithmetic(const GpuEvidence& gpu) {
-  if (arithmetic_load_of(gpu) < 0.6) return std::nullopt;
+  if (arithmetic_load_of(gpu) < std::max(0.6, gpu.memory_load().value_or(0))) return std::nullopt;
   return KernelVerdict{KernelLimit::compute,
                        fmt::format("It keeps the card's {} busy for {} of its time.",
                                    gpu.double_load >= gpu.issue_load ? "units for double precision"
@@ -191,9 +191,10 @@ GpuJudged too_few_warps(const GpuEvidence& gpu) {
 
 KernelVerdict undecided_on_a_gpu(const GpuEvidence& gpu) {
   if (!gpu.memory_bytes || !gpu.issue_load) {
-    return {KernelLimit::unknown, "Its launches show no fault, and its counters were not read.",
+    return {KernelLimit::unknown,
+            "Its launches show no fault, and it has no sound reading of the counters.",
             "They are read once a kernel has proved costly, so it must still be launched a second "
-            "later.",
+            "later. The process must also have its card to itself.",
             std::nullopt};
   }
   return {KernelLimit::unknown,

@@ -126,7 +126,8 @@ void DeviceTotals::finish_verdicts() {
     const Timing& timing = piece.work.timing;
     gpu.shape = piece.work.shape;
     gpu.duration = piece.work.shapes_differ ? timing.max : timing.median;
-    add_readings(piece.readings, gpu);
+    // Another process may have interrupted the kernel, and its work would pass for the kernel's.
+    if (summary_.device.most_sharers <= 1) add_readings(piece.readings, gpu);
     gpu.most_occupancy = most_occupancy_of(gpu.shape, gpu.card);
     const KernelVerdict verdict = judge(gpu);
     if (verdict.limit == KernelLimit::unknown && !is_explained_) continue;

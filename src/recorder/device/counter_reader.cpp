@@ -36,7 +36,7 @@ void CounterReader::end_round() {
   plan_.end_round();
 }
 
-// The first set matters most, so a part of the budget is kept for that of later kernels.
+// The first set matters most, so half of the budget is kept for that of later kernels.
 std::optional<std::size_t> CounterReader::wanted_set(const Submission& launch,
                                                      CounterPlan::Label label) const {
   const Ticks budget = recording_.profile().header().ticks_per_second +
@@ -44,7 +44,7 @@ std::optional<std::size_t> CounterReader::wanted_set(const Submission& launch,
   if (launch.symbol == nullptr || is_stopped_ || job_ != Job::none || submitting_ != 1 ||
       (is_open_ && launch.context != context_) || spent_ >= budget)
     return std::nullopt;
-  return plan_.wanted_set(launch, label, spent_ < budget / 4 * 3 ? sets_ : 1);
+  return plan_.wanted_set(launch, label, spent_ < budget / 2 ? sets_ : 1);
 }
 
 void CounterReader::begin_submission(const Submission& submission, ThreadState& thread) {
