@@ -42,7 +42,7 @@ ExplainInputs ExplainInputs::read(const File& file) {
       const auto [size, read, updated] = entry.get<std::array<double, 3>>();
       const double before =
           inputs.bandwidths_.empty() ? 0 : inputs.bandwidths_.back().working_set_bytes;
-      if (!(size > before && read >= 1 && updated >= 1)) throw damaged();
+      if (size <= before || read < 1 || updated < 1) throw damaged();
       inputs.bandwidths_.push_back({size, read, updated});
     }
     return inputs;

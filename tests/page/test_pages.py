@@ -264,7 +264,8 @@ def test_no_kernel_is_above_its_cards_roof(browser):
     browser.open("report", FIXTURES / "h100-twins.tar.zst", settings="view=explain")
     roof, dots = browser.run(
         "return [[...document.querySelector('.curve').points].map(p => [p.x, p.y]),"
-        "[...document.querySelectorAll('.dot')].map(e => [e.textContent, e.cx.baseVal.value, e.cy.baseVal.value])]"
+        "[...document.querySelectorAll('.dot')]"
+        ".map(e => [e.textContent, e.cx.baseVal.value, e.cy.baseVal.value])]"
     )
     (left, low), (ridge, top), _ = roof
     below = {

@@ -46,8 +46,8 @@ def test_of_launches_that_differ_those_that_take_most_time_are_read(monkeypatch)
 
 
 def test_no_other_threads_launch_is_counted(monkeypatch):
-    steps = f"threads 2 {{; repeat 500 {{; {kernel('b', 1, 9)} {kernel('a', 300, 5000)} sleep 900; }}; }};"
-    report = explain(monkeypatch, "allowed", steps)
+    step = kernel("b", 1, 9) + kernel("a", 300, 5000) + "sleep 900;"
+    report = explain(monkeypatch, "allowed", f"threads 2 {{; repeat 500 {{; {step} }}; }};")
     assert report.calls("kernels")["a"] == 1000
     assert gpu_of(report, "a")["memory_bytes"] == 5_000_000
 

@@ -79,12 +79,8 @@ class Blamer {
       const Instruction& earlier = *route_[route_.size() - back];
       written |= earlier.writes;
       if (back == 1 && !found.touch) found.address = earlier.address;
-      // Arithmetic on a value that was fetched from afar is itself held up by that.
       if (consumer != nullptr) {
-        const auto touch =
-            (earlier.writes & consumer->reads) != 0 ? touch_of(earlier, written) : std::nullopt;
-        if (touch && touch->access.pattern != Pattern::contiguous)
-          consider(earlier, written, found);
+        consider_input(earlier, *consumer, written, found);
         if (earlier.work != Work::other) break;
         continue;
       }
@@ -100,6 +96,13 @@ class Blamer {
       if (earlier.work == Work::arithmetic) consumer = &earlier;
     }
     if (found.touch && leads_to_atomic(*found.touch)) found.cause = Cause::atomics;
+  }
+
+  // Arithmetic on a value that was fetched from afar is itself held up by that.
+  void consider_input(const Instruction& load, const Instruction& consumer, std::uint64_t written,
+                      Blame& found) {
+    const auto touch = (load.writes & consumer.reads) != 0 ? touch_of(load, written) : std::nullopt;
+    if (touch && touch->access.pattern != Pattern::contiguous) consider(load, written, found);
   }
 
   // The few instructions that take a quotient further cannot finish before the divider has.

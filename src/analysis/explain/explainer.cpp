@@ -175,11 +175,8 @@ KernelEvidence Explainer::evidence_of(const model::Process& process, const Calls
   return evidence;
 }
 
-void Explainer::add(const model::Process& process, const std::vector<Context>& contexts) {
-  if (process.observations.empty()) return;
-  const auto context_of = [&](model::NodeIndex node) -> const Context& {
-    return contexts[static_cast<std::size_t>(node)];
-  };
+std::map<Subject*, Explainer::Calls> Explainer::kernels_of(const model::Process& process,
+                                                           const std::vector<Context>& contexts) {
   std::map<Subject*, Calls> kernels;
   std::vector<bool> is_main_threads;  // and in no kernel
   for (const model::Node& node : process.nodes) {
@@ -201,8 +198,14 @@ void Explainer::add(const model::Process& process, const std::vector<Context>& c
     calls.has_all_threads = calls.has_all_threads && is_outermost;
     calls.backend = node.backend;
   }
+  return kernels;
+}
+
+void Explainer::add(const model::Process& process, const std::vector<Context>& contexts) {
+  if (process.observations.empty()) return;
+  std::map<Subject*, Calls> kernels = kernels_of(process, contexts);
   const auto calls_at = [&](model::NodeIndex node) {
-    const auto found = kernels.find(context_of(node).kernel);
+    const auto found = kernels.find(contexts[static_cast<std::size_t>(node)].kernel);
     return found != kernels.end() ? &found->second : nullptr;
   };
   for (const model::Observation& observation : process.observations) {

@@ -22,6 +22,8 @@ class Explainer {
  private:
   struct Calls;
 
+  static std::map<Subject*, Calls> kernels_of(const model::Process& process,
+                                              const std::vector<Context>& contexts);
   KernelEvidence evidence_of(const model::Process& process, const Calls& calls);
   void add_text(std::vector<SourceLine>& lines);
 

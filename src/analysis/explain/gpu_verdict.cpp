@@ -28,6 +28,10 @@ double greatest_load_of(const GpuEvidence& gpu) {
       {gpu.memory_load().value_or(0), gpu.l2_load().value_or(0), arithmetic_load_of(gpu)});
 }
 
+bool is_memory_busy(const GpuEvidence& gpu) {
+  return std::max({gpu.memory_load(), gpu.l2_load(), gpu.l1_load}) > 0.2;
+}
+
 // Whatever is changed, the kernel must still move its bytes and do its arithmetic.
 double room_below_roofs(const GpuEvidence& gpu, double needed_bytes_share = 1) {
   return std::clamp(
@@ -80,9 +84,7 @@ GpuJudged contended(const GpuEvidence& gpu) {
 
 GpuJudged spilling(const GpuEvidence& gpu) {
   const double share = gpu.local_share.value_or(0);
-  const bool is_memory_busy =
-      std::max({gpu.memory_load(), gpu.l2_load(), gpu.l1_load}).value_or(0) > 0.3;
-  if (share < 0.3 || !is_memory_busy) return std::nullopt;
+  if (share < 0.3 || !is_memory_busy(gpu)) return std::nullopt;
   return KernelVerdict{KernelLimit::spills,
                        fmt::format("{} of its memory instructions load local memory, which holds "
                                    "what is not in its {} registers.",
@@ -112,13 +114,11 @@ GpuJudged too_few_threads(const GpuEvidence& gpu) {
 
 GpuJudged uncoalesced(const GpuEvidence& gpu) {
   const double use = gpu.sector_use.value_or(1);
-  const bool is_memory_busy =
-      std::max({gpu.memory_load(), gpu.l2_load(), gpu.l1_load}).value_or(0) > 0.2;
   // If the caches serve the rest of each sector in time, nothing is lost.
   const double wanted_bytes = use * gpu.global_bytes.value_or(0);
   const bool is_harmless =
       gpu.memory_load() > at_a_roof && wanted_bytes > 0.7 * gpu.memory_bytes.value_or(0);
-  if (use > 0.4 || !is_memory_busy || is_harmless || arithmetic_load_of(gpu) > below_a_roof)
+  if (use > 0.4 || !is_memory_busy(gpu) || is_harmless || arithmetic_load_of(gpu) > below_a_roof)
     return std::nullopt;
   return KernelVerdict{
       KernelLimit::stride,

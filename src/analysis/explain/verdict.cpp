@@ -83,9 +83,8 @@ Judged too_short(const KernelEvidence& evidence) {
   constexpr Seconds longest_start_of_a_team = 20us;
   const bool is_team = evidence.threads > 1 && !evidence.is_on_serial_backend;
   const Seconds waited = evidence.waiting * evidence.call;
-  if (evidence.call > shortest_worth_a_launch &&
-      !(is_team && evidence.waiting >= 0.4 && waited < longest_start_of_a_team))
-    return std::nullopt;
+  const bool mostly_starts = is_team && evidence.waiting >= 0.4 && waited < longest_start_of_a_team;
+  if (evidence.call > shortest_worth_a_launch && !mostly_starts) return std::nullopt;
   return KernelVerdict{
       KernelLimit::launch,
       is_team ? fmt::format(

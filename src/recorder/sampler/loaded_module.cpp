@@ -69,9 +69,8 @@ LoadedModule::LoadedModule(const dl_phdr_info& object)
 
 std::string real_path(const std::string& name) {
   std::string path(PATH_MAX, '\0');  // not on the stack, which may be a fibre's
-  return realpath(name.empty() ? "/proc/self/exe" : name.c_str(), path.data()) != nullptr
-             ? path.data()
-             : name;
+  if (realpath(name.empty() ? "/proc/self/exe" : name.c_str(), path.data()) == nullptr) return name;
+  return path.substr(0, path.find('\0'));
 }
 
 }  // namespace quern::recorder::sampler

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // The verdicts of --explain for the page, each with the source around its hot lines.
+#include <cmath>
+
 #include "report/html/parts.hpp"
 #include "report/views.hpp"
 
@@ -30,7 +32,7 @@ Json roofline_data(const analysis::GpuEvidence& gpu) {
   const double bytes = gpu.memory_bytes.value_or(0);
   for (const double figure : {operations, bytes, gpu.card.memory_bytes_per_s,
                               gpu.double_operations_per_s(), gpu.float_operations_per_s()}) {
-    if (!(figure >= 1 && figure < 1e24)) return {};
+    if (std::isnan(figure) || figure < 1 || figure > 1e24) return {};
   }
   return {{"operations_per_byte", operations / bytes},
           {"operations_per_s", operations / gpu.duration.count()},

@@ -66,7 +66,10 @@ function addExplained(kernel, place) {
         html(
           "dl",
           { class: "findings" },
-          ...kernel.findings.flatMap(([title, text]) => [html("dt", {}, title), html("dd", {}, text)]),
+          ...kernel.findings.flatMap(([title, text]) => [
+            html("dt", {}, title),
+            html("dd", {}, text),
+          ]),
         ),
         kernel.views.length > 0 && plainTable(columns, kernel.views),
       ),
@@ -99,7 +102,10 @@ function addRoofline(kernels) {
     log10(roof / 1e12),
   );
   /** @type {Point[]} */
-  const points = placed.map((each) => [log10(each.operations_per_byte), log10(each.operations_per_s / 1e12)]);
+  const points = placed.map((each) => [
+    log10(each.operations_per_byte),
+    log10(each.operations_per_s / 1e12),
+  ]);
   const across = {
     ...decadeAxis([...points.map(([x]) => x), 0, roofs[1] - memory], String),
     title: "operations for each byte at the card's memory",
@@ -110,7 +116,8 @@ function addRoofline(kernels) {
     "Roofline, in trillions of operations a second",
     panel,
     note(
-      "The slope is the memory's limit. The solid roof is for double precision, and the dashed one for single. ",
+      "The slope is the memory's limit. ",
+      "The solid roof is for double precision, and the dashed one for single. ",
       "A multiply-add counts once. The numbers are those of the kernels below.",
     ),
   );
@@ -134,7 +141,9 @@ function showExplained(kernels) {
   addRoofline(kernels);
   kernels.forEach(addExplained);
   if (kernels.some(({ lines }) => lines.length > 0))
-    byId("view").append(note("The shares of Views and lines are of the time for which threads work."));
+    byId("view").append(
+      note("The shares of Views and lines are of the time for which threads work."),
+    );
 }
 
 /** @param {Explained[]} kernels */
