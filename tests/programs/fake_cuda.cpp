@@ -28,6 +28,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -132,8 +133,7 @@ class Step {
         "fake",       "", correlation, "7", std::to_string(start), std::to_string(end),
         words_.at(2), "0"};
     kernel.insert(kernel.end(), words_.begin() + 4, words_.end());
-    while (now() < Step(kernel).moment(5)) {
-    }
+    std::this_thread::sleep_for(std::chrono::microseconds(number(3) + 1));
     {
       const std::lock_guard lock(state.mutex);
       Step(kernel).add_kernel();
