@@ -10,8 +10,9 @@ from harness import QUERN, SOURCE, environment, execute, library, script, succee
 
 
 def configure(tests, below="", generator="Ninja"):
-    """PROGRAM is a command that runs one kernel."""
-    program = " ".join(f'"{Path(word).resolve()}"' for word in script("init; for work; finalize"))
+    """PROGRAM is a command that runs one kernel. The time of an empty one would be only noise."""
+    command = script("init; for work 20000; finalize")
+    program = " ".join(f'"{Path(word).resolve()}"' for word in command)
     Path("source/below").mkdir(parents=True)
     Path("source/below/CMakeLists.txt").write_text(below)
     Path("source/CMakeLists.txt").write_text(
