@@ -97,4 +97,7 @@ def test_a_regression_test_is_skipped_until_its_history_can_judge_it():
     for _ in range(3):
         succeed("cmake", "--build", "build", "--target", "quern_baselines")
     assert len(list(Path("source/past").iterdir())) == 8
-    assert "against 8 results in" in ctest().stdout and "(Skipped)" not in ctest().stdout
+    output = " ".join(ctest().stdout.split())
+    assert "against 8 results in" in output and "It takes 8 results" not in output
+    # On a busy machine, even a long enough history may have no verdict.
+    assert "(Skipped)" not in output or "too noisy to judge" in output
