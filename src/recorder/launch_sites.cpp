@@ -29,7 +29,7 @@ bool LaunchSites::choose(SampledCall& call) const {
       (node->flags & format::node_flag::folded) != 0)
     return false;
   if (node->calls <= calls_always_checked) return true;
-  const bool is_short = call.duration < profile_.header().ticks_per_second / short_calls_a_second;
+  const bool is_short = call.duration < profile_.ticks_per_second() / short_calls_a_second;
   if (!is_short && profile_.at(node->sketch).has_several_launches != 0) return true;
   const unsigned thinning_log2 = is_short ? 7 : 4;
   call.weight <<= thinning_log2;

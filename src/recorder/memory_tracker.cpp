@@ -96,7 +96,7 @@ void MemoryTracker::end_overlap(Account& account, const void* address, const All
     const double longest_s = 0.01 + static_cast<double>(view.live_bytes) / slowest_copy_bytes_per_s;
     if (overlap.since <= account.space->peak_at &&
         static_cast<double>(now - overlap.since) <
-            longest_s * static_cast<double>(profile_.header().ticks_per_second)) {
+            longest_s * static_cast<double>(profile_.ticks_per_second())) {
       store(view.replaced_bytes, freed.bytes);
       store(view.replaced_serial, account.space->peak_serial);
       overlap.until = now;

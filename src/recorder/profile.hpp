@@ -48,6 +48,10 @@ class Profile {
   Profile(std::unique_ptr<Mapping> mapping, std::size_t limit_bytes, const format::Header& header);
 
   [[nodiscard]] format::Header& header() const { return at(format::Ref<format::Header>{0}); }
+  /// Another thread may be refining it.
+  [[nodiscard]] std::uint64_t ticks_per_second() const {
+    return __atomic_load_n(&header().ticks_per_second, __ATOMIC_RELAXED);
+  }
   [[nodiscard]] const Mapping& mapping() const { return *mapping_; }
 
   template <typename Block>

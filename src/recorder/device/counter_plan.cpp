@@ -52,7 +52,7 @@ void CounterPlan::note(const Activity& kernel, Label label, format::Ref<format::
 void CounterPlan::end_round() {
   ++rounds_since_reading_;
   const Ticks least_time =
-      std::max(total_ / least_share_of_time, profile_.header().ticks_per_second / 1000);
+      std::max(total_ / least_share_of_time, profile_.ticks_per_second() / 1000);
   for (auto& [key, kernel] : kernels_) {
     const auto costliest = std::max_element(
         kernel.recent.begin(), kernel.recent.end(),
@@ -103,7 +103,7 @@ void CounterPlan::store_if_whole(Correlation launch) {
   if (!has_counts || !reading.node) return;
   profile_.append(reading, Priority::leaf);
   pending_.erase(launch);
-  const Ticks slack = reading.usual / 5 + profile_.header().ticks_per_second / 300'000;
+  const Ticks slack = reading.usual / 5 + profile_.ticks_per_second() / 300'000;
   const bool is_usual =
       reading.duration <= reading.usual + slack && reading.duration + slack >= reading.usual;
   if (!is_usual && kernel->repeats++ < most_repeats) kernel->sets_read &= ~(1U << set);

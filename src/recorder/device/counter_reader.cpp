@@ -39,8 +39,8 @@ void CounterReader::end_round() {
 // The first set matters most, so half of the budget is kept for that of later kernels.
 std::optional<std::size_t> CounterReader::wanted_set(const Submission& launch,
                                                      CounterPlan::Label label) const {
-  const Ticks budget = recording_.profile().header().ticks_per_second +
-                       (recording_.now() - started_at_) / budget_parts;
+  const Ticks budget =
+      recording_.profile().ticks_per_second() + (recording_.now() - started_at_) / budget_parts;
   if (launch.symbol == nullptr || is_stopped_ || job_ != Job::none || submitting_ != 1 ||
       (is_open_ && launch.context != context_) || spent_ >= budget)
     return std::nullopt;
@@ -87,7 +87,7 @@ void CounterReader::end_submission(ThreadState& thread) {
   if (reader_ != &thread) return;
   const Ticks since = recording_.now();
   const Limit usual(static_cast<double>(choice_.usual) /
-                    static_cast<double>(recording_.profile().header().ticks_per_second));
+                    static_cast<double>(recording_.profile().ticks_per_second()));
   const bool has_ended = run(lock, Job::drain, drain_limit + 2 * usual);
   if (!has_ended) give_up("a kernel did not end while its counters were being read");
   const bool is_read = has_ended && run(lock, Job::end, call_limit);
