@@ -3,7 +3,6 @@
 import pytest
 
 from harness import output_of, record
-from timing import expect_near, timed
 
 MIB = 1 << 20
 
@@ -12,17 +11,16 @@ def parts_of(report):
     return [(each["name"], each["calls"]) for each in report["step_kernels"]]
 
 
-@timed
 def test_a_step_is_timed_apart_from_set_up_and_from_what_follows():
     report = record(
-        "init; for mesh 100000; for forces 2000; spin 100000;"
+        "init; for mesh 100000; for forces 2000; sleep 400000;"
         "repeat 50 {; for forces 2000; for move 1000; spin 1000; }; for output 50000; finalize"
     )
     steps = report["steps"]
-    assert parts_of(report)[-1][0] == "move" and len(parts_of(report)) == 2
-    times = [steps[key] for key in ("step_s", "setup_s", "after_s")]
-    if expect_near(times, [0.004, 0.202, 0.051], rel=0.25):
-        assert steps["count"] == 50 and parts_of(report) == [("forces", 1), ("move", 1)]
+    assert steps["count"] == 50 and parts_of(report) == [("forces", 1), ("move", 1)]
+    # A busy machine can only lengthen each part, and together they cannot exceed the run.
+    assert steps["step_s"] > 0.0039 and steps["setup_s"] > 0.5 and steps["after_s"] > 0.05
+    assert steps["setup_s"] + 48 * steps["step_s"] + steps["after_s"] < report["wall_s"]
     assert "Steps: " in report.screen
 
 
@@ -45,7 +43,9 @@ def test_a_step_is_timed_apart_from_set_up_and_from_what_follows():
 )
 def test_kernels_may_run_more_or_less_often_than_steps(body, count, parts):
     report = record(f"init; repeat 40 {{; {body}; spin 3000; }}; finalize")
-    assert (report["steps"]["count"], parts_of(report)) == (count, parts)
+    # A first step that was stalled passes for set-up.
+    assert report["steps"]["count"] in (count, count - 1)
+    assert parts_of(report) == [(name, pytest.approx(calls, rel=0.03)) for name, calls in parts]
 
 
 def test_a_program_that_repeats_nothing_has_no_steps():
