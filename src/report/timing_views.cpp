@@ -64,11 +64,9 @@ void draw_shared_labels(Printer& out, const Summary& summary, const ViewOptions&
   for (const analysis::Kernel& kernel : summary.kernels) {
     if (kernel.sites.size() < 2 || kernel.origin == analysis::Origin::kokkos) continue;
     for (const analysis::LaunchSite& site : kernel.sites) {
-      table.rows.push_back(
-          {time_text(site.total),
-           count_text(static_cast<std::uint64_t>(std::min(site.calls + 0.5, 1e18))),
-           elided(place_or_function_of(site.code), 40),
-           shown_name(kernel.label, kernel.name, options)});
+      table.rows.push_back({time_text(site.total), count_text(as_count(site.calls + 0.5)),
+                            elided(place_or_function_of(site.code), 40),
+                            shown_name(kernel.label, kernel.name, options)});
     }
   }
   if (table.rows.empty()) return;

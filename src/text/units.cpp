@@ -41,14 +41,14 @@ std::string bandwidth_text(std::uint64_t bytes, std::chrono::duration<double> ti
                    {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
 }
 
-std::string rough_size_text(double bytes) {
-  return size_text(bytes > 0 ? static_cast<std::uint64_t>(std::min(bytes, 1e18)) : 0);
+std::uint64_t as_count(double figure) {
+  return figure > 0 ? static_cast<std::uint64_t>(std::min(figure, 1e18)) : 0;
 }
 
+std::string rough_size_text(double bytes) { return size_text(as_count(bytes)); }
+
 std::string speed_text(double bytes_per_s) {
-  return bandwidth_text(
-      bytes_per_s > 0 ? static_cast<std::uint64_t>(std::min(bytes_per_s, 1e18)) : 0,
-      std::chrono::seconds(1));
+  return bandwidth_text(as_count(bytes_per_s), std::chrono::seconds(1));
 }
 
 std::string count_text(std::uint64_t count) {

@@ -15,6 +15,9 @@ std::string time_text(std::chrono::duration<double> time);
 std::string rough_time_text(std::chrono::duration<double> time);
 
 std::string size_text(std::uint64_t bytes);
+/// A figure that was computed, cut to what a count can hold.
+std::uint64_t as_count(double figure);
+
 /// These two take any figure that was computed, however great.
 std::string rough_size_text(double bytes);
 std::string speed_text(double bytes_per_s);

@@ -40,7 +40,7 @@ double room_below_roofs(const GpuEvidence& gpu, double needed_bytes_share = 1) {
 }
 
 std::string whole_text(double count, std::string_view noun) {
-  return count_text(static_cast<std::uint64_t>(std::min(count, 1e18)), noun);
+  return count_text(as_count(count), noun);
 }
 
 GpuJudged too_short_for_a_gpu(const GpuEvidence& gpu) {

@@ -2,6 +2,7 @@
 // The columns and tables that say where a kernel is launched, and why it takes as long as it does.
 #include "analysis/explain/explanation.hpp"
 #include "analysis/tables/declarations.hpp"
+#include "text/units.hpp"
 
 namespace quern::analysis {
 namespace {
@@ -20,9 +21,7 @@ constexpr Column work_share(std::string_view name, std::string_view json,
 
 Value line_of(const Code& code) { return code.line != 0 ? Value(code.line) : Value(); }
 
-Value rounded_down(double bytes) {
-  return bytes > 0 ? Value(static_cast<std::uint64_t>(std::min(bytes, 1e18))) : Value();
-}
+Value rounded_down(double bytes) { return bytes > 0 ? Value(as_count(bytes)) : Value(); }
 
 void describe_source(Row& row, const Kernel& kernel) {
   const Code code = kernel.sites.empty() ? Code{} : kernel.sites.front().code;
@@ -93,8 +92,7 @@ void describe_evidence(Row& row, const KernelEvidence& evidence) {
 void describe_gpu_evidence(Row& row, const GpuEvidence& gpu) {
   const auto add_amount = [&](std::string_view name, std::string_view json, Unit unit,
                               std::string_view meaning, std::optional<double> amount) {
-    row.add(detail(name, unit, meaning).in_json(json),
-            amount ? Value(static_cast<std::uint64_t>(std::min(*amount, 1e18))) : Value());
+    row.add(detail(name, unit, meaning).in_json(json), amount ? Value(as_count(*amount)) : Value());
   };
   row.add(detail("gpu_launch_s", Unit::seconds,
                  "On a GPU, the time of the one launch that the next figures are of")

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "recorder/cuda/empty_kernel.hpp"
 
-#include <cuda.h>
-#include <dlfcn.h>
+#include "recorder/cuda/driver.hpp"
 
 namespace quern::recorder::cuda {
 namespace {
@@ -12,31 +11,26 @@ constexpr const char* source =
     "}\n";
 constexpr int launches = 31;
 
-template <typename Function, typename... Arguments>
-bool call(void* driver, const char* name, Arguments... arguments) {
-  auto* function = reinterpret_cast<Function*>(dlsym(driver, name));
-  return function != nullptr && function(arguments...) == CUDA_SUCCESS;
-}
-
 }  // namespace
 
 void run_empty_kernels(void* driver) {
   // Without a context this fails, as it does where the driver cannot compile.
   CUmodule module = nullptr;
-  if (!call<decltype(cuModuleLoadData)>(driver, "cuModuleLoadData", &module, source)) return;
+  if (!call_driver<decltype(cuModuleLoadData)>(driver, "cuModuleLoadData", &module, source)) return;
   CUfunction kernel = nullptr;
   CUstream stream = nullptr;
-  if (call<decltype(cuModuleGetFunction)>(driver, "cuModuleGetFunction", &kernel, module,
-                                          empty_kernel_name.data()) &&
-      call<decltype(cuStreamCreate)>(driver, "cuStreamCreate", &stream, CU_STREAM_NON_BLOCKING)) {
+  if (call_driver<decltype(cuModuleGetFunction)>(driver, "cuModuleGetFunction", &kernel, module,
+                                                 empty_kernel_name.data()) &&
+      call_driver<decltype(cuStreamCreate)>(driver, "cuStreamCreate", &stream,
+                                            CU_STREAM_NON_BLOCKING)) {
     for (int launch = 0; launch < launches; ++launch) {
-      call<decltype(cuLaunchKernel)>(driver, "cuLaunchKernel", kernel, 1U, 1U, 1U, 1U, 1U, 1U, 0U,
-                                     stream, nullptr, nullptr);
+      call_driver<decltype(cuLaunchKernel)>(driver, "cuLaunchKernel", kernel, 1U, 1U, 1U, 1U, 1U,
+                                            1U, 0U, stream, nullptr, nullptr);
     }
-    call<decltype(cuStreamSynchronize)>(driver, "cuStreamSynchronize", stream);
-    call<decltype(cuStreamDestroy)>(driver, "cuStreamDestroy_v2", stream);
+    call_driver<decltype(cuStreamSynchronize)>(driver, "cuStreamSynchronize", stream);
+    call_driver<decltype(cuStreamDestroy)>(driver, "cuStreamDestroy_v2", stream);
   }
-  call<decltype(cuModuleUnload)>(driver, "cuModuleUnload", module);
+  call_driver<decltype(cuModuleUnload)>(driver, "cuModuleUnload", module);
 }
 
 }  // namespace quern::recorder::cuda

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "recorder/cuda/limits.hpp"
 
-#include <cuda.h>
-#include <dlfcn.h>
+#include "recorder/cuda/driver.hpp"
 
 namespace quern::recorder::cuda {
 
 format::DeviceLimits limits_of(void* driver, std::uint32_t device) {
-  const auto ask =
-      reinterpret_cast<decltype(&cuDeviceGetAttribute)>(dlsym(driver, "cuDeviceGetAttribute"));
   const auto value_of = [&](CUdevice_attribute attribute) {
     int value = 0;
-    if (ask != nullptr) ask(&value, attribute, static_cast<CUdevice>(device));
+    call_driver<decltype(cuDeviceGetAttribute)>(driver, "cuDeviceGetAttribute", &value, attribute,
+                                                static_cast<CUdevice>(device));
     return static_cast<std::uint32_t>(value);
   };
   const std::uint32_t processors = value_of(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);

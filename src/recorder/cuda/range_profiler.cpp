@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "recorder/cuda/counter_sets.hpp"
+#include "recorder/cuda/driver.hpp"
 #include "recorder/cuda/profiler_call.hpp"
 
 namespace quern::recorder::cuda {
@@ -20,9 +21,8 @@ class RangeProfiler {
   explicit RangeProfiler(const Cupti& cupti) : cupti_(cupti) {}
 
   template <typename Function, typename... Arguments>
-  void call_driver(const char* name, Arguments... arguments) const {
-    auto* function = reinterpret_cast<Function*>(dlsym(cupti_.driver, name));
-    if (function == nullptr || function(arguments...) != CUDA_SUCCESS)
+  void require_of_driver(const char* name, Arguments... arguments) const {
+    if (!call_driver<Function>(cupti_.driver, name, arguments...))
       throw Refusal(std::string(name) + " failed");
   }
 
@@ -33,7 +33,7 @@ class RangeProfiler {
     enable();
 
     CUdevice device = 0;
-    call_driver<CUresult(CUdevice*)>("cuCtxGetDevice", &device);
+    require_of_driver<CUresult(CUdevice*)>("cuCtxGetDevice", &device);
     auto chip = QUERN_PARAMETERS(CUpti_Device_GetChipName_Params);
     chip.deviceIndex = static_cast<std::size_t>(device);
     QUERN_CALL(cupti_, cuptiDeviceGetChipName, chip);
@@ -151,8 +151,8 @@ thread_local bool is_profilers_thread = false;
 template <typename Work>
 const char* attempt_in(void* context, Work work) noexcept try {
   is_profilers_thread = true;
-  range_profiler->call_driver<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent",
-                                                         static_cast<CUcontext>(context));
+  range_profiler->require_of_driver<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent",
+                                                               static_cast<CUcontext>(context));
   work(*range_profiler);
   return nullptr;
 } catch (const std::exception& failure) {
@@ -167,7 +167,7 @@ device::CounterAccess counter_access(const Cupti& cupti) {
   range_profiler = new RangeProfiler(cupti);
   return {[](void* context) {
             return attempt_in(context, [](RangeProfiler& profiler) {
-              profiler.call_driver<CUresult()>("cuCtxSynchronize");
+              profiler.require_of_driver<CUresult()>("cuCtxSynchronize");
             });
           },
           [](void* context, std::size_t& sets) {
