@@ -24,6 +24,12 @@ if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
   string(REGEX MATCH "[^ \n]+" QUERN_HOST_COMPILER "${QUERN_HOST_COMPILER}")
 endif()
 
+# hipcc too would compile every file for the device, and link HIP's runtime to everything.
+if(CMAKE_CXX_COMPILER MATCHES "hipcc$")
+  add_compile_options("$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<BOOL:$<TARGET_PROPERTY:QUERN_HAS_DEVICE_CODE>>>>:-xc++>")
+  add_link_options($<$<LINK_LANGUAGE:CXX>:-no-hip-rt> LINKER:--as-needed)
+endif()
+
 # For a folder's targets. nvcc_wrapper would link CUDA's runtime in, or with --host-only spoil -Wl.
 macro(quern_link_without_nvcc)
   if(QUERN_HOST_COMPILER)
@@ -91,7 +97,9 @@ endfunction()
 
 # For a target that links Kokkos. What nvcc hands to the host compiler cannot pass its strictest checks.
 function(quern_allow_device_code target)
-  if(Kokkos_ENABLE_CUDA)
+  if(Kokkos_ENABLE_HIP)
+    set_target_properties(${target} PROPERTIES QUERN_HAS_DEVICE_CODE TRUE)
+  elseif(Kokkos_ENABLE_CUDA)
     get_target_property(options ${target} COMPILE_OPTIONS)
     list(REMOVE_ITEM options -Wpedantic -Wshadow -Wconversion -Wsign-conversion)
     set_target_properties(${target} PROPERTIES COMPILE_OPTIONS "${options}" COMPILE_WARNING_AS_ERROR OFF QUERN_HAS_DEVICE_CODE TRUE)

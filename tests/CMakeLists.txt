@@ -122,10 +122,11 @@ endif()
 
 if(NOT QUERN_SANITIZE)
   add_subdirectory(advice)
-  if(NOT Kokkos_ENABLE_CUDA)
+  if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
     add_subdirectory(explain)
   endif()
 endif()
+add_subdirectory(hip)
 add_subdirectory(mpi)
 add_subdirectory(package)
 

@@ -77,7 +77,9 @@ def succeed(*command, **options):
 
 
 def quern(*arguments, **options):
-    return execute(QUERN, *arguments, **options)
+    result = execute(QUERN, *arguments, **options)
+    assert "quern crashed" not in (result.stderr or ""), result.stderr
+    return result
 
 
 # Starts a job's command. Open MPI must be allowed to run as root, and on more ranks than cores.

@@ -37,6 +37,8 @@ Side<Value, Layout> make_side(const std::string& label, Shape shape, bool is_rea
 void* default_stream() {
 #ifdef KOKKOS_ENABLE_CUDA
   return Kokkos::Cuda().cuda_stream();
+#elif defined(KOKKOS_ENABLE_HIP)
+  return Kokkos::HIP().hip_stream();
 #else
   return nullptr;
 #endif

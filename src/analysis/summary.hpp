@@ -241,6 +241,7 @@ struct IdleCause {
 
 struct DeviceSummary {
   std::string_view tracer;
+  Backend backend = Backend::cuda;
   Seconds empty_kernel{};  ///< taken off each kernel's time, but not off what it is charged
   std::vector<Gpu> gpus;
   std::size_t cards = 0;
@@ -252,6 +253,10 @@ struct DeviceSummary {
   std::vector<IdleCause> idle;
   std::vector<DeviceWork> work;
   std::vector<Interval> calls;
+
+  [[nodiscard]] std::string_view runtime_name() const {
+    return backend == Backend::hip ? "HIP" : "CUDA";
+  }
 };
 
 /// MPI_Init or MPI_Init_thread.

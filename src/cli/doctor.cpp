@@ -25,6 +25,8 @@ Command doctor_command() {
   std::vector<Flag> flags{
       setting(options::output, "Where the run would go, if not in this folder"),
       setting(options::cupti, "The libcupti.so that the run would be given"),
+      {"--gpu", "", "Also run kernels of known length on the first GPU, and check their times",
+       [&](const std::string&) { patient.tries_gpu = true; }},
       json_flag(shared->json),
   };
   return {"doctor",

@@ -7,6 +7,7 @@
 
 #include "cli/parser.hpp"
 #include "cli/reference/reference.hpp"
+#include "doctor/gpu_probe.hpp"
 #include "format/build.hpp"
 #include "launch/environment.hpp"
 #include "report/views.hpp"
@@ -35,6 +36,8 @@ Interface whole_interface() {
 }
 
 int status_of(const std::vector<std::string>& arguments) try {
+  if (!arguments.empty() && arguments.front() == doctor::probe::flag)
+    return doctor::probe::run({arguments.begin() + 1, arguments.end()});
   const int status = dispatch(arguments, whole_interface());
   if (!std::cout.flush())
     throw std::system_error(errno, std::generic_category(), "cannot write the output");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The doctor's three examinations. Each has a file of its own.
+// The doctor's examinations. Each has a file of its own.
 #pragma once
 
 #include <optional>
@@ -16,5 +16,6 @@ Findings examine_installation();
 /// `program` is the command's Kokkos program, if it has one.
 Findings examine_machine(const Patient& patient, const std::optional<Executable>& program);
 Findings examine_program(const Patient& patient, const std::optional<Executable>& program);
+Findings examine_gpu(const Patient& patient, const std::optional<Executable>& program);
 
 }  // namespace quern::doctor

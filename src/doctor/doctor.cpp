@@ -7,6 +7,7 @@
 #include <array>
 
 #include "doctor/checks.hpp"
+#include "format/affixes.hpp"
 #include "host/host.hpp"
 #include "report/json_parts.hpp"
 #include "text/text.hpp"
@@ -16,6 +17,8 @@ namespace quern::doctor {
 namespace {
 
 constexpr std::array<std::string_view, 3> level_names{"ok", "limit", "problem"};
+
+constexpr std::string_view about_program = "The program";
 
 std::string_view name_of(Level level) { return level_names[static_cast<std::size_t>(level)]; }
 
@@ -45,8 +48,9 @@ Diagnosis examine(const Patient& patient) {
   Diagnosis diagnosis{
       {"This quern", examine_installation()},
       {fmt::format("This machine ({})", host::host_name()), examine_machine(patient, program)}};
+  if (patient.tries_gpu) diagnosis.push_back({"The GPU", examine_gpu(patient, program)});
   if (!patient.command.empty())
-    diagnosis.push_back({fmt::format("The program ({})",
+    diagnosis.push_back({fmt::format("{} ({})", about_program,
                                      program ? program->path.string() : patient.command.front()),
                          examine_program(patient, program)});
   return diagnosis;
@@ -76,7 +80,7 @@ void draw(report::Printer& out, const Diagnosis& diagnosis) {
   }
   out.gap();
   const std::size_t problems = count_problems(diagnosis);
-  const bool saw_program = diagnosis.size() > 2;
+  const bool saw_program = format::starts_with(diagnosis.back().subject, about_program);
   const bool saw_kokkos = saw_program && diagnosis.back().findings.front().code != "no-kokkos";
   out.line(problems > 0  ? count_text(problems, "problem") + " found."
            : saw_kokkos  ? "No problem found."

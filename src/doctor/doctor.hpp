@@ -16,6 +16,7 @@ namespace quern::doctor {
 struct Patient {
   launch::Environment environment;
   std::vector<std::string> command{};  ///< may be empty
+  bool tries_gpu = false;              ///< with kernels of quern's own
 };
 
 struct Finding {

@@ -54,10 +54,15 @@ Findings examine_installation() {
           ? Finding{Level::fine, "symbols", "Samples get function names and source lines."}
           : Finding{Level::limit, "symbols", "Samples and kernels get no place in the source.",
                     "Build quern where elfutils' libdw and pkg-config are installed."});
+#ifdef __x86_64__
   if (!analysis::explain::can_decode())
     findings.push_back({Level::limit, "explain",
                         "--explain cannot decode instructions, so it names no View.",
-                        "On x86-64, build quern where Zydis 4 is installed."});
+                        "Build quern where Zydis 4 is installed."});
+#else
+  findings.push_back(
+      {Level::limit, "explain", "--explain decodes only x86-64, so it names no View here."});
+#endif
   check_exports(findings);
   if (!model::can_expand(model::ArchiveKind::tar_zstd) ||
       !model::can_expand(model::ArchiveKind::tar_gzip))

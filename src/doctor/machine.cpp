@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "doctor/checks.hpp"
@@ -91,6 +92,15 @@ Finding check_counters() {
 }
 
 Finding check_gpu(const Patient& patient, const std::optional<Executable>& program) {
+  const auto is_hip = [](const Library& library) {
+    return interop::is_library(library.name, "libamdhip64");
+  };
+  if (program ? std::any_of(program->libraries.begin(), program->libraries.end(), is_hip)
+              : access("/dev/kfd", F_OK) == 0)
+    return {Level::limit, "gpu",
+            "HIP kernels are timed by fences, which slows them and hides overlap, unless you ask "
+            "for --gpu=trace.",
+            patient.tries_gpu ? "" : "See with quern doctor --gpu whether that works here."};
   const bool is_needed = program && program->kokkos && program->kokkos->has_cuda;
   const Level if_lacking = is_needed ? Level::problem : Level::limit;
   const char* fenced = "CUDA kernels would be timed by fences, which slows them and hides overlap";

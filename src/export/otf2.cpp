@@ -65,10 +65,11 @@ OTF2_RegionRole role_of(const Activity& activity) {
   }
 }
 
-OTF2_Paradigm paradigm_of(const Activity& activity) {
+OTF2_Paradigm paradigm_of(const Activity& activity, const Summary& summary) {
   if (!activity.kind) return OTF2_PARADIGM_MEASUREMENT_SYSTEM;
   if (activity.kind == Kind::mpi_call) return OTF2_PARADIGM_MPI;
-  return *activity.kind >= Kind::device_call ? OTF2_PARADIGM_CUDA : OTF2_PARADIGM_KOKKOS;
+  if (*activity.kind < Kind::device_call) return OTF2_PARADIGM_KOKKOS;
+  return summary.device.backend == format::Backend::hip ? OTF2_PARADIGM_HIP : OTF2_PARADIGM_CUDA;
 }
 
 OTF2_TimeStamp stamp(Nanoseconds time) { return static_cast<OTF2_TimeStamp>(time.count()); }
@@ -120,9 +121,9 @@ class Otf2Writer : public TimelineSink {
   }
 
   void add_activity(const Activity& activity) override {
-    regions_.push_back({string(activity.name),
-                        string(activity.work.empty() ? activity.name : activity.work),
-                        string(activity.category), role_of(activity), paradigm_of(activity)});
+    regions_.push_back(
+        {string(activity.name), string(activity.work.empty() ? activity.name : activity.work),
+         string(activity.category), role_of(activity), paradigm_of(activity, summary_)});
   }
 
   void begin(const Slice& slice) override {

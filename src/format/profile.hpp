@@ -100,6 +100,7 @@ inline constexpr const char* unoptimised = "quern.unoptimised";
 inline constexpr const char* gpus = "quern.gpus";  ///< a field with the UUID of each that it sees
 inline constexpr const char* displaced_tool = "quern.displaced_tool";
 inline constexpr const char* device_tracer = "quern.device_tracer";
+inline constexpr const char* traced_backend = "quern.traced_backend";    ///< Cuda if absent
 inline constexpr const char* empty_kernel_ns = "quern.empty_kernel_ns";  ///< by the tracer's clock
 inline constexpr const char* device_fallback = "quern.device_fallback";  ///< why there is no tracer
 inline constexpr const char* job = "quern.job";  ///< the same in all its ranks

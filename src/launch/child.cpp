@@ -161,6 +161,21 @@ std::optional<Fate> Parent::wait(std::chrono::steady_clock::time_point deadline)
   return fate;
 }
 
+void outlive_crashes_as(Fate fate) {
+  static Fate commands_fate;
+  commands_fate = fate;
+  struct sigaction action {};
+  action.sa_handler = [](int /*signal*/) {
+    constexpr std::string_view line =
+        "quern: quern crashed while it read the run, which is saved. Please report this.\n";
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+    if (commands_fate.signal == 0) std::_Exit(commands_fate.exit_status);
+    end_as(commands_fate);
+  };
+  for (const int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL})
+    sigaction(signal, &action, nullptr);
+}
+
 void end_as(Fate fate) {
   if (fate.signal == 0) std::exit(fate.exit_status);
   prctl(PR_SET_DUMPABLE, 0);

@@ -77,4 +77,7 @@ class Parent {
 /// Ends this process in the same way, but leaves no core file.
 [[noreturn]] void end_as(Fate fate);
 
+/// From now on, a crash of this process prints a line and ends it as the command ended.
+void outlive_crashes_as(Fate fate);
+
 }  // namespace quern::launch

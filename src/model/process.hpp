@@ -284,6 +284,7 @@ struct Process {
   std::uint32_t execution = 1;
   std::vector<std::string_view> command;
   std::map<std::string_view, std::string_view> metadata;
+  Backend traced_backend = Backend::cuda;  ///< if it has devices
   bool counts_cycles = false;
   Seconds clock_step{};  ///< a counter may leap by many of its ticks at a time
   bool snapshot = false;

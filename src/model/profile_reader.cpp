@@ -394,6 +394,12 @@ void Reader::note_for_trace(Trace::Block block) {
 }
 
 void Reader::read_identity() {
+  if (process_.value_of(format::key::traced_backend) == format::name_of(Backend::hip))
+    process_.traced_backend = Backend::hip;
+  for (Node& node : process_.nodes) {
+    if (node.kind == Kind::device_call || format::is_on_device(node.kind))
+      node.backend = process_.traced_backend;
+  }
   process_.host = process_.value_of(format::key::host).value_or("");
   if (const auto command = process_.value_of(format::key::command)) {
     process_.command = split_fields(*command);

@@ -126,13 +126,14 @@ inline constexpr Option counters{
     "0|1",
     "",
     "Read the processor's and the system's counters around each host kernel"};
-inline constexpr Option gpu{"--gpu",
-                            "QUERN_GPU",
-                            Option::Type::choice,
-                            "auto|fence|launch",
-                            "auto",
-                            "How GPU work is timed: on the device where that can be done and else "
-                            "by fences (auto), by fences, or only its launch"};
+inline constexpr Option gpu{
+    "--gpu",
+    "QUERN_GPU",
+    Option::Type::choice,
+    "auto|trace|fence|launch",
+    "auto",
+    "How GPU work is timed: on NVIDIA's devices and else by fences (auto), on "
+    "AMD's too after a check (trace), by fences, or only its launch"};
 inline constexpr Option fence_limit_s{
     "--fence-limit-s",
     "QUERN_FENCE_LIMIT_S",

@@ -87,7 +87,9 @@ add_library(
   device/fence.cpp
   device/history.cpp
   device/aggregator.cpp
+  device/registration.cpp
   device/runtimes.cpp
+  device/self_check.cpp
   device/tracer_clients.cpp
   device/tracing.cpp
   kokkos/attach.cpp
@@ -170,3 +172,16 @@ if(CUPTI_FOUND)
   add_dependencies(quern_recorder quern_cuda)
   install(TARGETS quern_cuda LIBRARY DESTINATION "${QUERN_RECORDER_DIR}")
 endif()
+
+# This one needs nothing of ROCm to build. Where its headers are installed, they check the module.
+add_library(quern_hip MODULE hip/calls.cpp hip/gpus.cpp hip/library.cpp hip/module.cpp hip/tracer.cpp hip/work_list.cpp)
+find_package(RocprofilerSdk QUIET)
+add_feature_info("HIP module checked against ROCm's headers" RocprofilerSdk_FOUND "needs rocprofiler-sdk; the module is built without it too")
+if(RocprofilerSdk_FOUND)
+  target_sources(quern_hip PRIVATE hip/sdk_layout.cpp)
+  set_source_files_properties(hip/sdk_layout.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_link_libraries(quern_hip PRIVATE RocprofilerSdk::headers)
+endif()
+quern_load_into_programs(quern_hip quern-hip)
+add_dependencies(quern_recorder quern_hip)
+install(TARGETS quern_hip LIBRARY DESTINATION "${QUERN_RECORDER_DIR}")

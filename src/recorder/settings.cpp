@@ -71,6 +71,16 @@ bool records_bystanders() {
          options::is_on(options::sample, read_variable);
 }
 
+GpuTiming read_gpu_timing() {
+  const std::string_view gpu = read_variable(options::gpu.variable);
+  const std::string_view forward = read_variable(options::forward.variable);
+  if (gpu == "fence") return GpuTiming::fence;
+  // The other profiler needs the device's tracer for itself, and should not see fences of ours.
+  if (gpu == "launch" || (forward != "none" && options::accepts(options::forward, forward)))
+    return GpuTiming::launch;
+  return gpu == "trace" ? GpuTiming::trace : GpuTiming::automatic;
+}
+
 Settings read_settings() {
   Settings settings;
   settings.output = value_of(options::output);
@@ -92,10 +102,8 @@ Settings read_settings() {
   settings.prefer_cycle_counter = value_of(options::clock) == "auto";
   if (const std::string_view forward = value_of(options::forward); forward != "none")
     settings.forward_to = forward;
-  // The other profiler needs the device's tracer for itself, and should not see fences of ours.
-  const std::string_view gpu = value_of(options::gpu);
-  settings.trace_devices = gpu == "auto" && settings.forward_to.empty();
-  settings.fence_devices = gpu == "fence" || settings.trace_devices;
+  value_of(options::gpu);  // for its warning
+  settings.gpu = read_gpu_timing();
   settings.fence_limit = std::chrono::seconds(number_of(options::fence_limit_s));
   settings.tracer_path = value_of(options::cupti);
   settings.execution = options::parse_number(read_variable(format::variable::execution));

@@ -26,6 +26,9 @@ struct TraceSettings {
   bool follows_threads = false;
 };
 
+/// The first two fence what cannot be traced.
+enum class GpuTiming : std::uint8_t { automatic, trace, fence, launch };
+
 struct Settings {
   std::string output;  ///< empty for a new run with the default name
   std::string spool;   ///< empty if the launcher made none
@@ -41,8 +44,7 @@ struct Settings {
   bool reads_counters = false;
   bool is_causal = false;
   bool prefer_cycle_counter = true;
-  bool trace_devices = true;
-  bool fence_devices = true;  ///< those that are not traced
+  GpuTiming gpu = GpuTiming::automatic;
   std::chrono::seconds fence_limit{};
   std::string tracer_path;                 ///< of the vendor's library; empty to search for it
   std::string forward_to;                  ///< empty for none
@@ -57,6 +59,9 @@ struct Settings {
 
 /// A bad value gives a warning and the default.
 Settings read_settings();
+
+/// It is silent, and may be called before any constructor has run.
+GpuTiming read_gpu_timing();
 
 /// Whether to record from the start of any process, and not from a first event. It is silent.
 bool records_bystanders();

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 
 #include "recorder/cuda/vendor.hpp"
 #include "recorder/hip/vendor.hpp"
@@ -12,18 +11,12 @@ namespace quern::recorder {
 
 inline constexpr std::array vendors{cuda::vendor, hip::vendor};
 
-/// Null if quern has no tracer for that back end. The hot path asks this, so the table is unrolled
-/// into comparisons with constants.
-template <std::size_t index = 0>
-constexpr const device::Vendor* vendor_that_traces([[maybe_unused]] format::Backend backend) {
-  if constexpr (index == vendors.size()) {
-    return nullptr;
-  } else {
-    constexpr format::Backend its_backend = vendors[index].backend;
-    constexpr bool has_module = !vendors[index].tracer.module_file.empty();
-    return has_module && backend == its_backend ? &vendors[index]
-                                                : vendor_that_traces<index + 1>(backend);
+/// Null if the recorder does not know that back end's vendor.
+inline const device::Vendor* vendor_of(format::Backend backend) {
+  for (const device::Vendor& vendor : vendors) {
+    if (vendor.backend == backend) return &vendor;
   }
+  return nullptr;
 }
 
 }  // namespace quern::recorder

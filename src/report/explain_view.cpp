@@ -198,6 +198,9 @@ void draw_explain(Printer& out, const Summary& summary, const ViewOptions& optio
     draw_explanation(out, summary, *kernels[index], options);
   out.gap();
   draw_rows_left_out(out, kernels.size(), most);
+  if (!summary.is_explained && summary.device.backend == analysis::Backend::hip)
+    return out.paragraph("These verdicts need no counters. quern reads none on AMD's GPUs.",
+                         Ink::faint);
   if (!summary.is_explained)
     return out.paragraph(
         "These verdicts need no counters. For the rest: quern run --explain -- ./app", Ink::faint);

@@ -36,10 +36,10 @@ void draw_split(Printer& out, const Summary& summary) {
   } else {
     out.paragraph(fmt::format("GPU:  busy {} of wall time ({})",
                               share_text(summary.share_of_gpus(device.busy)), cards_text(summary)));
-    out.paragraph(fmt::format(
-        "Host: kernels {}   copies {}   fences {}   other CUDA {}   {}outside Kokkos {}",
-        share(split.kernels), share(split.copies), share(split.fences), share(split.device_calls),
-        mpi, share(split.outside)));
+    out.paragraph(
+        fmt::format("Host: kernels {}   copies {}   fences {}   other {} {}   {}outside Kokkos {}",
+                    share(split.kernels), share(split.copies), share(split.fences),
+                    device.runtime_name(), share(split.device_calls), mpi, share(split.outside)));
   }
   if (summary.jobs.size() < 2) draw_efficiency(out, summary);
   if (split.threads > summary.executions.size()) {

@@ -113,6 +113,8 @@ void draw_work(Printer& out, const Summary& summary, const ViewOptions& options)
                               "their shares include it.",
                               time_text(summary.device.empty_kernel)),
                   Ink::faint);
+  } else if (summary.device.backend == analysis::Backend::hip) {
+    out.paragraph("Each time includes the launch's start on the GPU.", Ink::faint);
   } else {
     out.paragraph(
         "Each time includes the launch's start on the GPU, about a microsecond. quern measures "
@@ -124,7 +126,7 @@ void draw_work(Printer& out, const Summary& summary, const ViewOptions& options)
 }
 
 void draw_driver_calls(Printer& out, const Summary& summary, const ViewOptions& options) {
-  out.heading("CUDA calls on the host");
+  out.heading(fmt::format("{} calls on the host", summary.device.runtime_name()));
   Table table{{{"time"}, {"of host"}, {"calls"}, {"median"}, {"max"}, {"driver function"}}, {}};
   for (const auto& [function, timing] : summary.device.calls) {
     table.rows.push_back({time_text(timing.total), share_text(summary.share_of_run(timing.total)),
@@ -185,7 +187,7 @@ void draw_gpu(Printer& out, const Summary& summary, const ViewOptions& options) 
   if (summary.device.gpus.empty())
     return out.paragraph(
         summary.device.tracer.empty()
-            ? "No GPU was traced. That needs a Kokkos with CUDA, recorded with --gpu=auto."
+            ? "No GPU was traced. That needs a Kokkos with CUDA, or one with HIP and --gpu=trace."
             : "The GPU was traced, and did no work.");
   draw_gpus(out, summary, options);
   draw_idle_causes(out, summary, options);

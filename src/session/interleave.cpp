@@ -3,17 +3,13 @@
 
 #include <fmt/format.h>
 
-#include <cerrno>
-#include <csignal>
-#include <cstdlib>
 #include <deque>
 #include <fstream>
 #include <iostream>
 #include <random>
 
 #include "analysis/diff/ratios.hpp"
-#include "launch/launch.hpp"
-#include "options/options.hpp"
+#include "launch/scratch.hpp"
 #include "report/phrases.hpp"
 #include "secrets/masking.hpp"
 #include "secrets/variables.hpp"
@@ -26,34 +22,6 @@ namespace quern::session {
 namespace {
 
 constexpr std::size_t lines_of_a_failure = 20;
-
-/// Where the executions are recorded. It is in the current folder, which a job's hosts share.
-class Scratch {
- public:
-  Scratch() {
-    for (const char* place : std::array<const char*, 3>{".", std::getenv("TMPDIR"), "/tmp"}) {
-      if (place == nullptr) continue;
-      std::string name = std::filesystem::absolute(place) / ".quern-diff-XXXXXX";
-      if (mkdtemp(name.data()) == nullptr) continue;
-      path_ = name;
-      return;
-    }
-    throw std::system_error(errno, std::generic_category(),
-                            "cannot make a folder here or in TMPDIR");
-  }
-  ~Scratch() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-
-  [[nodiscard]] std::filesystem::path run() const { return path_ / "run"; }
-  [[nodiscard]] std::filesystem::path output() const { return path_ / "output"; }
-
- private:
-  std::filesystem::path path_;
-};
 
 // One of the times is that of the whole run.
 bool ran_no_kokkos(const analysis::Results& results) { return results.times.size() <= 1; }
@@ -73,20 +41,10 @@ void show_last_lines(const std::filesystem::path& file) {
   for (const std::string& line : lines) std::cerr << printable(line) + "\n";
 }
 
-analysis::Results execute(const std::string& command, std::size_t side, const Scratch& scratch,
-                          Progress& progress, const std::function<void(const std::string&)>& warn) {
-  launch::Request request;
-  request.command = {"sh", "-c",
-                     fmt::format("exec </dev/null >{} 2>&1; {}",
-                                 shell_quoted(scratch.output().string()), command)};
-  request.variables[options::output.variable] = scratch.run();
-  request.replace_run = true;
-  // A launcher is left with some signals blocked, which the next command would inherit.
-  sigset_t mask;
-  sigprocmask(SIG_BLOCK, nullptr, &mask);
-  const launch::Outcome outcome = launch::launch(request, warn);
-  sigprocmask(SIG_SETMASK, &mask, nullptr);
-
+analysis::Results execute(const std::string& command, std::size_t side,
+                          const launch::Scratch& scratch, Progress& progress,
+                          const std::function<void(const std::string&)>& warn) {
+  const launch::Outcome outcome = scratch.record({"sh", "-c", command}, {}, warn);
   if (!outcome.unsaved.empty()) warn(outcome.unsaved);
   const launch::Fate fate = outcome.fate;
   if (outcome.interrupted_by != 0) throw Interrupted{outcome.interrupted_by};
@@ -107,7 +65,7 @@ analysis::Results execute(const std::string& command, std::size_t side, const Sc
 BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::nanoseconds budget,
                        const std::function<bool(const BothResults&)>& is_settled) {
   Progress progress;
-  const Scratch scratch;
+  const launch::Scratch scratch;
   BothResults results;
   const auto warn = [&](const std::string& text) {
     progress.clear();

@@ -96,6 +96,8 @@ launch::Fate record(launch::Request request, bool quiet) {
   // Thousands of launchers may have the same to say, and the report names what each left behind.
   const bool speaks = !request.job || request.job->rank == 0 || outcome.run;
   if (speaks && !outcome.unsaved.empty()) complain(outcome.unsaved);
+  // Other projects' libraries now read the program's files, whatever is in them.
+  launch::outlive_crashes_as(outcome.fate);
   // Even a quiet run names its code now, while the program's files are still as they were.
   if (outcome.run) conclude(*outcome.run, request, quiet);
   return outcome.fate;
@@ -114,6 +116,7 @@ launch::Fate experiment(launch::Request request, const analysis::Wishes& wishes,
     if (summary.causal && outcome.fate.is_success())
       summary.causal->obstacle = experimenter.obstacle();
   };
+  launch::outlive_crashes_as(outcome.fate);
   if (outcome.run) conclude(*outcome.run, request, quiet, tell_obstacle);
   return outcome.fate;
 }

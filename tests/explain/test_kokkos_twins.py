@@ -56,6 +56,12 @@ def test_costly_instructions_and_calls_are_found(limit):
         assert found["limit"] == limit
 
 
+def test_any_processor_gives_the_line_that_calls_the_mathematics_library():
+    found = explain("library-math")
+    assert found["library_math_share"] > 0
+    assert any("std::pow(" in line["text"] for line in found["lines"])
+
+
 @pytest.mark.parametrize("limit, idle", [("imbalance", 0), ("parallelism", 1)])
 @timed
 def test_threads_that_wait_are_told_from_threads_without_work(limit, idle):

@@ -168,3 +168,18 @@ def test_fences_can_be_asked_for():
     _, report = record(GPU_APP, "streams", flags=["--gpu=fence"])
     assert report.one("kernels", label="left")["total_s"] == pytest.approx(0.2, rel=0.03)
     assert report.warnings == {} and "fenced the device" in output_of("report", "--kernels")
+
+
+def test_the_tracer_passes_its_check_and_the_doctors():
+    _, report = record(GPU_APP, "streams", flags=["--gpu=trace"])
+    assert_all_is_labelled(report)
+    assert "It finds 27 of 27 launches" in " ".join(output_of("doctor", "--gpu", *CUPTI).split())
+
+
+def test_a_tracer_that_withholds_its_records_fails_both():
+    silent = ["--cupti", BUILD / "tests/gpu/libsilent_cupti.so"]
+    _, report = record(GPU_APP, "streams", flags=["--gpu=trace", *silent])
+    assert report.one("kernels", label="left")["total_s"] == pytest.approx(0.2, rel=0.03)
+    assert "records for 0 of the 32 launches" in report.message("device-fallback")
+    result = quern("doctor", "--gpu", *silent)
+    assert result.returncode == 1 and "0 of the 32" in " ".join(result.stdout.split())

@@ -19,6 +19,7 @@ from harness import (
     record,
     script,
     shell_line,
+    succeed,
 )
 
 ONE_KERNEL = "init; for k; finalize"
@@ -183,3 +184,13 @@ def test_what_repeats_hold_back_does_not_count_as_the_programs_memory():
     processes = record(ONE_KERNEL, "--repeat=5", stdout="done\n" * 5)["processes"]
     peaks = [process["peak_resident_bytes"] for process in processes]
     assert max(peaks) < peaks[0] + (6 << 20)
+
+
+@pytest.mark.parametrize("end, status", [("exit 3", 3), ("raise 15", -15)])
+def test_a_crash_in_the_report_is_told_and_leaves_the_commands_status(end, status):
+    Path("crash.c").write_text("void abort(void); void dwfl_begin(void) { abort(); }")
+    succeed("gcc", "-shared", "-fPIC", "crash.c", "-o", "crash.so")
+    command = script(f"init; for k; finalize; {end}")
+    result = execute(QUERN, "run", "-o", "run", "--", *command, env={"LD_PRELOAD": "./crash.so"})
+    assert result.returncode == status and "quern crashed" in result.stderr
+    assert Report("run").calls("kernels") == {"k": 1}

@@ -301,7 +301,9 @@ class Interpreter {
       if (std::system(word(1).c_str()) != 0) std::puts("the shell command failed");
     } else if (is("load")) {
       if (dlopen(word(1).c_str(), RTLD_NOW | RTLD_GLOBAL) == nullptr) std::puts(dlerror());
-    } else if (is("fake")) {  // see fake_cuda.cpp
+    } else if (is("tool")) {  // PATH: loads it only now
+      tool = dlopen(word(1).c_str(), RTLD_NOW | RTLD_GLOBAL);
+    } else if (is("fake")) {  // see fake_cuda.cpp and hip/fake_hip.cpp
       std::vector<std::string> words;
       while (words.size() < step_->words.size()) words.push_back(word(words.size()));
       reinterpret_cast<void (*)(const std::vector<std::string>&)>(dlsym(RTLD_DEFAULT, "fake_step"))(

@@ -38,13 +38,18 @@ Seconds cost_of(const AdviceInput& input, const Allocation& allocation) {
          Seconds(is_touched_later ? static_cast<double>(path->bytes) / fresh_bytes_per_second : 0);
 }
 
+bool is_memory_function(std::string_view name) {
+  constexpr std::array prefixes{"cuMem", "hipMem", "hipMalloc", "hipFree", "hipHost"};
+  return std::any_of(prefixes.begin(), prefixes.end(),
+                     [name](const char* prefix) { return format::starts_with(name, prefix); });
+}
+
 // On a GPU, the driver's calls and Kokkos' fences stand beside the allocation in the tree. So may
 // the kernels that zero host Views, which are either counted already or no part of the loop.
 Seconds idle_for_allocations(const AdviceInput& input, const Scope& scope) {
   Seconds idle{};
   for (const Path* path : scope.children) {
-    const bool is_memory_call =
-        path->kind == Kind::device_call && format::starts_with(path->label, "cuMem");
+    const bool is_memory_call = path->kind == Kind::device_call && is_memory_function(path->label);
     const bool is_set_up = is_kokkos_label(path->label) &&
                            path->label.find("Unnamed") == std::string_view::npos &&
                            path->label.find("parallel_") == std::string_view::npos;

@@ -256,8 +256,9 @@ Judged unseen(const KernelEvidence& evidence) {
       KernelLimit::unknown,
       fmt::format("{} of its time is in code that could not be decoded{}.",
                   share_text(evidence.share(Cause::unseen)), at(evidence.place(Cause::unseen))),
-      explain::can_decode() ? "quern decodes x86-64, in functions that have a symbol."
-                            : "This quern was built without Zydis, which decodes instructions.",
+      explain::can_decode()
+          ? "quern decodes only x86-64, in functions that have a symbol."
+          : "quern decodes only x86-64, and this build lacks Zydis, which does that.",
       std::nullopt};
 }
 

@@ -28,6 +28,7 @@ void DeviceTotals::add_devices(const model::Process& process) {
   DeviceSummary& summary = summary_.device;
   if (const auto tracer = process.value_of(format::key::device_tracer)) {
     summary.tracer = summary_.labels->keep(*tracer);
+    summary.backend = process.traced_backend;
   }
   empty_kernel_ = empty_kernel_of(process);
   summary.empty_kernel = std::max(summary.empty_kernel, empty_kernel_);

@@ -43,7 +43,7 @@ std::string name_of(const model::Node& node) {
 
 void describe(Subject& subject, const model::Node& node, Labels& labels) {
   subject.kind = node.kind;
-  subject.backend = node.kind == Kind::device_kernel ? Backend::cuda : node.backend;
+  subject.backend = node.backend;
   subject.device_side = node.device_side;
   subject.to_itself = node.to_itself;
   if (model::is_kernel(node.kind) && !node.folded) {

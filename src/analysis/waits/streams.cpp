@@ -17,7 +17,7 @@ void Streams::add_call(std::string_view function, const Call& call) {
   const auto mentions = [&](std::string_view word) {
     return function.find(word) != std::string_view::npos;
   };
-  if (mentions("Synchronize") || mentions("MemFree_")) {
+  if (mentions("Synchronize") || mentions("MemFree_") || function == "hipFree") {
     synchronisations_.push_back(call);
   } else if (call.correlation != 0) {
     launches_.try_emplace(call.correlation, Launch{call, mentions("Memcpy")});

@@ -62,6 +62,8 @@ struct Core {
   void (*end_call)(std::uint64_t call);
   void (*deliver)(const Activity* activities, std::size_t count);
   void (*count_dropped)(std::uint64_t records);
+  /// The module has stopped by itself, so later work is to be fenced.
+  void (*give_up)(const char* reason);
 
   /// Null unless counters are wanted. They go around `begin_call` and `end_call`, and may wait. The
   /// second is called only if the first returned true.
@@ -83,15 +85,20 @@ struct Module {
   void (*detach)();
 
   /// Runs kernels that do nothing, on the program's thread, and tells the core nothing of them.
+  /// This and the next are null if the module has no such kernel.
   void (*run_empty_kernels)();
   /// The least that one of those took, once a flush has found them, or zero.
   format::Ticks (*empty_kernel)();
 
   format::DeviceLimits (*limits_of)(std::uint32_t device);
-  CounterAccess counters;
+  CounterAccess counters;  ///< all null if it reads none
 };
 
 /// A module exports this as `quern_start_tracing`. Returns null, or why it could not start.
 using StartTracing = const char* (*)(const Core& core, Module& module);
+
+/// If its tracer loads clients itself, it also exports this as `quern_offer_client`. It gets the
+/// user's list of clients, and returns a list that has the module too, or null if that is not safe.
+using OfferClient = const char* (*)(const char* users_list);
 
 }  // namespace quern::recorder::device

@@ -123,13 +123,21 @@ class Occupancy {
     if (from < until_) {
       auto gap = std::partition_point(gaps_.begin(), gaps_.end(),
                                       [from](const Gap& each) { return each.to <= from; });
+      if (gap != gaps_.end() && gap->from < from && to < gap->to &&
+          gap->idle == gap->to - gap->from) {
+        const Gap before{gap->from, from, from - gap->from};
+        *gap = {from, gap->to, gap->to - from};
+        gap = gaps_.insert(gap, before) + 1;
+      }
       for (; gap != gaps_.end() && gap->from < to; ++gap) filled += fill(*gap, from, to);
+      if (gaps_.size() > most_gaps) merge_older_gaps();
     }
     until_ = std::max(until_, to);
     return filled;
   }
 
-  // Exact at either end of a gap. Inside one, its idle time is taken to be spread evenly.
+  // Exact for a gap that is all idle. In one that was merged, its idle time is taken to be spread
+  // evenly.
   static Ticks fill(Gap& gap, Ticks from, Ticks to) {
     if (gap.idle == 0) return 0;
     const Ticks covered = std::min(to, gap.to) - std::max(from, gap.from);

@@ -145,8 +145,18 @@ void attach_to_runtime(const loader::Object& library) {
   }
 }
 
+bool CurrentDevice::make_current() const { return call_with_words(select, handle) == 0; }
+
 void CurrentDevice::wait() const {
-  if (call_with_words(select, handle) == 0) call_with_words(synchronise);
+  if (make_current()) call_with_words(synchronise);
+}
+
+void* find_in_runtime(Backend backend, const char* name) {
+  const std::optional<std::size_t> index = index_of_loaded(backend);
+  const auto library =
+      index ? loader::object_at(loader::address_of(loaded[*index].synchronise.load()))
+            : std::nullopt;
+  return library ? library->find(name) : nullptr;
 }
 
 bool has_runtime(Backend backend) { return index_of_loaded(backend).has_value(); }

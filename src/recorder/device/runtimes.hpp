@@ -19,11 +19,15 @@ struct CurrentDevice {
   void* select;
   void* synchronise;
 
+  [[nodiscard]] bool make_current() const;
   void wait() const;
 };
 
 /// Whether the program has loaded the runtime of `backend`, and quern knows it.
 bool has_runtime(format::Backend backend);
+
+/// Null unless the runtime's own library defines it.
+void* find_in_runtime(format::Backend backend, const char* name);
 
 /// Nothing if the calling thread has not used a device yet.
 std::optional<CurrentDevice> current_device(format::Backend backend);

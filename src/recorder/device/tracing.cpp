@@ -10,6 +10,7 @@
 #include <string>
 
 #include "recorder/device/collector.hpp"
+#include "recorder/device/self_check.hpp"
 #include "recorder/device/tracer_clients.hpp"
 #include "recorder/entry.hpp"
 #include "recorder/io.hpp"
@@ -23,12 +24,13 @@ namespace {
 struct Tracer {
   std::atomic<bool> tried{false};
   std::atomic<Recording*> owner{nullptr};
-  std::atomic<bool> running{false};
+  std::atomic<bool> is_collecting{false};  ///< it may go on after the module has given up
   std::mutex starting_or_stopping;
   std::string_view name;
   pid_t pid = 0;
   Collector* collector = nullptr;
   CounterReader* counters = nullptr;
+  SelfCheck* check = nullptr;
   Core core{};
   Module module{};
 };
@@ -38,7 +40,9 @@ std::string program_is_client() {
   return "the program uses " + std::string(tracer.name) + " itself, which serves only one";
 }
 
-bool is_tracing(const Recording& recording) { return tracer.running && tracer.owner == &recording; }
+bool is_tracing(const Recording& recording) {
+  return traced_backend != no_backend && tracer.owner == &recording;
+}
 
 HostLog& host_log_of(ThreadState& thread) {
   if (!thread.host_log) {
@@ -49,6 +53,7 @@ HostLog& host_log_of(ThreadState& thread) {
 }
 
 std::uint64_t begin_call(const char* function, Correlation correlation) {
+  if (tracer.check != nullptr && tracer.check->takes_call(correlation)) return 0;
   NodeRef call = try_open_watched({format::Kind::device_call}, function, correlation);
   if (call) return call.offset;
   record([&](Recording& recording, ThreadState& thread) {
@@ -69,6 +74,7 @@ void end_call(std::uint64_t call) {
 }
 
 bool begin_submission(const Submission& submission) {
+  if (traced_backend == no_backend) return false;
   bool has_begun = false;
   record([&](Recording& recording, ThreadState& thread) {
     if (!is_tracing(recording)) return;
@@ -94,23 +100,35 @@ void count_dropped(std::uint64_t records) {
 }
 
 void deliver(const Activity* activities, std::size_t count) try {
-  tracer.collector->deliver(activities, count);
+  if (tracer.check == nullptr || !tracer.check->takes_work(activities, count))
+    tracer.collector->deliver(activities, count);
 } catch (const std::bad_alloc&) {
   count_dropped(count);
 }
 
+void give_up(const char* reason) try {
+  if (getpid() == tracer.pid && traced_backend.exchange(no_backend) != no_backend)
+    tracer.owner.load()->profile().declare(format::key::device_fallback, reason);
+} catch (const std::bad_alloc&) {
+  // The kernels are still marked as fenced.
+}
+
+void stop_collecting() {
+  if (!tracer.is_collecting.exchange(false)) return;
+  stop_reading_counters();
+  tracer.collector->stop();
+}
+
 // Registered after the device's runtime has started, so it runs before that shuts down.
 void stop_at_exit() {
-  if (getpid() != tracer.pid || !tracer.running) return;
-  record([](Recording& /*recording*/, ThreadState& /*thread*/) {
-    stop_reading_counters();
-    tracer.collector->stop();
-  });
-  tracer.running = false;
+  if (getpid() != tracer.pid || !tracer.is_collecting) return;
+  record([](Recording& /*recording*/, ThreadState& /*thread*/) { stop_collecting(); });
+  traced_backend = no_backend;
 }
 
 // Returns why it could not.
-std::string start(const Vendor::Tracer& wanted, Recording& recording) {
+std::string start(const Vendor& vendor, Recording& recording) {
+  const Vendor::Tracer& wanted = vendor.tracer;
   tracer.name = wanted.name;
   if (program_uses_tracer()) return program_is_client();
   void* library = open_module(wanted.module_file);
@@ -127,6 +145,8 @@ std::string start(const Vendor::Tracer& wanted, Recording& recording) {
   const bool explains = recording.settings().explains;
   if (explains) tracer.counters = new CounterReader(recording, tracer.module);
   tracer.collector = new Collector(recording, tracer.module, tracer.counters);
+  if (recording.settings().gpu == GpuTiming::trace)
+    tracer.check = new SelfCheck(vendor, tracer.module, recording);
   tracer.core = {[] { return tracer.owner.load()->now(); },
                  recording.profile().header().ticks_per_second,
                  recording.settings().tracer_path.c_str(),
@@ -134,29 +154,42 @@ std::string start(const Vendor::Tracer& wanted, Recording& recording) {
                  end_call,
                  deliver,
                  count_dropped,
+                 give_up,
                  explains ? begin_submission : nullptr,
                  end_submission};
   if (const char* failure = reinterpret_cast<StartTracing>(entry)(tracer.core, tracer.module))
     return failure;
+  if (tracer.check != nullptr) {
+    if (std::string failure = tracer.check->run(); !failure.empty()) return failure;
+  }
+  if (explains && tracer.module.counters.open == nullptr)
+    recording.profile().declare(format::key::no_gpu_counters,
+                                "quern reads none through " + std::string(wanted.name));
   if (tracer.collector->start() != 0)
     return "no thread could be started to collect the device's records";
   std::atexit(stop_at_exit);
-  tracer.running = true;
+  tracer.is_collecting = true;
+  traced_backend = static_cast<int>(vendor.backend);
   return {};
 }
 
 }  // namespace
 
 bool is_traced(format::Backend backend, Recording& recording, ThreadState& thread) {
-  const Vendor* vendor = vendor_that_traces(backend);
-  if (vendor == nullptr || !recording.settings().trace_devices) return false;
+  const Vendor* vendor = vendor_of(backend);
+  const GpuTiming timing = recording.settings().gpu;
+  if (vendor == nullptr || !(timing == GpuTiming::trace ||
+                             (timing == GpuTiming::automatic && vendor->tracer.is_default)))
+    return false;
   // Another thread's kernels are fenced until this one has the tracer running.
   if (!tracer.tried.load(std::memory_order_relaxed) && !tracer.tried.exchange(true)) {
     const std::lock_guard lock(tracer.starting_or_stopping);
-    const std::string failure = start(vendor->tracer, recording);
+    const std::string failure = start(*vendor, recording);
     recording.profile().declare(
         failure.empty() ? format::key::device_tracer : format::key::device_fallback,
         failure.empty() ? tracer.module.tracer : failure);
+    if (failure.empty())
+      recording.profile().declare(format::key::traced_backend, format::name_of(backend));
     if (!tracer.module.devices.empty())
       recording.profile().declare(format::key::gpus, tracer.module.devices);
   }
@@ -170,11 +203,9 @@ void give_way_to_program() {
   record([](Recording& recording, ThreadState& /*thread*/) {
     const std::lock_guard lock(tracer.starting_or_stopping);
     if (!is_tracing(recording)) return;
-    tracer.running = false;
-    stop_reading_counters();
-    tracer.collector->stop();
+    give_up(program_is_client().c_str());
+    stop_collecting();
     tracer.module.detach();
-    recording.profile().declare(format::key::device_fallback, program_is_client());
   });
 }
 
@@ -182,7 +213,7 @@ void give_way_to_program() {
 void finish(Recording& recording) {
   if (!is_tracing(recording)) return;
   stop_reading_counters();
-  if (!tracer.collector->catch_up()) return;
+  if (!tracer.collector->catch_up() || tracer.module.run_empty_kernels == nullptr) return;
   tracer.module.run_empty_kernels();
   tracer.collector->catch_up();
   const Ticks empty_ns =

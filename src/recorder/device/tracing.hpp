@@ -3,10 +3,20 @@
 // seam.
 #pragma once
 
+#include <atomic>
+
 #include "format/device.hpp"
 #include "recorder/recording.hpp"
 
 namespace quern::recorder::device {
+
+inline constexpr int no_backend = -1;
+inline std::atomic<int> traced_backend{no_backend};
+
+/// For the hot path. It starts nothing.
+inline bool is_being_traced(format::Backend backend) {
+  return traced_backend.load(std::memory_order_relaxed) == static_cast<int>(backend);
+}
 
 /// Whether this back end's work is timed on the device. The first call tries to arrange that, and
 /// leaves in the profile why it could not.

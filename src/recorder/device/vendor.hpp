@@ -23,11 +23,28 @@ struct Vendor {
     std::array<std::string_view, 2> function_prefixes;  ///< of both, as before "StreamEndCapture"
   };
 
-  /// It serves only one client.
+  /// The runtime's functions with which self_check.hpp makes work of its own.
+  struct Fills {
+    const char* allocate;
+    const char* free;
+    const char* create_stream;
+    const char* destroy_stream;
+    const char* fill;
+    const char* wait_for_stream;
+  };
+
   struct Tracer {
     std::string_view name;
-    std::string_view module_file;        ///< see module.hpp; empty if quern has none
-    std::array<const char*, 12> claims;  ///< the functions with which a client begins
+    std::string_view module_file;  ///< see module.hpp
+    bool is_default;               ///< or else it needs --gpu=trace
+
+    /// If it serves only one client: the functions with which a client begins.
+    std::array<const char*, 12> claims;
+
+    /// If it loads its clients itself: the variable that lists them, and the stem of the names of
+    /// the libraries that read it.
+    const char* clients_variable;
+    std::string_view readers;
   };
 
   /// The annotations to which --forward passes labels.
@@ -42,6 +59,7 @@ struct Vendor {
 
   format::Backend backend;
   Runtime runtime;
+  Fills fills;
   Tracer tracer;
   Ranges ranges;
 };

@@ -8,6 +8,7 @@
 #include "format/run.hpp"
 #include "recorder/entry.hpp"
 #include "recorder/io.hpp"
+#include "recorder/loader/object.hpp"
 
 namespace quern::recorder::kokkos {
 namespace {
@@ -24,6 +25,8 @@ bool command_line_names_a_tool() {
 }
 
 std::atomic<bool> has_answered{false};
+
+}  // namespace
 
 char* answer_kokkos(const char* name) {
   const bool is_new_name = std::strcmp(name, format::kokkos_tools_variable) == 0;
@@ -42,8 +45,6 @@ char* answer_kokkos(const char* name) {
   return loads ? const_cast<char*>(loader::recorder_path()) : nullptr;
 }
 
-}  // namespace
-
 const char* displaced_tool() {
   if (!has_answered) return nullptr;
   for (const char* name : {format::kokkos_tools_variable, format::old_kokkos_tools_variable}) {
@@ -52,11 +53,6 @@ const char* displaced_tool() {
       return tool;
   }
   return nullptr;
-}
-
-// A Kokkos that can load a tool calls dlopen too.
-loader::Substitute getenv_substitute() {
-  return {"getenv", loader::code_of(std::getenv), loader::code_of(answer_kokkos), "", "dlopen"};
 }
 
 }  // namespace quern::recorder::kokkos

@@ -7,11 +7,10 @@
 // Kokkos that asks, even one that is linked statically or opened later by Python.
 #pragma once
 
-#include "recorder/loader/substitute.hpp"
-
 namespace quern::recorder::kokkos {
 
-loader::Substitute getenv_substitute();
+/// In the place of getenv.
+char* answer_kokkos(const char* name);
 
 /// The tool that the environment names and that Kokkos was not told of, or null.
 const char* displaced_tool();

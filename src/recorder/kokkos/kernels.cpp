@@ -2,10 +2,10 @@
 // Kokkos' callbacks for kernels and fences: the hot path. The id that a begin hands to Kokkos is
 // the offset of the node.
 #include "format/device.hpp"
+#include "recorder/device/tracing.hpp"
 #include "recorder/entry.hpp"
 #include "recorder/kokkos/callbacks.hpp"
 #include "recorder/kokkos/device_timing.hpp"
-#include "recorder/vendors.hpp"
 
 namespace quern::recorder::kokkos {
 namespace {
@@ -16,11 +16,9 @@ using format::Kind;
 constexpr std::uint64_t fenced_bit = 1;
 constexpr std::uint64_t unrecorded_id = 2;
 
-// The key of a call's node, on the guess that a kernel is timed on the device wherever quern has
-// a tracer. A wrong guess finds no node.
+// The key of a call's node, unless the call is to be fenced. Such a key finds no node.
 Step watched_step(Kind kind, std::uint16_t detail) {
-  const bool is_traced =
-      kind != Kind::fence && vendor_that_traces(format::backend_of(detail)) != nullptr;
+  const bool is_traced = kind != Kind::fence && device::is_being_traced(format::backend_of(detail));
   return {kind, detail, is_traced ? format::node_flag::traced : std::uint8_t{0}};
 }
 

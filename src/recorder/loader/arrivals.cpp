@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <cstdlib>
 
+#include "recorder/device/registration.hpp"
 #include "recorder/device/runtimes.hpp"
 #include "recorder/device/tracer_clients.hpp"
 #include "recorder/export.hpp"
@@ -36,8 +38,14 @@ void withdraw_absent_functions(const Object& module) {
   }
 }
 
+char* answer_getenv(const char* name) {
+  const char* clients = device::answer_tracer(name);
+  return clients != nullptr ? const_cast<char*>(clients) : kokkos::answer_kokkos(name);
+}
+
 void add_substitutes() {
-  add_substitute(kokkos::getenv_substitute());
+  // Whatever can load a tool calls dlopen too.
+  add_substitute({"getenv", code_of(std::getenv), code_of(answer_getenv), "", "dlopen"});
   add_substitute(dladdr_substitute());
   for (const Substitute& each : child_substitutes()) add_substitute(each);
 }

@@ -161,6 +161,7 @@ Json gpu_data(const Summary& summary) {
     return Json{{"name", page_text(cause.first)}, {"total_s", cause.second.count()}};
   };
   return {{"name", page_text(cards_text(summary))},
+          {"runtime", device.runtime_name()},
           {"wall_s", device.wall.count()},
           {"busy_s", device.busy.count()},
           {"idle", first_of(idle_causes(summary, false), 6, cause_data)}};

@@ -206,6 +206,7 @@ interface Run {
     outside_s: number;
   };
   gpu: {
+    runtime: string;
     name: string;
     wall_s: number;
     busy_s: number;

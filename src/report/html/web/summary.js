@@ -70,7 +70,7 @@ function addTimeCard({ wall_s, time, gpu, memory, ranks, steps }) {
         ["kernel", "kernels", time.kernels_s],
         ["copy", "copies", time.copies_s],
         ["fence", "fences", time.fences_s],
-        ["device-call", "other CUDA", time.device_calls_s],
+        ["device-call", `other ${gpu ? gpu.runtime : "GPU calls"}`, time.device_calls_s],
         ["mpi", "MPI", time.mpi_s],
         ["outside", "outside Kokkos", time.outside_s],
       ],
