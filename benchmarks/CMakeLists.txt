@@ -5,6 +5,13 @@ add_feature_info("Benchmark through Kokkos" Kokkos_FOUND "needs Kokkos")
 add_executable(direct_calls direct_calls.cpp)
 target_link_libraries(direct_calls PRIVATE quern_format quern::annotate Threads::Threads ${CMAKE_DL_LIBS})
 
+add_library(stream_writer MODULE stream_writer.cpp)
+add_library(empty_tool MODULE empty_tool.cpp)
+if(TARGET CUPTI::headers)
+  add_library(bare_cupti MODULE bare_cupti.cpp)
+  target_link_libraries(bare_cupti PRIVATE CUPTI::headers)
+endif()
+
 if(QUERN_BUILD_CLI)
   add_executable(clone_ranks clone_ranks.cpp)
   target_link_libraries(clone_ranks PRIVATE quern_session)
@@ -16,6 +23,14 @@ if(Kokkos_FOUND)
     target_link_libraries(${program} PRIVATE Kokkos::kokkos)
     quern_allow_device_code(${program})
   endforeach()
+
+  # startup.py puts a library that needs 300 others in the place of libmany.so.
+  file(CONFIGURE OUTPUT many.c CONTENT "int many;\n")
+  add_library(many SHARED EXCLUDE_FROM_ALL "${CMAKE_CURRENT_BINARY_DIR}/many.c")
+  add_executable(large_program EXCLUDE_FROM_ALL bulk.c twenty_kernels.cpp)
+  target_link_libraries(large_program PRIVATE -Wl,--no-as-needed many Kokkos::kokkos)
+  target_compile_options(large_program PRIVATE -g)
+  quern_allow_device_code(large_program)
 
   add_executable(other_twins EXCLUDE_FROM_ALL $<IF:$<BOOL:${Kokkos_ENABLE_CUDA}>,other_gpu_twins.cpp,other_twins.cpp>)
   target_link_libraries(other_twins PRIVATE Kokkos::kokkos)

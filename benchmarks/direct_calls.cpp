@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-// Calls a Kokkos tool library as Kokkos would, and prints one figure. overhead.py runs it.
+// Calls a Kokkos tool library as Kokkos would, and prints one figure. overhead.py and streams.py
+// run it.
 //
 //   direct_calls kernel TOOL LABELS SHORTEST LONGEST THREADS   ns for a begin and an end
+//   direct_calls stream TOOL FILE                              ns for a pair of its events
+//   direct_calls kernels TOOL FILE                             ns for one of its kernels
+//   direct_calls crowded TOOL FILE KIB                         the same, if each reads that much
 //   direct_calls start TOOL                                    ms to load, start and finalise
 //   direct_calls memory TOOL PASSES                            KiB that the tool adds
 //   direct_calls counter                                       ns for two cycle-counter reads
@@ -18,10 +22,28 @@
 
 #include "quern/annotate.h"
 #include "recorder/clock.hpp"
+#include "stream.hpp"
 #include "workload.hpp"
 
 namespace quern::benchmarks {
 namespace {
+
+constexpr std::array callback_names{
+    std::pair(Letter::begin_for, "kokkosp_begin_parallel_for"),
+    std::pair(Letter::end_for, "kokkosp_end_parallel_for"),
+    std::pair(Letter::begin_reduce, "kokkosp_begin_parallel_reduce"),
+    std::pair(Letter::end_reduce, "kokkosp_end_parallel_reduce"),
+    std::pair(Letter::begin_scan, "kokkosp_begin_parallel_scan"),
+    std::pair(Letter::end_scan, "kokkosp_end_parallel_scan"),
+    std::pair(Letter::begin_fence, "kokkosp_begin_fence"),
+    std::pair(Letter::end_fence, "kokkosp_end_fence"),
+    std::pair(Letter::begin_copy, "kokkosp_begin_deep_copy"),
+    std::pair(Letter::end_copy, "kokkosp_end_deep_copy"),
+    std::pair(Letter::push, "kokkosp_push_profile_region"),
+    std::pair(Letter::pop, "kokkosp_pop_profile_region"),
+    std::pair(Letter::allocate, "kokkosp_allocate_data"),
+    std::pair(Letter::deallocate, "kokkosp_deallocate_data"),
+};
 
 class Tool {
  public:
@@ -36,10 +58,16 @@ class Tool {
     call("kokkosp_declare_metadata", "Kokkos Version", "4.6.1");
   }
 
-  void launch(const char* label) const {
+  template <typename Body>
+  void launch(const char* label, Body body) const {
     std::uint64_t id = 0;
     begin_(label, 1, &id);
+    body();
     end_(id);
+  }
+
+  void launch(const char* label) const {
+    launch(label, [] {});
   }
 
   /// Runs `body` inside the workload's regions.
@@ -49,6 +77,30 @@ class Tool {
     const double result = body();
     for (std::size_t depth = 0; depth < regions.size(); ++depth) call("kokkosp_pop_profile_region");
     return result;
+  }
+
+  [[nodiscard]] double replay(const Stream& stream) const {
+    // An event that the tool does not take goes to a function that ignores its arguments.
+    std::array<void (*)(), 128> callbacks{};
+    for (const auto& [letter, name] : callback_names) {
+      const auto callback = find<>(name);
+      callbacks[static_cast<std::size_t>(letter)] = callback != nullptr ? callback : [] {};
+    }
+    return time_stream(stream, [&callbacks](const Event& event, std::uint64_t*& id) {
+      const auto send = [&](auto... arguments) {
+        reinterpret_cast<void (*)(decltype(arguments)...)>(
+            callbacks[static_cast<std::size_t>(event.letter)])(arguments...);
+      };
+      const char* label = event.label.c_str();
+      if (event.letter == Letter::begin_copy)
+        return send(event.space, label, event.address, event.source_space, event.source.c_str(),
+                    event.address, event.number);
+      if (event.letter == Letter::allocate || event.letter == Letter::deallocate)
+        return send(event.space, label, event.address, event.number);
+      if (static_cast<char>(event.letter) < 'a')
+        return send(label, static_cast<std::uint32_t>(event.number), id++);
+      send(event.letter == Letter::end_copy ? *id : *--id);
+    });
   }
 
   void finalise() const { call("kokkosp_finalize_library"); }
@@ -107,6 +159,24 @@ double kernel_ns(const Tool& tool, const Workload& workload) {
   });
 }
 
+// The kernels sweep one array. If that just fits a cache, each line that the tool uses pushes one
+// of the program's out, and is pushed out in turn.
+double crowded_kernel_ns(const Tool& tool, Workload workload, std::size_t kib) {
+  constexpr std::size_t words_in_a_line = 8;
+  const std::vector<std::uint64_t> array(kib * 1024 / sizeof(std::uint64_t), 1);
+  const auto sweep = [&array] {
+    const volatile std::uint64_t* words = array.data();
+#pragma GCC unroll 8
+    for (std::size_t word = 0; word < array.size(); word += words_in_a_line)
+      [[maybe_unused]] const std::uint64_t read = words[word];
+  };
+  workload.order.resize(workload.order.size() / 50);
+  return tool.in_regions([&] {
+    return time_best_pass(
+        workload, [&](std::size_t label) { tool.launch(workload.labels[label].c_str(), sweep); });
+  });
+}
+
 double start_ms(const std::string& path) {
   const auto start = std::chrono::steady_clock::now();
   const Tool tool(path);
@@ -144,6 +214,12 @@ double measure(const std::vector<std::string>& arguments) {
   const std::string& what = arguments.at(0);
   const auto number = [&](std::size_t index) { return std::stoul(arguments.at(index)); };
   if (what == "start") return start_ms(arguments.at(1));
+  if (what == "stream") return Tool(arguments.at(1)).replay(read_stream(arguments.at(2)));
+  if (what == "kernels")
+    return kernel_ns(Tool(arguments.at(1)), kernels_of(read_stream(arguments.at(2))));
+  if (what == "crowded")
+    return crowded_kernel_ns(Tool(arguments.at(1)), kernels_of(read_stream(arguments.at(2))),
+                             number(3));
   if (what == "memory") return memory_kib(arguments.at(1), number(2));
   if (what == "kernel") {
     const Tool tool(arguments.at(1));

@@ -5,6 +5,7 @@
 Each figure is the median of interleaved rounds, and each target a ratio within this one run.
 """
 import argparse
+import random
 import statistics
 import sys
 from pathlib import Path
@@ -22,6 +23,7 @@ def main() -> int:
     parser.add_argument("build", type=Path, help="a build with tests, on a Kokkos with CUDA")
     parser.add_argument("--timer", type=Path, help="kokkos-tools' kp_kernel_timer.so")
     parser.add_argument("--nsys", type=Path, help="Nsight Systems' nsys")
+    parser.add_argument("--cupti", type=Path, help="the libcupti.so to measure alone too")
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
 
@@ -36,6 +38,9 @@ def main() -> int:
         "alone": [],
         "quern": [str(build / "bin/quern"), "run", "-q", "--"],
     }
+    if arguments.cupti:
+        bare = f"KOKKOS_TOOLS_LIBS={build}/benchmarks/libbare_cupti.so"
+        tools["cupti"] = ["env", f"LD_PRELOAD={arguments.cupti.resolve()}", bare]
     if arguments.timer:
         tools["timer"] = ["env", f"KOKKOS_TOOLS_LIBS={arguments.timer.resolve()}"]
     if arguments.nsys:
@@ -50,7 +55,8 @@ def main() -> int:
     samples: dict[tuple[str, str], list[float]] = {}
     for _ in range(max(arguments.rounds, 1)):
         for what, program in programs.items():
-            for name in tools if what == SHORT else ("alone", "quern"):
+            names = [name for name in tools if what == SHORT or name not in ("timer", "nsys")]
+            for name in random.sample(names, len(names)):
                 samples.setdefault((what, name), []).append(figures_of(tools[name] + program)[0])
     median = {key: statistics.median(values) for key, values in samples.items()}
     for (what, name), values in samples.items():
@@ -61,10 +67,14 @@ def main() -> int:
 
     _, early_kib, late_kib = figures_of([*tools["quern"], *launches, "10000000", "1000"])
     targets: list[Target] = [
-        (f"{what}: over alone", median[what, "quern"] / median[what, "alone"], 1.02)
+        (f"{what}: over alone", median[what, "quern"] / median[what, "alone"], 1.01)
         for what in (LONG, SEDOV)
     ]
     targets.append(("resident memory, at 10 million launches over 2", late_kib / early_kib, 1.05))
+    if "cupti" in tools:
+        targets.append(
+            ("added to a launch, µs more than CUPTI", added("quern") - added("cupti"), 0.1)
+        )
     if "timer" in tools:
         targets.append(
             ("added to a launch, over the timer's", added("quern") / added("timer"), 0.25)

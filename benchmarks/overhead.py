@@ -6,30 +6,14 @@ Each target is a ratio within this one run. The rounds interleave all measuremen
 is the best of its rounds, so a busy spell of the machine harms no tool more than another.
 """
 import argparse
-import math
 import os
 import sys
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from running import DEV_BUILD, as_kokkos_tool, UNBOUND, existing_file, figures_of, find_recorder
+from measurements import Measurement, Plan, measure, print_table
+from running import DEV_BUILD, as_kokkos_tool, existing_file, find_recorder
 from targets import Target, check
 
-
-@dataclass
-class Measurement:
-    """A command that prints a figure, and the least that it has printed so far."""
-
-    command: list[str]
-    variables: dict[str, str] = field(default_factory=dict)
-    best: float = math.inf
-
-    def repeat(self) -> None:
-        environment = {**UNBOUND, **os.environ, **self.variables}
-        self.best = min(self.best, figures_of(self.command, environment)[0])
-
-
-Plan = dict[tuple[str, str], Measurement]  # by what is measured, then by tool
 
 SHORT = "40 labels of 20 characters, ns"
 MANY = "10,000 labels, ns"
@@ -73,7 +57,8 @@ def targets(measurements: Plan, peers: list[str]) -> list[Target]:
         return measurements[what, tool].best
 
     found = [
-        ("a kernel over two counter reads", best(SHORT) / best(FLOOR, "no tool"), 1.6),
+        ("a kernel over two counter reads", best(SHORT) / best(FLOOR, "no tool"), 1.3),
+        ("10,000 labels over 40", best(MANY) / best(SHORT), 60 / 28),
         ("all cores at once over one", best(THREADS) / best(SHORT), 1.1),
         ("start and end, ms", best(START), 5.0),
         ("memory, MiB", best(LATE_MEMORY) / 1024, 4.0),
@@ -89,14 +74,6 @@ def targets(measurements: Plan, peers: list[str]) -> list[Target]:
         added = (best(KOKKOS) - alone) / (min(best(KOKKOS, peer) for peer in peers) - alone)
         found.append(("added through Kokkos over the cheapest peer's", added, 1 / 8))
     return found
-
-
-def print_table(measurements: Plan, tools: list[str]) -> None:
-    print("| | " + " | ".join(tools) + " |\n|---|" + "---:|" * len(tools))
-    for what in dict.fromkeys(what for what, _ in measurements):
-        figures = [measurements.get((what, tool)) for tool in tools]
-        cells = [f"{figure.best:,.1f}" if figure else "" for figure in figures]
-        print(f"| {what} | " + " | ".join(cells) + " |")
 
 
 def main() -> int:
@@ -115,9 +92,7 @@ def main() -> int:
     build = arguments.build.resolve()
     peers = {path.stem: str(path) for path in arguments.peers}
     measurements = plan(build, {"quern": find_recorder(build), **peers})
-    for _ in range(max(arguments.rounds, 1)):
-        for measurement in measurements.values():
-            measurement.repeat()
+    measure(measurements, arguments.rounds)
 
     print_table(measurements, ["no tool", "quern", *peers])
     return check(targets(measurements, list(peers)))

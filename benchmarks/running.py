@@ -76,3 +76,10 @@ def interval_of_median(values: list[float]) -> tuple[float, float]:
     """At 95%, from the places of the sorted values. It needs at least seven."""
     middle, spread = len(values) // 2, round(len(values) ** 0.5)
     return sorted(values)[middle - spread], sorted(values)[middle + spread]
+
+
+def recording_environment(quern: Path, run: Path) -> dict[str, str]:
+    """That of a command under quern run, for timing the command without its launcher."""
+    command = [str(quern), "run", "--quiet", "-o", str(run), "--", "env", "-0"]
+    listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return {line.partition("=")[0]: line.partition("=")[2] for line in listing.split("\0") if line}

@@ -1,10 +1,13 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: Apache-2.0
-"""Measures what the preloaded recorder adds to a short process with 200 shared libraries.
+"""Measures what the preloaded recorder adds to a short process with 300 shared libraries.
 
 The libraries are generated. Each defines 500 functions and calls 500 of another's. The last is
 linked to Open MPI and Kokkos, so that the recorder has those to wrap. The program records one
 region. Each figure is the median of pairs of runs with and without the recorder.
+
+With --large it also measures a Kokkos program of over 500 MB that has those libraries, and the time
+until quern run has printed its summary. Build that program first, as the target large_program.
 """
 import argparse
 import os
@@ -15,10 +18,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from running import DEV_BUILD, in_turns
+from running import DEV_BUILD, ONE_THREAD, UNBOUND, in_turns, recording_environment
 from targets import Target, check
 
-LIBRARIES = 200
+LIBRARIES = 300
 FUNCTIONS = 500
 INCLUDE = Path(__file__).resolve().parent.parent / "include"
 PROGRAM = """
@@ -58,17 +61,12 @@ def generate(folder: Path, real: list[str]) -> dict[str, list[str]]:
     for path in paths[1:]:
         Path(path).write_bytes(first.read_bytes())
     paths.append(compile_to("last.so", "int last;", *shared, *real))
+    compile_to("libmany.so", "int many;", *shared, *paths[:-1])
     flags = (f"-I{INCLUDE}", "-ldl")
     return {
         "linked": [compile_to("linked", PROGRAM, *flags, *paths)],
         "opened one by one": [compile_to("opener", PROGRAM, *flags), *paths],
     }
-
-
-def recording_environment(quern: Path, run: Path) -> dict[str, str]:
-    command = [str(quern), "run", "--quiet", "-o", str(run), "--", "env", "-0"]
-    listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    return {line.partition("=")[0]: line.partition("=")[2] for line in listing.split("\0") if line}
 
 
 def time_ms(command: list[str], environment: dict[str, str]) -> float:
@@ -79,24 +77,48 @@ def time_ms(command: list[str], environment: dict[str, str]) -> float:
     return 1e3 * (time.perf_counter() - start)
 
 
+def added_ms(command: list[str], environments: list[dict[str, str]], rounds: int) -> float:
+    pairs = [
+        in_turns(lambda environment: time_ms(command, environment), environments, turn)
+        for turn in range(max(rounds, 1))
+    ]
+    print(f"{Path(command[0]).name}: {statistics.median(pair[0] for pair in pairs):.1f} ms alone")
+    return statistics.median(recorded - alone for alone, recorded in pairs)
+
+
+def summary_s(quern: Path, command: list[str], environment: dict[str, str], run: Path) -> float:
+    """From the end of the command to the end of quern's."""
+    timed = ["sh", "-c", '"$@" && date +%s.%N', "-", *command]
+    words = [str(quern), "run", "--force", "-o", str(run), "--", *timed]
+    result = subprocess.run(words, env=environment, capture_output=True, text=True, check=True)
+    return time.time() - float(result.stdout)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=DEV_BUILD)
     parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--large", type=Path, metavar="PROGRAM")
     arguments = parser.parse_args()
 
+    quern = arguments.build / "bin/quern"
     targets: list[Target] = []
     with tempfile.TemporaryDirectory() as folder:
-        recording = recording_environment(arguments.build / "bin/quern", Path(folder) / "run")
-        environments = [dict(os.environ), recording]
+        os.environ.update({**ONE_THREAD, **UNBOUND, "LD_LIBRARY_PATH": folder})
+        environments = [dict(os.environ), recording_environment(quern, Path(folder) / "run")]
         for way, command in generate(Path(folder), real_libraries(arguments.build)).items():
-            pairs = [
-                in_turns(lambda environment: time_ms(command, environment), environments, turn)
-                for turn in range(max(arguments.rounds, 1))
-            ]
-            print(f"Libraries {way}: {statistics.median(pair[0] for pair in pairs):.1f} ms alone")
-            added = statistics.median(recorded - alone for alone, recorded in pairs)
+            added = added_ms(command, environments, arguments.rounds)
             targets.append((f"added with libraries {way}, ms", added, 5))
+        if arguments.large:
+            command = [str(arguments.large), "computing", "1"]
+            added = added_ms(command, environments, arguments.rounds)
+            waits = [
+                summary_s(quern, command, environments[0], Path(folder, "r")) for _ in range(5)
+            ]
+            targets.append(("added to the large program, ms", added, 20))
+            targets.append(
+                ("from its end to that of its summary, s", statistics.median(waits), 0.5)
+            )
     return check(targets)
 
 

@@ -16,6 +16,8 @@ namespace quern::benchmarks {
 
 inline constexpr std::array regions{"time loop", "step", "phase"};
 
+inline constexpr std::size_t launches_in_a_pass = 100'000;
+
 struct Workload {
   std::vector<std::string> labels;
   std::vector<std::uint16_t> order;  ///< too long for a branch predictor to learn
@@ -32,7 +34,7 @@ inline Workload make_workload(std::size_t label_count, std::size_t shortest, std
     label.insert(0, (length - label.size()) / 2, 'k').resize(length, 'x');
     workload.labels.push_back(label);
   }
-  for (std::size_t launch = 0; launch < 100'000; ++launch) {
+  for (std::size_t launch = 0; launch < launches_in_a_pass; ++launch) {
     workload.order.push_back(
         static_cast<std::uint16_t>((random() % 5 == 0 ? random() : launch) % label_count));
   }

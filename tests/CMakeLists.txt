@@ -23,6 +23,7 @@ if(QUERN_BUILD_CLI)
     analysis/function_names_test.cpp
     analysis/kernel_names_test.cpp
     analysis/predictions_test.cpp
+    analysis/race_test.cpp
     analysis/statistics_test.cpp
     explain/blame_test.cpp
     explain/gpu_evidence_test.cpp
@@ -33,6 +34,8 @@ if(QUERN_BUILD_CLI)
     model/damage_test.cpp
     model/trace_damage_test.cpp
     recorder/clock_test.cpp
+    recorder/host_log_test.cpp
+    recorder/label_test.cpp
     recorder/occupancy_test.cpp
     recorder/requests_test.cpp
     recorder/skew_test.cpp

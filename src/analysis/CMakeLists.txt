@@ -30,7 +30,8 @@ quern_add_layer(
           diff/comparison.cpp
           diff/forecast.cpp
           diff/gate.cpp
-          diff/ratios.cpp
+          diff/race.cpp
+  diff/ratios.cpp
           explain/accesses.cpp
           explain/blame.cpp
           explain/control_flow.cpp

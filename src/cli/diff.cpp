@@ -6,10 +6,12 @@
 #include <memory>
 
 #include "cli/flags.hpp"
+#include "cli/variations.hpp"
 #include "launch/child.hpp"
 #include "report/diff_view.hpp"
 #include "report/html/pages.hpp"
 #include "report/json.hpp"
+#include "report/race_view.hpp"
 #include "session/html_file.hpp"
 #include "session/interleave.hpp"
 #include "session/progress.hpp"
@@ -22,10 +24,12 @@ constexpr int failed_gate_status = 1;
 constexpr int inconclusive_status = 3;
 constexpr int bisect_skip_status = 125;
 constexpr int greatest_limit_percent = 1'000'000;
+constexpr std::chrono::seconds usual_budget{60};
 
 struct DiffArguments {
   std::vector<std::string> sides;
   bool runs_commands = false;
+  Variations variations;
   std::optional<std::chrono::nanoseconds> budget;
   std::optional<double> slowdown;
   std::optional<double> growth;
@@ -44,7 +48,14 @@ struct DiffArguments {
 };
 
 void check_together(const DiffArguments& arguments) {
-  if (arguments.sides.size() != 2) {
+  if (!arguments.variations.empty()) {
+    if (!arguments.runs_commands || arguments.sides.size() != 1)
+      throw std::runtime_error(
+          "--vary takes one command, in quotes: quern diff --run './app 10' --vary "
+          "OMP_NUM_THREADS=4,8");
+    if (arguments.limit() || arguments.html)
+      throw std::runtime_error("--vary has no gate and no page. Use --json or --markdown.");
+  } else if (arguments.sides.size() != 2) {
     throw std::runtime_error(
         arguments.runs_commands
             ? "--run takes two commands, each in quotes: quern diff --run 'old/app 10' 'new/app 10'"
@@ -68,12 +79,40 @@ analysis::Comparison compare_commands(const DiffArguments& arguments) {
     return analysis::is_settled(compare_both(both), arguments.limit());
   };
   return compare_both(session::interleave({arguments.sides[0], arguments.sides[1]},
-                                          arguments.budget.value_or(std::chrono::seconds(60)),
-                                          is_settled));
+                                          arguments.budget.value_or(usual_budget), is_settled));
+}
+
+template <typename Draw>
+void print_sheet(const DiffArguments& arguments, Draw draw) {
+  const auto draw_on = [&](auto sheet) {
+    draw(sheet);
+    std::cout << sheet.text();
+  };
+  if (arguments.markdown) return draw_on(report::Markdown());
+  draw_on(report::Printer(report::Terminal::behind(STDOUT_FILENO), arguments.options.full_names));
+}
+
+void show_race(const DiffArguments& arguments) {
+  const std::string& command = arguments.sides.front();
+  report::RaceReport report{session::command_to_show(command),
+                            session::race(command, arguments.variations.settings(),
+                                          arguments.budget.value_or(usual_budget)),
+                            {}};
+  session::Progress::throw_if_interrupted();
+  const std::vector<analysis::Race::Entry>& entries = report.race.entries();
+  if (const auto [base, best] = std::pair(report.race.base(), report.race.best()); base && best)
+    report.kernels = analysis::compare(entries[*base].results, entries[*best].results,
+                                       arguments.filter, analysis::Design::in_turns);
+  if (arguments.json) return report::write_json(std::cout, report);
+  print_sheet(arguments, [&](auto& sheet) { report::draw_race(sheet, report, arguments.options); });
 }
 
 int show_diff(const DiffArguments& arguments) try {
   check_together(arguments);
+  if (!arguments.variations.empty()) {
+    show_race(arguments);
+    return 0;
+  }
   arguments.html.check(arguments.json || arguments.markdown);
   const analysis::Comparison comparison =
       arguments.runs_commands
@@ -83,19 +122,15 @@ int show_diff(const DiffArguments& arguments) try {
   std::optional<analysis::Gate> gate;
   if (const auto limit = arguments.limit()) gate = analysis::apply_gate(comparison, *limit);
 
-  const auto draw_on = [&](auto sheet) {
-    report::draw_diff(sheet, comparison, gate, arguments.options);
-    std::cout << sheet.text();
-  };
   if (arguments.html) arguments.html.save(report::html_page(comparison, gate));
   if (arguments.html.is_standard_output()) {
     // The page is all the output.
   } else if (arguments.json) {
     report::write_json(std::cout, comparison, gate);
-  } else if (arguments.markdown) {
-    draw_on(report::Markdown());
   } else {
-    draw_on(report::Printer(report::Terminal::behind(STDOUT_FILENO), arguments.options.full_names));
+    print_sheet(arguments, [&](auto& sheet) {
+      report::draw_diff(sheet, comparison, gate, arguments.options);
+    });
   }
   using Outcome = analysis::Gate::Outcome;
   if (!gate || gate->outcome == Outcome::passed) return 0;
@@ -127,6 +162,9 @@ Command diff_command() {
       {"NEW", "NEW", "One such result, after the change", add_side},
       switch_for(arguments.runs_commands, "--run",
                  "BASE and NEW are shell commands: run them in turns until the verdict is firm"),
+      {"--vary", "NAME=A,B",
+       "With --run and one command: find its fastest values of this variable; may be repeated",
+       [&](Text text) { arguments.variations.add(text); }},
       {"--budget", "TIME", "Stop --run after this long (default 60s), but not before three pairs",
        [&](Text text) { arguments.budget = duration_from(text); }},
       {"--fail-over", "PERCENT",

@@ -34,7 +34,16 @@ int answer(QueryArguments arguments) {
   std::set<std::string> added;
   for (const std::string& path : arguments.words) {
     arguments.run.path = path;
-    if (added.insert(path).second) query.add(arguments.run.open(), path, session::complain);
+    if (!added.insert(path).second) continue;
+    const std::vector<std::filesystem::path> runs = model::runs_in(path);
+    if (runs.empty()) {
+      query.add(arguments.run.open(), path, session::complain);
+    } else if (arguments.run.ranks.empty() && !arguments.run.job) {
+      query.add_all(runs, session::complain);
+    } else {
+      throw std::runtime_error("--rank and --job are for single runs, and " + path +
+                               " is a folder of runs.");
+    }
   }
   try {
     if (arguments.csv) {
@@ -57,7 +66,8 @@ Command query_command() {
   QueryArguments& arguments = *shared;
   using Text = const std::string&;
   std::vector<Flag> flags{
-      {"RUN...", "RUN", "Runs or packs, and last the SQL statement; without a run, the newest here",
+      {"RUN...", "RUN",
+       "Runs, packs or folders of runs, and last the SQL statement; without a run, the newest here",
        [&](Text word) { arguments.words.push_back(word); }},
       {"--params", "JSON", R"(Values for the statement's :names, as in {"kernel": "force"})",
        [&](Text text) { arguments.parameters = text; }},

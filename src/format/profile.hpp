@@ -201,9 +201,12 @@ struct Node {
   Ref<Text> label;
   Ref<Sketch> sketch;  ///< for the writer; a reader follows Sketch::node instead
   std::uint64_t calls;
-  std::uint64_t hot_until;  ///< for the writer: the hot path serves while `calls` is less
-  Ticks opened_at;          ///< zero unless a call is in progress
-  Ticks closed_at;          ///< the end of the latest call
+  std::uint32_t hot_until;  ///< for the writer: the hot path serves until `calls` ends in this
+  std::array<std::uint8_t, 3> unused;
+  /// One more than the bucket of the latest call, which its sketch does not count yet; or zero.
+  std::uint8_t latest_bucket;
+  Ticks opened_at;  ///< zero unless a call is in progress
+  Ticks closed_at;  ///< the end of the latest call
   Ticks total;
   Ticks min;
   Ticks max;

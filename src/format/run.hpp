@@ -103,6 +103,11 @@ inline constexpr const char* spool = "QUERN_SPOOL";    ///< node-local folder fo
 inline constexpr const char* run_id = "QUERN_RUN_ID";  ///< no other run has it
 inline constexpr const char* causal = "QUERN_CAUSAL";  ///< look for a plan
 inline constexpr const char* forwarded = "OMPI_QUERN_FORWARDED";  ///< see mpi/other_hosts.hpp
+
+// Set by a centre, except the last: see recorder/site.hpp.
+inline constexpr const char* site_folder = "QUERN_SITE_DIR";
+inline constexpr const char* site_mib = "QUERN_SITE_MIB";
+inline constexpr const char* site = "QUERN_SITE";
 }  // namespace variable
 
 /// Kokkos reads the first from 3.7 on, and the second before that.

@@ -57,6 +57,7 @@ class Reader {
     NodeIndex thread;
     Ticks opened_at;
     Ticks closed_at;
+    std::uint8_t latest_bucket;
   };
 
   bool read_block(format::Tag tag, std::string_view bytes);
@@ -181,7 +182,7 @@ bool Reader::read_text(format::Tag tag, std::string_view bytes) {
 bool Reader::read_node(const format::Node& block) {
   const auto index = static_cast<NodeIndex>(process_.nodes.size());
   Node node;
-  Stamps stamps{index, block.opened_at, block.closed_at};
+  Stamps stamps{index, block.opened_at, block.closed_at, block.latest_bucket};
   if (block.kind > format::last_kind) return false;
   if (block.kind != Kind::thread) {
     const auto parent = nodes_.find(block.parent);
@@ -256,18 +257,20 @@ bool Reader::read_sketch(const format::Sketch& block) {
         std::clamp(seconds(format::unpack(block.samples[sample])), node.min, node.max));
   }
   if (most_samples_) return true;
+  auto buckets = block.buckets;
+  if (const std::size_t latest = stamps_[static_cast<std::size_t>(*index)].latest_bucket;
+      latest != 0 && latest <= buckets.size())
+    ++buckets[latest - 1];
   // A live node may be a few calls ahead of its sketch or behind it. A wrapped bucket is far
   // behind.
-  const std::uint64_t counted =
-      std::accumulate(block.buckets.begin(), block.buckets.end(), std::uint64_t{0});
+  const std::uint64_t counted = std::accumulate(buckets.begin(), buckets.end(), std::uint64_t{0});
   const bool wrapped = node.calls > counted + (std::uint64_t{1} << 31U);
   for (std::size_t bucket = 0; bucket < format::bucket_count && !wrapped; ++bucket) {
-    if (block.buckets[bucket] == 0) continue;
+    if (buckets[bucket] == 0) continue;
     const bool is_last = bucket + 1 == format::bucket_count;
     sketch.histogram.push_back(
         {seconds(format::bucket_start(bucket)),
-         is_last ? Seconds::max() : seconds(format::bucket_start(bucket + 1)),
-         block.buckets[bucket]});
+         is_last ? Seconds::max() : seconds(format::bucket_start(bucket + 1)), buckets[bucket]});
   }
 
   return true;

@@ -2,6 +2,7 @@
 #include "model/run.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <deque>
@@ -131,6 +132,20 @@ Run open_run(const fs::path& path) {
                             run.manifest_damage ? " (" + *run.manifest_damage + ")" : ""));
   }
   return run;
+}
+
+std::vector<fs::path> runs_in(const fs::path& folder) {
+  std::vector<fs::path> runs;
+  std::error_code error;
+  if (!fs::is_directory(folder, error) || looks_like_a_run(folder)) return runs;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    std::error_code ignored;
+    if (entry->is_directory(ignored) &&
+        (access(entry->path().c_str(), R_OK) != 0 || looks_like_a_run(entry->path())))
+      runs.push_back(entry->path());
+  }
+  std::sort(runs.begin(), runs.end());
+  return runs;
 }
 
 fs::path newest_run(const fs::path& folder) {

@@ -58,6 +58,10 @@ Run open_run(const std::filesystem::path& path);
 /// The run in `folder` that was written last. Throws Error if there is none.
 std::filesystem::path newest_run(const std::filesystem::path& folder);
 
+/// The runs in a folder that is not one itself, in the order of their names. Folders that cannot be
+/// read are among them. Empty for any other path.
+std::vector<std::filesystem::path> runs_in(const std::filesystem::path& folder);
+
 /// Goes through the chosen profiles. Returns what was wrong with the profiles that
 /// could not be read. Throws Error if that is all of them, or if one has a newer format.
 std::vector<std::string> for_each_process(const Run& run,

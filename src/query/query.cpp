@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "analysis/summarise.hpp"
 #include "analysis/tables/json.hpp"
 #include "export/job.hpp"
 #include "format/affixes.hpp"
+#include "model/error.hpp"
 #include "session/whole_run.hpp"
 #include "text/text.hpp"
 
@@ -104,6 +106,29 @@ void Query::bind_parameters(const std::string& parameters) {
     if (exports::bind_value(statement_.get(), place, value_of(*found, name)) != SQLITE_OK)
       reject(database_.get(), sql_);
   }
+}
+
+void Query::add_all(const std::vector<std::filesystem::path>& runs,
+                    const std::function<void(const std::string&)>& warn) {
+  std::vector<std::string> unreadable;
+  std::vector<std::string> flawed;
+  for (const std::filesystem::path& path : runs) {
+    try {
+      add(model::open_run(path), path, [&, is_first = true](const std::string& text) mutable {
+        if (std::exchange(is_first, false))
+          flawed.push_back(fmt::format("{}: {}", path.string(), text));
+      });
+    } catch (const model::Error& error) {
+      unreadable.emplace_back(error.what());
+    }
+  }
+  if (unreadable.size() == runs.size()) throw model::Error(unreadable.front());
+  if (!unreadable.empty())
+    warn(fmt::format("{} of {} runs cannot be read, and are left out. The first: {}",
+                     unreadable.size(), runs.size(), unreadable.front()));
+  if (!flawed.empty())
+    warn(fmt::format("{} of {} runs lack something. The first is {}", flawed.size(), runs.size(),
+                     flawed.front()));
 }
 
 void Query::add(const model::Run& run, const std::string& name,

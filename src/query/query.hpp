@@ -21,6 +21,11 @@ class Query {
   void add(const model::Run& run, const std::string& name,
            const std::function<void(const std::string&)>& warn);
 
+  /// The same for many runs, such as a centre's. Those that cannot be read are left out, and each
+  /// kind of trouble is told once. No program's files are opened. Throws if no run can be read.
+  void add_all(const std::vector<std::filesystem::path>& runs,
+               const std::function<void(const std::string&)>& warn);
+
   [[nodiscard]] std::vector<std::string> column_names() const;
 
   /// Runs the statement. Its text is as the tables have it, with bytes that are not UTF-8 escaped.

@@ -74,6 +74,7 @@ add_library(
   regions.cpp
   sections.cpp
   settings.cpp
+  site.cpp
   sketching.cpp
   spare_descriptor.cpp
   warnings.cpp

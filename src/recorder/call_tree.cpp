@@ -45,7 +45,7 @@ NodeRef CallTree::child_of(NodeRef parent, Step step, std::string_view label) {
     label = label.substr(0, format::max_label_bytes);
     profile_.count(Anomaly::label_cut);
   }
-  if (const NodeRef known = index_.find(parent, step, label, digest_of(label))) return known;
+  if (const NodeRef known = index_.find(parent, step, label)) return known;
   // Regions can nest without end, so they never get the room that is kept for totals.
   const bool is_region = step.kind == Kind::region;
   if (const NodeRef added =
@@ -54,7 +54,7 @@ NodeRef CallTree::child_of(NodeRef parent, Step step, std::string_view label) {
   }
 
   step.flags |= format::node_flag::folded;
-  NodeRef folded = index_.find(parent, step, "", digest_of(""));
+  NodeRef folded = index_.find(parent, step, "");
   if (!folded)
     folded = add_node(parent, step, "", is_region ? Priority::region : Priority::essential);
   profile_.count(folded ? Anomaly::label_folded : Anomaly::event_dropped);
@@ -103,13 +103,16 @@ void CallTree::count_any_call(Node& node, Ticks started_at, Ticks now) {
     profile_.count(Anomaly::sketch_missing, node.label);
   if (node.sketch) {
     format::Sketch& sketch = at(node.sketch);
-    count_in_bucket(sketch, format::bucket_of(duration));
+    if (node.latest_bucket != 0) count_previous_in_sketch(node);
+    store(node.latest_bucket, static_cast<std::uint8_t>(format::bucket_of(duration) + 1));
     if (node.calls > next_sampled_call(sketch)) {
       sampled_call_ = {&node, duration, std::uint64_t{1} << sketch.stride_log2};
       add_sample(sketch, duration);
     }
-    store(node.hot_until, format::is_ordinary(node.max) ? 1 + next_sampled_call(sketch) : 0);
   }
+  const bool may_be_hot = node.sketch && format::is_ordinary(node.max);
+  store(node.hot_until, static_cast<std::uint32_t>(
+                            1 + (may_be_hot ? next_sampled_call(at(node.sketch)) : node.calls)));
   count_call(node, duration, now);
 }
 

@@ -46,21 +46,21 @@ class CallTree {
   [[gnu::always_inline]] bool try_open_short(Step step, const char* label) {
     LabelChunk chunk;
     if (QUERN_UNLIKELY(!chunk.try_load_string(label))) return false;
-    // A read of the counter hides some 30 cycles of waiting for earlier loads, so it stands midway.
-    const Ticks now = read_cycle_counter();
     NodeRef ref{};
     if (QUERN_UNLIKELY(!index_.try_find(current_, step, chunk, ref))) return false;
-    enter(ref, now);
+    enter(ref, read_cycle_counter());
     return true;
   }
 
   /// Opens a child of the current node, if it has been called before.
-  bool try_open(Step step, std::string_view label) {
-    const std::uint64_t digest = digest_of(label);
-    const Ticks now = read_cycle_counter();
-    const NodeRef ref = index_.find(current_, step, label, digest);
-    if (ref) enter(ref, now);
-    return static_cast<bool>(ref);
+  [[gnu::always_inline]] bool try_open(Step step, const char* label) {
+    return try_enter(index_.find_string(current_, step, label));
+  }
+
+  /// The same for a label of several fields.
+  template <std::size_t count>
+  bool try_open(Step step, const std::array<const char*, count>& fields) {
+    return try_enter(index_.find_fields(current_, step, fields));
   }
 
   [[nodiscard]] NodeRef current() const { return current_; }
@@ -75,12 +75,12 @@ class CallTree {
     if (QUERN_UNLIKELY(id != current_.offset)) return false;
     format::Node& node = at(current_);
     const Ticks duration = now - node.opened_at;
-    if (QUERN_UNLIKELY(node.calls >= node.hot_until) || QUERN_UNLIKELY(duration < node.min) ||
-        QUERN_UNLIKELY(duration > node.max))
+    if (QUERN_UNLIKELY(static_cast<std::uint32_t>(node.calls) == node.hot_until) ||
+        QUERN_UNLIKELY(duration < node.min) || QUERN_UNLIKELY(duration > node.max))
       return false;
-    format::Sketch& sketch = at(node.sketch);
     move_to(node.parent);
-    count_in_bucket(sketch, format::bucket_of_ordinary(duration));
+    count_previous_in_sketch(node);
+    store(node.latest_bucket, static_cast<std::uint8_t>(format::bucket_of_ordinary(duration) + 1));
     count_call(node, duration, now);
     store(node.opened_at, 0);
     return true;
@@ -93,6 +93,12 @@ class CallTree {
     if (at(current_).kind != format::Kind::region) return false;
     last_region_ = at(current_).label;
     return try_close(current_.offset, now);
+  }
+
+  /// Closes the current node, if it is a copy that the host's clock times as it is.
+  [[gnu::always_inline]] bool try_close_copy(Ticks now) {
+    return at(current_).kind == format::Kind::copy && at(current_).flags == 0 &&
+           try_close(current_.offset, now);
   }
 
   /// Finds or makes a child of the current node. Returns nothing if there is no room; for a region
@@ -110,6 +116,16 @@ class CallTree {
 
   /// Counts an event that takes no time, under the current node.
   void count_instant(Step step, std::string_view label, Ticks now, std::uint64_t bytes = 0);
+
+  /// The same, if that label has been counted here before. No trace hears of it.
+  bool try_count_allocation(const char* space, const char* label, Ticks now, std::uint64_t bytes) {
+    const NodeRef ref =
+        index_.find_fields(current_, {format::Kind::allocation}, std::array{space, label});
+    if (!ref) return false;
+    add_bytes(ref, bytes);
+    count_call(at(ref), 0, now);
+    return true;
+  }
 
   void count_section(std::string_view label, Ticks started_at, Ticks now);
 
@@ -159,8 +175,18 @@ class CallTree {
     move_to(ref);
   }
 
-  static void count_in_bucket(format::Sketch& sketch, std::size_t bucket) {
-    store(sketch.buckets[bucket], sketch.buckets[bucket] + 1);
+  [[gnu::always_inline]] bool try_enter(NodeRef ref) {
+    if (QUERN_UNLIKELY(!ref)) return false;
+    enter(ref, read_cycle_counter());
+    return true;
+  }
+
+  // The sketch lags by one call. A store whose address came from the clock could hold up every
+  // later load, the program's too, until the clock had been read. That was a fifth of a kernel's
+  // cost.
+  void count_previous_in_sketch(const format::Node& node) const {
+    std::uint32_t& count = at(node.sketch).buckets[std::size_t{node.latest_bucket} - 1];
+    store(count, count + 1);
   }
 
   static void count_call(format::Node& node, Ticks duration, Ticks now) {

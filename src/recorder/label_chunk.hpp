@@ -5,6 +5,8 @@
 
 #if defined(__x86_64__)
 #include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #include <array>
@@ -14,76 +16,97 @@
 
 namespace quern::recorder {
 
+/// A label's digest is a weighted sum, in four lanes, of its pairs of bytes. Sums can be formed in
+/// any order, so vectors of every width give the same one. After each block of 64 bytes, the sum so
+/// far is multiplied by 129.
+using LabelSum [[gnu::vector_size(16)]] = std::uint32_t;
+inline constexpr std::size_t label_block_bytes = 64;
+inline constexpr unsigned label_block_shift = 7;
+
+/// Each pair of a block is weighed by an odd number of its own.
+alignas(64) inline constexpr std::array<std::uint64_t, 8> label_weights{
+    0x5BD1'6A09'3C6F'510F, 0x7137'4285'59F1'1F83, 0x428B'72BF'550D'2DE9, 0x4A75'766B'650B'27B7,
+    0x6C63'2E1B'4D2D'5339, 0x3957'7F4B'243F'6A89, 0x1319'63A7'70D3'45F5, 0x5CB1'34E9'2FFD'7B5B};
+
+/// Differs between labels, but its bits are not well mixed.
+[[gnu::always_inline]] inline std::uint64_t digest_of_sum(LabelSum sum) {
+  using Words [[gnu::vector_size(16)]] = std::uint64_t;
+  return Words(sum + LabelSum{sum[2], sum[3], sum[0], sum[1]})[0];
+}
+
+/// Whether `bytes` from here on are all in one page, so that reading them is safe if one is.
+[[gnu::always_inline]] inline bool stay_in_page(const char* text, std::size_t bytes) {
+  return reinterpret_cast<std::uintptr_t>(text) % 4096 <= 4096 - bytes;
+}
+
 /// Part of a label, padded with zeros.
 class LabelChunk {
  public:
   static constexpr std::size_t size = 32;
 
   /// All of the next 32 bytes.
-  static LabelChunk load(const char* bytes) {
+  [[gnu::always_inline]] static LabelChunk load(const void* bytes) {
     LabelChunk chunk;
     std::memcpy(&chunk.low_, bytes, sizeof(Half));
-    std::memcpy(&chunk.high_, bytes + sizeof(Half), sizeof(Half));
+    std::memcpy(&chunk.high_, static_cast<const char*>(bytes) + sizeof(Half), sizeof(Half));
     return chunk;
   }
 
-  static LabelChunk padded(std::string_view text) {
+  /// Ones in the first `length` bytes, of which there are at most 32.
+  [[gnu::always_inline]] static const char* mask_of(std::size_t length) {
+    alignas(64) static constexpr std::array<std::int64_t, 8> ones_then_zeros{-1, -1, -1, -1};
+    return reinterpret_cast<const char*>(ones_then_zeros.data()) + size - length;
+  }
+
+  /// Takes a C string, or its first 32 bytes, and returns how many that were. The chunk must not
+  /// cross a page: like strlen, this reads past the terminator.
+  [[gnu::always_inline]] std::size_t load_string(const char* text) {
+#ifdef QUERN_SANITIZED
     std::array<char, size> bytes{};
-    text.copy(bytes.data(), size);
-    return load(bytes.data());
+    *this = load(std::strncpy(bytes.data(), text, size));
+#else
+    *this = load(text);
+#endif
+    const std::size_t length = first_zero();
+    const LabelChunk mask = load(mask_of(length));
+    low_ &= mask.low_;
+    high_ &= mask.high_;
+    return length;
   }
 
   /// Takes a whole C string. Returns false if it is too long, or cannot be taken quickly.
-  [[gnu::always_inline]] bool try_load_string(const char* text);
+  [[gnu::always_inline]] bool try_load_string(const char* text) {
+    return stay_in_page(text, size) && load_string(text) < size;
+  }
 
   /// Whether the 32 bytes at this address, which is a multiple of 16, are the chunk's.
   [[nodiscard, gnu::always_inline]] bool equals(const char* bytes) const;
 
-  /// Folds in the next chunk of a long label. After that, only `digest` has a meaning.
-  void absorb(const LabelChunk& next) {
-    const Half folded = low_ ^ (high_ << 3U | high_ >> 61U);
-    low_ = (high_ << 13U | high_ >> 51U) + next.low_;
-    high_ = folded + (folded << 7U) + next.high_;
+  /// As the first chunk of its block, or as the second.
+  [[nodiscard, gnu::always_inline]] LabelSum sum(std::size_t place = 0) const {
+    const LabelChunk weights = load(label_weights.data() + 4 * place);
+    return weigh(low_, weights.low_) + weigh(high_, weights.high_);
   }
-
-  /// Differs between labels, but its bits are not well mixed.
-  [[nodiscard, gnu::always_inline]] std::uint64_t digest() const;
 
  private:
   using Half [[gnu::vector_size(16)]] = std::uint64_t;
+
+  /// 32 if there is none.
+  [[nodiscard, gnu::always_inline]] std::size_t first_zero() const;
+  [[gnu::always_inline]] static LabelSum weigh(Half pairs, Half weights);
 
   Half low_{};
   Half high_{};
 };
 
-inline std::uint64_t digest_of(std::string_view label) {
-  if (label.size() < LabelChunk::size) return LabelChunk::padded(label).digest();
-  const char* last = label.data() + label.size() - LabelChunk::size;
-  LabelChunk state = LabelChunk::load(last);
-  for (const char* text = label.data(); text < last; text += LabelChunk::size) {
-    state.absorb(LabelChunk::load(text));
-  }
-  return state.digest();
-}
+#if defined(__x86_64__)
 
-#if defined(__x86_64__) && !defined(QUERN_SANITIZED)
-
-inline bool LabelChunk::try_load_string(const char* text) {
-  // Like strlen, this reads past the terminator, but never into the next page.
-  if (reinterpret_cast<std::uintptr_t>(text) % 4096 > 4096 - size) return false;
-  const LabelChunk raw = load(text);
+inline std::size_t LabelChunk::first_zero() const {
   const auto zeros_in = [](Half half) {
     return static_cast<unsigned>(_mm_movemask_epi8(_mm_cmpeq_epi8(__m128i(half), __m128i{})));
   };
-  const unsigned terminators = zeros_in(raw.low_) | zeros_in(raw.high_) << 16U;
-  if (terminators == 0) return false;
-  alignas(64) static constexpr std::array<std::int64_t, 8> ones_then_zeros{-1, -1, -1, -1};
-  const auto length = static_cast<unsigned>(__builtin_ctz(terminators));
-  const LabelChunk mask =
-      load(reinterpret_cast<const char*>(ones_then_zeros.data()) + size - length);
-  low_ = raw.low_ & mask.low_;
-  high_ = raw.high_ & mask.high_;
-  return true;
+  const unsigned zeros = zeros_in(low_) | zeros_in(high_) << 16U;
+  return zeros != 0 ? static_cast<unsigned>(__builtin_ctz(zeros)) % size : size;
 }
 
 inline bool LabelChunk::equals(const char* bytes) const {
@@ -92,22 +115,27 @@ inline bool LabelChunk::equals(const char* bytes) const {
                            _mm_cmpeq_epi8(__m128i(high_), other[1])) == 0xFFFF;
 }
 
-inline std::uint64_t LabelChunk::digest() const {
-  // Each pair of bytes is weighed by an odd number of its own.
-  const __m128i sums = _mm_add_epi32(
-      _mm_madd_epi16(__m128i(low_), __m128i{0x5BD1'6A09'3C6F'510F, 0x7137'4285'59F1'1F83}),
-      _mm_madd_epi16(__m128i(high_), __m128i{0x428B'72BF'550D'2DE9, 0x4A75'766B'650B'27B7}));
-  constexpr int swap_halves = 0x4E;
-  return static_cast<std::uint64_t>(
-      _mm_cvtsi128_si64(_mm_add_epi32(sums, _mm_shuffle_epi32(sums, swap_halves))));
+inline LabelSum LabelChunk::weigh(Half pairs, Half weights) {
+  return LabelSum(_mm_madd_epi16(__m128i(pairs), __m128i(weights)));
 }
 
 #else
 
-inline bool LabelChunk::try_load_string(const char* text) {
-  const std::size_t length = strnlen(text, size);
-  *this = padded({text, length});
-  return length < size;
+inline std::size_t LabelChunk::first_zero() const {
+#if defined(__aarch64__)
+  // Narrowing leaves four bits for each byte.
+  const auto zeros_in = [](Half half) {
+    const uint16x8_t zeros = vreinterpretq_u16_u8(vceqzq_u8(uint8x16_t(half)));
+    return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16(zeros, 4)), 0);
+  };
+  const std::uint64_t low = zeros_in(low_);
+  const std::uint64_t zeros = low != 0 ? low : zeros_in(high_);
+  return zeros != 0
+             ? static_cast<unsigned>(__builtin_ctzll(zeros)) / 4 + (low != 0 ? 0 : sizeof(Half))
+             : size;
+#else
+  return strnlen(reinterpret_cast<const char*>(this), size);
+#endif
 }
 
 inline bool LabelChunk::equals(const char* bytes) const {
@@ -116,13 +144,9 @@ inline bool LabelChunk::equals(const char* bytes) const {
   return (difference[0] | difference[1]) == 0;
 }
 
-inline std::uint64_t LabelChunk::digest() const {
-  std::uint64_t digest = 0;
-  for (const std::uint64_t word : {low_[0], low_[1], high_[0], high_[1]}) {
-    digest = (digest ^ word) * 0xD1B54A32D192ED03U;
-    digest ^= digest >> 29U;
-  }
-  return digest;
+inline LabelSum LabelChunk::weigh(Half pairs, Half weights) {
+  return (LabelSum(pairs) & 0xFFFF) * (LabelSum(weights) & 0xFFFF) +
+         (LabelSum(pairs) >> 16) * (LabelSum(weights) >> 16);
 }
 
 #endif

@@ -49,20 +49,17 @@ MemoryTracker::Account* MemoryTracker::find_or_add_account(std::string_view name
 }
 
 View* MemoryTracker::find_or_add_view(Account& account, std::string_view text) {
-  const auto find_or_add = [&](format::Ref<format::Text> label, Priority priority) {
-    if (const auto known = account.views.find(label.offset); known != account.views.end()) {
-      return known->second;
-    }
-    View blank{};
-    blank.space = profile_.ref_to(*account.space);
-    blank.label = label;
-    View* view = profile_.append(blank, priority);
-    if (view != nullptr) account.views.emplace(label.offset, view);
-    return view;
-  };
-  const auto label = profile_.intern(text.substr(0, format::max_label_bytes));
-  View* view = label ? find_or_add(label, Priority::leaf) : nullptr;
-  return view != nullptr ? view : find_or_add({}, Priority::essential);
+  text = text.substr(0, format::max_label_bytes);
+  if (const auto known = account.views.find(text); known != account.views.end())
+    return known->second;
+  View blank{};
+  blank.space = profile_.ref_to(*account.space);
+  blank.label = profile_.intern(text);
+  if (View* view = blank.label ? profile_.append(blank, Priority::leaf) : nullptr)
+    return account.views[profile_.text(blank.label)] = view;
+  blank.label = {};
+  if (account.others == nullptr) account.others = profile_.append(blank, Priority::essential);
+  return account.others;
 }
 
 // Brings the series up to `now`, at the present level. A full series halves its resolution.

@@ -61,7 +61,8 @@ class MemoryTracker {
   };
   struct Account {
     format::Space* space = nullptr;
-    std::unordered_map<std::uint32_t, format::View*> views;  ///< by the offset of the label
+    std::unordered_map<std::string_view, format::View*> views;  ///< by their labels in the profile
+    format::View* others = nullptr;                             ///< for those that found no room
     std::unordered_map<const void*, Allocation> live;
     std::unordered_map<const format::View*, Overlap> overlaps;
   };

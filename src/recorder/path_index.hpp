@@ -3,10 +3,12 @@
 // step of the hot path. It costs the same in whatever order kernels are launched.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "format/profile.hpp"
@@ -33,14 +35,18 @@ class PathIndex {
 
   [[nodiscard]] char* profile() const { return profile_; }
 
-  /// `digest` is the label's.
-  [[nodiscard]] NodeRef find(NodeRef parent, Step step, std::string_view label,
-                             std::uint64_t digest) const {
-    const std::uint64_t key = key_of(parent, step);
-    for (std::size_t slot = slot_of(key, digest);; slot = (slot + 1) & mask_) {
-      const NodeRef node = slots_[slot];
-      if (!node || (key_at(node) == key && label_at(node) == label)) return node;
-    }
+  [[nodiscard]] NodeRef find(NodeRef parent, Step step, std::string_view label) const;
+
+  /// The same for a C string, with the widest vectors that the processor has.
+  [[nodiscard]] NodeRef find_string(NodeRef parent, Step step, const char* label) const {
+    return finders_.of_string(*this, key_of(parent, step), label);
+  }
+
+  /// The same for a label that would be made of these C strings, with NULs between them.
+  template <std::size_t count>
+  [[nodiscard]] NodeRef find_fields(NodeRef parent, Step step,
+                                    const std::array<const char*, count>& fields) const {
+    return std::get<FieldsFinder<count>>(finders_.of_fields)(*this, key_of(parent, step), fields);
   }
 
   /// Looks in one slot only, which is nearly always the right one. Returns whether it was.
@@ -48,7 +54,7 @@ class PathIndex {
                                        NodeRef& found) const {
     const std::uint64_t key = key_of(parent, step);
     // An empty slot leads to the file's header, whose bytes match no key.
-    found = slots_[slot_of(key, label.digest())];
+    found = slots_[slot_of(key, digest_of_sum(label.sum()))];
     return !QUERN_UNLIKELY(key_at(found) != key) &&
            !QUERN_UNLIKELY(!label.equals(node_at(found).label_head.data()));
   }
@@ -56,6 +62,17 @@ class PathIndex {
   void insert(NodeRef node);
 
  private:
+  template <std::size_t count>
+  using FieldsFinder = NodeRef (*)(const PathIndex&, std::uint64_t key,
+                                   const std::array<const char*, count>&);
+  struct Finders {
+    NodeRef (*of_string)(const PathIndex&, std::uint64_t key, const char*);
+    std::tuple<FieldsFinder<2>, FieldsFinder<4>> of_fields;
+  };
+  template <typename Vectors>
+  struct Search;
+  static Finders choose_finders();
+
   /// The bytes of a Node from `parent` to `detail`.
   static constexpr std::uint64_t key_of(NodeRef parent, Step step) {
     return parent.offset | std::uint64_t{static_cast<std::uint8_t>(step.kind)} << 32U |
@@ -84,8 +101,9 @@ class PathIndex {
   void place(NodeRef node);
 
   char* profile_;
-  std::vector<NodeRef> slots_;
   std::size_t mask_;
+  std::vector<NodeRef> slots_;
+  Finders finders_ = choose_finders();
   std::size_t count_ = 0;
 };
 

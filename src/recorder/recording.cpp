@@ -12,6 +12,7 @@
 #include "recorder/causal/scheduler.hpp"
 #include "recorder/io.hpp"
 #include "recorder/sampler/sampler.hpp"
+#include "recorder/site.hpp"
 #include "recorder/threads/census.hpp"
 #include "recorder/threads/watch.hpp"
 #include "recorder/warnings.hpp"
@@ -53,6 +54,10 @@ format::Header first_header(const Settings& settings, const Clock& clock, Moment
 
 Recording* Recording::start(Moment origin, const Recording* parent) {
   Settings settings = parent != nullptr ? parent->settings_ : read_settings();
+  // A forked child would add to its parent's run, beyond the room that was claimed.
+  if (settings.is_for_site ||
+      (parent == nullptr && site::is_in_charge() && !site::claim_run(settings)))
+    return nullptr;
   std::optional<Destination> destination = open_destination(settings);
   if (!destination) return nullptr;
   settings.output = destination->directory;
@@ -195,6 +200,7 @@ void Recording::note_exit(std::size_t own_states) {
       store(header.seal, format::seal_of(&header, header.used_bytes));
   }
   publisher_ ? publisher_->publish_last() : save();
+  if (settings_.is_for_site) site::note_size(settings_.output, header.used_bytes);
 }
 
 void Recording::refresh_clock_rate() {

@@ -43,6 +43,7 @@ struct Settings {
   bool explains = false;
   bool reads_counters = false;
   bool is_causal = false;
+  bool is_for_site = false;  ///< so nothing is fenced
   bool prefer_cycle_counter = true;
   GpuTiming gpu = GpuTiming::automatic;
   std::chrono::seconds fence_limit{};

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "recorder/io.hpp"
+#include "recorder/site.hpp"
 
 namespace quern::recorder {
 
@@ -17,6 +18,7 @@ std::string describe_error(int error) {
 }
 
 void warn(std::string_view message) {
+  if (site::is_in_charge()) return;
   const HarmlessIo harmless;
   write_all(STDERR_FILENO, std::string("quern: ").append(message).append("\n"));
 }

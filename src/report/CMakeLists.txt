@@ -30,7 +30,8 @@ quern_add_layer(
           memory_view.cpp
           printer.cpp
           phrases.cpp
-          ranks_view.cpp
+          race_view.cpp
+  ranks_view.cpp
           samples_view.cpp
           scaling_view.cpp
           steps_view.cpp

@@ -45,46 +45,6 @@ std::string tally_of(const Comparison& comparison) {
   return parts.empty() ? "Nothing was timed." : fmt::format("In all: {}.", fmt::join(parts, ", "));
 }
 
-template <typename Sheet>
-void draw_times(Sheet& sheet, const Comparison& comparison, const ViewOptions& options) {
-  Table table{{{"change", Column::Align::right, Ink::strong},
-               {"interval"},
-               {"verdict", Column::Align::left},
-               {"base"},
-               {"new"},
-               {comparison.is_of_benchmarks ? "benchmark" : "kernel or region"}},
-              {}};
-  bool shows_total = false;
-  for (const Change& change : comparison.changes) {
-    const bool is_shown =
-        options.top ? *options.top == 0 || table.rows.size() < *options.top
-                    : is_news(change) || (change.matters && table.rows.size() < usual_changes);
-    if (!is_shown) continue;
-    shows_total |= change.basis == analysis::Basis::total;
-    const auto time = [&](const std::optional<analysis::Seconds>& value) {
-      return (value ? call_text(*value) : "-") +
-             (change.basis == analysis::Basis::total ? "‡" : " ");
-    };
-    table.rows.push_back(
-        {change.ratio ? change_text(*change.ratio) : "",
-         change.interval
-             ? change_text(change.interval->low) + " to " + change_text(change.interval->high)
-             : "",
-         std::string(analysis::verdict_names[static_cast<std::size_t>(change.verdict)]),
-         time(change.base), time(change.next), subject_of(change, options)});
-  }
-  if (!table.rows.empty()) sheet.table(table);
-  sheet.paragraph(tally_of(comparison) +
-                  (table.rows.size() < comparison.changes.size() ? " --top 0 lists all." : ""));
-  if (table.rows.empty()) return;
-  std::string note = "Times are of the mean call.";
-  if (comparison.design == analysis::Design::history)
-    note += " The base is what the history predicts for the machine as it was.";
-  if (shows_total)
-    note += " ‡ All calls of an execution, since there are now fewer and longer ones.";
-  sheet.paragraph(note, Ink::faint);
-}
-
 // No change is too small to show, so a difference gets its own column.
 template <typename Sheet>
 void draw_counts(Sheet& sheet, const Comparison& comparison) {
@@ -172,6 +132,46 @@ void draw_gate(Sheet& sheet, const Gate& gate, const ViewOptions& options) {
 }  // namespace
 
 template <typename Sheet>
+void draw_changes(Sheet& sheet, const Comparison& comparison, const ViewOptions& options) {
+  Table table{{{"change", Column::Align::right, Ink::strong},
+               {"interval"},
+               {"verdict", Column::Align::left},
+               {"base"},
+               {"new"},
+               {comparison.is_of_benchmarks ? "benchmark" : "kernel or region"}},
+              {}};
+  bool shows_total = false;
+  for (const Change& change : comparison.changes) {
+    const bool is_shown =
+        options.top ? *options.top == 0 || table.rows.size() < *options.top
+                    : is_news(change) || (change.matters && table.rows.size() < usual_changes);
+    if (!is_shown) continue;
+    shows_total |= change.basis == analysis::Basis::total;
+    const auto time = [&](const std::optional<analysis::Seconds>& value) {
+      return (value ? call_text(*value) : "-") +
+             (change.basis == analysis::Basis::total ? "‡" : " ");
+    };
+    table.rows.push_back(
+        {change.ratio ? change_text(*change.ratio) : "",
+         change.interval
+             ? change_text(change.interval->low) + " to " + change_text(change.interval->high)
+             : "",
+         std::string(analysis::verdict_names[static_cast<std::size_t>(change.verdict)]),
+         time(change.base), time(change.next), subject_of(change, options)});
+  }
+  if (!table.rows.empty()) sheet.table(table);
+  sheet.paragraph(tally_of(comparison) +
+                  (table.rows.size() < comparison.changes.size() ? " --top 0 lists all." : ""));
+  if (table.rows.empty()) return;
+  std::string note = "Times are of the mean call.";
+  if (comparison.design == analysis::Design::history)
+    note += " The base is what the history predicts for the machine as it was.";
+  if (shows_total)
+    note += " ‡ All calls of an execution, since there are now fewer and longer ones.";
+  sheet.paragraph(note, Ink::faint);
+}
+
+template <typename Sheet>
 void draw_diff(Sheet& sheet, const Comparison& comparison, const std::optional<Gate>& gate,
                const ViewOptions& options) {
   const char* unit = comparison.is_of_benchmarks ? "repetitions" : "executions";
@@ -193,7 +193,7 @@ void draw_diff(Sheet& sheet, const Comparison& comparison, const std::optional<G
                Ink::strong);
   }
   sheet.gap();
-  draw_times(sheet, comparison, options);
+  draw_changes(sheet, comparison, options);
   draw_counts(sheet, comparison);
   sheet.gap();
   for (const analysis::Warning& warning : comparison.warnings)
@@ -214,6 +214,8 @@ std::vector<std::string> gate_sentences(const Gate& gate) {
   return sheet.sentences;
 }
 
+template void draw_changes(Printer&, const Comparison&, const ViewOptions&);
+template void draw_changes(Markdown&, const Comparison&, const ViewOptions&);
 template void draw_diff(Printer&, const Comparison&, const std::optional<Gate>&,
                         const ViewOptions&);
 template void draw_diff(Markdown&, const Comparison&, const std::optional<Gate>&,

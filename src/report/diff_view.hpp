@@ -18,4 +18,8 @@ void draw_diff(Sheet& sheet, const analysis::Comparison& comparison,
 /// What the gate found, in the sentences that draw_diff ends with.
 std::vector<std::string> gate_sentences(const analysis::Gate& gate);
 
+/// Only the table of its times.
+template <typename Sheet>
+void draw_changes(Sheet& sheet, const analysis::Comparison& comparison, const ViewOptions& options);
+
 }  // namespace quern::report

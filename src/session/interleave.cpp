@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <deque>
 #include <fstream>
 #include <iostream>
@@ -26,11 +27,6 @@ constexpr std::size_t lines_of_a_failure = 20;
 // One of the times is that of the whole run.
 bool ran_no_kokkos(const analysis::Results& results) { return results.times.size() <= 1; }
 
-// A comparison is posted in reviews, and its errors in the logs of CI.
-std::string command_to_show(const std::string& command) {
-  return secrets::without_secret_variables(secrets::text_without_secrets(command));
-}
-
 void show_last_lines(const std::filesystem::path& file) {
   std::deque<std::string> lines;
   std::ifstream stream(file);
@@ -41,10 +37,17 @@ void show_last_lines(const std::filesystem::path& file) {
   for (const std::string& line : lines) std::cerr << printable(line) + "\n";
 }
 
-analysis::Results execute(const std::string& command, std::size_t side,
-                          const launch::Scratch& scratch, Progress& progress,
+analysis::Results execute(const std::string& command, const analysis::Setting& setting,
+                          std::size_t side, const launch::Scratch& scratch, Progress& progress,
                           const std::function<void(const std::string&)>& warn) {
-  const launch::Outcome outcome = scratch.record({"sh", "-c", command}, {}, warn);
+  launch::Environment variables;
+  std::string unsetting;
+  for (const auto& [name, value] : setting) {
+    if (value.empty()) unsetting += fmt::format("unset {}; ", name);
+    variables[name] = value;
+  }
+  const launch::Outcome outcome =
+      scratch.record({"sh", "-c", unsetting + command}, variables, warn);
   if (!outcome.unsaved.empty()) warn(outcome.unsaved);
   const launch::Fate fate = outcome.fate;
   if (outcome.interrupted_by != 0) throw Interrupted{outcome.interrupted_by};
@@ -55,12 +58,54 @@ analysis::Results execute(const std::string& command, std::size_t side,
   execution.exit_status = fate.exit_status;
   if (fate.signal != 0) execution.signal = fate.signal;
   throw CommandFailed(
-      fmt::format("{} {}{}, so there is no comparison.", shell_quoted(command_to_show(command)),
-                  report::fate_text(execution), outcome.run ? "" : " and was not recorded"),
+      fmt::format("{} {}{}{}", shell_quoted(command_to_show(command)), report::fate_text(execution),
+                  outcome.run ? "" : " and was not recorded",
+                  setting.empty() ? ", so there is no comparison."
+                                  : fmt::format(" with {}, so that setting is left out.",
+                                                command_to_show(analysis::text_of(setting)))),
       side);
 }
 
 }  // namespace
+
+std::string command_to_show(const std::string& command) {
+  return secrets::without_secret_variables(secrets::text_without_secrets(command));
+}
+
+analysis::Race race(const std::string& command, const std::vector<analysis::Setting>& settings,
+                    std::chrono::nanoseconds budget) {
+  Progress progress;
+  const launch::Scratch scratch;
+  analysis::Race race(settings);
+  std::random_device dice;
+  const auto start = std::chrono::steady_clock::now();
+  const auto spent = [&] {
+    return model::Seconds(std::chrono::steady_clock::now() - start) / budget;
+  };
+  for (std::size_t round = 1;; ++round) {
+    const auto warn = [&](const std::string& text) {
+      progress.clear();
+      if (round == 1) complain(text);
+    };
+    std::vector<std::size_t> runners = race.runners();
+    std::shuffle(runners.begin(), runners.end(), dice);
+    for (const std::size_t index : runners) {
+      progress.show(fmt::format("Round {} of {} settings, budget spent:", round, runners.size()),
+                    std::min(1.0, spent()));
+      try {
+        race.add(index, execute(command, settings[index], 0, scratch, progress, warn));
+      } catch (const CommandFailed& failure) {
+        complain(failure.what());
+        race.fail(index);
+      }
+    }
+    if (race.end_round() || (round >= analysis::least_executions && spent() >= 1)) break;
+  }
+  race.finish();
+  if (!race.leader())
+    throw std::runtime_error("the command failed in every setting, so there is no comparison.");
+  return race;
+}
 
 BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::nanoseconds budget,
                        const std::function<bool(const BothResults&)>& is_settled) {
@@ -81,7 +126,7 @@ BothResults interleave(const std::array<std::string, 2>& commands, std::chrono::
           fmt::format("Pair {}, budget spent:", pairs),
           std::min(1.0, model::Seconds(std::chrono::steady_clock::now() - start) / budget));
       results[side].source = command_to_show(commands[side]);
-      results[side].append(execute(commands[side], side, scratch, progress, warn));
+      results[side].append(execute(commands[side], {}, side, scratch, progress, warn));
     }
     if (ran_no_kokkos(results[0]) && ran_no_kokkos(results[1])) {
       throw std::runtime_error(

@@ -20,6 +20,8 @@ namespace quern::session {
 namespace {
 
 constexpr std::chrono::seconds lingering{3};
+constexpr std::chrono::milliseconds naming_before_summary{250};
+constexpr std::chrono::seconds naming_after_summary{3};
 
 // What is wrong for one rank is wrong for all, so the first speaks for them. The others linger, or
 // the job would be ended before it had.
@@ -69,20 +71,30 @@ void set_variables_for_experiments(launch::Request& request) {
 // It throws nothing, since the command's fate is still to be passed on.
 void conclude(const std::filesystem::path& path, const launch::Request& request, bool quiet,
               const std::function<void(analysis::Summary&)>& amend = {}) try {
-  model::Run run = with_code_lookup(model::open_run(path));
+  const auto binaries = std::make_shared<symbols::Binaries>();
+  model::Run run = with_code_lookup(model::open_run(path), binaries);
   if (asks_for(request, options::explain))
     run.explain_inputs->set_bandwidths(measure_bandwidths(run));
-  // Without samples there are only launches to name, and a few processes have nearly all of those.
-  constexpr std::size_t few_processes = 8;
-  if (quiet && !asks_for(request, options::sample) && run.profiles.size() > few_processes)
-    run.profiles.resize(few_processes);
-  analysis::Summary summary = analysis::summarise(run);
+  // Without samples there are only launches to name. A few processes have nearly all of those, and
+  // the summary can do without them, however much debug information the program has.
+  const bool needs_names = asks_for(request, options::sample) || amend;
+  if (!quiet) {
+    if (!needs_names) binaries->allow(naming_before_summary);
+    analysis::Summary summary = analysis::summarise(run);
+    store_looked_up(run);
+    if (amend) amend(summary);
+    report::Printer out(report::Terminal::behind(STDERR_FILENO), false);
+    report::draw_first_screen(out, summary, {}, true);
+    std::cerr << "\n" + out.text();
+    if (!binaries->has_run_out_of_time()) return;
+  }
+  if (!needs_names) {
+    constexpr std::size_t few_processes = 8;
+    run.profiles.resize(std::min(run.profiles.size(), few_processes));
+    binaries->allow(naming_after_summary);
+  }
+  analysis::summarise(run);
   store_looked_up(run);
-  if (quiet) return;
-  if (amend) amend(summary);
-  report::Printer out(report::Terminal::behind(STDERR_FILENO), false);
-  report::draw_first_screen(out, summary, {}, true);
-  std::cerr << "\n" + out.text();
 } catch (const std::exception& error) {
   if (!quiet) complain(error.what());
 }

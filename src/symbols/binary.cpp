@@ -78,10 +78,12 @@ void ElfBinary::list_symbols(Dwfl_Module* module) {
   }
   const auto key = [](const Symbol& symbol) {
     const std::string_view name = symbol.name;
-    return std::tuple(symbol.begin, ~name.find_first_not_of('_'), ~name.size());
+    return std::tuple(~name.find_first_not_of('_'), ~name.size());
   };
-  std::sort(symbols_.begin(), symbols_.end(),
-            [&](const Symbol& a, const Symbol& b) { return key(a) < key(b); });
+  // Names may take hundreds of megabytes, so only those that share an address are read.
+  std::stable_sort(symbols_.begin(), symbols_.end(), [&](const Symbol& a, const Symbol& b) {
+    return a.begin != b.begin ? a.begin < b.begin : key(a) < key(b);
+  });
 }
 
 // Not by .debug_aranges, which Clang leaves out.

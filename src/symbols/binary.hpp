@@ -3,6 +3,7 @@
 // may be in other files, or else in its symbol table.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -43,7 +44,19 @@ class Binary {
 /// Opens each module once.
 class Binaries {
  public:
+  using Clock = std::chrono::steady_clock;
+
+  /// That long after its next call, `find` finds nothing any more.
+  void allow(Clock::duration time) {
+    allowed_ = time;
+    deadline_.reset();
+  }
+  [[nodiscard]] bool has_run_out_of_time() const { return has_run_out_of_time_; }
+
   Binary* find(const model::Module& module) {
+    if (allowed_ && !deadline_) deadline_ = Clock::now() + *allowed_;
+    has_run_out_of_time_ = deadline_ && Clock::now() > *deadline_;
+    if (has_run_out_of_time_) return nullptr;
     const auto [entry, is_new] =
         opened_.try_emplace({std::string(module.path), std::string(module.build_id)});
     if (is_new) entry->second = Binary::open(module);
@@ -52,6 +65,9 @@ class Binaries {
 
  private:
   std::map<std::pair<std::string, std::string>, std::unique_ptr<Binary>> opened_;
+  std::optional<Clock::duration> allowed_;
+  std::optional<Clock::time_point> deadline_;
+  bool has_run_out_of_time_ = false;
 };
 
 }  // namespace quern::symbols

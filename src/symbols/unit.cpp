@@ -44,6 +44,13 @@ bool names_a_scope(int tag) {
          tag == DW_TAG_subprogram || tag == DW_TAG_module;
 }
 
+template <typename Visit>
+void for_each_child(Dwarf_Die& entry, Visit visit) {
+  Dwarf_Die child;
+  for (int end = dwarf_child(&entry, &child); end == 0; end = dwarf_siblingof(&child, &child))
+    visit(child, dwarf_tag(&child));
+}
+
 }  // namespace
 
 std::string demangled(const char* name) {
@@ -55,44 +62,48 @@ std::string demangled(const char* name) {
   return text ? text.get() : name;
 }
 
+// Most entries are of inlined calls, and are left until an address is in their function.
 Unit::Unit(Dwarf_Die skeleton, Dwarf_Die entries) : skeleton_(skeleton) {
   struct Visit {
     Dwarf_Die entry;
     std::optional<Dwarf_Die> named_parent;
-    std::optional<std::size_t> function;
   };
-  for (std::vector<Visit> pending{{entries, {}, {}}}; !pending.empty();) {
-    auto [entry, named_parent, function] = pending.back();
+  for (std::vector<Visit> pending{{entries, {}}}; !pending.empty();) {
+    Visit visit = pending.back();
     pending.pop_back();
-    index(entry, named_parent, function);
-    if (names_a_scope(dwarf_tag(&entry))) named_parent = entry;
-    Dwarf_Die child;
-    for (int end = dwarf_child(&entry, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
-      const int tag = dwarf_tag(&child);
-      if (names_a_scope(tag) || tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
-        pending.push_back({child, named_parent, function});
+    if (const int tag = dwarf_tag(&visit.entry); names_a_scope(tag)) {
+      if (visit.named_parent) parents_[visit.entry.addr] = *visit.named_parent;
+      visit.named_parent = visit.entry;
+      if (tag == DW_TAG_subprogram) {
+        for_each_range(visit.entry, [&](std::uint64_t begin, std::uint64_t end) {
+          functions_.push_back({begin, end, visit.entry});
+        });
+      }
     }
-  }
-  std::sort(functions_.begin(), functions_.end(),
-            [](const Function& a, const Function& b) { return a.begin < b.begin; });
-}
-
-void Unit::index(Dwarf_Die entry, const std::optional<Dwarf_Die>& named_parent,
-                 std::optional<std::size_t>& function) {
-  const int tag = dwarf_tag(&entry);
-  if (named_parent && names_a_scope(tag)) parents_[entry.addr] = *named_parent;
-  if (tag == DW_TAG_subprogram) {
-    function.reset();
-    for_each_range(entry, [&](std::uint64_t begin, std::uint64_t end) {
-      if (!function) function = scopes_.size();
-      scopes_.resize(*function + 1);
-      functions_.push_back({begin, end, *function});
+    for_each_child(visit.entry, [&](Dwarf_Die child, int tag) {
+      if (names_a_scope(tag) || tag == DW_TAG_lexical_block)
+        pending.push_back({child, visit.named_parent});
     });
   }
-  if (!function || (tag != DW_TAG_subprogram && tag != DW_TAG_inlined_subroutine)) return;
-  for_each_range(entry, [&](std::uint64_t begin, std::uint64_t end) {
-    scopes_[*function].push_back({begin, end, entry});
-  });
+  std::sort(functions_.begin(), functions_.end(),
+            [](const Scope& a, const Scope& b) { return a.begin < b.begin; });
+}
+
+std::vector<Unit::Scope>& Unit::scopes_in(const Dwarf_Die& function) {
+  const auto [known, is_new] = scopes_.try_emplace(function.addr);
+  std::vector<Scope>& scopes = known->second;
+  for (std::vector<Dwarf_Die> pending(is_new ? 1 : 0, function); !pending.empty();) {
+    Dwarf_Die entry = pending.back();
+    pending.pop_back();
+    if (dwarf_tag(&entry) != DW_TAG_lexical_block)
+      for_each_range(entry, [&](std::uint64_t begin, std::uint64_t end) {
+        scopes.push_back({begin, end, entry});
+      });
+    for_each_child(entry, [&](Dwarf_Die child, int tag) {
+      if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) pending.push_back(child);
+    });
+  }
+  return scopes;
 }
 
 // A function that is local to its file has no mangled name, and is named by the scopes around it.
@@ -138,9 +149,9 @@ model::SourceFrames Unit::frames_at(std::uint64_t address) {
   model::SourceFrames frames;
   const auto after =
       std::partition_point(functions_.begin(), functions_.end(),
-                           [address](const Function& each) { return each.begin <= address; });
+                           [address](const Scope& each) { return each.begin <= address; });
   if (after != functions_.begin() && address < after[-1].end) {
-    for (Scope& scope : scopes_[after[-1].number]) {
+    for (Scope& scope : scopes_in(after[-1].entry)) {
       if (address < scope.begin || address >= scope.end) continue;
       if (!frames.empty()) set_call_site(scope.entry, frames.back());
       frames.push_back({name_of(scope.entry), {}, 0});
@@ -172,9 +183,9 @@ std::vector<std::uint64_t> Unit::boundaries(std::uint64_t begin, std::uint64_t e
     if (Dwarf_Addr address = 0; dwarf_lineaddr(dwarf_onesrcline(rows, row), &address) == 0)
       add(address);
   }
-  for (const Function& function : functions_) {
+  for (const Scope& function : functions_) {
     if (function.end <= begin || function.begin >= end) continue;
-    for (const Scope& scope : scopes_[function.number]) {
+    for (const Scope& scope : scopes_in(function.entry)) {
       add(scope.begin);
       add(scope.end);
     }

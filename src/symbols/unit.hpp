@@ -46,21 +46,15 @@ class Unit {
     Dwarf_Die entry;
   };
 
-  struct Function {
-    std::uint64_t begin;
-    std::uint64_t end;
-    std::size_t number;  ///< of its scopes
-  };
-
-  void index(Dwarf_Die entry, const std::optional<Dwarf_Die>& named_parent,
-             std::optional<std::size_t>& function);
+  /// The function and the calls that are inlined into it, each before those within it.
+  std::vector<Scope>& scopes_in(const Dwarf_Die& function);
   std::string name_of(Dwarf_Die entry) const;
   std::string path_of(const char* file);
   void set_call_site(Dwarf_Die& call, model::SourceFrame& frame);
 
   Dwarf_Die skeleton_;
-  std::vector<Function> functions_;         ///< by address
-  std::vector<std::vector<Scope>> scopes_;  ///< for each function; outer ones come first
+  std::vector<Scope> functions_;  ///< by address
+  std::unordered_map<const void*, std::vector<Scope>> scopes_;
   std::unordered_map<void*, Dwarf_Die> parents_;
 };
 

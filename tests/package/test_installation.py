@@ -86,6 +86,20 @@ def test_the_lmod_module_loads_and_unloads(prefix):
     said_by("bash", "-ec", f"{load}; module unload quern; [[ $PATH != *moved* ]]")
 
 
+@pytest.mark.skipif(not LMOD.exists(), reason="Lmod is not installed")
+def test_the_sites_module_names_the_recorder_unless_the_user_has_a_tool(prefix):
+    def tool_after(steps, **variables):
+        use = f'. {LMOD}; module use "{prefix}/share/modulefiles"'
+        return said_by("bash", "-ec", f'{use}; {steps}; echo "$KOKKOS_TOOLS_LIBS"', env=variables)
+
+    load, site = "module load quern-site", {"QUERN_SITE_DIR": "/site"}
+    assert Path(tool_after(load, **site).strip()).samefile(
+        *prefix.glob("lib*/**/quern/libquern.so")
+    )
+    assert tool_after(f"{load}; module unload quern-site", **site) == tool_after(load) == "\n"
+    assert tool_after(load, KOKKOS_TOOLS_LIBS="own.so", **site) == "own.so\n"
+
+
 @needs("dpkg-shlibdeps", "file")
 def test_the_debian_package_names_its_libraries_and_works():
     said_by(

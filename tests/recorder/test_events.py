@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Well-formed events give exact counts and bytes."""
 import random
+import struct
 from collections import Counter
 
 import pytest
@@ -197,3 +198,27 @@ def test_unfenced_device_times_come_with_a_warning():
 def test_the_main_thread_counts_in_full_though_a_worker_spoke_first():
     report = record_once("threads 1 {; mark up; }; init; for k; finalize; sleep 50000")
     assert report["time"]["threads"] == 1 and report["time"]["outside_s"] >= 0.05
+
+
+def test_labels_with_the_same_digest_are_told_apart():
+    """Two pairs of bytes in one lane change by each other's weight, so their sum stays."""
+    first, second = 0x510F, 0x3C6F
+
+    def label(length, pairs):
+        return struct.pack("<2h", *pairs) + b"x" * (length - 4)
+
+    twins = [(0x4141, 0x4141), (0x4141 + second, 0x4141 - first)]
+    labels = ["".join(f"%{byte:02x}" for byte in label(n, p)) for n in (20, 150) for p in twins]
+    calls = "".join(f"repeat {n + 1} {{; for {each}; }};" for n, each in enumerate(labels))
+    report = record_once(f"init; repeat 300 {{; {calls} }}; finalize")
+    assert sorted(kernel["calls"] for kernel in report["kernels"]) == [300, 600, 900, 1200]
+
+
+def test_copies_whose_names_join_to_the_same_text_are_told_apart():
+    copies = "copy Host ab Host c 1; copy Host a Host bc 2; copy Host % Host abc 4;"
+    report = record_once(f"init; repeat 500 {{; {copies} }}; finalize")
+    assert {(c["from"], c["to"]): (c["calls"], c["bytes"]) for c in report["copies"]} == {
+        ("ab", "c"): (500, 500),
+        ("a", "bc"): (500, 1000),
+        ("", "abc"): (500, 2000),
+    }

@@ -2,7 +2,7 @@
 // Solves Poisson's equation on a cube by conjugate gradients, with Trilinos' Tpetra. It knows
 // nothing of quern: every kernel, View and label in its profile is Trilinos' own.
 //
-//     quern run -- ./tpetra_cg [EDGE]
+//     quern run -- ./tpetra_cg [EDGE [SOLVES]]
 #include <Tpetra_Core.hpp>
 #include <Tpetra_CrsMatrix.hpp>
 #include <Tpetra_Vector.hpp>
@@ -66,7 +66,7 @@ int main(int argc, char** argv) {
   const Tpetra::ScopeGuard tpetra(&argc, &argv);
   const auto edge = static_cast<Index>(argc > 1 ? std::strtol(argv[1], nullptr, 10) : 80);
   if (edge < 2 || edge > 1000) {
-    std::fputs("usage: tpetra_cg [EDGE], with EDGE from 2 to 1000\n", stderr);
+    std::fputs("usage: tpetra_cg [EDGE [SOLVES]], with EDGE from 2 to 1000\n", stderr);
     return 2;
   }
   const auto unknowns = static_cast<Tpetra::global_size_t>(edge * edge * edge);
@@ -76,7 +76,11 @@ int main(int argc, char** argv) {
   Vector right_side(map);
   Vector solution(map);
   right_side.putScalar(1.0);
-  const Convergence convergence = solve(matrix, right_side, solution);
+  Convergence convergence = solve(matrix, right_side, solution);
+  for (long left = argc > 2 ? std::strtol(argv[2], nullptr, 10) : 1; left > 1; --left) {
+    solution.putScalar(0.0);
+    convergence = solve(matrix, right_side, solution);
+  }
   if (map->getComm()->getRank() == 0) {
     std::printf("%zu unknowns, %d iterations, relative residual %.2e\n", unknowns,
                 convergence.iterations, convergence.relative_residual);

@@ -30,7 +30,9 @@ bool can_fence(format::Backend backend, Recording& recording) {
 std::uint8_t timing_on(format::Backend backend, Recording& recording, ThreadState& thread) {
   if (format::is_synchronous(backend)) return 0;
   if (device::is_traced(backend, recording, thread)) return format::node_flag::traced;
-  if (recording.settings().gpu == GpuTiming::launch || !can_fence(backend, recording)) return 0;
+  if (recording.settings().gpu == GpuTiming::launch || recording.settings().is_for_site ||
+      !can_fence(backend, recording))
+    return 0;
   fenced_backend = backend;
   return format::node_flag::fenced;
 }

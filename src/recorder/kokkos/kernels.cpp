@@ -24,11 +24,6 @@ Step watched_step(Kind kind, std::uint16_t detail) {
 
 [[gnu::noinline]] void begin_generally(const char* label, std::uint16_t detail, std::uint64_t* id,
                                        Kind kind) noexcept {
-  if (CallTree* tree = direct_tree();
-      tree != nullptr && tree->try_open({kind, detail}, text_of(label))) {
-    *id = tree->current().offset;
-    return;
-  }
   *id = try_open_watched(watched_step(kind, detail), label).offset;
   if (*id != 0) return;
   *id = unrecorded_id;
@@ -89,14 +84,21 @@ void close_generally(std::uint64_t id, Ticks now) noexcept {
   tell_of_end(*thread, {static_cast<std::uint32_t>(id)}, now);
 }
 
+[[gnu::noinline]] void begin_long(const char* label, std::uint16_t detail, std::uint64_t* id,
+                                  Kind kind, CallTree& tree) noexcept {
+  if (QUERN_UNLIKELY(!tree.try_open({kind, detail}, label)))
+    return begin_generally(label, detail, id, kind);
+  *id = tree.current().offset;
+}
+
 // A fenced or traced kernel's node has another key, so it is never found here.
 [[gnu::always_inline]] inline void begin(Kind kind, std::uint16_t detail, const char* label,
                                          std::uint64_t* id) {
   CallTree* tree = direct_tree();
   if (QUERN_UNLIKELY(tree == nullptr)) return begin_watched(label, detail, id, kind);
-  if (QUERN_UNLIKELY(label == nullptr || !tree->try_open_short({kind, detail}, label))) {
-    return begin_generally(label, detail, id, kind);
-  }
+  if (QUERN_UNLIKELY(label == nullptr)) return begin_generally(label, detail, id, kind);
+  if (QUERN_UNLIKELY(!tree->try_open_short({kind, detail}, label)))
+    return begin_long(label, detail, id, kind, *tree);
   *id = tree->current().offset;
 }
 

@@ -20,6 +20,13 @@ std::string_view join_fields(ThreadState& thread, std::initializer_list<std::str
   return thread.scratch;
 }
 
+alignas(64) constexpr char host_space_text[64] = "Host";
+constexpr const char* host_space = host_space_text;
+
+bool is_host(const SpaceHandle& space) {
+  return std::memcmp(space.name.data(), host_space, sizeof "Host") == 0;
+}
+
 void tell_sampler(Recording& recording, const MemoryTracker::Change& change, const void* address,
                   bool is_freed) {
   sampler::Sampler* sampler = recording.sampler();
@@ -41,8 +48,11 @@ QUERN_EXPORT void kokkosp_allocate_data(SpaceHandle space, const char* label, co
   record([&](Recording& recording, ThreadState& thread) {
     const MemoryTracker::Event event{name_of(space), text_of(label), address, bytes};
     const MemoryTracker::Change change = recording.memory().allocate(event);
-    thread.tree.count_instant({Kind::allocation}, join_fields(thread, {event.space, event.label}),
-                              change.at, bytes);
+    const bool are_strings = label != nullptr && space.name[event.space.size()] == '\0';
+    if (!are_strings ||
+        !thread.tree.try_count_allocation(space.name.data(), label, change.at, bytes))
+      thread.tree.count_instant({Kind::allocation}, join_fields(thread, {event.space, event.label}),
+                                change.at, bytes);
     if (thread.trace) thread.trace->memory(format::Record::allocate, change);
     tell_sampler(recording, change, address, false);
   });
@@ -62,6 +72,13 @@ QUERN_EXPORT void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to,
                                           const void* to_address, SpaceHandle from_space,
                                           const char* from, const void* from_address,
                                           std::uint64_t bytes) {
+  if (CallTree* tree = direct_tree(); tree != nullptr && to != nullptr && from != nullptr &&
+                                      is_host(to_space) && is_host(from_space)) {
+    const Step step{Kind::copy, static_cast<std::uint16_t>(to_address != nullptr &&
+                                                           to_address == from_address)};
+    if (tree->try_open(step, std::array{host_space, from, host_space, to}))
+      return tree->add_bytes(tree->current(), bytes);
+  }
   record([&](Recording& recording, ThreadState& thread) {
     const std::uint8_t flags =
         timing_of_copy(name_of(from_space), name_of(to_space), recording, thread);
@@ -80,11 +97,16 @@ QUERN_EXPORT void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to,
 }
 
 QUERN_EXPORT void kokkosp_end_deep_copy() {
-  record([](Recording& recording, ThreadState& thread) {
+  CallTree* tree = direct_tree();
+  const Ticks now = tree != nullptr ? read_cycle_counter() : 0;
+  if (tree != nullptr && tree->try_close_copy(now)) return;
+  record([now](Recording& recording, ThreadState& thread) {
     const format::Node* copy =
         thread.tree.innermost([](const format::Node& node) { return node.kind == Kind::copy; });
     const bool fenced = copy != nullptr && (copy->flags & format::node_flag::fenced) != 0;
-    thread.tree.close_innermost(Kind::copy, fenced ? fence_devices(recording) : recording.now());
+    thread.tree.close_innermost(Kind::copy, fenced     ? fence_devices(recording)
+                                            : now != 0 ? now
+                                                       : recording.now());
   });
 }
 

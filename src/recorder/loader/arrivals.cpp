@@ -21,6 +21,7 @@
 #include "recorder/loader/substitute.hpp"
 #include "recorder/mpi/attach.hpp"
 #include "recorder/mpi/other_hosts.hpp"
+#include "recorder/site.hpp"
 
 namespace quern::recorder::loader {
 namespace {
@@ -89,7 +90,7 @@ void attach_to_new_objects(Address starting) {
       &loads);
   // A failed dlopen counts too, so an object may be shown twice.
   const std::uint64_t new_count = loads - loads_seen;
-  if (new_count == 0) return;
+  if (new_count == 0 || site::is_declined()) return;
 
   std::uint64_t count = 0;
   std::uint64_t starting_index = 0;
