@@ -149,17 +149,17 @@ foreach(suite IN LISTS suites)
   add_test(NAME ${name} COMMAND "${pytest}" -q "${CMAKE_CURRENT_SOURCE_DIR}/${suite}")
   set_tests_properties(
     ${name} PROPERTIES LABELS ${layer} ENVIRONMENT
-                       "QUERN_BUILD=${PROJECT_BINARY_DIR};QUERN_BUILD_SANITIZE=${QUERN_SANITIZE};QUERN_MPIEXEC=${mpiexec};${bytecode}")
+                       "QUERN_BUILD=${PROJECT_BINARY_DIR};QUERN_BUILD_SANITIZE=${QUERN_SANITIZE};QUERN_MPIEXEC=${mpiexec};${bytecode};PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ") # and nothing passed
 endforeach()
 # These compare planted delays with what was found, and other tests would add delays of their own.
 set(timed advice.kokkos_twins advice.rules advice.tutorial causal.experiments causal.ranks causal.what_if explain.kokkos_twins launch.jobs mpi.waits package.benchmark)
 set_property(TEST ${timed} APPEND PROPERTY LABELS timed)
 set_tests_properties(${timed} PROPERTIES RUN_SERIAL TRUE)
-# These try the recorder with long runs, which a sanitised command takes minutes to read.
+# These try the recorder, mostly with long runs, which a sanitised command takes minutes to read.
 if(QUERN_BUILD_CLI AND QUERN_BORROWED_CLI)
   add_custom_target(borrowed_cli ALL COMMAND "${CMAKE_COMMAND}" -E copy "${QUERN_BORROWED_CLI}" "${PROJECT_BINARY_DIR}/bin/quern-borrowed")
-  set_property(TEST recorder.faults recorder.storage recorder.trace APPEND PROPERTY ENVIRONMENT TEST_COMMAND=quern-borrowed)
+  set_property(TEST hip.failures recorder.faults recorder.storage recorder.trace APPEND PROPERTY ENVIRONMENT TEST_COMMAND=quern-borrowed)
 endif()
 # The longest start first.
 set_tests_properties(package.consumer PROPERTIES COST 1000 TIMEOUT 900)

@@ -9,11 +9,6 @@ check_cxx_compiler_flag(-Wa,-mbranches-within-32B-boundaries QUERN_CAN_ALIGN_BRA
 check_linker_flag(CXX "-static-libstdc++;-static-libgcc" QUERN_HAS_STATIC_CXX_RUNTIME)
 add_feature_info("Recorder with its own C++ runtime" QUERN_HAS_STATIC_CXX_RUNTIME "needs libstdc++.a")
 
-# An optimised recorder is always built as it was measured.
-if(CMAKE_BUILD_TYPE STREQUAL "Release")
-  set(CMAKE_UNITY_BUILD OFF)
-endif()
-
 # A parent's debug build should not pay for an unoptimised one.
 if(NOT PROJECT_IS_TOP_LEVEL)
   add_compile_options($<$<NOT:$<CONFIG:Release>>:-O2>)
