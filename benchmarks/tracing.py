@@ -16,7 +16,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from overhead import Measurement
+from measurements import Measurement
 from running import DEV_BUILD, existing_file, find_recorder
 from targets import Target, check
 

@@ -18,8 +18,10 @@ TEST(HostLog, TheCollectorGetsEveryEntryOnceAndInOrder) {
   Ticks wrong = 0;
   for (std::vector<HostLog::Entry> entries; next < count; std::this_thread::yield()) {
     log.take(entries);
-    for (const HostLog::Entry& entry : entries)
-      wrong += entry.at != next++ || entry.launch != next ? 1U : 0U;
+    for (const HostLog::Entry& entry : entries) {
+      wrong += entry.at != next || entry.launch != next + 1 ? 1U : 0U;
+      ++next;
+    }
   }
   owner.join();
   EXPECT_EQ(wrong, 0U);

@@ -17,11 +17,9 @@ const std::vector<Results::Sample>& whole_runs_of(const Race::Entry& entry) {
 
 // Logarithms of one's time over the other's, in each round that both ran.
 std::vector<double> changes_between(const Race::Entry& one, const Race::Entry& other) {
-  std::vector<double> changes;
-  for (std::size_t round = 0; round < std::min(one.results.executions, other.results.executions);
-       ++round)
-    changes.push_back(
-        std::log(whole_runs_of(one)[round].total / whole_runs_of(other)[round].total));
+  std::vector<double> changes(std::min(one.results.executions, other.results.executions));
+  for (std::size_t round = 0; round < changes.size(); ++round)
+    changes[round] = std::log(whole_runs_of(one)[round].total / whole_runs_of(other)[round].total);
   return changes;
 }
 

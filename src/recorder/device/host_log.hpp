@@ -101,8 +101,10 @@ class HostLog {
     Page* page = spare_;
     while (page != nullptr && !spare_.compare_exchange_weak(page, page->next)) {
     }
-    if (page == nullptr && pages_ < most_pages && (page = new (std::nothrow) Page) != nullptr)
-      ++pages_;
+    if (page == nullptr && pages_ < most_pages) {
+      page = new (std::nothrow) Page;
+      pages_ += page != nullptr ? 1 : 0;
+    }
     if (page == nullptr) return false;
     page->count = 0;
     page->next = nullptr;

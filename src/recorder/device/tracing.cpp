@@ -178,9 +178,10 @@ std::string start(const Vendor& vendor, Recording& recording) {
 bool is_traced(format::Backend backend, Recording& recording, ThreadState& thread) {
   const Vendor* vendor = vendor_of(backend);
   const GpuTiming timing = recording.settings().gpu;
-  if (vendor == nullptr || !(timing == GpuTiming::trace ||
-                             (timing == GpuTiming::automatic && vendor->tracer.is_default)))
-    return false;
+  if (vendor == nullptr) return false;
+  const bool is_wanted =
+      timing == GpuTiming::trace || (timing == GpuTiming::automatic && vendor->tracer.is_default);
+  if (!is_wanted) return false;
   // Another thread's kernels are fenced until this one has the tracer running.
   if (!tracer.tried.load(std::memory_order_relaxed) && !tracer.tried.exchange(true)) {
     const std::lock_guard lock(tracer.starting_or_stopping);
