@@ -68,7 +68,7 @@ struct PathIndex::Search {
 #define QUERN_DEFINE_FINDERS(Vectors, ...)                                                       \
   template <>                                                                                    \
   PathIndex::Finders PathIndex::Search<Vectors>::finders() {                                     \
-    struct Entry {                                                                               \
+    struct Inlined {                                                                             \
       [[gnu::flatten, __VA_ARGS__]] static NodeRef of_string(const PathIndex& index,             \
                                                              std::uint64_t key,                  \
                                                              const char* label) {                \
@@ -83,7 +83,7 @@ struct PathIndex::Search {
         return find(index, key, fields);                                                         \
       }                                                                                          \
     };                                                                                           \
-    return {Entry::of_string, {Entry::of_two, Entry::of_four}};                                  \
+    return {Inlined::of_string, {Inlined::of_two, Inlined::of_four}};                            \
   }
 
 QUERN_DEFINE_FINDERS(PlainVectors, gnu::hot)
