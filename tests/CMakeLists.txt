@@ -156,10 +156,10 @@ endforeach()
 set(timed advice.kokkos_twins advice.rules advice.tutorial causal.experiments causal.ranks causal.what_if explain.kokkos_twins launch.jobs mpi.waits package.benchmark)
 set_property(TEST ${timed} APPEND PROPERTY LABELS timed)
 set_tests_properties(${timed} PROPERTIES RUN_SERIAL TRUE)
-# These try the recorder, mostly with long runs, which a sanitised command takes minutes to read.
+# These try the recorder with long runs, which a sanitised command takes minutes to read.
 if(QUERN_BUILD_CLI AND QUERN_BORROWED_CLI)
   add_custom_target(borrowed_cli ALL COMMAND "${CMAKE_COMMAND}" -E copy "${QUERN_BORROWED_CLI}" "${PROJECT_BINARY_DIR}/bin/quern-borrowed")
-  set_property(TEST hip.failures recorder.faults recorder.storage recorder.trace APPEND PROPERTY ENVIRONMENT TEST_COMMAND=quern-borrowed)
+  set_property(TEST recorder.faults recorder.storage recorder.trace APPEND PROPERTY ENVIRONMENT TEST_COMMAND=quern-borrowed)
 endif()
 # The longest start first.
 set_tests_properties(package.consumer PROPERTIES COST 1000 TIMEOUT 900)

@@ -172,8 +172,11 @@ void outlive_crashes_as(Fate fate) {
     if (commands_fate.signal == 0) std::_Exit(commands_fate.exit_status);
     end_as(commands_fate);
   };
-  for (const int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL})
+  for (const int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL}) {
     sigaction(signal, &action, nullptr);
+    const sigset_t only = set_with(signal);
+    sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  }
 }
 
 void end_as(Fate fate) {

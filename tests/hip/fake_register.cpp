@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 
 extern "C" int rocprofiler_register_library_api_table(const char* name, void* /*import*/,
                                                       std::uint32_t version, void** tables,
@@ -16,10 +17,13 @@ extern "C" int rocprofiler_register_library_api_table(const char* name, void* /*
   if ((tools == nullptr || *tools == '\0') &&
       dlsym(RTLD_DEFAULT, "rocprofiler_configure") == nullptr)
     return 1;
+  static const char anchor = 0;
   void* entry = dlsym(RTLD_DEFAULT, "rocprofiler_set_api_table");
-  if (entry == nullptr)
-    entry = dlsym(dlopen("librocprofiler-sdk.so", RTLD_GLOBAL | RTLD_LAZY),
-                  "rocprofiler_set_api_table");
+  if (Dl_info own{}; entry == nullptr && dladdr(&anchor, &own) != 0) {
+    const std::string path = own.dli_fname;
+    const std::string beside = path.substr(0, path.rfind('/')) + "/librocprofiler-sdk.so";
+    entry = dlsym(dlopen(beside.c_str(), RTLD_GLOBAL | RTLD_LAZY), "rocprofiler_set_api_table");
+  }
   if (entry == nullptr) {
     std::fputs("rocprofiler-register found no SDK\n", stderr);
     std::abort();

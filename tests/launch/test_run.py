@@ -188,9 +188,10 @@ def test_what_repeats_hold_back_does_not_count_as_the_programs_memory():
 
 @pytest.mark.parametrize("end, status", [("exit 3", 3), ("raise 15", -15)])
 def test_a_crash_in_the_report_is_told_and_leaves_the_commands_status(end, status):
-    Path("crash.c").write_text("void abort(void); void dwfl_begin(void) { abort(); }")
+    Path("crash.c").write_text("int* nowhere; void dwfl_begin(void) { *nowhere = 1; }")
     succeed("gcc", "-shared", "-fPIC", "crash.c", "-o", "crash.so")
     command = script(f"init; for k; finalize; {end}")
-    result = execute(QUERN, "run", "-o", "run", "--", *command, env={"LD_PRELOAD": "./crash.so"})
+    variables = {"LD_PRELOAD": "./crash.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    result = execute(QUERN, "run", "-o", "run", "--", *command, env=variables)
     assert result.returncode == status and "quern crashed" in result.stderr
     assert Report("run").calls("kernels") == {"k": 1}
