@@ -93,7 +93,7 @@ def test_idle_time_the_trace_and_predictions_have_the_gpus_work():
         "--trace",
     )
     think = report.one("regions", name="think")
-    assert report.one("device_idle", id=think["id"])["total_s"] == close_to(think["total_s"])
+    expect_near(report.one("device_idle", id=think["id"])["total_s"], think["total_s"], rel=0.05)
     rows = table("events")
     launches = [row["flow"] for row in rows if row["name"] == "hipLaunchKernel"]
     assert [row["flow"] for row in rows if row["kind"] == "device-kernel"] == launches
