@@ -11,16 +11,19 @@
 namespace quern::analysis {
 namespace {
 
-const std::vector<Results::Sample>& whole_runs_of(const Race::Entry& entry) {
-  return entry.results.times.at({Results::Kind::run, ""}).samples;
-}
-
 // Logarithms of one's time over the other's, in each round that both ran.
 std::vector<double> changes_between(const Race::Entry& one, const Race::Entry& other) {
-  std::vector<double> changes(std::min(one.results.executions, other.results.executions));
-  for (std::size_t round = 0; round < changes.size(); ++round)
-    changes[round] = std::log(whole_runs_of(one)[round].total / whole_runs_of(other)[round].total);
+  std::vector<double> changes;
+  for (const auto& [round, time] : one.times) {
+    if (const auto found = other.times.find(round); found != other.times.end())
+      changes.push_back(std::log(time / found->second));
+  }
   return changes;
+}
+
+bool seems_faster(const Race::Entry& one, const Race::Entry& other) {
+  const std::vector<double> changes = changes_between(one, other);
+  return (changes.size() >= least_executions ? TrimmedMean(changes).value : median(changes)) < 0;
 }
 
 }  // namespace
@@ -39,6 +42,7 @@ Race::Race(const std::vector<Setting>& settings) {
 void Race::add(std::size_t index, const Results& execution) {
   Entry& entry = entries_[index];
   entry.results.append(execution);
+  entry.times[rounds_] = execution.times.at({Results::Kind::run, ""}).sum().total;
   entry.usual_time = entry.results.times.at({Results::Kind::run, ""}).usual_call();
 }
 
@@ -64,8 +68,7 @@ std::vector<std::size_t> Race::runners() const {
 std::optional<std::size_t> Race::leader() const {
   std::optional<std::size_t> leader;
   for (std::size_t index = 0; index < entries_.size(); ++index) {
-    if (is_in_play(index) &&
-        (!leader || median(changes_between(entries_[index], entries_[*leader])) < 0))
+    if (is_in_play(index) && (!leader || seems_faster(entries_[index], entries_[*leader])))
       leader = index;
   }
   return leader;
@@ -108,10 +111,10 @@ void Race::judge() {
           student_t(change.degrees_of_freedom, tail) * std::sqrt(change.variance), resolution);
       entry.ratio = std::exp(change.value);
       entry.interval = {std::exp(change.value - noise), std::exp(change.value + noise)};
-      if (is_in_play(index))
-        entry.standing = change.value > noise                       ? Standing::slower
-                         : std::abs(change.value) + noise < as_good ? Standing::equal
-                                                                    : Standing::unsure;
+      // One that lost to an earlier leader comes back unless it loses to this one too.
+      entry.standing = change.value > noise                       ? Standing::slower
+                       : std::abs(change.value) + noise < as_good ? Standing::equal
+                                                                  : Standing::unsure;
     }
     in_play += is_in_play(index) ? 1U : 0U;
   }

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -30,6 +31,7 @@ class Race {
   struct Entry {
     Setting setting;
     Results results{};
+    std::map<std::size_t, Seconds> times{};  ///< of the whole command, by round
     Standing standing = Standing::unsure;
     Seconds usual_time{};
     double ratio = 1;  ///< of its time to the leader's
