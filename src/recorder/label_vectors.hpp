@@ -2,7 +2,7 @@
 // Measures, hashes and compares labels of any length, once for each width of vectors.
 //
 // `scan` takes a C string. `equal` takes one whose length is known, and a text in the profile. None
-// reads from a page that the string does not reach.
+// reads from a page that the string does not reach. Call `leave` before the program goes on.
 #pragma once
 
 #if defined(__x86_64__) && !defined(QUERN_SANITIZED)
@@ -42,6 +42,7 @@ struct LabelScan {
 /// With the vectors that every processor of its kind has. The C library chooses its own.
 struct PlainVectors {
   static bool are_present() { return true; }
+  static void leave() {}
 
   static LabelScan scan(const char* text) {
     LabelSum sum{};
@@ -76,6 +77,10 @@ struct Avx2 {
   static bool are_present() {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
   }
+
+  /// While the registers' upper halves are in use, the program's SSE code can take three times as
+  /// long. GCC clears them by itself only from -O2 on.
+  [[QUERN_AVX2]] static void leave() { _mm256_zeroupper(); }
 
   [[QUERN_AVX2]] static LabelScan scan(const char* text) {
     __m256i sum{};
@@ -122,6 +127,8 @@ struct Avx512 {
   static bool are_present() {
     return __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vl");
   }
+
+  [[QUERN_AVX512]] static void leave() { Avx2::leave(); }
 
   [[QUERN_AVX512]] static LabelScan scan(const char* text) {
     using Sum [[gnu::vector_size(64)]] = std::uint32_t;

@@ -48,7 +48,7 @@ struct PathIndex::Search {
     }
     for (std::size_t slot = index.slot_of(key, digest);; slot = (slot + 1) & index.mask_) {
       const NodeRef node = index.slots_[slot];
-      if (QUERN_UNLIKELY(!node)) return node;
+      if (QUERN_UNLIKELY(!node)) return leave_with(node);
       if (QUERN_UNLIKELY(index.key_at(node) != key || index.label_at(node).size() != whole_length))
         continue;
       const char* stored = index.label_at(node).data();
@@ -57,8 +57,13 @@ struct PathIndex::Search {
       for (std::size_t field = 0; field < count; stored += lengths[field++] + 1)
         is_equal = is_equal && Vectors::equal(fields[field], stored,
                                               lengths[field] + (field + 1 < count ? 1 : 0));
-      if (!QUERN_UNLIKELY(!is_equal)) return node;
+      if (!QUERN_UNLIKELY(!is_equal)) return leave_with(node);
     }
+  }
+
+  [[gnu::always_inline]] static NodeRef leave_with(NodeRef node) {
+    Vectors::leave();
+    return node;
   }
 
   static Finders finders();

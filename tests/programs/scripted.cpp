@@ -32,6 +32,22 @@
 // NOLINTBEGIN(misc-no-recursion)
 namespace {
 
+// Whether the upper half of an AVX register holds anything. SSE code leaves those as they are.
+bool are_wide_registers_in_use() {
+  std::array<char, 256> halves{};
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx"))
+    asm volatile(
+        ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
+        "vextractf128 $1, %%ymm\\n, 16*\\n(%0)\n"
+        ".endr"
+        :
+        : "r"(halves.data())
+        : "memory");
+#endif
+  return halves != decltype(halves){};
+}
+
 using Clock = std::chrono::steady_clock;
 
 struct Step {
@@ -310,6 +326,8 @@ class Interpreter {
           words);
     } else if (is("print-fences")) {
       std::printf("%d fences\n", device_fences.load());
+    } else if (is("print-wide-registers")) {
+      std::puts(are_wide_registers_in_use() ? "in use" : "clear");
     } else if (is("limit-file-size")) {
       const rlimit limit{number(1), number(1)};
       setrlimit(RLIMIT_FSIZE, &limit);

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from harness import CUDA, HIP, OPENMP, SYCL, record as record_once
+from harness import CUDA, HIP, OPENMP, SYCL, quern, record as record_once, script
 
 
 def test_kernels_are_told_apart_by_label_kind_and_back_end(record):
@@ -222,3 +222,9 @@ def test_copies_whose_names_join_to_the_same_text_are_told_apart():
         ("a", "bc"): (500, 1000),
         ("", "abc"): (500, 2000),
     }
+
+
+def test_a_long_label_leaves_no_wide_registers_in_use():
+    """They would slow the program's SSE code. A recorder built without optimisation tests most."""
+    steps = "init;" + f"push {'x' * 100}; print-wide-registers; pop;" * 2 + "finalize"
+    assert quern("run", "--", *script(steps)).stdout == "clear\nclear\ndone\n"
