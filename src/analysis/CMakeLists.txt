@@ -31,7 +31,7 @@ quern_add_layer(
           diff/forecast.cpp
           diff/gate.cpp
           diff/race.cpp
-  diff/ratios.cpp
+           diff/ratios.cpp
           explain/accesses.cpp
           explain/blame.cpp
           explain/control_flow.cpp

@@ -20,7 +20,8 @@ add_executable(
   run.cpp
   scaling.cpp
   screen.cpp
-  top.cpp variations.cpp)
+  top.cpp
+  variations.cpp)
 add_executable(quern::quern ALIAS quern_cli)
 target_link_libraries(quern_cli PRIVATE quern_doctor quern_query quern_session CLI11::CLI11)
 quern_compile_as_command(quern_cli)

@@ -131,6 +131,10 @@ void draw_gate(Sheet& sheet, const Gate& gate, const ViewOptions& options) {
 
 }  // namespace
 
+std::string interval_text(const Comparison::Interval& interval) {
+  return change_text(interval.low) + " to " + change_text(interval.high);
+}
+
 template <typename Sheet>
 void draw_changes(Sheet& sheet, const Comparison& comparison, const ViewOptions& options) {
   Table table{{{"change", Column::Align::right, Ink::strong},
@@ -153,9 +157,7 @@ void draw_changes(Sheet& sheet, const Comparison& comparison, const ViewOptions&
     };
     table.rows.push_back(
         {change.ratio ? change_text(*change.ratio) : "",
-         change.interval
-             ? change_text(change.interval->low) + " to " + change_text(change.interval->high)
-             : "",
+         change.interval ? interval_text(*change.interval) : "",
          std::string(analysis::verdict_names[static_cast<std::size_t>(change.verdict)]),
          time(change.base), time(change.next), subject_of(change, options)});
   }

@@ -22,4 +22,6 @@ std::vector<std::string> gate_sentences(const analysis::Gate& gate);
 template <typename Sheet>
 void draw_changes(Sheet& sheet, const analysis::Comparison& comparison, const ViewOptions& options);
 
+std::string interval_text(const analysis::Comparison::Interval& interval);
+
 }  // namespace quern::report

@@ -42,11 +42,9 @@ Table ranking_of(const Race& race) {
   for (const Race::Entry* entry : order) {
     const bool has_run = entry->standing != Standing::failed;
     const auto& interval = entry->interval;
-    table.rows.push_back({has_run ? time_text(entry->usual_time) : "",
+    table.rows.push_back({has_run ? time_text(entry->usual_time()) : "",
                           has_run && interval ? change_text(entry->ratio) : "",
-                          has_run && interval
-                              ? change_text(interval->low) + " to " + change_text(interval->high)
-                              : "",
+                          has_run && interval ? interval_text(*interval) : "",
                           std::string(standing_text(*entry)), count_text(entry->results.executions),
                           setting_text(*entry)});
   }
@@ -105,7 +103,7 @@ void write_json(std::ostream& stream, const RaceReport& report) {
     return Json{{"variables", variables},
                 {"verdict", standing_text(entry)},
                 {"executions", entry.results.executions},
-                {"wall_s", has_run ? Json(entry.usual_time.count()) : Json()},
+                {"wall_s", has_run ? Json(entry.usual_time().count()) : Json()},
                 {"ratio", has_run ? Json(entry.ratio) : Json()},
                 {"low", has_run && entry.interval ? Json(entry.interval->low) : Json()},
                 {"high", has_run && entry.interval ? Json(entry.interval->high) : Json()}};

@@ -43,7 +43,6 @@ void Race::add(std::size_t index, const Results& execution) {
   Entry& entry = entries_[index];
   entry.results.append(execution);
   entry.times[rounds_] = execution.times.at({Results::Kind::run, ""}).sum().total;
-  entry.usual_time = entry.results.times.at({Results::Kind::run, ""}).usual_call();
 }
 
 void Race::fail(std::size_t index) {

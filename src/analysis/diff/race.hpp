@@ -33,9 +33,13 @@ class Race {
     Results results{};
     std::map<std::size_t, Seconds> times{};  ///< of the whole command, by round
     Standing standing = Standing::unsure;
-    Seconds usual_time{};
     double ratio = 1;  ///< of its time to the leader's
     std::optional<Comparison::Interval> interval{};
+
+    /// It must have run.
+    [[nodiscard]] Seconds usual_time() const {
+      return results.times.at({Results::Kind::run, ""}).usual_call();
+    }
   };
 
   explicit Race(const std::vector<Setting>& settings);

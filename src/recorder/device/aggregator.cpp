@@ -41,7 +41,7 @@ Aggregator::Account& Aggregator::account_of(std::uint32_t device) {
   blank.number = device;
   blank.limits = module_.limits_of(device);
   format::Device* block = blank.name ? profile_.append(blank, Priority::essential) : nullptr;
-  const Skew skew(profile_.header().ticks_per_second);
+  const Skew skew(profile_.ticks_per_second());
   return accounts_.emplace(device, Account{block, Occupancy<Owner>(since_), skew, nullptr, {}})
       .first->second;
 }

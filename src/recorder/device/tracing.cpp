@@ -148,7 +148,7 @@ std::string start(const Vendor& vendor, Recording& recording) {
   if (recording.settings().gpu == GpuTiming::trace)
     tracer.check = new SelfCheck(vendor, tracer.module, recording);
   tracer.core = {[] { return tracer.owner.load()->now(); },
-                 recording.profile().header().ticks_per_second,
+                 recording.profile().ticks_per_second(),
                  recording.settings().tracer_path.c_str(),
                  begin_call,
                  end_call,
