@@ -15,7 +15,8 @@ constexpr bool ends_with(std::string_view text, std::string_view end) {
 }
 
 constexpr std::string_view file_name_of(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
+  path.remove_prefix(path.rfind('/') + 1);
+  return path;
 }
 
 }  // namespace quern::format

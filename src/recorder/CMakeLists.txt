@@ -69,7 +69,6 @@ add_library(
   regions.cpp
   sections.cpp
   settings.cpp
-  site.cpp
   sketching.cpp
   spare_descriptor.cpp
   warnings.cpp
@@ -98,6 +97,7 @@ add_library(
   kokkos/shared_callbacks.cpp
   kokkos/views.cpp
   loader/arrivals.cpp
+  loader/attaching.cpp
   loader/children.cpp
   loader/dladdr.cpp
   loader/object.cpp
@@ -121,6 +121,7 @@ add_library(
   sampler/sampler.cpp
   sampler/stacks.cpp
   sampler/unwind.cpp
+  site/folder.cpp
   threads/census.cpp
   threads/watch.cpp
   trace/chunk_file.cpp
@@ -143,7 +144,8 @@ install(TARGETS quern_recorder EXPORT quern LIBRARY DESTINATION "${QUERN_RECORDE
 set(thread_sources threads/births.cpp threads/next.cpp threads/signal_stack.cpp threads/signals.cpp)
 add_library(quern_threads MODULE ${thread_sources})
 add_library(quern_waits MODULE ${thread_sources} threads/waits.cpp)
-foreach(module threads waits)
+add_library(quern_site MODULE site/preload.cpp loader/arrivals.cpp loader/object.cpp loader/patch.cpp loader/substitute.cpp)
+foreach(module threads waits site)
   quern_load_into_programs(quern_${module} quern-${module})
   add_dependencies(quern_recorder quern_${module})
   install(TARGETS quern_${module} LIBRARY DESTINATION "${QUERN_RECORDER_DIR}")

@@ -84,7 +84,7 @@ std::optional<std::uint64_t> number_after(const std::string& text, std::string_v
 // The recorder may have been loaded through a link, in the folder of a platform.
 void* open_module(std::string_view file_name) {
   std::array<char, PATH_MAX> buffer{};
-  if (realpath(loader::recorder_path(), buffer.data()) == nullptr) return nullptr;
+  if (realpath(loader::own_file(), buffer.data()) == nullptr) return nullptr;
   const std::string_view path = buffer.data();
   return dlopen(std::string(path.substr(0, path.rfind('/') + 1)).append(file_name).c_str(),
                 RTLD_NOW);

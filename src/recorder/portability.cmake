@@ -51,7 +51,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
 endif()
 
 set(recorder_folder "${QUERN_BIN_DIR}/${QUERN_RECORDER_FROM_BIN}")
-set(preloaded libquern.so libquern-threads.so libquern-waits.so)
+set(preloaded libquern.so libquern-threads.so libquern-waits.so libquern-site.so)
 
 # Without FILE, each name links to the library of that name.
 function(quern_add_platform platform)
@@ -76,7 +76,8 @@ function(quern_add_empty_library name)
 endfunction()
 
 function(quern_add_platforms)
-  foreach(platform IN LISTS own_platforms)
+  # A makefile that expands the path once more takes $P for a variable.
+  foreach(platform IN LISTS own_platforms ITEMS LATFORM)
     quern_add_platform(${platform})
   endforeach()
   quern_add_empty_library(empty)

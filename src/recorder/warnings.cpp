@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "recorder/io.hpp"
-#include "recorder/site.hpp"
+#include "recorder/site/choice.hpp"
 
 namespace quern::recorder {
 

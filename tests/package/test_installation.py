@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, SANITIZE, SEDOV, SOURCE, Report, execute, output_of, succeed
+from harness import script, shell_line
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="a sanitised build is not for installing")
 LMOD = Path("/usr/share/lmod/lmod/init/bash")
@@ -87,17 +88,16 @@ def test_the_lmod_module_loads_and_unloads(prefix):
 
 
 @pytest.mark.skipif(not LMOD.exists(), reason="Lmod is not installed")
-def test_the_sites_module_names_the_recorder_unless_the_user_has_a_tool(prefix):
-    def tool_after(steps, **variables):
-        use = f'. {LMOD}; module use "{prefix}/share/modulefiles"'
-        return said_by("bash", "-ec", f'{use}; {steps}; echo "$KOKKOS_TOOLS_LIBS"', env=variables)
-
-    load, site = "module load quern-site", {"QUERN_SITE_DIR": "/site"}
-    assert Path(tool_after(load, **site).strip()).samefile(
-        *prefix.glob("lib*/**/quern/libquern.so")
-    )
-    assert tool_after(f"{load}; module unload quern-site", **site) == tool_after(load) == "\n"
-    assert tool_after(load, KOKKOS_TOOLS_LIBS="own.so", **site) == "own.so\n"
+def test_the_sites_module_records_a_job_until_it_is_unloaded(prefix):
+    Path("site").mkdir()
+    job = shell_line(*script("init; for k; finalize"))
+    load = f'. {LMOD}; module use "{prefix}/share/modulefiles"; module load quern-site'
+    assert "without spaces" in execute("bash", "-c", load).stderr
+    load = load.replace(str(prefix), str(shutil.copytree(prefix, Path.cwd() / "plain", True)))
+    steps = f'{load}; {job}; module unload quern-site; {job}; echo "[$LD_PRELOAD]"'
+    said = said_by("bash", "-ec", steps, env={"QUERN_SITE_DIR": str(Path("site").resolve())})
+    (run,) = (path for path in Path("site").iterdir() if path.is_dir())
+    assert said == "done\ndone\n[]\n" and Report(run).calls("kernels") == {"k": 1}
 
 
 @needs("dpkg-shlibdeps", "file")

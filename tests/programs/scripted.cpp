@@ -363,8 +363,10 @@ int main(int argc, char** argv) {
   if (argc < 2) return 99;
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
-  if (const char* path = std::getenv("KOKKOS_TOOLS_LIBS"))
+  if (const char* path = std::getenv("KOKKOS_TOOLS_LIBS")) {
     tool = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+    if (tool == nullptr) std::fputs("Unable to load KokkosP library\n", stderr);
+  }
   std::ifstream script(argv[1]);
   static const auto* steps = new std::vector<Step>(parse(script));  // threads may outlive main
   Interpreter().run(*steps);

@@ -105,3 +105,15 @@ def test_a_program_for_gprof_has_its_modules_recorded_and_still_writes_its_profi
     build("program", source, "-pg", "-rdynamic")
     assert quern("run", "-o", "run", "--", "./program", MODULE, "counts").returncode == 0
     assert Report("run").calls("kernels")["axpy"] == 21 and Path("gmon.out").exists()
+
+
+@pytest.mark.parametrize("taken", ["dlopen", "getenv"])
+def test_kokkos_is_answered_in_a_program_that_takes_a_functions_address(taken):
+    """annotate.h takes dlopen's. The linker then lists the name among the program's definitions."""
+    source = """int main(void) {
+      void* volatile address = TAKEN;
+      return !address || !dlopen(NULL, RTLD_NOW) || puts(getenv("KOKKOS_TOOLS_LIBS")) < 0;
+    }"""
+    build("program", source.replace("TAKEN", taken), "-fPIE", "-pie")
+    result = quern("run", "-q", "--", "env", "KOKKOS_TOOLS_LIBS=other.so", "./program")
+    assert result.stdout.endswith("/libquern.so\n")

@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: Apache-2.0
 """A centre's default: every job leaves a quiet profile in one folder of limited size."""
 import json
+import os
 import re
+import shutil
 import stat
 from pathlib import Path
 
 import pytest
 
-from harness import HIP, SOURCE, Report, execute, library, quern, script
+from harness import HIP, KOKKOS_APP, SOURCE, Report, execute, library, quern, script, shell_line
 
 WORK = "init; for k; finalize"
 
@@ -20,7 +22,8 @@ def site(in_an_empty_folder):
 
 
 def site_variables():
-    return {"KOKKOS_TOOLS_LIBS": library(), "QUERN_SITE_DIR": str(Path("../site").resolve())}
+    preload = Path(library()).parent / "$PLATFORM/libquern-site.so"
+    return {"LD_PRELOAD": str(preload), "QUERN_SITE_DIR": str(Path("../site").resolve())}
 
 
 def run_job(steps=WORK, stdout="done\n", **variables):
@@ -64,11 +67,51 @@ def test_no_kernel_is_fenced():
 
 
 def test_the_users_own_runs_go_where_they_always_do(site):
-    variables = site_variables() | {"QUERN_SITE": "0"}
+    variables = site_variables()
     assert "replaced" not in quern("run", "-o", "a", "--", *script(WORK), env=variables).stderr
-    execute(*script(WORK), env=variables | {"QUERN_OUTPUT": "b"})
-    assert Report("a").calls("kernels") == Report("b").calls("kernels") == {"k": 1}
+    execute(*script(WORK), env=variables | {"KOKKOS_TOOLS_LIBS": library(), "QUERN_OUTPUT": "b"})
+    loads_module = f"LD_PRELOAD='{variables['LD_PRELOAD']}':$LD_PRELOAD {shell_line(*script(WORK))}"
+    quern("run", "-o", "c", "--", "sh", "-c", loads_module, env=variables)
+    assert [Report(run).calls("kernels") for run in "abc"] == [{"k": 1}] * 3
     assert not list(site.iterdir())
+
+
+@pytest.mark.parametrize("variable", [None, "KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"])
+def test_real_kokkos_prints_and_ends_as_it_does_without_the_module(site, variable):
+    own = {variable: "/opt/kp_other.so"} if variable else {}
+    alone, result = (
+        execute(KOKKOS_APP, "counts", env=own | more) for more in ({}, site_variables())
+    )
+    assert (result.returncode, result.stdout, result.stderr) == (0, alone.stdout, alone.stderr)
+    knows_variable = "kp_other" in (
+        execute(KOKKOS_APP, "counts", env={"KOKKOS_TOOLS_LIBS": "/opt/kp_other.so"}).stderr
+    )
+    calls = [Report(run).calls("kernels")["axpy"] for run in site.iterdir() if run.is_dir()]
+    assert calls == ([21] if knows_variable and not variable else [])
+
+
+def test_other_programs_see_no_tool_and_load_no_recorder(site):
+    steps = 'echo "[$KOKKOS_TOOLS_LIBS]"; grep -c /libquern.so /proc/self/maps'
+    result = execute("sh", "-c", steps, env=site_variables())
+    assert (result.stdout, result.stderr, list(site.iterdir())) == ("[]\n0\n", "", [])
+
+
+def test_a_path_that_make_has_expanded_still_loads():
+    spoilt = site_variables()["LD_PRELOAD"].replace("$P", "")
+    assert len(run_job(LD_PRELOAD=spoilt)) == 1
+
+
+def test_a_container_does_not_inherit_the_library():
+    Path("apptainer").symlink_to(shutil.which("dash"))
+    variables = site_variables()
+    variables["LD_PRELOAD"] += " libm.so.6"
+    result = execute("./apptainer", "-c", 'echo "$LD_PRELOAD"', env=variables)
+    assert result.stdout.lstrip(":") == " libm.so.6\n"
+
+
+def test_a_missing_recorder_is_not_named_to_kokkos():
+    copy = shutil.copy(Path(library()).with_name("libquern-site.so"), "..")
+    assert run_job(LD_PRELOAD=os.path.abspath(copy)) == []
 
 
 def test_a_full_folder_takes_no_more_until_runs_are_removed(site):

@@ -42,7 +42,7 @@ char* answer_kokkos(const char* name) {
   const bool loads =
       is_new_name || (!asker->has_text_near("--kokkos-tools-libs", loader::address_of(name)) &&
                       !command_line_names_a_tool());
-  return loads ? const_cast<char*>(loader::recorder_path()) : nullptr;
+  return loads ? const_cast<char*>(loader::own_file()) : nullptr;
 }
 
 const char* displaced_tool() {

@@ -75,7 +75,8 @@ char* append_entries(char* end, std::string_view list, bool own) {
 
 [[gnu::constructor]] void restore_parents_preload() {
   const std::string_view list = value_in(environ, preload);
-  if (list.size() + 2 < own_entries.size()) append_entries(own_entries.data(), list, true);
+  if (list.size() + 2 < own_entries.size() && list.find("libquern.so") != std::string_view::npos)
+    append_entries(own_entries.data(), list, true);
   auto** note = const_cast<char**>(find_assignment(environ, parents_preload));
   auto** assignment = const_cast<char**>(find_assignment(environ, preload));
   if (note == nullptr || assignment == nullptr || !is_preloaded()) return;
@@ -87,14 +88,14 @@ char* append_entries(char* end, std::string_view list, bool own) {
 
 bool can_read_recorder() {
   const int saved_errno = errno;
-  const bool is_readable = access(recorder_path(), R_OK) == 0;
+  const bool is_readable = access(own_file(), R_OK) == 0;
   errno = saved_errno;
   return is_readable;
 }
 
 // A path with a space is preloaded by its file's name, and found through LD_LIBRARY_PATH.
 bool can_load_recorder(Environment environment) {
-  const std::string_view path = recorder_path();
+  const std::string_view path = own_file();
   return can_read_recorder() &&
          (std::strchr(own_entries.data(), '/') != nullptr ||
           value_in(environment, "LD_LIBRARY_PATH").find(path.substr(0, path.rfind("/quern/"))) !=
@@ -252,7 +253,7 @@ FILE* wrap_popen(const char* command, const char* mode) {
 bool is_preloaded() { return own_entries[0] != '\0'; }
 
 std::array<Substitute, 12> child_substitutes() {
-  recorder_path();  // which takes the loader's lock the first time, and a forked child must not
+  own_file();  // which takes the loader's lock the first time, and a forked child must not
   constexpr std::string_view runs_scripts = "GLIBC_2.2.5";
   return {{
       {"execve", code_of(execve), code_of(wrap_execve)},

@@ -8,7 +8,7 @@ namespace {
 
 int describe_address(const void* address, Dl_info* answer) {
   const int is_found = dladdr(behind_substitute(address), answer);
-  if (is_found == 0 || answer->dli_sname != nullptr || answer->dli_fname != recorder_path())
+  if (is_found == 0 || answer->dli_sname != nullptr || answer->dli_fname != own_file())
     return is_found;
   Address library_begin = 0;
   const char* name = nullptr;

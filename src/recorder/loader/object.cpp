@@ -152,9 +152,9 @@ std::string_view Object::version_of(const Symbol& import) const {
   return "";
 }
 
-Symbol* Object::definition_of(const char* name) const {
+Symbol* Object::look_up(const char* name, bool is_defined) const {
   const auto is_it = [&](std::uint32_t index) {
-    return symbols_[index].st_shndx != SHN_UNDEF &&
+    return (symbols_[index].st_shndx != SHN_UNDEF) == is_defined &&
            std::strcmp(name_of(symbols_[index]), name) == 0;
   };
   if (gnu_hash_ != nullptr && gnu_hash_[0] != 0) {
@@ -217,11 +217,11 @@ std::optional<Object> the_program() {
   return first;
 }
 
-const char* recorder_path() {
+const char* own_file() {
   static std::atomic<const char*> path{nullptr};
   if (path == nullptr) {
-    const auto recorder = object_at(address_of(&path));
-    path = recorder ? recorder->path() : "";
+    const auto own = object_at(address_of(&path));
+    path = own ? own->path() : "";
   }
   return path;
 }

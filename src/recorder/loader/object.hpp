@@ -53,8 +53,9 @@ class Object {
 
   [[nodiscard]] Span<Symbol> symbols() const;
   /// A part of `symbols` that is cheap to list. It has those that other objects are to define, less
-  /// the functions whose address a program that is not position-independent takes.
+  /// the functions whose address a program takes. The next function finds those.
   [[nodiscard]] Span<Symbol> imports() const;
+  [[nodiscard]] Symbol* addressed_import(const char* name) const { return look_up(name, false); }
   [[nodiscard]] const char* name_of(const Symbol& symbol) const { return names_ + symbol.st_name; }
 
   /// False for an import without a version among imports that have one. The C library's all do.
@@ -67,7 +68,7 @@ class Object {
   [[nodiscard]] std::string_view version_of(const Symbol& import) const;
 
   /// Each is null unless this very object defines `name`.
-  [[nodiscard]] Symbol* definition_of(const char* name) const;
+  [[nodiscard]] Symbol* definition_of(const char* name) const { return look_up(name, true); }
   [[nodiscard]] void* find(const char* name) const;
 
   /// Searches the segment that holds `place`. That may have gigabytes of GPU code, so the search
@@ -99,6 +100,7 @@ class Object {
   }
 
  private:
+  [[nodiscard]] Symbol* look_up(const char* name, bool is_defined) const;
   [[nodiscard]] bool may_call_into(const Object& library) const;
 
   template <typename Visit>
@@ -143,8 +145,8 @@ bool holds(const dl_phdr_info& object, Address address);
 std::optional<Object> object_at(Address address);
 std::optional<Object> the_program();
 
-/// The recorder's file, as the loader was given it.
-const char* recorder_path();
+/// The file of the library that this code is in, as the loader was given it.
+const char* own_file();
 
 template <typename Function>
 void* code_of(Function* function) {

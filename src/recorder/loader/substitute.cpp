@@ -57,13 +57,14 @@ void rebind(std::size_t index, const Object& caller, const Symbol& import, Patch
 
 bool imports(const Object& caller, const char* name) {
   const Span<Symbol> symbols = caller.imports();
-  return std::any_of(symbols.begin(), symbols.end(),
+  return caller.addressed_import(name) != nullptr ||
+         std::any_of(symbols.begin(), symbols.end(),
                      [&](const Symbol& symbol) { return is_import_of(caller, symbol, name); });
 }
 
 void add_substitute(const Substitute& substitute) {
   is_substitutes_start[start_of(substitute.name)] = true;
-  substitutes.at(substitute_count++) = substitute;
+  if (substitute_count < most_substitutes) substitutes[substitute_count++] = substitute;
 }
 
 void look_for_rivals_in(const Object& library) {
@@ -83,6 +84,11 @@ void substitute_in(const Object& caller) {
     for (std::size_t index = 0; index < substitute_count; ++index) {
       if (applies(substitutes[index], caller, import)) rebind(index, caller, import, patch);
     }
+  }
+  for (std::size_t index = 0; caller.is_program() && index < substitute_count; ++index) {
+    const Symbol* import = caller.addressed_import(substitutes[index].name);
+    if (import != nullptr && applies(substitutes[index], caller, *import))
+      rebind(index, caller, *import, patch);
   }
 }
 

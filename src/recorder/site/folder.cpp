@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "recorder/site.hpp"
+#include "recorder/site/folder.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 
 #include "format/run.hpp"
@@ -62,24 +63,12 @@ mode_t group_mode_in(const std::string& folder) {
 
 }  // namespace
 
-bool is_in_charge() {
-  return !read_variable(variable::site_folder).empty() &&
-         read_variable(variable::execution).empty() &&
-         read_variable(options::output.variable).empty();
-}
-
-bool is_declined() {
-  const std::string_view choice = read_variable(variable::site);
-  return !choice.empty() && choice != "1" && is_in_charge();
-}
-
 bool claim_run(Settings& settings) {
   const std::string folder(read_variable(variable::site_folder));
   const std::string_view limit = read_variable(variable::site_mib);
   const std::uint64_t limit_mib =
       limit.empty() ? usual_limit_mib : options::parse_number(limit).value_or(0);
-  if (is_declined() || folder.front() != '/' || (settings.job && settings.job->rank != 0))
-    return false;
+  if (folder.front() != '/' || (settings.job && settings.job->rank != 0)) return false;
 
   // The run is made before the others are counted, so jobs that start together see each other. It
   // holds a command line, so only its owner and the folder's group may read it.

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// A centre's default: where no launcher and no QUERN_OUTPUT say otherwise, one process of each job
-// is recorded into a folder that all users share, and nothing is ever printed.
+// Under a centre's default, one process of each job is recorded into a folder that all users share.
 //
 // A parallel file system is slow to tell the size of each file, so the names in the folder tell
 // them. A finished run has an empty file beside it, called RUN.KIB.size. Any other counts as the
@@ -8,17 +7,11 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 
 #include "recorder/settings.hpp"
 
 namespace quern::recorder::site {
-
-/// These two may be called before any constructor has run.
-bool is_in_charge();
-/// Whether it is in charge, and the user has turned it off.
-bool is_declined();
 
 /// Replaces the settings with the site's, and makes their run. Returns false if this process is not
 /// to be recorded, as when the folder is full.
