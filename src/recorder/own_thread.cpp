@@ -2,6 +2,7 @@
 #include "recorder/own_thread.hpp"
 
 #include <link.h>
+#include <sched.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -28,6 +29,8 @@ constexpr auto short_while = 100us;
 std::atomic<int> working{0};
 std::atomic<int> forking{0};
 
+cpu_set_t starting_cpus;  // none, if they are not known
+
 void wait_for_own_threads() {
   const int saved_errno = errno;
   const HarmlessIo is_not_cancelled;
@@ -49,6 +52,7 @@ struct Start {
 void* run(void* parcel) {
   std::unique_ptr<Start> start(static_cast<Start*>(parcel));
   pthread_setname_np(pthread_self(), start->name);
+  if (CPU_COUNT(&starting_cpus) > 0) sched_setaffinity(0, sizeof starting_cpus, &starting_cpus);
   if (start->is_detached) pthread_detach(pthread_self());
   const auto [body, argument] = std::pair(start->body, start->argument);
   start.reset();
@@ -75,6 +79,8 @@ int create(pthread_t& thread, const char* name, void (*body)(void*), void* argum
 }
 
 }  // namespace
+
+void note_starting_cpus() { sched_getaffinity(0, sizeof starting_cpus, &starting_cpus); }
 
 NoFork::NoFork() {
   while (++working, forking > 0) {

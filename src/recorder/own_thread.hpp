@@ -10,6 +10,10 @@ namespace quern::recorder {
 /// start threads, and its thread keys are also the first one's.
 bool is_in_static_program();
 
+/// OpenMP may soon bind the main thread to one core, which a thread that it starts would share.
+/// After this call, the recorder's threads run wherever the process may now.
+void note_starting_cpus();
+
 /// As pthread_create, but the thread never takes a signal that was meant for the program. Its name
 /// begins with "quern-".
 int start_own_thread(pthread_t& thread, const char* name, void (*body)(void*), void* argument);

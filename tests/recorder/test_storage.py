@@ -201,3 +201,18 @@ def test_a_trace_leaves_the_end_of_a_disk_to_the_program():
     )
     assert_unharmed(result)
     assert result.stderr == "" and "nearly full" in Report("run").message("trace-stopped")
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="a sanitised recorder starts after OpenMP")
+def test_the_recorders_thread_is_not_bound_to_the_core_of_openmps_first():
+    masks = "cat /proc/$PPID/task/*/status | grep -E '^(Name|Cpus_allowed):' | cut -f2 > masks"
+    bound = (
+        "env",
+        "OMP_PROC_BIND=true",
+        *script(f"init; sleep 50000; shell {word(masks)}; finalize"),
+    )
+    openmp = {"LD_PRELOAD": "libgomp.so.1"}
+    assert_unharmed(quern("run", "--storage=snapshot", "--", *bound, env=openmp))
+    words = Path("masks").read_text().split()
+    cores = {n: int(m.replace(",", ""), 16).bit_count() for n, m in zip(words[::2], words[1::2])}
+    assert cores == {"scripted": 1, "quern-snapshot": len(os.sched_getaffinity(0))}

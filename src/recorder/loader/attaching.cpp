@@ -17,6 +17,7 @@
 #include "recorder/loader/substitute.hpp"
 #include "recorder/mpi/attach.hpp"
 #include "recorder/mpi/other_hosts.hpp"
+#include "recorder/own_thread.hpp"
 
 namespace quern::recorder::loader {
 namespace {
@@ -74,9 +75,12 @@ void attach_to(const Object& object) {
 void attach_to_new_objects(Address starting) {
   const std::optional<Arrivals> arrivals = take_arrivals(starting);
   if (!arrivals) return;
-  if (arrivals->are_earliest) add_substitutes();
-  settled_objects = arrivals->first;
   const int saved_errno = errno;
+  if (arrivals->are_earliest) {
+    note_starting_cpus();
+    add_substitutes();
+  }
+  settled_objects = arrivals->first;
   arrivals->for_each(look_for_rivals_in);
   arrivals->for_each(attach_to);
   errno = saved_errno;
