@@ -34,6 +34,8 @@ if(QUERN_BUILD_CLI)
     model/damage_test.cpp
     model/trace_damage_test.cpp
     recorder/clock_test.cpp
+    recorder/history_test.cpp
+    ../src/recorder/device/history.cpp
     recorder/host_log_test.cpp
     recorder/label_test.cpp
     recorder/occupancy_test.cpp

@@ -54,9 +54,11 @@ void Aggregator::add(std::vector<Activity>& work, ThreadState& thread) {
   if (timed_end != work.end())
     profile_.count(format::Anomaly::device_work_unfinished, {},
                    static_cast<std::uint64_t>(work.end() - timed_end));
-  std::sort(work.begin(), timed_end, [](const Activity& a, const Activity& b) {
+  const auto starts_first = [](const Activity& a, const Activity& b) {
     return std::tie(a.device, a.start) < std::tie(b.device, b.start);
-  });
+  };
+  if (!std::is_sorted(work.begin(), timed_end, starts_first))
+    std::sort(work.begin(), timed_end, starts_first);
   for (auto begin = work.begin(); begin != timed_end;) {
     const auto end = std::find_if(
         begin, timed_end, [&](const Activity& each) { return each.device != begin->device; });
@@ -76,14 +78,14 @@ void Aggregator::add(std::vector<Activity>& work, ThreadState& thread) {
 // A gap is blamed on the thread that ended it.
 void Aggregator::add_to_device(Iterator begin, Iterator end, ThreadState& thread) {
   Account& account = account_of(begin->device);
-  std::vector<Occupancy<Owner>::Span> spans;
-  std::vector<Launches::Launch> launches;
+  spans_.clear();
+  launchers_.clear();
   for (auto work = begin; work != end; ++work) {
     const std::optional<Launches::Launch> seen = launches_.find(*work);
     account.skew.correct(work->start, work->end, seen ? std::optional(seen->at) : std::nullopt);
-    const Launches::Launch unseen{{}, account.latest_thread, work->start};
-    const Launches::Launch& launch = launches.emplace_back(seen.value_or(unseen));
-    account.latest_thread = launch.thread;
+    const Launches::Launch launch =
+        seen.value_or(Launches::Launch{{}, account.latest_thread, work->start});
+    account.latest_thread = launchers_.emplace_back(launch.thread);
     format::Node* node =
         thread.tree.device_node(launch.node, work->kind, work->name != nullptr ? work->name : "");
     if (counters_ != nullptr && node != nullptr && launch.node &&
@@ -91,22 +93,21 @@ void Aggregator::add_to_device(Iterator begin, Iterator end, ThreadState& thread
       counters_->note(*work, profile_.at(launch.node).label, profile_.ref_to(*node));
     const Owner owner{node != nullptr ? count_work(*work, *node, thread.tree) : nullptr,
                       count_in_stream(*work, account)};
-    spans.push_back({work->start, work->end, owner});
+    spans_.push_back({work->start, work->end, owner});
     if (thread.trace && node != nullptr) {
       thread.trace->work(profile_.ref_to(*node), *work,
                          owner.stream != nullptr ? owner.stream->id : format::other_streams,
                          launch.at);
     }
   }
-  account.occupancy.add(spans, [&](Ticks from, Ticks to, std::size_t index) {
-    if (const History* launcher = launches[index].thread)
-      launcher->account_for(from, to, idle_times_);
+  account.occupancy.add(spans_, [&](Ticks from, Ticks to, std::size_t index) {
+    if (const History* launcher = launchers_[index]) launcher->account_for(from, to, idle_times_);
   });
   if (account.device != nullptr) {
     store(account.device->busy, account.occupancy.busy());
     store(account.device->overlapped, account.occupancy.overlapped());
   }
-  for (const auto& span : spans) span.owner.add(span.charged, span.overlapped);
+  for (const auto& span : spans_) span.owner.add(span.charged, span.overlapped);
 }
 
 void Aggregator::Owner::add(Ticks charged, Ticks overlapped) const {

@@ -61,9 +61,13 @@ class Aggregator {
   std::map<std::uint32_t, Account> accounts_;
   std::unordered_map<const format::Node*, format::DeviceWork*> details_;
   std::unordered_map<const HostLog*, History> histories_;
-  std::vector<HostLog::Entry> entries_;
   Launches launches_;
   TimeByNode idle_times_;
+
+  // These keep only their memory from one round to the next.
+  std::vector<HostLog::Entry> entries_;
+  std::vector<Occupancy<Owner>::Span> spans_;
+  std::vector<const History*> launchers_;  ///< of each span
 };
 
 }  // namespace quern::recorder::device

@@ -7,56 +7,86 @@ namespace quern::recorder::device {
 namespace {
 
 constexpr std::size_t most_entries = 1 << 18;
-constexpr std::size_t most_recent_launches = 1 << 16;
+constexpr std::size_t most_unfound_launches = 1 << 17;
 
 }  // namespace
 
+std::size_t History::index_at(Ticks moment) const {
+  const auto is_earlier = [moment](const HostLog::Entry& entry) { return entry.at <= moment; };
+  const auto latest = entries_.begin() + static_cast<std::ptrdiff_t>(latest_index_);
+  const auto after = latest != entries_.end() && is_earlier(*latest)
+                         ? std::find_if_not(latest, entries_.end(), is_earlier)
+                         : std::partition_point(entries_.begin(), latest, is_earlier);
+  return latest_index_ =
+             std::max<std::size_t>(static_cast<std::size_t>(after - entries_.begin()), 1) - 1;
+}
+
 void History::account_for(Ticks from, Ticks to, TimeByNode& times) const {
-  auto next =
-      std::partition_point(entries_.begin(), entries_.end(),
-                           [from](const HostLog::Entry& entry) { return entry.at <= from; });
-  if (next != entries_.begin()) --next;
-  while (next != entries_.end() && next->at < to) {
-    const HostLog::Entry& entry = *next++;
+  for (std::size_t next = index_at(from); next < entries_.size() && entries_[next].at < to;) {
+    const HostLog::Entry& entry = entries_[next++];
     const Ticks begin = std::max(from, entry.at);
-    const Ticks end = next != entries_.end() ? std::min(to, next->at) : to;
+    const Ticks end = next < entries_.size() ? std::min(to, entries_[next].at) : to;
     if (end > begin) times[entry.node.offset] += end - begin;
   }
 }
 
 void History::trim(Ticks needed_from) {
-  while (entries_.size() > 1 && entries_[1].at <= needed_from) entries_.pop_front();
-  if (entries_.size() <= most_entries) return;
-  const auto kept = entries_.end() - most_entries / 2;
-  TimeByNode times;
-  Ticks at = kept->at;
-  account_for(entries_.front().at, at, times);
-  entries_.erase(entries_.begin(), kept);
-  for (const auto& [offset, time] : times) entries_.push_front({at -= time, {offset}, 0});
+  std::size_t first = index_at(needed_from);
+  if (entries_.size() - first > most_entries) {
+    TimeByNode times;
+    const std::size_t kept = entries_.size() - most_entries / 2;
+    Ticks at = entries_[kept].at;
+    account_for(entries_[first].at, at, times);
+    first = kept;
+    for (const auto& [offset, time] : times) entries_[--first] = {at -= time, {offset}, 0};
+  }
+  entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(first));
+  latest_index_ = 0;
+}
+
+// Ids can come round again, if a tracer counts them in 32 bits.
+void Launches::sort_in_new_ones() {
+  const auto comes_first = [](const Waiting& a, const Waiting& b) {
+    return a.correlation != b.correlation ? a.correlation < b.correlation
+                                          : a.launch.at > b.launch.at;
+  };
+  if (!std::is_sorted(waiting_.begin(), waiting_.end(), comes_first))
+    std::stable_sort(waiting_.begin(), waiting_.end(), comes_first);
+  sorted_ = waiting_.size();
 }
 
 std::optional<Launches::Launch> Launches::find(const Activity& work) {
-  for (const auto* launches : {&recent_, &old_}) {
-    const auto launch = launches->find(work.correlation);
-    if (launch == launches->end()) continue;
-    if (!work.is_of_graph) found_.push_back(work.correlation);
-    return launch->second;
-  }
-  return std::nullopt;
+  if (sorted_ != waiting_.size()) sort_in_new_ones();
+  const auto is_before = [&](const Waiting& each) { return each.correlation < work.correlation; };
+  auto found = waiting_.begin() + static_cast<std::ptrdiff_t>(next_);
+  if (next_ == 0 || !is_before(*(found - 1)) || found == waiting_.end() || is_before(*found))
+    found = std::partition_point(waiting_.begin(), waiting_.end(), is_before);
+  if (found == waiting_.end() || found->correlation != work.correlation) return std::nullopt;
+  next_ = static_cast<std::size_t>(found - waiting_.begin()) + 1;
+  if (!work.is_of_graph && found->found == Found::never) found->found = Found::this_round;
+  return found->launch;
 }
 
 void Launches::trim() {
-  // Those just found are about to go, and must not push out a long kernel that still runs.
-  const std::size_t leaving = found_.size();
-  for (const Correlation correlation : found_last_round_) {
-    if (recent_.erase(correlation) == 0) old_.erase(correlation);
+  const auto is_unfound = [](const Waiting& each) { return each.found == Found::never; };
+  Ticks oldest = 0;
+  // Those that were found are about to go, and must not push out a long kernel that still runs.
+  if (static_cast<std::size_t>(std::count_if(waiting_.begin(), waiting_.end(), is_unfound)) >
+      most_unfound_launches) {
+    std::vector<Ticks> moments;
+    for (const Waiting& each : waiting_) {
+      if (is_unfound(each)) moments.push_back(each.launch.at);
+    }
+    const auto cut = moments.end() - most_unfound_launches / 2;
+    std::nth_element(moments.begin(), cut, moments.end());
+    oldest = *cut;
   }
-  found_last_round_.swap(found_);
-  found_.clear();
-  if (recent_.size() > most_recent_launches + leaving) {
-    old_.swap(recent_);
-    recent_.clear();
-  }
+  const auto goes = [&](const Waiting& each) {
+    return each.found == Found::last_round || each.launch.at < oldest;
+  };
+  waiting_.erase(std::remove_if(waiting_.begin(), waiting_.end(), goes), waiting_.end());
+  for (Waiting& each : waiting_) each.found = is_unfound(each) ? Found::never : Found::last_round;
+  sorted_ = next_ = 0;
 }
 
 }  // namespace quern::recorder::device

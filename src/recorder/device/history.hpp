@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -28,7 +27,11 @@ class History {
   void trim(Ticks needed_from);
 
  private:
-  std::deque<HostLog::Entry> entries_;
+  /// The entry that holds at that moment, or else the first.
+  std::size_t index_at(Ticks moment) const;
+
+  std::vector<HostLog::Entry> entries_;
+  mutable std::size_t latest_index_ = 0;  ///< where to search from, as moments mostly come in order
 };
 
 /// Launches whose work has not been seen yet. Some never have any, so the oldest are forgotten.
@@ -40,17 +43,28 @@ class Launches {
     Ticks at;
   };
 
-  void add(Correlation correlation, Launch launch) { recent_[correlation] = launch; }
+  void add(Correlation correlation, Launch launch) { waiting_.push_back({correlation, launch}); }
   std::optional<Launch> find(const Activity& work);
 
   /// Ends a round of `add` and `find`.
   void trim();
 
  private:
-  std::unordered_map<Correlation, Launch> recent_;
-  std::unordered_map<Correlation, Launch> old_;
-  std::vector<Correlation> found_;
-  std::vector<Correlation> found_last_round_;  ///< a large copy may come in several pieces
+  /// A large copy may come in several pieces, so a launch outlasts the round that found it.
+  enum class Found : std::uint8_t { never, this_round, last_round };
+
+  struct Waiting {
+    Correlation correlation;
+    Launch launch;
+    Found found = Found::never;
+  };
+
+  void sort_in_new_ones();
+
+  // Launches and their work mostly come in the order of their ids, so a list is cheaper than a map.
+  std::vector<Waiting> waiting_;  ///< by correlation, and the latest first among equals
+  std::size_t sorted_ = 0;
+  std::size_t next_ = 0;  ///< after the one that was found last
 };
 
 }  // namespace quern::recorder::device
