@@ -15,7 +15,6 @@ constexpr std::uint64_t calls_always_checked = 16;
 constexpr std::uint64_t short_calls_a_second = 1'000'000;  // a check would add to their cost
 constexpr std::size_t most_backtraces = 24;                // of one node
 constexpr std::size_t most_own_frames = 12;
-constexpr std::size_t most_rows = 256;
 
 __attribute__((no_sanitize("address", "thread"))) std::uint64_t word_on_stack(
     std::uint64_t address) {
@@ -99,10 +98,7 @@ void LaunchSites::add_backtrace(const format::Node& node, const void* frame,
         backtrace.slots[count] = {slot, word_on_stack(slot)};
       launch.callers[count++] = {module->block, static_cast<std::uint32_t>(address)};
     }
-    const auto [row, is_new] = rows_.try_emplace(unwinder.address());
-    if (is_new) row->second = unwinder.find_row(module->tables, module->placement.bias);
-    if (unwinder.step_by(row->second, module->tables, module->placement.bias) !=
-        sampler::Unwinder::Step::moved)
+    if (unwinder.step(module->tables, module->placement.bias) != sampler::Unwinder::Step::moved)
       return;
   }
 }
@@ -116,7 +112,6 @@ void LaunchSites::forget_unloaded_modules() {
       },
       &unloads_);
   if (unloads_ != before) modules_.clear();
-  if (unloads_ != before || rows_.size() > most_rows) rows_.clear();
 }
 
 const LaunchSites::Module* LaunchSites::module_at(std::uint64_t address) {

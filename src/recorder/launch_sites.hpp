@@ -11,7 +11,6 @@
 #include <array>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -62,8 +61,6 @@ class LaunchSites {
   Profile& profile_;
   std::unordered_map<const format::Node*, std::vector<Backtrace>> backtraces_;
   std::vector<Module> modules_;
-  /// By address. Backtraces share most of their frames.
-  std::unordered_map<std::uint64_t, std::optional<sampler::Unwinder::Row>> rows_;
   std::uint64_t unloads_ = 0;
   std::unique_ptr<ucontext_t> context_;  ///< too large for the stack of a fibre
 };

@@ -102,10 +102,18 @@ class Unwinder::Cursor {
   uint64_t end_;
 };
 
-/// Runs the instructions of the tables, which build a Row.
+/// How to get the caller's registers back at one address: a row of DWARF's table.
 class Unwinder::Rules {
  public:
-  using How = Row::How;
+  enum class How : uint8_t { same, lost, at_offset, offset, copy, at_expression, expression };
+
+  struct Row {
+    std::array<How, register_count> how;
+    std::array<uint64_t, register_count> operand;  ///< an offset, a register or an address
+    uint64_t frame_register;
+    uint64_t frame_offset;
+    uint64_t frame_expression;  ///< or zero
+  };
 
   /// Returns whether the tables cover the address.
   bool find(const UnwindTables& tables, uint64_t address) {
@@ -118,10 +126,12 @@ class Unwinder::Rules {
     if (has_extras_) entry.skip(entry.unsigned_leb());
     if (!run(common, address)) return false;
     initial_ = row;
-    return run(entry, address) && row.return_register < register_count;
+    return run(entry, address) && return_register < register_count;
   }
 
   Row row{};
+  uint64_t return_register = 0;
+  bool is_signal_frame = false;
 
  private:
   // Linkers sort the index, and give it four-byte offsets from its own start.
@@ -152,7 +162,7 @@ class Unwinder::Rules {
     }
     code_unit_ = common.unsigned_leb();
     data_unit_ = common.signed_leb();
-    row.return_register = version == 1 ? common.fixed<uint8_t>() : common.unsigned_leb();
+    return_register = version == 1 ? common.fixed<uint8_t>() : common.unsigned_leb();
     has_extras_ = letters.fixed<uint8_t>() == 'z';
     if (!has_extras_) return common;
     Cursor extras = common.take(common.unsigned_leb());
@@ -161,7 +171,7 @@ class Unwinder::Rules {
       if (letter == 'R') encoding_ = extras.fixed<uint8_t>();
       if (letter == 'P') extras.pointer(extras.fixed<uint8_t>());
       if (letter == 'L') extras.skip(1);
-      if (letter == 'S') row.is_signal_frame = true;
+      if (letter == 'S') is_signal_frame = true;
     }
     return common;
   }
@@ -407,28 +417,22 @@ Unwinder::Step Unwinder::return_to(uint64_t address, bool was_interrupted) {
 
 #endif
 
-std::optional<Unwinder::Row> Unwinder::find_row(const UnwindTables& tables, uint64_t bias) const {
+Unwinder::Step Unwinder::step(const UnwindTables& tables, uint64_t bias) {
+  using How = Rules::How;
   Rules rules;
-  return rules.find(tables, address_ - bias) ? std::optional(rules.row) : std::nullopt;
-}
-
-Unwinder::Step Unwinder::step_by(const std::optional<Row>& found, const UnwindTables& tables,
-                                 [[maybe_unused]] uint64_t bias) {
-  using How = Row::How;
+  const Rules::Row& row = rules.row;
   return_slot_ = 0;
 #if defined(__aarch64__)
-  if (!found) return step_without_table(bias);
-  const Row& row = *found;
+  if (!rules.find(tables, address_ - bias)) return step_without_table(bias);
   // The frame pointer points at its own saved value, and the table says where in the frame that is.
   if (!std::exchange(knows_stack_pointer_, true) && row.frame_register == stack_pointer &&
       row.how[frame_pointer] == How::at_offset)
     registers_[stack_pointer] =
         registers_[frame_pointer] - row.operand[frame_pointer] - row.frame_offset;
 #else
-  if (!found) return Step::lost;
-  const Row& row = *found;
+  if (!rules.find(tables, address_ - bias)) return Step::lost;
 #endif
-  if (row.how[row.return_register] == How::lost) return Step::outermost;
+  if (row.how[rules.return_register] == How::lost) return Step::outermost;
   if (row.frame_register >= register_count) return Step::lost;
   const std::optional<uint64_t> frame = row.frame_expression != 0
                                             ? evaluate({tables, row.frame_expression}, 0)
@@ -444,14 +448,14 @@ Unwinder::Step Unwinder::step_by(const std::optional<Row>& found, const UnwindTa
     uint64_t value = *frame + operand;
     if (how == How::copy) value = registers_[operand % register_count];
     if (how >= How::at_expression) value = evaluate({tables, operand}, *frame).value_or(0);
-    if (number == row.return_register && how == How::at_offset) return_slot_ = value;
+    if (number == rules.return_register && how == How::at_offset) return_slot_ = value;
     callers[number] =
         how == How::at_offset || how == How::at_expression ? read(value).value_or(0) : value;
   }
   // A signal's handler may have a stack of its own. Otherwise callers lie above their callees.
-  if (*frame < registers_[stack_pointer] && !row.is_signal_frame) return Step::lost;
+  if (*frame < registers_[stack_pointer] && !rules.is_signal_frame) return Step::lost;
   registers_ = callers;
-  return return_to(callers[row.return_register], row.is_signal_frame);
+  return return_to(callers[rules.return_register], rules.is_signal_frame);
 }
 
 }  // namespace quern::recorder::sampler

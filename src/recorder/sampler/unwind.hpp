@@ -28,6 +28,17 @@ class Unwinder {
  public:
   enum class Step : std::uint8_t { moved, outermost, lost };
 
+  explicit Unwinder(const ucontext_t& context);
+
+  /// Within the frame's current instruction.
+  [[nodiscard]] std::uint64_t address() const { return address_; }
+
+  /// Moves to the caller. `bias` is what the loader added to the addresses of the frame's module.
+  Step step(const UnwindTables& tables, std::uint64_t bias);
+
+  /// Where on the stack the latest step found its return address. Zero if it was in a register.
+  [[nodiscard]] std::uint64_t return_slot() const { return return_slot_; }
+
   /// By DWARF's numbers.
 #if defined(__aarch64__)
   static constexpr std::size_t register_count = 32;
@@ -36,44 +47,6 @@ class Unwinder {
   static constexpr std::size_t register_count = 17;
   static constexpr std::size_t stack_pointer = 7;
 #endif
-
-  /// How to get the caller's registers back at one address: a row of DWARF's table.
-  struct Row {
-    enum class How : std::uint8_t {
-      same,
-      lost,
-      at_offset,
-      offset,
-      copy,
-      at_expression,
-      expression
-    };
-
-    std::array<How, register_count> how;
-    bool is_signal_frame;
-    std::array<std::uint64_t, register_count> operand;  ///< an offset, a register or an address
-    std::uint64_t frame_register;
-    std::uint64_t frame_offset;
-    std::uint64_t frame_expression;  ///< or zero
-    std::uint64_t return_register;
-  };
-
-  explicit Unwinder(const ucontext_t& context);
-
-  /// Within the frame's current instruction.
-  [[nodiscard]] std::uint64_t address() const { return address_; }
-
-  /// Moves to the caller. `bias` is what the loader added to the addresses of the frame's module.
-  Step step(const UnwindTables& tables, std::uint64_t bias) {
-    return step_by(find_row(tables, bias), tables, bias);
-  }
-
-  /// The two halves of a step. The first is the dearer, and depends only on `address()`.
-  [[nodiscard]] std::optional<Row> find_row(const UnwindTables& tables, std::uint64_t bias) const;
-  Step step_by(const std::optional<Row>& found, const UnwindTables& tables, std::uint64_t bias);
-
-  /// Where on the stack the latest step found its return address. Zero if it was in a register.
-  [[nodiscard]] std::uint64_t return_slot() const { return return_slot_; }
 
  private:
   class Cursor;
