@@ -131,7 +131,8 @@ TEST(Advice, KernelsOfDifferentStepsCannotBeFusedThoughNoRegionMarksTheSteps) {
   add_kernel(summary, "move", 1000, 2ms);
   EXPECT_EQ(promise_of(summary, "launch-bound"), 0);
   add_kernel(summary, "row", 5000, 10ms);
-  EXPECT_NEAR(promise_of(summary, "launch-bound"), 0.8 * 0.008, 1e-6);  // four launches of five
+  // Four launches of five go, and 15 ns of each were quern's.
+  EXPECT_NEAR(promise_of(summary, "launch-bound"), 0.8 * (0.008 - 5000 * 15e-9), 1e-6);
 }
 
 TEST(Advice, RareWorkDoesNotHideTheStepsThatALongKernelMarks) {

@@ -10,6 +10,9 @@ namespace {
 // Part of a launch comes before Kokkos announces it, and counts as the caller's own time.
 constexpr auto most_before_launch = 200ns;
 
+// A launch costs this much less once the program runs without quern.
+constexpr auto recording_time = 15ns;
+
 // What launching takes of a kernel's time, if that is most of it.
 std::optional<Seconds> launch_time_of(const AdviceInput& input, const Path& path) {
   if (path.device > Seconds{}) {
@@ -68,6 +71,8 @@ Findings launch_bound(const AdviceInput& input) {
     if (input.each(kernels.calls) < 1000 || kernels.calls / 4 < rounds) continue;
     // One launch in each round remains.
     const double part_saved = 1 - static_cast<double>(rounds) / static_cast<double>(kernels.calls);
+    const Seconds seen =
+        kernels.cost + std::min(scope.self, times(most_before_launch, kernels.calls));
     findings.push_back(
         {kernels.worst_label, input.index_of(*kernels.worst),
          fmt::format("Kernel {}{} is launched {} times{} and runs for only {} on average",
@@ -76,8 +81,7 @@ Findings launch_bound(const AdviceInput& input) {
                      time_text(running_time_of(*kernels.worst) /
                                static_cast<double>(kernels.worst->calls))),
          "Fuse the launches: move the loop around them into one kernel, as with an MDRangePolicy.",
-         part_saved *
-             (kernels.cost + std::min(scope.self, times(most_before_launch, kernels.calls)))});
+         part_saved * (seen - std::min(seen, times(recording_time, kernels.calls)))});
   }
   return findings;
 }
