@@ -56,8 +56,8 @@ Trial record_probe(const char* timing, const Patient& patient,
                    const std::optional<Executable>& program) {
   std::vector<std::string> command{std::filesystem::read_symlink("/proc/self/exe"), probe::flag};
   for (const Library& library : program ? program->libraries : std::vector<Library>{}) {
-    if (library.path && (interop::is_library(library.name, "libcudart") ||
-                         interop::is_library(library.name, "libamdhip64")))
+    if (library.path &&
+        (interop::is_library(library.name, "libcudart") || interop::is_hip_runtime(library.name)))
       command.push_back(*library.path);
   }
   launch::Environment variables;

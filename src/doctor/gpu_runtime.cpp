@@ -59,8 +59,6 @@ std::filesystem::path file_with(void* library, const char* function) {
   return dladdr(dlsym(library, function), &info) != 0 ? info.dli_fname : "";
 }
 
-bool is_hip(const std::string& path) { return interop::is_library(path, "libamdhip64"); }
-
 // It compiles for the current device.
 std::vector<char> compile_for_hip(void* hip) {
   int version = 0;
@@ -103,7 +101,8 @@ void GpuRuntime::start_cuda() {
 void GpuRuntime::start_hip(const std::vector<std::string>& libraries) {
   backend_ = Backend::hip;
   std::vector<std::string> paths;
-  std::copy_if(libraries.begin(), libraries.end(), std::back_inserter(paths), is_hip);
+  std::copy_if(libraries.begin(), libraries.end(), std::back_inserter(paths),
+               interop::is_hip_runtime);
   if (const char* rocm = std::getenv("ROCM_PATH"))
     paths.push_back(fmt::format("{}/lib/libamdhip64.so", rocm));
   paths.insert(paths.end(), {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so",
@@ -121,7 +120,7 @@ void GpuRuntime::start_hip(const std::vector<std::string>& libraries) {
 }
 
 GpuRuntime::GpuRuntime(const std::vector<std::string>& libraries) {
-  if (std::any_of(libraries.begin(), libraries.end(), is_hip)) {
+  if (std::any_of(libraries.begin(), libraries.end(), interop::is_hip_runtime)) {
     start_hip(libraries);
     return;
   }

@@ -92,9 +92,7 @@ Finding check_counters() {
 }
 
 Finding check_gpu(const Patient& patient, const std::optional<Executable>& program) {
-  const auto is_hip = [](const Library& library) {
-    return interop::is_library(library.name, "libamdhip64");
-  };
+  const auto is_hip = [](const Library& library) { return interop::is_hip_runtime(library.name); };
   if (program ? std::any_of(program->libraries.begin(), program->libraries.end(), is_hip)
               : access("/dev/kfd", F_OK) == 0)
     return {Level::limit, "gpu",

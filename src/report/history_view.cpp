@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "analysis/history/steps.hpp"
+#include "report/diff_view.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
 
@@ -80,7 +81,7 @@ void draw_finding(Sheet& sheet, const History& history, const Finding& finding, 
   for (const LastingChange& change : finding.changes) {
     if (options.top != 0 && table.rows.size() == kernels_of_a_finding) break;
     table.rows.push_back(
-        {change_text(change.ratio), change_text(change.low) + " to " + change_text(change.high),
+        {change_text(change.ratio), interval_text({change.low, change.high}),
          call_text(change.before), call_text(change.before * change.ratio),
          have_calls_changed(change) ? change_text(change.ratio_of_calls) : "",
          name_of_series(history.series[change.series], options) +
