@@ -3,6 +3,7 @@
 // run it.
 //
 //   direct_calls kernel TOOL LABELS SHORTEST LONGEST THREADS   ns for a begin and an end
+//   direct_calls settled TOOL LABELS PASSES                    the same, after so many passes
 //   direct_calls stream TOOL FILE                              ns for a pair of its events
 //   direct_calls kernels TOOL FILE                             ns for one of its kernels
 //   direct_calls crowded TOOL FILE KIB                         the same, if each reads that much
@@ -152,10 +153,11 @@ double on_threads(std::size_t threads, Measure measure) {
   return slowest;
 }
 
-double kernel_ns(const Tool& tool, const Workload& workload) {
+double kernel_ns(const Tool& tool, const Workload& workload, std::size_t untimed_passes = 0) {
   return tool.in_regions([&] {
-    return time_best_pass(workload,
-                          [&](std::size_t label) { tool.launch(workload.labels[label].c_str()); });
+    const auto launch = [&](std::size_t label) { tool.launch(workload.labels[label].c_str()); };
+    for (std::size_t pass = 0; pass < untimed_passes; ++pass) time_pass(workload, launch);
+    return time_best_pass(workload, launch);
   });
 }
 
@@ -220,6 +222,8 @@ double measure(const std::vector<std::string>& arguments) {
   if (what == "crowded")
     return crowded_kernel_ns(Tool(arguments.at(1)), kernels_of(read_stream(arguments.at(2))),
                              number(3));
+  if (what == "settled")
+    return kernel_ns(Tool(arguments.at(1)), make_workload(number(2), 20, 20), number(3));
   if (what == "memory") return memory_kib(arguments.at(1), number(2));
   if (what == "kernel") {
     const Tool tool(arguments.at(1));

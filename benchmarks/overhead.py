@@ -17,6 +17,7 @@ from targets import Target, check
 
 SHORT = "40 labels of 20 characters, ns"
 MANY = "10,000 labels, ns"
+SETTLED = "10,000 labels, after 5,000 calls of each, ns"
 THREADS = "40 labels on each core at once, ns"
 KOKKOS = "through Kokkos, ns"
 START = "start and end, ms"
@@ -42,6 +43,7 @@ def plan(build: Path, tools: dict[str, str]) -> Plan:
             measurements[what, name] = Measurement([direct, "kernel", path, *arguments.split()])
         measurements[START, name] = Measurement([direct, "start", path])
     quern, cores = tools["quern"], str(len(os.sched_getaffinity(0)))
+    measurements[SETTLED, "quern"] = Measurement([direct, "settled", quern, "10000", "500"])
     measurements[THREADS, "quern"] = Measurement([direct, "kernel", quern, "40", "20", "20", cores])
     measurements[MEMORY, "quern"] = Measurement([direct, "memory", quern, "1"])
     measurements[LATE_MEMORY, "quern"] = Measurement([direct, "memory", quern, "100"])
