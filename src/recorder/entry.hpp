@@ -90,27 +90,20 @@ void record(Write write) noexcept {
 
 // The hot path of a watched state, which has a trace, a host log or both. It opens and closes calls
 // with the tree's `try_` functions, and then calls `tell_of_begin` or `tell_of_end`. Those serve a
-// lone trace or a lone host log inline, and leave the rest to the `tell_all_` functions. A GPU's
-// driver empties the instruction cache at each launch, so every jump there is dear.
+// lone trace inline, and leave the rest to the `tell_all_` functions.
 
 void tell_all_of_begin(ThreadState& thread, device::Correlation launch) noexcept;
 void tell_all_of_end(ThreadState& thread, NodeRef node, Ticks now) noexcept;
 
-[[gnu::always_inline]] inline void tell_of_begin(ThreadState& thread,
-                                                 device::Correlation launch = 0) {
-  const NodeRef node = thread.tree.current();
-  const Ticks at = thread.tree.current_opened_at();
-  const bool is_told = QUERN_UNLIKELY(thread.trace)
-                           ? !thread.host_log && launch == 0 && thread.trace->try_begin(node, at)
-                           : thread.host_log->try_note({at, node, launch});
-  if (QUERN_UNLIKELY(!is_told)) tell_all_of_begin(thread, launch);
+[[gnu::always_inline]] inline void tell_of_begin(ThreadState& thread) {
+  if (thread.host_log || QUERN_UNLIKELY(!thread.trace->try_begin(thread.tree.current(),
+                                                                 thread.tree.current_opened_at())))
+    tell_all_of_begin(thread, 0);
 }
 
 [[gnu::always_inline]] inline void tell_of_end(ThreadState& thread, NodeRef node, Ticks now) {
-  const bool is_told = QUERN_UNLIKELY(thread.trace)
-                           ? !thread.host_log && thread.trace->try_end(node, now)
-                           : thread.host_log->try_note({now, thread.tree.current(), 0});
-  if (QUERN_UNLIKELY(!is_told)) tell_all_of_end(thread, node, now);
+  if (thread.host_log || QUERN_UNLIKELY(!thread.trace->try_end(node, now)))
+    tell_all_of_end(thread, node, now);
 }
 
 // These do both steps. When they fail, `record()` does the job.

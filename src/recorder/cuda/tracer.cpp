@@ -54,33 +54,25 @@ Tracer* tracer = nullptr;
 constexpr std::uint64_t is_submission = std::uint64_t{1} << 63U;
 
 std::uint64_t begin_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  return tracer->core.begin_call(call.functionName, tracer->launches[id] ? call.correlationId : 0);
+  const device::Core& core = tracer->core;
+  const bool reads_counters = core.begin_submission != nullptr;
+  if (tracer->runs_own_kernels || (reads_counters && is_reading_counters())) return 0;
+  const bool submits =
+      reads_counters && tracer->submits[id] && core.begin_submission(submission_from(call));
+  return core.begin_call(call.functionName, tracer->launches[id] ? call.correlationId : 0) |
+         (submits ? is_submission : 0);
 }
 
 void CUPTIAPI on_driver_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                              const void* data) {
   if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= callback_id_limit) return;
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-  if (call.callbackSite != CUPTI_API_ENTER) return tracer->core.end_call(*call.correlationData);
-  *call.correlationData = tracer->runs_own_kernels ? 0 : begin_call(id, call);
-}
-
-// In its place, when counters are wanted.
-void CUPTIAPI on_counted_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                              const void* data) {
-  if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= callback_id_limit) return;
-  const device::Core& core = tracer->core;
-  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-  std::uint64_t& value = *call.correlationData;
-  if (call.callbackSite != CUPTI_API_ENTER) {
-    core.end_call(value & ~is_submission);
-    if ((value & is_submission) != 0) core.end_submission();
-  } else if (tracer->runs_own_kernels || is_reading_counters()) {
-    value = 0;
-  } else {
-    const bool submits = tracer->submits[id] && core.begin_submission(submission_from(call));
-    value = begin_call(id, call) | (submits ? is_submission : 0);
+  if (call.callbackSite == CUPTI_API_ENTER) {
+    *call.correlationData = begin_call(id, call);
+    return;
   }
+  tracer->core.end_call(*call.correlationData & ~is_submission);
+  if ((*call.correlationData & is_submission) != 0) tracer->core.end_submission();
 }
 
 void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
@@ -215,8 +207,7 @@ void detach() {
 // Subscribing comes first: if that fails, nothing of another subscriber's has been touched.
 void start() {
   const Cupti& cupti = tracer->cupti;
-  const auto callback = tracer->core.begin_submission != nullptr ? on_counted_call : on_driver_call;
-  check(cupti.cuptiSubscribe(&tracer->subscriber, callback, nullptr), "start");
+  check(cupti.cuptiSubscribe(&tracer->subscriber, on_driver_call, nullptr), "start");
   try {
     check(cupti.cuptiActivityRegisterTimestampCallback(tracer->core.now), "use quern's clock");
     check(cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer), "take buffers");

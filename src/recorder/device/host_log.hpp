@@ -39,11 +39,10 @@ class HostLog {
 
   /// This and the next two are for the thread that owns the host log. This one never waits or
   /// allocates.
-  [[gnu::always_inline]] bool try_note(const Entry& entry) {
+  bool try_note(const Entry& entry) {
     return unless_interrupting([&] {
       const std::size_t count = last_->count.load(std::memory_order_relaxed);
-      if (QUERN_UNLIKELY(count == page_entries)) return false;
-      prefetch_for_writing(&last_->entries[(count + entries_ahead) % page_entries]);
+      if (count == page_entries) return false;
       last_->entries[count] = entry;
       last_->count.store(count + 1, std::memory_order_release);
       latest_ = entry.node;
@@ -79,18 +78,6 @@ class HostLog {
   static constexpr std::size_t page_entries = 2048;
   static constexpr std::size_t most_pages = 2048;  // only if the collector has stalled
 
-  static constexpr std::size_t entries_ahead = 16;
-
-  // The collector has read these lines on another core. The driver's next locked instruction would
-  // wait for a store to win one back.
-  static void prefetch_for_writing(const Entry* entry) {
-#if defined(__x86_64__)
-    asm("prefetchw %0" : : "m"(*entry));  // processors without it do nothing
-#else
-    __builtin_prefetch(entry, 1);
-#endif
-  }
-
   struct Page {
     std::atomic<std::size_t> count{0};
     std::atomic<Page*> next{nullptr};
@@ -99,8 +86,8 @@ class HostLog {
 
   // A signal handler may send events while its thread is in here.
   template <typename Write>
-  [[gnu::always_inline]] bool unless_interrupting(Write write) {
-    if (QUERN_UNLIKELY(is_writing_.load(std::memory_order_relaxed))) return false;
+  bool unless_interrupting(Write write) {
+    if (is_writing_.load(std::memory_order_relaxed)) return false;
     is_writing_.store(true, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     const bool has_written = write();

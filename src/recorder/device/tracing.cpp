@@ -52,8 +52,7 @@ HostLog& host_log_of(ThreadState& thread) {
   return *thread.host_log;
 }
 
-[[gnu::noinline]] std::uint64_t begin_call_generally(const char* function,
-                                                     Correlation correlation) {
+std::uint64_t begin_call(const char* function, Correlation correlation) {
   if (tracer.check != nullptr && tracer.check->takes_call(correlation)) return 0;
   NodeRef call = try_open_watched({format::Kind::device_call}, function, correlation);
   if (call) return call.offset;
@@ -67,30 +66,11 @@ HostLog& host_log_of(ThreadState& thread) {
   return call.offset;
 }
 
-[[gnu::noinline]] void end_call_generally(std::uint64_t call, Ticks now) {
-  if (call == 0 || try_close_watched(call, now)) return;
+void end_call(std::uint64_t call) {
+  if (call == 0 || try_close_watched(call, read_cycle_counter())) return;
   record([call](Recording& recording, ThreadState& thread) {
     thread.tree.close(call, recording.now());
   });
-}
-
-[[gnu::hot]] std::uint64_t begin_call(const char* function, Correlation correlation) {
-  ThreadState* thread = watched_state();
-  if (QUERN_UNLIKELY(thread == nullptr) || QUERN_UNLIKELY(tracer.check != nullptr) ||
-      QUERN_UNLIKELY(function == nullptr) ||
-      QUERN_UNLIKELY(!thread->tree.try_open_short({format::Kind::device_call}, function)))
-    return begin_call_generally(function, correlation);
-  const NodeRef call = thread->tree.current();
-  tell_of_begin(*thread, correlation);
-  return call.offset;
-}
-
-[[gnu::hot]] void end_call(std::uint64_t call) {
-  ThreadState* thread = watched_state();
-  const Ticks now = read_cycle_counter();
-  if (QUERN_UNLIKELY(thread == nullptr) || QUERN_UNLIKELY(!thread->tree.try_close(call, now)))
-    return end_call_generally(call, now);
-  tell_of_end(*thread, {static_cast<std::uint32_t>(call)}, now);
 }
 
 bool begin_submission(const Submission& submission) {

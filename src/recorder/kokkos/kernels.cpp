@@ -65,8 +65,8 @@ void close_generally(std::uint64_t id, Ticks now) noexcept {
     record([&](Recording& /*recording*/, ThreadState& thread) { thread.launch_sites.count(call); });
 }
 
-[[gnu::noinline, gnu::hot]] void begin_watched(const char* label, std::uint16_t detail,
-                                               std::uint64_t* id, Kind kind) noexcept {
+[[gnu::noinline]] void begin_watched(const char* label, std::uint16_t detail, std::uint64_t* id,
+                                     Kind kind) noexcept {
   ThreadState* thread = watched_state();
   if (QUERN_UNLIKELY(thread == nullptr || label == nullptr ||
                      !thread->tree.try_open_short(watched_step(kind, detail), label))) {
@@ -76,7 +76,7 @@ void close_generally(std::uint64_t id, Ticks now) noexcept {
   tell_of_begin(*thread);
 }
 
-[[gnu::noinline, gnu::hot]] void end_watched(std::uint64_t id) noexcept {
+[[gnu::noinline]] void end_watched(std::uint64_t id) noexcept {
   ThreadState* thread = watched_state();
   if (QUERN_UNLIKELY(thread == nullptr)) return end_generally(id, 0);
   const Ticks now = read_cycle_counter();
@@ -122,27 +122,25 @@ void end_innermost(Kind kind) {
   end(Entry::recording().profile().ref_to(*call).offset | (fenced ? fenced_bit : 0));
 }
 
-QUERN_EXPORT [[gnu::hot]] void kokkosp_begin_parallel_for(const char* label, std::uint32_t device,
-                                                          std::uint64_t* id) {
+QUERN_EXPORT void kokkosp_begin_parallel_for(const char* label, std::uint32_t device,
+                                             std::uint64_t* id) {
   begin(Kind::parallel_for, format::detail_of(device), label, id);
 }
-QUERN_EXPORT [[gnu::hot]] void kokkosp_begin_parallel_reduce(const char* label,
-                                                             std::uint32_t device,
-                                                             std::uint64_t* id) {
+QUERN_EXPORT void kokkosp_begin_parallel_reduce(const char* label, std::uint32_t device,
+                                                std::uint64_t* id) {
   begin(Kind::parallel_reduce, format::detail_of(device), label, id);
 }
-QUERN_EXPORT [[gnu::hot]] void kokkosp_begin_parallel_scan(const char* label, std::uint32_t device,
-                                                           std::uint64_t* id) {
+QUERN_EXPORT void kokkosp_begin_parallel_scan(const char* label, std::uint32_t device,
+                                              std::uint64_t* id) {
   begin(Kind::parallel_scan, format::detail_of(device), label, id);
 }
-QUERN_EXPORT [[gnu::hot]] void kokkosp_begin_fence(const char* label, std::uint32_t device,
-                                                   std::uint64_t* id) {
+QUERN_EXPORT void kokkosp_begin_fence(const char* label, std::uint32_t device, std::uint64_t* id) {
   begin(Kind::fence, format::fence_detail_of(device), label, id);
 }
 
-QUERN_EXPORT [[gnu::hot]] void kokkosp_end_parallel_for(std::uint64_t id) { end(id); }
-QUERN_EXPORT [[gnu::hot]] void kokkosp_end_parallel_reduce(std::uint64_t id) { end(id); }
-QUERN_EXPORT [[gnu::hot]] void kokkosp_end_parallel_scan(std::uint64_t id) { end(id); }
-QUERN_EXPORT [[gnu::hot]] void kokkosp_end_fence(std::uint64_t id) { end(id); }
+QUERN_EXPORT void kokkosp_end_parallel_for(std::uint64_t id) { end(id); }
+QUERN_EXPORT void kokkosp_end_parallel_reduce(std::uint64_t id) { end(id); }
+QUERN_EXPORT void kokkosp_end_parallel_scan(std::uint64_t id) { end(id); }
+QUERN_EXPORT void kokkosp_end_fence(std::uint64_t id) { end(id); }
 
 }  // namespace quern::recorder::kokkos
