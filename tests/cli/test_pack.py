@@ -187,7 +187,7 @@ def test_a_pack_names_its_samples_where_the_program_is_not():
     packed = pack()
     expected = Report("run")["frames"]
     Path("app").unlink()
-    assert Report(packed)["frames"] == expected and "split::large" in str(expected)
+    assert Report(packed)["frames"] == expected and "split::run" in str(expected)
 
 
 def test_a_killed_run_can_be_packed_through_a_pipe_and_packed_again():

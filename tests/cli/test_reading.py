@@ -48,4 +48,4 @@ def test_a_pack_keeps_the_names_of_a_run_that_had_no_launcher():
     quern("pack", "run", check=True)
     shutil.copy(SCRIPTED, "app")
     assert "quern pack" in Report("run").message("no-symbols")
-    assert Report("run.tar.zst")["frames"] == frames and "split::large" in str(frames)
+    assert Report("run.tar.zst")["frames"] == frames and "split::run" in str(frames)
