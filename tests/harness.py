@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Runs the built command and the test programs, each test in a folder of its own."""
 import csv
+import functools
 import io
 import json
 import os
@@ -115,6 +116,7 @@ def output_of(*arguments):
     return result.stdout
 
 
+@functools.cache
 def library():
     """The path of the recorder."""
     return output_of("--print-library").rstrip("\n")

@@ -26,5 +26,8 @@ add_executable(quern::quern ALIAS quern_cli)
 target_link_libraries(quern_cli PRIVATE quern_doctor quern_query quern_session CLI11::CLI11)
 quern_compile_as_command(quern_cli)
 set_target_properties(quern_cli PROPERTIES OUTPUT_NAME quern EXPORT_NAME quern RUNTIME_OUTPUT_DIRECTORY "${QUERN_BIN_DIR}")
+if(QUERN_SANITIZE)
+  target_link_options(quern_cli PRIVATE -no-pie) # the tests start it thousands of times
+endif()
 add_dependencies(quern_cli quern_recorder)
 install(TARGETS quern_cli EXPORT quern)
