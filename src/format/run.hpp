@@ -3,9 +3,12 @@
 // in a run.
 #pragma once
 
+#include <unistd.h>
+
 #include <array>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <initializer_list>
 #include <string_view>
 
@@ -90,9 +93,18 @@ constexpr bool belongs_to_run(std::string_view file_name) {
          file_name == explain_name || file_name == plan_name;
 }
 
+/// As getenv. A library may replace that with one which crashes until its constructor has run.
+inline char* find_variable(std::string_view name) {
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    if (std::strncmp(*entry, name.data(), name.size()) == 0 && (*entry)[name.size()] == '=')
+      return *entry + name.size() + 1;
+  }
+  return nullptr;
+}
+
 /// The value of an environment variable. Empty if it is not set.
 inline std::string_view read_variable(const char* name) {
-  const char* value = std::getenv(name);
+  const char* value = find_variable(name);
   return value != nullptr ? value : "";
 }
 

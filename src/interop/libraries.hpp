@@ -14,6 +14,10 @@ constexpr bool is_library(std::string_view path, std::string_view stem) {
   return name.substr(0, name.find_first_of(".-")) == stem;
 }
 
+constexpr bool is_site_library(std::string_view path) {
+  return format::file_name_of(path) == "libquern-site.so";
+}
+
 constexpr bool is_hip_runtime(std::string_view path) { return is_library(path, "libamdhip64"); }
 
 constexpr bool is_openmp_runtime(std::string_view path) {

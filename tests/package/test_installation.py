@@ -94,10 +94,13 @@ def test_the_sites_module_records_a_job_until_it_is_unloaded(prefix):
     load = f'. {LMOD}; module use "{prefix}/share/modulefiles"; module load quern-site'
     assert "without spaces" in execute("bash", "-c", load).stderr
     load = load.replace(str(prefix), str(shutil.copytree(prefix, Path.cwd() / "plain", True)))
-    steps = f'{load}; {job}; module unload quern-site; {job}; echo "[$LD_PRELOAD]"'
+    steps = (
+        f'{load}; {job}; echo $ASAN_OPTIONS; module unload quern-site; {job}; echo "[$LD_PRELOAD]"'
+    )
     said = said_by("bash", "-ec", steps, env={"QUERN_SITE_DIR": str(Path("site").resolve())})
     (run,) = (path for path in Path("site").iterdir() if path.is_dir())
-    assert said == "done\ndone\n[]\n" and Report(run).calls("kernels") == {"k": 1}
+    assert said.endswith(":verify_asan_link_order=0\ndone\n[]\n")
+    assert Report(run).calls("kernels") == {"k": 1}
 
 
 @needs("dpkg-shlibdeps", "file")

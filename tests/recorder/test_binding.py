@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, KOKKOS_APP, SANITIZE, Report, quern, run_as_alone, succeed
+from harness import execute, library
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="these programs have no sanitizer")
 HEADERS = "dlfcn.h", "fcntl.h", "spawn.h", "stdio.h", "stdlib.h", "sys/wait.h", "unistd.h"
@@ -117,3 +118,39 @@ def test_kokkos_is_answered_in_a_program_that_takes_a_functions_address(taken):
     build("program", source.replace("TAKEN", taken), "-fPIE", "-pie")
     result = quern("run", "-q", "--", "env", "KOKKOS_TOOLS_LIBS=other.so", "./program")
     assert result.stdout.endswith("/libquern.so\n")
+
+
+def assert_unseen_at_a_site(*command, **variables):
+    site = Path(library()).parent / "$PLATFORM/libquern-site.so"
+    preloads = f"{variables.get('LD_PRELOAD', '')}:{site}"
+    alone = execute(*command, env=variables)
+    under = execute(*command, env=variables | {"LD_PRELOAD": preloads, "QUERN_SITE_DIR": "/site"})
+    assert (under.returncode, under.stdout, under.stderr) == (0, alone.stdout, alone.stderr)
+
+
+@pytest.mark.parametrize("is_preloaded", [False, True])
+def test_a_getenv_that_needs_its_constructor_is_not_called_before_it(is_preloaded):
+    source = """static char* (*real)(const char*);
+    __attribute__((constructor)) static void find(void) { real = dlsym(RTLD_NEXT, "getenv"); }
+    char* getenv(const char* name) { return real(name); }"""
+    build("shim.so", source)
+    linked = [] if is_preloaded else ["./shim.so"]
+    build("program", 'int main(void) { return puts(getenv("PATH")) < 0; }', *linked)
+    variables = {"LD_PRELOAD": "./shim.so"} if is_preloaded else {}
+    assert_unseen_at_a_site("./program", **variables)
+    run_as_alone("sh", "-c", "LD_PRELOAD=./shim.so:$LD_PRELOAD " * is_preloaded + "./program")
+
+
+def test_at_a_site_the_address_of_getenv_stays_in_libc():
+    source = """int main(void) {
+      Dl_info in;
+      return !dlopen(NULL, RTLD_NOW) || !dladdr(getenv, &in) || puts(in.dli_fname) < 0;
+    }"""
+    build("program", source, "-fPIE", "-pie")
+    assert_unseen_at_a_site("./program")
+
+
+@pytest.mark.parametrize("flag", ["-pg", "-no-pie", "-fsanitize=address"])
+def test_at_a_site_programs_of_other_kinds_run_as_they_do_alone(flag):
+    build("program", 'int main(void) { return !dlopen(NULL, 1) || !getenv("PATH"); }', flag)
+    assert_unseen_at_a_site("./program")

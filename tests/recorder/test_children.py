@@ -31,6 +31,9 @@ def build_hello(*compiler):
 def test_a_program_for_another_c_library_starts_as_it_does_alone(compiler, mode):
     build_hello(*compiler.split())
     assert run_as_alone("sh", "-c", "./hello; ./hello", flags=mode) == "hello\nhello\n"
+    site = {"LD_PRELOAD": str(Path(library()).parent / "$PLATFORM/libquern-site.so")}
+    result = execute("./hello", env=site | {"QUERN_SITE_DIR": "/site"})
+    assert (result.stdout, result.stderr) == ("hello\n", "")
 
 
 def test_the_libraries_need_nothing_that_is_newer_than_glibc_2_17():

@@ -62,21 +62,20 @@ char* append(char* end, std::string_view text) {
   return end;
 }
 
-// Appends the entries that are quern's, or those that are not, each after a colon.
+// Appends the entries of the recorder and its modules, or the others, each after a colon.
 char* append_entries(char* end, std::string_view list, bool own) {
   while (!list.empty()) {
     const std::string_view entry = list.substr(0, list.find_first_of(": "));
     list.remove_prefix(std::min(entry.size() + 1, list.size()));
-    if (!entry.empty() && interop::is_library(entry, "libquern") == own)
-      end = append(append(end, ":"), entry);
+    const bool is_own = interop::is_library(entry, "libquern") && !interop::is_site_library(entry);
+    if (!entry.empty() && is_own == own) end = append(append(end, ":"), entry);
   }
   return end;
 }
 
 [[gnu::constructor]] void restore_parents_preload() {
   const std::string_view list = value_in(environ, preload);
-  if (list.size() + 2 < own_entries.size() && list.find("libquern.so") != std::string_view::npos)
-    append_entries(own_entries.data(), list, true);
+  if (list.size() + 2 < own_entries.size()) append_entries(own_entries.data(), list, true);
   auto** note = const_cast<char**>(find_assignment(environ, parents_preload));
   auto** assignment = const_cast<char**>(find_assignment(environ, preload));
   if (note == nullptr || assignment == nullptr || !is_preloaded()) return;

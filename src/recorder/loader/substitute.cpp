@@ -42,10 +42,12 @@ bool applies(const Substitute& substitute, const Object& caller, const Symbol& i
 
 void rebind(std::size_t index, const Object& caller, const Symbol& import, Patch& patch) {
   const Substitute& substitute = substitutes[index];
-  caller.for_each_reference([&](const Symbol& symbol, Address& slot) {
+  const auto if_bound = [&](const Symbol& symbol, Address& slot) {
     if (&symbol == &import && slot == address_of(substitute.function))
       patch.write(slot, address_of(substitute.wrapper));
-  });
+  };
+  substitute.is_only_for_calls ? caller.for_each_call(if_bound)
+                               : caller.for_each_reference(if_bound);
   // Until its first call, a lazy reference points at the caller's own stub.
   caller.for_each_call([&](const Symbol& symbol, Address& slot) {
     if (&symbol == &import && caller.holds(slot) && !has_rival[index])

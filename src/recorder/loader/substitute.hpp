@@ -16,6 +16,7 @@ struct Substitute {
   void* wrapper;
   std::string_view other_version{};   ///< one that behaves differently, and is left alone
   const char* only_beside = nullptr;  ///< a function that the caller must import too
+  bool is_only_for_calls = false;     ///< so a caller that takes the address keeps the real one
 };
 
 bool imports(const Object& caller, const char* name);

@@ -2,7 +2,6 @@
 // Whether a centre's default applies to this process.
 #pragma once
 
-#include <cstdlib>
 #include <string_view>
 
 #include "format/run.hpp"
@@ -18,8 +17,8 @@ inline bool is_in_charge() {
   return !read_variable(format::variable::site_folder).empty() &&
          (choice.empty() || choice == "1") && read_variable(format::variable::execution).empty() &&
          read_variable(options::output.variable).empty() &&
-         std::getenv(format::kokkos_tools_variable) == nullptr &&
-         std::getenv(format::old_kokkos_tools_variable) == nullptr;
+         format::find_variable(format::kokkos_tools_variable) == nullptr &&
+         format::find_variable(format::old_kokkos_tools_variable) == nullptr;
 }
 
 }  // namespace quern::recorder::site

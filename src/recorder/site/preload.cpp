@@ -14,7 +14,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "format/affixes.hpp"
+#include "interop/libraries.hpp"
 #include "recorder/export.hpp"
 #include "recorder/loader/arrivals.hpp"
 #include "recorder/loader/substitute.hpp"
@@ -25,8 +25,6 @@ namespace {
 
 using loader::Address;
 using loader::address_of;
-
-constexpr std::string_view own_name = "libquern-site.so";
 
 // They pass the environment on to programs that cannot see this file, and the loader of each would
 // print an error.
@@ -73,8 +71,8 @@ void see_to_new_objects(Address starting) {
   if (arrivals->are_earliest && is_in_charge()) {
     find_recorder_file();
     // Whatever can load a tool calls dlopen too.
-    loader::add_substitute(
-        {"getenv", loader::code_of(std::getenv), loader::code_of(answer_getenv), "", "dlopen"});
+    loader::add_substitute({"getenv", loader::code_of(std::getenv), loader::code_of(answer_getenv),
+                            "", "dlopen", /*is_only_for_calls=*/true});
   }
   if (recorder_file.front() == '\0') return;
   const int saved_errno = errno;
@@ -85,10 +83,10 @@ void see_to_new_objects(Address starting) {
 
 // In place, since a program in Go reads its environment from the stack. The loader skips colons.
 void leave_preloads() {
-  char* const list = std::getenv("LD_PRELOAD");
+  char* const list = format::find_variable("LD_PRELOAD");
   for (char* entry = list; entry != nullptr && *entry != '\0';) {
     const std::size_t length = std::strcspn(entry, ": ");
-    if (format::file_name_of({entry, length}) == own_name) std::memset(entry, ':', length);
+    if (interop::is_site_library({entry, length})) std::memset(entry, ':', length);
     entry += std::max<std::size_t>(length, 1);
   }
 }
