@@ -12,7 +12,7 @@ option(QUERN_BUILD_TESTS "Build the tests" OFF)
 option(QUERN_BUILD_BENCHMARKS "Build the benchmarks of quern itself" OFF)
 option(QUERN_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 option(QUERN_UNITY_BUILD "Compile each target as one file, which is faster from scratch" OFF)
-set(QUERN_COMMAND_FLAGS "" CACHE STRING "A list of compiler flags for the command, and not for the recorder")
+set(QUERN_COMMAND_FLAGS "" CACHE STRING "A list of compiler flags for the command and the benchmarks, and not for the recorder")
 set(QUERN_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")

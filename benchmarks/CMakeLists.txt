@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 find_package(Threads REQUIRED)
+add_compile_options(${QUERN_COMMAND_FLAGS})
 add_feature_info("Benchmark through Kokkos" Kokkos_FOUND "needs Kokkos")
 
 add_executable(direct_calls direct_calls.cpp)
