@@ -122,6 +122,11 @@ def library():
     return output_of("--print-library").rstrip("\n")
 
 
+def site_library():
+    """As a centre's module names it in LD_PRELOAD."""
+    return str(Path(library()).parent / "$PLATFORM/libquern-site.so")
+
+
 def word(label):
     """Any bytes as one word of a script."""
     return urllib.parse.quote(label, safe="$") or "%"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, KOKKOS_APP, SANITIZE, Report, quern, run_as_alone, succeed
-from harness import execute, library
+from harness import execute, site_library
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="these programs have no sanitizer")
 HEADERS = "dlfcn.h", "fcntl.h", "spawn.h", "stdio.h", "stdlib.h", "sys/wait.h", "unistd.h"
@@ -121,8 +121,7 @@ def test_kokkos_is_answered_in_a_program_that_takes_a_functions_address(taken):
 
 
 def assert_unseen_at_a_site(*command, **variables):
-    site = Path(library()).parent / "$PLATFORM/libquern-site.so"
-    preloads = f"{variables.get('LD_PRELOAD', '')}:{site}"
+    preloads = f"{variables.get('LD_PRELOAD', '')}:{site_library()}"
     alone = execute(*command, env=variables)
     under = execute(*command, env=variables | {"LD_PRELOAD": preloads, "QUERN_SITE_DIR": "/site"})
     assert (under.returncode, under.stdout, under.stderr) == (0, alone.stdout, alone.stderr)

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import KOKKOS_APP, SANITIZE, SOURCE, Report, execute, library, run_as_alone, succeed
+from harness import site_library
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="a sanitizer's runtime suits one system")
 each_mode = pytest.mark.parametrize("mode", [[], ["--sample"], ["--trace-threads"]])
@@ -31,8 +32,7 @@ def build_hello(*compiler):
 def test_a_program_for_another_c_library_starts_as_it_does_alone(compiler, mode):
     build_hello(*compiler.split())
     assert run_as_alone("sh", "-c", "./hello; ./hello", flags=mode) == "hello\nhello\n"
-    site = {"LD_PRELOAD": str(Path(library()).parent / "$PLATFORM/libquern-site.so")}
-    result = execute("./hello", env=site | {"QUERN_SITE_DIR": "/site"})
+    result = execute("./hello", env={"LD_PRELOAD": site_library(), "QUERN_SITE_DIR": "/site"})
     assert (result.stdout, result.stderr) == ("hello\n", "")
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import HIP, KOKKOS_APP, SOURCE, Report, execute, library, quern, script, shell_line
+from harness import site_library
 
 WORK = "init; for k; finalize"
 
@@ -22,8 +23,7 @@ def site(in_an_empty_folder):
 
 
 def site_variables():
-    preload = Path(library()).parent / "$PLATFORM/libquern-site.so"
-    return {"LD_PRELOAD": str(preload), "QUERN_SITE_DIR": str(Path("../site").resolve())}
+    return {"LD_PRELOAD": site_library(), "QUERN_SITE_DIR": str(Path("../site").resolve())}
 
 
 def run_job(steps=WORK, stdout="done\n", **variables):
