@@ -11,7 +11,7 @@ option(QUERN_BUILD_APPS "Build quern-sedov and quern-fft-bench, if Kokkos is ins
 option(QUERN_BUILD_TESTS "Build the tests" OFF)
 option(QUERN_BUILD_BENCHMARKS "Build the benchmarks of quern itself" OFF)
 option(QUERN_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
-option(QUERN_UNITY_BUILD "Compile each target as one file, which is faster from scratch" OFF)
+set(QUERN_UNITY_BUILD OFF CACHE STRING "ON compiles each target or layer as one file, which is faster from scratch. WHOLE joins the layers too.")
 set(QUERN_COMMAND_FLAGS "" CACHE STRING "A list of compiler flags for the command and the benchmarks, and not for the recorder")
 set(QUERN_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
 
@@ -31,16 +31,10 @@ if(has_many_configs)
 endif()
 
 add_subdirectory(include)
-add_subdirectory(src/format)
-add_subdirectory(src/recorder)
 if(QUERN_BUILD_CLI)
   include(QuernCommandLibraries) # may turn QUERN_BUILD_CLI off
 endif()
-if(QUERN_BUILD_CLI)
-  foreach(folder text model symbols analysis report export launch session query doctor cli)
-    add_subdirectory(src/${folder})
-  endforeach()
-endif()
+add_subdirectory(src)
 
 # The targets and functions that an installation gives too.
 include(package/QuernHarness)

@@ -15,7 +15,7 @@ endif()
 
 if(QUERN_BUILD_CLI)
   add_executable(clone_ranks clone_ranks.cpp)
-  target_link_libraries(clone_ranks PRIVATE quern_session)
+  target_link_libraries(clone_ranks PRIVATE quern_command)
 endif()
 
 if(Kokkos_FOUND)

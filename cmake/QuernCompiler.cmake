@@ -65,36 +65,6 @@ if(QUERN_SANITIZE)
   endif()
 endif()
 
-# For a folder whose code declares others' interfaces itself. Clang would compare the types' names.
-macro(quern_call_foreign_interfaces)
-  if(QUERN_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-    add_compile_options(-fno-sanitize=function)
-  endif()
-endmacro()
-
-# quern_add_layer(NAME USES LIBRARY... SOURCES FILE...) makes quern_NAME from one folder of src/.
-function(quern_add_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;SOURCES")
-  add_library(quern_${name} STATIC ${layer_SOURCES})
-  target_link_libraries(quern_${name} PUBLIC ${layer_USES})
-  quern_compile_as_command(quern_${name})
-endfunction()
-
-# In a build from scratch, the command's targets share the headers that take longest to parse.
-function(quern_compile_as_command target)
-  target_compile_options(${target} PRIVATE ${QUERN_COMMAND_FLAGS})
-  if(NOT QUERN_UNITY_BUILD OR NOT PROJECT_IS_TOP_LEVEL OR QUERN_HOST_COMPILER)
-    return()
-  endif()
-  target_link_libraries(${target} PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
-  if(target STREQUAL "quern_text") # the first layer
-    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <deque> <filesystem> <fmt/format.h> <functional> <map>
-                              <nlohmann/json.hpp> <optional> <set> <unordered_map> <variant>)
-  else()
-    target_precompile_headers(${target} REUSE_FROM quern_text)
-  endif()
-endfunction()
-
 # For a target that links Kokkos. What nvcc hands to the host compiler cannot pass its strictest checks.
 function(quern_allow_device_code target)
   if(Kokkos_ENABLE_HIP)

@@ -9,7 +9,6 @@ find_package(Threads REQUIRED)
 find_program(QUERN_PYTEST NAMES pytest-3 pytest REQUIRED)
 set(QUERN_READERS "${PROJECT_SOURCE_DIR}/build/readers" CACHE PATH "A Python environment with export/readers.txt")
 set(QUERN_BORROWED_CLI "" CACHE FILEPATH "Another build's command, to test this recorder with")
-quern_call_foreign_interfaces()
 if(NOT Kokkos_ENABLE_CUDA)
   add_compile_options(-O0) # the tests' own code: it builds three times as fast
 endif()
@@ -43,7 +42,7 @@ if(QUERN_BUILD_CLI)
     recorder/skew_test.cpp
     text/units_test.cpp
     text/text_test.cpp)
-  target_link_libraries(unit_tests PRIVATE quern_report GTest::gtest_main)
+  target_link_libraries(unit_tests PRIVATE quern_command GTest::gtest_main)
   target_compile_definitions(unit_tests PRIVATE QUERN_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
   add_test(NAME units COMMAND unit_tests --gtest_brief=1)
   add_subdirectory(fuzz)

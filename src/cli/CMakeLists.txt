@@ -23,8 +23,8 @@ add_executable(
   top.cpp
   variations.cpp)
 add_executable(quern::quern ALIAS quern_cli)
-target_link_libraries(quern_cli PRIVATE quern_doctor quern_query quern_session CLI11::CLI11)
-quern_compile_as_command(quern_cli)
+target_link_libraries(quern_cli PRIVATE quern_command CLI11::CLI11)
+target_compile_options(quern_cli PRIVATE ${QUERN_COMMAND_FLAGS})
 set_target_properties(quern_cli PROPERTIES OUTPUT_NAME quern EXPORT_NAME quern RUNTIME_OUTPUT_DIRECTORY "${QUERN_BIN_DIR}")
 if(QUERN_SANITIZE)
   target_link_options(quern_cli PRIVATE -no-pie) # the tests start it thousands of times

@@ -1,32 +1,29 @@
 # SPDX-License-Identifier: Apache-2.0
-quern_add_layer(
-  export
-  USES quern_analysis quern_text SQLite3::SQLite3
-  SOURCES chrome.cpp
-          coz.cpp
-          csv.cpp
-          cube.cpp
-          database.cpp
-          destination.cpp
-          folded.cpp
-          formats.cpp
-          hatchet.cpp
-          job.cpp
-          kp.cpp
-          output.cpp
-          own_costs.cpp
-          pack.cpp
-          stacks.cpp
-          tar.cpp)
-target_link_libraries(quern_export PRIVATE LibArchive::LibArchive Zstd::Zstd)
+quern_layer_sources(
+  chrome.cpp
+  coz.cpp
+  csv.cpp
+  cube.cpp
+  database.cpp
+  destination.cpp
+  folded.cpp
+  formats.cpp
+  hatchet.cpp
+  job.cpp
+  kp.cpp
+  output.cpp
+  own_costs.cpp
+  pack.cpp
+  stacks.cpp
+  tar.cpp)
 
 # quern_export_with(MACRO FORMATS LIBRARY TARGET SOURCE...) adds formats if their library was found.
 function(quern_export_with macro formats library target)
   if(TARGET ${target})
     set(found ON)
-    target_sources(quern_export PRIVATE ${ARGN})
-    target_link_libraries(quern_export PRIVATE ${target})
-    target_compile_definitions(quern_export PRIVATE ${macro})
+    quern_layer_sources(${ARGN})
+    target_link_libraries(quern_command PRIVATE ${target})
+    target_compile_definitions(quern_command PRIVATE ${macro})
   endif()
   add_feature_info("Export to ${formats}" found "needs ${library}")
 endfunction()

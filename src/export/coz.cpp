@@ -19,7 +19,7 @@ std::string field_text(std::string_view name) {
 
 void write_experiment(Output& output, const Causal& causal, const std::string& target,
                       std::uint32_t percent, const Effect::Observation& seen,
-                      Seconds Change::*side) {
+                      Seconds BeforeAndAfter::*side) {
   const Seconds duration = seen.step.*side * seen.steps;
   output.print("experiment\tselected={}\tspeedup={:.2f}\tduration={}\tselected-samples=0\n", target,
                percent / 100.0, nanoseconds(duration));
@@ -48,8 +48,8 @@ void write_coz(const Job& job) {
                        : fmt::format("{} ({})", prediction.name, format::name_of(prediction.kind)));
     for (const auto& [percent, effect] : prediction.effects) {
       for (const Effect::Observation& seen : effect.observations) {
-        write_experiment(output, causal, target, 0, seen, &Change::before);
-        write_experiment(output, causal, target, percent, seen, &Change::after);
+        write_experiment(output, causal, target, 0, seen, &BeforeAndAfter::before);
+        write_experiment(output, causal, target, percent, seen, &BeforeAndAfter::after);
       }
     }
   }

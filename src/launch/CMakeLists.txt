@@ -1,3 +1,16 @@
 # SPDX-License-Identifier: Apache-2.0
-quern_add_layer(launch USES quern_format fmt::fmt SOURCES ballast.cpp batch_job.cpp child.cpp environment.cpp git.cpp helper.cpp launch.cpp run_directory.cpp scratch.cpp shared_run.cpp signal_relay.cpp spool.cpp whole_file.cpp witness.cpp)
-target_link_libraries(quern_launch PRIVATE nlohmann_json::nlohmann_json)
+quern_layer_sources(
+  ballast.cpp
+  batch_job.cpp
+  child.cpp
+  environment.cpp
+  git.cpp
+  helper.cpp
+  launch.cpp
+  run_directory.cpp
+  scratch.cpp
+  shared_run.cpp
+  signal_relay.cpp
+  spool.cpp
+  whole_file.cpp
+  witness.cpp)

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-quern_add_layer(query USES quern_session SOURCES answer.cpp query.cpp)
+quern_layer_sources(answer.cpp query.cpp)

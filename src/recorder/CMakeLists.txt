@@ -3,7 +3,6 @@ include(CheckLinkerFlag)
 include(CheckCXXCompilerFlag)
 find_package(Threads REQUIRED)
 quern_link_without_nvcc()
-quern_call_foreign_interfaces()
 
 check_cxx_compiler_flag(-Wa,-mbranches-within-32B-boundaries QUERN_CAN_ALIGN_BRANCHES)
 check_linker_flag(CXX "-static-libstdc++;-static-libgcc" QUERN_HAS_STATIC_CXX_RUNTIME)

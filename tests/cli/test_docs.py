@@ -40,3 +40,18 @@ def test_every_command_in_the_manual_has_only_flags_that_exist():
     for page, name, words in commands:
         flags = set(re.findall(r"--[\w-]+", words)) - {"--help"}
         assert flags <= set(re.findall(r"--[\w-]+", known[name])), (page, name, words)
+
+
+def test_a_folder_includes_only_what_the_architecture_allows():
+    rows = re.findall(
+        r"(?m)^\| `(?:src|include)/(\w+)/` \|.*\|([^|]*)\|$",
+        (SOURCE / "docs/architecture.md").read_text(),
+    )
+    allowed = {}
+    for folder, uses in rows:  # each row may name only those above it, so there is no circle
+        allowed[folder] = {folder}.union(*(allowed[used] for used in re.findall(r"\w+", uses)))
+    files = list((SOURCE / "src").rglob("*.?pp"))
+    assert len(files) > 100
+    for file in files:
+        included = set(re.findall(r'(?m)^#include ["<](\w+)/', file.read_text())) & allowed.keys()
+        assert included <= allowed[file.relative_to(SOURCE / "src").parts[0]], file

@@ -5,6 +5,7 @@ TEST_INSTALLATION names an installation to use in place of this build's, and Kok
 """
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -67,7 +68,8 @@ def project(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     if request.param == "subdirectory":
         launcher = f"-DCMAKE_CXX_COMPILER_LAUNCHER={SOURCE}/tests/package/reuse_objects.sh;{BUILD}"
-        return Project(folder, f"-DQUERN_CHECKOUT={SOURCE}", "-DQUERN_UNITY_BUILD=ON", launcher)
+        unity = re.search(r"QUERN_UNITY_BUILD:.*", (BUILD / "CMakeCache.txt").read_text())[0]
+        return Project(folder, f"-DQUERN_CHECKOUT={SOURCE}", f"-D{unity}", launcher)
     prefix = os.environ.get("TEST_INSTALLATION")
     if prefix is None:
         succeed("cmake", "--install", BUILD, "--prefix", folder / "first")

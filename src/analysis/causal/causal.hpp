@@ -44,7 +44,7 @@ struct Trial {
 };
 
 /// What an experiment says that a figure would become, from what.
-struct Change {
+struct BeforeAndAfter {
   Seconds before;
   Seconds after;
 };
@@ -53,9 +53,9 @@ struct Change {
 struct Effect {
   struct Observation {
     double steps;
-    Change step;
+    BeforeAndAfter step;
     double departures;
-    std::optional<Change> latency;
+    std::optional<BeforeAndAfter> latency;
   };
 
   std::vector<Observation> observations;

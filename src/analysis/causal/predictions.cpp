@@ -115,7 +115,7 @@ class Evidence {
     }
   };
 
-  static void add_change(Ratio& sum, Change change, double weight) {
+  static void add_change(Ratio& sum, BeforeAndAfter change, double weight) {
     sum.above += weight * (change.before - change.after).count();
     sum.below += weight * change.before.count();
   }
@@ -148,7 +148,7 @@ Evidence compare_with_controls(const std::vector<Trial>& trials, const Indices& 
     const auto change_of = [&](Seconds Trial::*real, Seconds Trial::*as_if) {
       const Seconds before = trials[*baseline].*real;
       const Seconds reference = is_own_control ? before : trials[*control].*as_if;
-      return Change{before, before - (reference - trials[index].*as_if)};
+      return BeforeAndAfter{before, before - (reference - trials[index].*as_if)};
     };
     const Trial& trial = trials[index];
     Effect::Observation seen{
@@ -236,7 +236,7 @@ void predict_from_times(Prediction& prediction, const std::vector<Trial>& trials
       const Trial& trial = trials[index];
       const std::optional<Seconds> inside = time_in(trial, {prediction.kind, prediction.label});
       if (!inside) continue;
-      const Change change{trial.real, trial.real - *inside * percent / 100};
+      const BeforeAndAfter change{trial.real, trial.real - *inside * percent / 100};
       evidence.add(index, {trial.steps, change, 0, {}}, *inside > Seconds{});
       exposure.add(trial.steps, trial.real, *inside);
     }
