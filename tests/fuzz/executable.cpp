@@ -4,7 +4,7 @@
 
 #include "target.hpp"
 
-void quern::fuzzing::fuzz(std::string_view input) {
+void quern::fuzzing::fuzz_executable(std::string_view input) {
   const model::Extent file = model::File{write_file("program", input)}.open();
   interop::has_unoptimised_kernels(file.descriptor());
 }

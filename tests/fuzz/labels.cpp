@@ -5,7 +5,7 @@
 #include "target.hpp"
 #include "text/text.hpp"
 
-void quern::fuzzing::fuzz(std::string_view input) {
+void quern::fuzzing::fuzz_labels(std::string_view input) {
   analysis::name_kernel(input);
   analysis::short_name_of_function(input);
   analysis::short_name_of_symbol(input);

@@ -3,4 +3,4 @@
 #include "analysis/summarise.hpp"
 #include "target.hpp"
 
-void quern::fuzzing::fuzz(std::string_view input) { analysis::summarise(run_from(input)); }
+void quern::fuzzing::fuzz_manifest(std::string_view input) { analysis::summarise(run_from(input)); }

@@ -5,7 +5,7 @@
 #include "format/run.hpp"
 #include "target.hpp"
 
-void quern::fuzzing::fuzz(std::string_view input) {
+void quern::fuzzing::fuzz_pack(std::string_view input) {
   for (const auto& [name, extent] : model::read_pack(write_file("pack", input))) {
     char last = 0;
     require(format::belongs_to_run(name) && name.find('/') == std::string::npos);

@@ -9,7 +9,7 @@
 #include "report/views.hpp"
 #include "target.hpp"
 
-void quern::fuzzing::fuzz(std::string_view input) {
+void quern::fuzzing::fuzz_profile(std::string_view input) {
   const model::Run run = run_from(input);
   const analysis::Summary summary = analysis::summarise(run, {}, analysis::Detail::nodes);
   // Drawing takes far longer than reading, so each input gets one way of it.

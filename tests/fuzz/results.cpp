@@ -10,7 +10,7 @@
 #include "report/markdown.hpp"
 #include "target.hpp"
 
-void quern::fuzzing::fuzz(std::string_view input) {
+void quern::fuzzing::fuzz_results(std::string_view input) {
   const std::size_t divider = input.find("\365NEXT");
   const analysis::Results base =
       analysis::parse_results(std::string(input.substr(0, divider)), "base");

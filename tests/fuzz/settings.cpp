@@ -4,7 +4,7 @@
 #include "options/options.hpp"
 #include "target.hpp"
 
-void quern::fuzzing::fuzz(std::string_view input) {
+void quern::fuzzing::fuzz_settings(std::string_view input) {
   for (const options::Option* option : options::all) options::accepts(*option, input);
   if (const auto time = options::parse_time(input)) require(time->count() >= 0);
   const std::optional<format::Plan> plan = format::decode_plan(input);

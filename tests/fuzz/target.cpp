@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <cstdint>
+#include <cstdio>
 #include <fstream>
+#include <map>
 #include <string>
 
 #include "format/run.hpp"
@@ -35,6 +37,22 @@ std::string with_zeros(std::string_view text) {
   return bytes;
 }
 
+using Target = void (*)(std::string_view input);
+
+Target chosen_target() {
+  const std::map<std::string_view, Target> targets{
+      {"executable", fuzz_executable}, {"labels", fuzz_labels},
+      {"manifest", fuzz_manifest},     {"pack", fuzz_pack},
+      {"profile", fuzz_profile},       {"results", fuzz_results},
+      {"settings", fuzz_settings},     {"trace", fuzz_trace},
+      {"unwind", fuzz_unwind}};
+  const char* name = std::getenv("FUZZ_TARGET");
+  const auto found = targets.find(name != nullptr ? name : "");
+  if (found != targets.end()) return found->second;
+  std::fputs("Set FUZZ_TARGET to the name of a file in tests/fuzz, such as pack.\n", stderr);
+  std::_Exit(2);
+}
+
 }  // namespace
 
 fs::path write_file(std::string_view name, std::string_view contents) {
@@ -59,8 +77,9 @@ model::Run run_from(std::string_view input) {
 }  // namespace quern::fuzzing
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
+  static const auto target = quern::fuzzing::chosen_target();
   try {
-    quern::fuzzing::fuzz({reinterpret_cast<const char*>(bytes), size});
+    target({reinterpret_cast<const char*>(bytes), size});
   } catch (const quern::model::Error&) {
     // A refusal is a right answer.
   }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// What the fuzz targets share. Each defines `fuzz`, which may throw only model::Error.
+// The fuzz targets, which may throw only model::Error, and what they share.
 #pragma once
 
 #include <cstdlib>
@@ -10,7 +10,15 @@
 
 namespace quern::fuzzing {
 
-void fuzz(std::string_view input);
+void fuzz_executable(std::string_view input);
+void fuzz_labels(std::string_view input);
+void fuzz_manifest(std::string_view input);
+void fuzz_pack(std::string_view input);
+void fuzz_profile(std::string_view input);
+void fuzz_results(std::string_view input);
+void fuzz_settings(std::string_view input);
+void fuzz_trace(std::string_view input);
+void fuzz_unwind(std::string_view input);
 
 inline void require(bool holds) {
   if (!holds) std::abort();

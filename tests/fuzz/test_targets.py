@@ -15,7 +15,7 @@ RUNS = {"labels": 2000, "settings": 5000, "unwind": 2000, "pack": 1000, "manifes
 
 @pytest.mark.parametrize("target", SEEDS)
 def test_no_input_crashes_hangs_or_takes_all_memory(target):
-    program = BUILD / f"tests/fuzz/fuzz_{target}"
+    program = BUILD / "tests/fuzz/fuzzer"
     if not program.exists():
         pytest.skip("this build has no fuzz targets")
     Path("corpus").mkdir()
@@ -25,10 +25,10 @@ def test_no_input_crashes_hangs_or_takes_all_memory(target):
     length = (
         [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={RUNS.get(target, 60)}"]
     )
-    limits = ["-rss_limit_mb=2048", "-timeout=20", f"-artifact_prefix={program}-"]
+    limits = ["-rss_limit_mb=2048", "-timeout=20", f"-artifact_prefix={program}-{target}-"]
     result = subprocess.run(
         [program, *length, *limits, "corpus"],
-        env=environment(),
+        env=environment(FUZZ_TARGET=target),
         capture_output=True,
         errors="replace",
     )

@@ -6,7 +6,7 @@
 #include "analysis/waits/what_if.hpp"
 #include "target.hpp"
 
-void quern::fuzzing::fuzz(std::string_view input) {
+void quern::fuzzing::fuzz_trace(std::string_view input) {
   const model::Run run = run_from(input);
   const analysis::Summary summary = analysis::summarise(run, {}, analysis::Detail::nodes);
   if (!summary.has_trace()) return;

@@ -4,7 +4,7 @@
 
 #include "target.hpp"
 
-void quern::fuzzing::fuzz(std::string_view input) {
+void quern::fuzzing::fuzz_unwind(std::string_view input) {
   using recorder::sampler::Unwinder;
   constexpr std::uint64_t tables_address = 0x1000;
   const recorder::sampler::UnwindTables tables{reinterpret_cast<const std::uint8_t*>(input.data()),
