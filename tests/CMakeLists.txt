@@ -142,15 +142,13 @@ foreach(suite IN LISTS suites)
   string(REGEX REPLACE "/test_(.*)\\.py" ".\\1" name "${suite}")
   cmake_path(GET suite PARENT_PATH layer)
   set(pytest "${QUERN_PYTEST}")
-  set(bytecode PYTHONDONTWRITEBYTECODE=1)
   if(layer STREQUAL "export")
     set(pytest "${QUERN_READERS}/bin/pytest")
-    set(bytecode "PYTHONPYCACHEPREFIX=${QUERN_READERS}/bytecode")
   endif()
   add_test(NAME ${name} COMMAND "${pytest}" -q "${CMAKE_CURRENT_SOURCE_DIR}/${suite}")
   set_tests_properties(
     ${name} PROPERTIES LABELS ${layer} ENVIRONMENT
-                       "QUERN_BUILD=${PROJECT_BINARY_DIR};QUERN_BUILD_SANITIZE=${QUERN_SANITIZE};QUERN_MPIEXEC=${mpiexec};${bytecode};PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
+                       "QUERN_BUILD=${PROJECT_BINARY_DIR};QUERN_BUILD_SANITIZE=${QUERN_SANITIZE};QUERN_MPIEXEC=${mpiexec};PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ") # and nothing passed
 endforeach()
 # These compare planted delays with what was found, and other tests would add delays of their own.

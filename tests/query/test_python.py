@@ -33,7 +33,7 @@ def python(tmp_path_factory):
 
 
 def run_python(python, code, **variables):
-    variables = WITH_QUERN | {"PYTHONDONTWRITEBYTECODE": ""} | variables
+    variables = WITH_QUERN | variables
     return succeed(python, "-W", "error::UserWarning", "-c", code, env=variables).stdout
 
 
