@@ -93,11 +93,15 @@ constexpr bool belongs_to_run(std::string_view file_name) {
          file_name == explain_name || file_name == plan_name;
 }
 
+/// Whether an entry of an environment is that of this variable.
+inline bool assigns(const char* entry, std::string_view name) {
+  return std::strncmp(entry, name.data(), name.size()) == 0 && entry[name.size()] == '=';
+}
+
 /// As getenv. A library may replace that with one which crashes until its constructor has run.
 inline char* find_variable(std::string_view name) {
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    if (std::strncmp(*entry, name.data(), name.size()) == 0 && (*entry)[name.size()] == '=')
-      return *entry + name.size() + 1;
+    if (assigns(*entry, name)) return *entry + name.size() + 1;
   }
   return nullptr;
 }

@@ -41,6 +41,7 @@ char* answer_getenv(const char* name) {
 }
 
 void add_substitutes() {
+  static_assert(2 + std::tuple_size_v<decltype(child_substitutes())> <= most_substitutes);
   // Whatever can load a tool calls dlopen too.
   add_substitute({"getenv", code_of(std::getenv), code_of(answer_getenv), "", "dlopen"});
   add_substitute(dladdr_substitute());

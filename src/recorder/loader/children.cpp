@@ -38,15 +38,11 @@ constexpr std::size_t most_copied_bytes = std::size_t{64} << 10U;
 // The entries of LD_PRELOAD that loaded the recorder and its modules, each after a colon.
 std::array<char, 2 * PATH_MAX> own_entries;
 
-bool assigns(const char* assignment, std::string_view name) {
-  return std::strncmp(assignment, name.data(), name.size()) == 0 && assignment[name.size()] == '=';
-}
-
 // The loader heeds the last.
 Environment find_assignment(Environment environment, const char* name) {
   Environment found = nullptr;
   for (; environment != nullptr && *environment != nullptr; ++environment) {
-    if (assigns(*environment, name)) found = environment;
+    if (format::assigns(*environment, name)) found = environment;
   }
   return found;
 }
@@ -140,8 +136,8 @@ int start_child(Environment given, Start start) {
   auto* const text = static_cast<char*>(alloca(text_bytes));
 
   char** next = std::remove_copy_if(given, given + count, changed, [&](const char* assignment) {
-    return assigns(assignment, preload) || assigns(assignment, parents_preload) ||
-           (drops_tool && assigns(assignment, format::kokkos_tools_variable));
+    return format::assigns(assignment, preload) || format::assigns(assignment, parents_preload) ||
+           (drops_tool && format::assigns(assignment, format::kokkos_tools_variable));
   });
   char* const entries = append(text, preload);
   char* end = append_entries(entries, list, false);

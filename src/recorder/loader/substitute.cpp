@@ -18,7 +18,6 @@ bool is_import_of(const Object& caller, const Symbol& symbol, const char* name) 
          std::strcmp(own_name, name) == 0;
 }
 
-constexpr std::size_t most_substitutes = 16;
 std::array<Substitute, most_substitutes> substitutes{};
 std::size_t substitute_count = 0;
 
@@ -66,7 +65,7 @@ bool imports(const Object& caller, const char* name) {
 
 void add_substitute(const Substitute& substitute) {
   is_substitutes_start[start_of(substitute.name)] = true;
-  if (substitute_count < most_substitutes) substitutes[substitute_count++] = substitute;
+  substitutes[substitute_count++] = substitute;
 }
 
 void look_for_rivals_in(const Object& library) {

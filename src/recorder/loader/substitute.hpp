@@ -3,6 +3,7 @@
 // it. As with a Redirection, use it only on an object that has just arrived.
 #pragma once
 
+#include <cstddef>
 #include <string_view>
 
 #include "recorder/loader/object.hpp"
@@ -21,7 +22,9 @@ struct Substitute {
 
 bool imports(const Object& caller, const char* name);
 
-/// For before the first object is shown to the next two.
+inline constexpr std::size_t most_substitutes = 16;
+
+/// At most that many times, and before the first object is shown to the next two.
 void add_substitute(const Substitute& substitute);
 
 /// Notes whether `library` has its own definition of a substituted function.
