@@ -47,10 +47,15 @@ bool begins_with_escape(std::string_view text) {
          text.substr(2, 2).find_first_not_of("0123456789ABCDEF") == std::string_view::npos;
 }
 
+// Most text is shown as it is, with a column for each byte.
+bool is_plain_ascii(std::string_view text) {
+  return std::all_of(text.begin(), text.end(),
+                     [](char byte) { return byte >= ' ' && byte <= '~' && byte != '\\'; });
+}
+
 template <typename Predicate>
 std::string escape(std::string_view text, Predicate is_barred) {
-  const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '\\'; };
-  if (std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
+  if (is_plain_ascii(text)) return std::string(text);
   std::string result;
   while (!text.empty()) {
     const Character next = first_of(text);
@@ -108,6 +113,7 @@ std::string from_utf8(std::string_view text) {
 std::string printable(std::string_view bytes) { return escape(bytes, is_unprintable); }
 
 std::size_t width_of(std::string_view bytes) {
+  if (is_plain_ascii(bytes)) return bytes.size();
   std::size_t columns = 0;
   for (; !bytes.empty(); bytes.remove_prefix(first_of(bytes).bytes.size()))
     columns += columns_of_first(bytes);
