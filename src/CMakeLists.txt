@@ -5,7 +5,7 @@ if(NOT QUERN_BUILD_CLI)
   return()
 endif()
 
-# All the layers under cli/. Which may use which is in docs/architecture.md, and a test holds them to it.
+# All of the command but main(). Which layer may use which is in docs/architecture.md, and a test holds them to it.
 add_library(quern_command STATIC)
 target_link_libraries(quern_command PUBLIC quern_format fmt::fmt nlohmann_json::nlohmann_json SQLite3::SQLite3 Threads::Threads
                                     PRIVATE LibArchive::LibArchive Zstd::Zstd ${CMAKE_DL_LIBS})
@@ -28,6 +28,5 @@ if(QUERN_UNITY_BUILD AND NOT QUERN_UNITY_BUILD STREQUAL "WHOLE")
   if(PROJECT_IS_TOP_LEVEL AND NOT QUERN_HOST_COMPILER)
     target_precompile_headers(quern_command PRIVATE <algorithm> <chrono> <deque> <filesystem> <fmt/format.h> <functional> <map>
                               <nlohmann/json.hpp> <optional> <set> <unordered_map> <variant>)
-    target_precompile_headers(quern_cli REUSE_FROM quern_command)
   endif()
 endif()

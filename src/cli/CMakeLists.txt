@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 quern_link_without_nvcc()
-add_executable(
-  quern_cli
+quern_layer_sources(
   causal.cpp
   diff.cpp
   doctor.cpp
@@ -9,9 +8,9 @@ add_executable(
   flags.cpp
   history.cpp
   launch_flags.cpp
-  main.cpp
   pack.cpp
   parser.cpp
+  program.cpp
   query.cpp
   reference/completion.cpp
   reference/manual_page.cpp
@@ -22,8 +21,11 @@ add_executable(
   screen.cpp
   top.cpp
   variations.cpp)
+target_link_libraries(quern_command PRIVATE CLI11::CLI11)
+
+add_executable(quern_cli main.cpp)
 add_executable(quern::quern ALIAS quern_cli)
-target_link_libraries(quern_cli PRIVATE quern_command CLI11::CLI11)
+target_link_libraries(quern_cli PRIVATE quern_command)
 target_compile_options(quern_cli PRIVATE ${QUERN_COMMAND_FLAGS})
 set_target_properties(quern_cli PROPERTIES OUTPUT_NAME quern EXPORT_NAME quern RUNTIME_OUTPUT_DIRECTORY "${QUERN_BIN_DIR}")
 if(QUERN_SANITIZE)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// The quern command.
+#include "cli/program.hpp"
+
 #include <algorithm>
 #include <cerrno>
 #include <iostream>
@@ -57,11 +58,10 @@ int status_of_error(const std::vector<std::string>& arguments) {
 }
 
 }  // namespace
-}  // namespace quern::cli
 
-int main(int argc, char** argv) {
-  using namespace quern::cli;
-  const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
+int run_program(const std::vector<std::string>& arguments) {
   const int status = status_of(arguments);
   return status == error_status ? status_of_error(arguments) : status;
 }
+
+}  // namespace quern::cli
