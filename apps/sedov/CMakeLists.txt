@@ -11,8 +11,8 @@ add_library(sedov_problem STATIC capacity.cpp materials.cpp options.cpp partitio
 add_library(sedov_solver OBJECT elements.cpp main.cpp mesh.cpp nodes.cpp results.cpp state.cpp vtk.cpp)
 target_link_libraries(sedov_solver PUBLIC sedov_problem Kokkos::kokkos quern::annotate)
 quern_allow_device_code(sedov_solver)
-if(QUERN_SANITIZE)
-  target_compile_options(sedov_solver PRIVATE -Og) # or its tests would take minutes
+if(QUERN_BUILD_TESTS)
+  target_compile_options(sedov_solver PRIVATE $<$<CONFIG:Debug,Plain>:-Og>) # or its tests would take minutes
 endif()
 if(NOT Kokkos_ENABLE_CUDA)
   # Lines for quern run --sample, with no trace of where it was built.
