@@ -11,22 +11,23 @@ target_link_libraries(quern_command PUBLIC quern_format fmt::fmt nlohmann_json::
                                     PRIVATE LibArchive::LibArchive Zstd::Zstd ${CMAKE_DL_LIBS})
 target_compile_options(quern_command PRIVATE ${QUERN_COMMAND_FLAGS})
 
-# Adds files of the calling folder to that library.
-function(quern_layer_sources)
-  target_sources(quern_command PRIVATE ${ARGN})
-  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME layer)
-  set_source_files_properties(${ARGN} TARGET_DIRECTORY quern_command PROPERTIES UNITY_GROUP ${layer})
+# A unity build makes three files of them, which keep a few cores busy. One file is less work, but takes 5 GB.
+if(NOT QUERN_UNITY_BUILD STREQUAL "WHOLE")
+  set_target_properties(quern_command PROPERTIES UNITY_BUILD_MODE GROUP)
+endif()
+
+function(quern_add_layers unity_group)
+  foreach(folder IN LISTS ARGN)
+    add_subdirectory(${folder})
+  endforeach()
 endfunction()
 
-foreach(folder text model symbols analysis report export launch session query doctor cli)
-  add_subdirectory(${folder})
-endforeach()
+# Adds files of the calling folder to the library.
+function(quern_layer_sources)
+  target_sources(quern_command PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY quern_command PROPERTIES UNITY_GROUP ${unity_group})
+endfunction()
 
-# A file for each layer keeps several cores busy. One for them all is less work, but takes 5 GB.
-if(QUERN_UNITY_BUILD AND NOT QUERN_UNITY_BUILD STREQUAL "WHOLE")
-  set_target_properties(quern_command PROPERTIES UNITY_BUILD_MODE GROUP)
-  if(PROJECT_IS_TOP_LEVEL AND NOT QUERN_HOST_COMPILER)
-    target_precompile_headers(quern_command PRIVATE <algorithm> <chrono> <deque> <filesystem> <fmt/format.h> <functional> <map>
-                              <nlohmann/json.hpp> <optional> <set> <unordered_map> <variant>)
-  endif()
-endif()
+quern_add_layers(lower text model symbols launch)
+quern_add_layers(middle analysis)
+quern_add_layers(upper report export session query doctor cli)

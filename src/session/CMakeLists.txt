@@ -15,5 +15,4 @@ quern_layer_sources(
   target_code.cpp
   whole_run.cpp)
 # Its loops are the yardstick, however the rest is built.
-set_source_files_properties(bandwidth.cpp TARGET_DIRECTORY quern_command
-                            PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(bandwidth.cpp TARGET_DIRECTORY quern_command PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")

@@ -49,7 +49,8 @@ def test_a_folder_includes_only_what_the_architecture_allows():
     )
     allowed = {}
     for folder, uses in rows:  # each row may name only those above it, so there is no circle
-        allowed[folder] = {folder}.union(*(allowed[used] for used in re.findall(r"\w+", uses)))
+        used = re.findall(r"\w+", uses.replace("include/", ""))
+        allowed[folder] = {folder}.union(*(allowed[each] for each in used))
     files = list((SOURCE / "src").rglob("*.?pp"))
     assert len(files) > 100
     for file in files:
