@@ -149,7 +149,7 @@ void describe_source_and_limit(Row& row, const Kernel& kernel) {
     describe_verdict(row, explanation.verdict);
     row.add_if(!explanation.gpu, [&] { describe_evidence(row, explanation.evidence); });
     row.add_if(explanation.gpu.has_value(),
-               [&] { describe_gpu_evidence(row, explanation.gpu.value_or(GpuEvidence{})); });
+               [&] { describe_gpu_evidence(row, or_blank(explanation.gpu)); });
   });
 
   const auto begin = [&](Row& inner) {
