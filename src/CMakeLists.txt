@@ -11,7 +11,7 @@ target_link_libraries(quern_command PUBLIC quern_format fmt::fmt nlohmann_json::
                                     PRIVATE LibArchive::LibArchive Zstd::Zstd ${CMAKE_DL_LIBS})
 target_compile_options(quern_command PRIVATE ${QUERN_COMMAND_FLAGS})
 
-# A unity build makes three files of them, which keep a few cores busy. One file is less work, but takes 5 GB.
+# A unity build makes three files of it, which keep a few cores busy. One file is less work, but takes 5 GB.
 if(NOT QUERN_UNITY_BUILD STREQUAL "WHOLE")
   set_target_properties(quern_command PROPERTIES UNITY_BUILD_MODE GROUP)
 endif()
