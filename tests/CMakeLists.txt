@@ -44,6 +44,9 @@ if(QUERN_BUILD_CLI)
     text/text_test.cpp)
   target_link_libraries(unit_tests PRIVATE quern_command GTest::gtest_main)
   target_compile_definitions(unit_tests PRIVATE QUERN_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+  if(NOT QUERN_SANITIZE)
+    target_compile_options(unit_tests PRIVATE -Og) # the command's code gets this program's copies of inline functions
+  endif()
   add_test(NAME units COMMAND unit_tests --gtest_brief=1)
   add_subdirectory(fuzz)
 else()
@@ -160,6 +163,8 @@ if(QUERN_BUILD_CLI AND QUERN_BORROWED_CLI)
   add_custom_target(borrowed_cli ALL COMMAND "${CMAKE_COMMAND}" -E copy "${QUERN_BORROWED_CLI}" "${PROJECT_BINARY_DIR}/bin/quern-borrowed")
   set_property(TEST recorder.faults recorder.storage recorder.trace APPEND PROPERTY ENVIRONMENT TEST_COMMAND=quern-borrowed)
 endif()
-# The longest start first.
+# The longest start first, and then those that mostly wait, so that no core idles at the end.
 set_tests_properties(package.consumer PROPERTIES COST 1000 TIMEOUT 900)
 set_tests_properties(export.every_figure cli.pack launch.privacy recorder.faults recorder.storage recorder.trace PROPERTIES COST 100)
+set_tests_properties(hip.failures launch.signals mpi.attaching mpi.counts mpi.failures mpi.jobs_apart recorder.cuda recorder.deaths
+                     recorder.gpu_counters recorder.samples PROPERTIES COST 50)
