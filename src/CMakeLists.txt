@@ -14,6 +14,9 @@ target_compile_options(quern_command PRIVATE ${QUERN_COMMAND_FLAGS})
 # A unity build makes three files of it, which keep a few cores busy. One file is less work, but takes 5 GB.
 if(NOT QUERN_UNITY_BUILD STREQUAL "WHOLE")
   set_target_properties(quern_command PROPERTIES UNITY_BUILD_MODE GROUP)
+  if(QUERN_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(quern_command PRIVATE --param=ggc-min-heapsize=1000000) # below 1 GB, it would find little garbage
+  endif()
 endif()
 
 function(quern_add_layers unity_group)
