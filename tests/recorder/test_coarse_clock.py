@@ -31,6 +31,11 @@ def test_calls_of_no_ticks_are_counted_and_the_total_is_whole_ticks():
     assert (kernel["calls"], kernel["min_s"], kernel["median_s"]) == (63, 0, 0)
     ticks = kernel["total_s"] * 1e9 / STEP_NS
     assert ticks >= 3 and ticks == pytest.approx(round(ticks))
+
+
+def test_the_clocks_step_is_found():
+    """On a busy machine a kernel may miss a tick and take two, so there are many kernels."""
+    report = record("init; repeat 12 {; for k$i 1; for k$i; for k$i; }; finalize")
     assert report["processes"][0]["clock_step_s"] == pytest.approx(STEP_NS / 1e9)
 
 
