@@ -18,7 +18,7 @@ using analysis::Race;
 using Standing = Race::Standing;
 
 std::string setting_text(const Race::Entry& entry) {
-  return secrets::text_without_secrets(text_of(entry.setting));
+  return secrets::text_without_secrets(analysis::text_of(entry.setting));
 }
 
 std::string_view standing_text(const Race::Entry& entry) {

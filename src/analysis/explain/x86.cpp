@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "analysis/explain/instruction.hpp"
 #include "analysis/names/code_names.hpp"
