@@ -11,7 +11,7 @@ option(QUERN_BUILD_APPS "Build quern-sedov and quern-fft-bench, if Kokkos is ins
 option(QUERN_BUILD_TESTS "Build the tests" OFF)
 option(QUERN_BUILD_BENCHMARKS "Build the benchmarks of quern itself" OFF)
 option(QUERN_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
-set(QUERN_UNITY_BUILD OFF CACHE STRING "ON compiles a few large files, which is faster from scratch. WHOLE makes one of the command too.")
+set(QUERN_UNITY_BUILD ON CACHE STRING "ON compiles a few large files. OFF is faster after an edit, and WHOLE makes one file of the command.")
 set(QUERN_COMMAND_FLAGS "" CACHE STRING "A list of compiler flags for the command and the benchmarks, and not for the recorder")
 set(QUERN_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
 

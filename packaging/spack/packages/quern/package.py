@@ -58,7 +58,6 @@ class Quern(CMakePackage):
     def cmake_args(self):
         arguments = [
             self.define("CMAKE_INSTALL_LIBDIR", "lib"),
-            self.define("QUERN_UNITY_BUILD", True),
             self.define_from_variant("QUERN_WITH_CUDA", "cuda"),
             self.define("CMAKE_DISABLE_FIND_PACKAGE_RocprofilerSdk", self.spec.satisfies("~rocm")),
             self.define_from_variant("QUERN_BUILD_APPS", "apps"),
