@@ -51,7 +51,7 @@ def environment(**added):
     }
     tsan = "die_after_fork=0 atexit_sleep_ms=0 report_thread_leaks=0 use_sigaltstack=0"
     asan = "use_sigaltstack=0"  # it trips over its own marks on a cancelled thread's stack
-    asan += " malloc_context_size=4 quarantine_size_mb=32"  # for speed
+    asan += " malloc_context_size=4 quarantine_size_mb=32 max_uar_stack_size_log=17"  # for speed
     sanitizers = {"TSAN_OPTIONS": tsan, "ASAN_OPTIONS": asan}
     runtimes = {
         "OMP_NUM_THREADS": "2",

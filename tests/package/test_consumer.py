@@ -17,6 +17,7 @@ from timing import expect_order, timed
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="the consumer has no sanitizer")
 PACKAGE = SOURCE / "cmake/package"
 ONE_THREAD = {"OMP_NUM_THREADS": "1"}  # on a busy machine, two would wait for each other
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # which speed the compiler up
 
 
 class Project:
@@ -47,9 +48,8 @@ class Project:
         return succeed("cmake", *words, cwd=self.source)
 
     def make(self, target="all"):
-        return succeed(
-            "cmake", "--build", self.build, "--target", target, env=ONE_THREAD, timeout=800
-        ).stdout
+        words = ["cmake", "--build", self.build, "--target", target]
+        return succeed(*words, env=ONE_THREAD | HUGE_PAGES, timeout=800).stdout
 
     def ctest(self, *flags, env=None):
         variables = ONE_THREAD | (env or {})
