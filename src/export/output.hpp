@@ -24,7 +24,7 @@ class Output {
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
 
-  void write(std::string_view bytes) {
+  [[gnu::always_inline]] void write(std::string_view bytes) {
     buffer_.append(bytes);
     flush_if_full();
   }

@@ -28,7 +28,7 @@ struct ClockFit {
   double offset = 0;
 
   /// Bounded, since precedences that contradict each other drive an offset up without end.
-  [[nodiscard]] Time operator()(Time own) const {
+  [[nodiscard, gnu::always_inline]] Time operator()(Time own) const {
     constexpr auto most = static_cast<double>(4 * model::longest_trace.count());
     if (scale == 1) return own + static_cast<Time>(std::clamp(offset, -most, most));
     return static_cast<Time>(std::clamp(scale * static_cast<double>(own) + offset, -most, most));
