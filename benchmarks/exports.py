@@ -8,13 +8,12 @@ for the disk is left out. The generated runs and an export take up to 3 GiB in $
 import argparse
 import os
 import struct
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from running import DEV_BUILD, find_recorder, output_of
+from running import DEV_BUILD, cost_of, find_recorder, output_of
 from targets import Target, check
 
 SIZES = 100, 1000, 10_000
@@ -196,13 +195,9 @@ RUNS = {
 def measure(quern: Path, output: str, run: Path) -> tuple[float, float]:
     """Seconds of the processor, and the peak of memory in MiB."""
     words = COMMANDS.get(output, ["export", "--format", output, "-o"])
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
-        child = subprocess.Popen([quern, *words, Path(folder, "out"), run], stdout=log, stderr=log)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status != 0:
-            log.seek(0)
-            sys.exit(f"{output} of {run} failed:\n{log.read()}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    with tempfile.TemporaryDirectory() as folder:
+        cost = cost_of(quern, *words, Path(folder, "out"), run)
+    return cost.processor_seconds, cost.peak_mib
 
 
 def growth(quern: Path, name: str, output: str, runs: list[Path], rounds: int) -> list[Target]:

@@ -12,13 +12,13 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from running import (
     AS_ROOT,
     DEV_BUILD,
     ONE_THREAD,
+    cost_of,
     figures_of,
     find_recorder,
     in_turns,
@@ -60,16 +60,6 @@ def recording(build: Path, rounds: int) -> list[Target]:
     return [*targets, ("quern-sedov, over alone", statistics.median(ratios), 1.01)]
 
 
-def time_report(quern: str, run: Path) -> tuple[float, float]:
-    """Seconds, and the peak of memory in MiB."""
-    start = time.perf_counter()
-    report = subprocess.Popen([quern, "report", str(run), "--all"], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(report.pid, 0)
-    if status != 0:
-        sys.exit(f"the report on {run} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
-
-
 def reporting(build: Path, folder: Path, rounds: int) -> list[Target]:
     direct = [str(build / "benchmarks/direct_calls"), "kernel", find_recorder(build)]
     variables = {**os.environ, "QUERN_OUTPUT": str(folder / "hundred")}
@@ -90,22 +80,24 @@ def reporting(build: Path, folder: Path, rounds: int) -> list[Target]:
         subprocess.run(list(map(str, words)), check=True)
     os.sync()
     quern = str(build / "bin/quern")
-    figures = [[time_report(quern, folder / name) for name in runs] for _ in range(rounds)]
+    figures = [
+        [cost_of(quern, "report", folder / name, "--all") for name in runs] for _ in range(rounds)
+    ]
     best = [min(column) for column in zip(*figures)]
     sizes = [[file.stat().st_size / 2**20 for file in (folder / name).iterdir()] for name in runs]
-    for name, files, (seconds, mib) in zip(runs, sizes, best):
+    for name, files, cost in zip(runs, sizes, best):
         print(
             f"A report on {name} ({len(files):,} files, {sum(files):,.0f} MiB): "
-            f"{seconds:.2f} s, {mib:.0f} MiB"
+            f"{cost.seconds:.2f} s, {cost.peak_mib:.0f} MiB"
         )
     small, large, loose, _ = best
     return [
         ("the files of 10,000 ranks", len(sizes[1]), 300),
         ("their size, MiB", sum(sizes[1]), 300),
-        ("a report on them, s", large[0], 10),
-        ("the same over that with a file for each rank", large[0] / loose[0], 1),
-        ("its memory, MiB", large[1], 1024),
-        ("a report on 1,000 ranks, over that", small[0] / large[0], 0.125),
+        ("a report on them, s", large.seconds, 10),
+        ("the same over that with a file for each rank", large.seconds / loose.seconds, 1),
+        ("its memory, MiB", large.peak_mib, 1024),
+        ("a report on 1,000 ranks, over that", small.seconds / large.seconds, 0.125),
     ]
 
 

@@ -3,12 +3,14 @@
 import argparse
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 Side = TypeVar("Side")
 
@@ -46,6 +48,22 @@ def output_of(*command: object) -> str:
     if result.returncode != 0:
         sys.exit(f"{' '.join(words)} failed:\n{result.stderr}")
     return result.stdout
+
+
+class Cost(NamedTuple):
+    seconds: float
+    processor_seconds: float
+    peak_mib: float
+
+
+def cost_of(*command: object) -> Cost:
+    """GNU time starts the command, since Linux counts a parent's memory in its child's peak."""
+    with tempfile.NamedTemporaryFile("r") as peak_kib:
+        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+        output_of("time", "--format=%M", f"--output={peak_kib.name}", *command)
+        seconds, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+        used = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        return Cost(seconds, used, int(peak_kib.read()) / 1024)
 
 
 def figures_in(output: str) -> list[float]:

@@ -8,16 +8,14 @@ $TMPDIR, and the larger takes about 2 GiB there.
 import argparse
 import json
 import math
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from measurements import Measurement
-from running import DEV_BUILD, existing_file, find_recorder
+from running import DEV_BUILD, cost_of, existing_file, find_recorder
 from targets import Target, check
 
 TRACED = {"QUERN_TRACE": "1"}
@@ -60,13 +58,9 @@ class Export:
 
     def repeat(self, quern: str) -> None:
         output = self.run.with_suffix(".pftrace")
-        command = [quern, "export", "--quiet", str(self.run), "-o", str(output)]
-        start = time.perf_counter()
-        _, status, usage = os.wait4(os.posix_spawn(quern, command, os.environ), 0)
-        self.seconds = min(self.seconds, time.perf_counter() - start)
-        self.peak_mib = max(self.peak_mib, usage.ru_maxrss / 1024)
-        if status != 0:
-            sys.exit(f"{' '.join(command)} failed")
+        cost = cost_of(quern, "export", "--quiet", self.run, "-o", output)
+        self.seconds = min(self.seconds, cost.seconds)
+        self.peak_mib = max(self.peak_mib, cost.peak_mib)
         output.unlink()
 
 
