@@ -33,7 +33,9 @@ std::optional<int> descriptor_named(const std::filesystem::path& path) {
 Output::Output(const std::filesystem::path& path)
     : descriptor_(checked(descriptor_named(path)
                               ? dup(*descriptor_named(path))
-                              : open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666))) {}
+                              : open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666))) {
+  buffer_.reserve(2 * buffer_bytes);
+}
 
 Output::~Output() {
   if (descriptor_ >= 0) ::close(descriptor_);

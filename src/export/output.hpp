@@ -29,6 +29,15 @@ class Output {
     flush_if_full();
   }
 
+  /// `fill` gets room for `most_bytes` in the buffer itself, and returns the end of what it wrote.
+  template <typename Fill>
+  [[gnu::always_inline]] void write_in_place(std::size_t most_bytes, Fill fill) {
+    const std::size_t start = buffer_.size();
+    buffer_.resize(start + most_bytes);
+    buffer_.resize(static_cast<std::size_t>(fill(&buffer_[start]) - buffer_.data()));
+    flush_if_full();
+  }
+
   /// In this machine's byte order.
   template <typename Number>
   void write_binary(Number number) {

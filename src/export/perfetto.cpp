@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Perfetto's protobuf: a stream of packets, all on one sequence, with names interned.
-#include <array>
+#include <algorithm>
 #include <map>
 #include <protozero/pbf_writer.hpp>
 #include <protozero/varint.hpp>
@@ -307,15 +307,15 @@ class PerfettoWriter : public TimelineSink {
 
     const auto time = static_cast<std::uint64_t>(at.count());
     const auto time_bytes = static_cast<std::size_t>(protozero::length_of_varint(time));
+    const std::size_t packet_bytes = 1 + time_bytes + encoded.fields.size();
     // The packet's tag and length, then the timestamp. A tag is its field's number and a wire type.
-    std::array<char, 24> head{};
-    char* end = head.data();
-    *end++ = packet::in_trace << 3U | 2U;
-    end += protozero::add_varint_to_buffer(end, 1 + time_bytes + encoded.fields.size());
-    *end++ = packet::timestamp << 3U;
-    end += protozero::add_varint_to_buffer(end, time);
-    output_.write({head.data(), static_cast<std::size_t>(end - head.data())});
-    output_.write(encoded.fields);
+    output_.write_in_place(1 + protozero::max_varint_length + packet_bytes, [&](char* end) {
+      *end++ = packet::in_trace << 3U | 2U;
+      end += protozero::add_varint_to_buffer(end, packet_bytes);
+      *end++ = packet::timestamp << 3U;
+      end += protozero::add_varint_to_buffer(end, time);
+      return std::copy(encoded.fields.begin(), encoded.fields.end(), end);
+    });
   }
 
   Output& output_;

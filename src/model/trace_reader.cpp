@@ -250,9 +250,14 @@ void Player::play_work(const Numbers& numbers) {
 
 void Player::push(std::uint64_t number, std::uint64_t value, bool began_earlier) {
   const std::optional<NodeIndex> begun = node(number);
-  stack_.push_back(
-      {{begun.value_or(NodeIndex{}), now_, now_, value, began_earlier}, begun.has_value()});
-  if (begun) visitor_.begin(stack_.back().call);
+  // Filled in place, since the copy of a new Call would stall on the stores of its fields.
+  Open& open = stack_.emplace_back();
+  open.call.node = begun.value_or(NodeIndex{});
+  open.call.begin = open.call.end = now_;
+  open.call.value = value;
+  open.call.began_earlier = began_earlier;
+  open.is_known = begun.has_value();
+  if (begun) visitor_.begin(open.call);
 }
 
 void Player::pop(Cut cut) {
