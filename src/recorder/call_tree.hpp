@@ -9,7 +9,6 @@
 
 #include <cstdint>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "format/profile.hpp"
@@ -143,7 +142,8 @@ class CallTree {
   void count_any_call(format::Node& node, Ticks started_at, Ticks now);
 
   /// The latest call that the hot path did not close, if it was a first call or was sampled.
-  SampledCall take_sampled_call() { return std::exchange(sampled_call_, {}); }
+  /// Whoever uses it clears it. A copy would stall until the call's stores had reached the cache.
+  SampledCall& sampled_call() { return sampled_call_; }
 
   void add_bytes(NodeRef ref, std::uint64_t bytes) { store(at(ref).bytes, at(ref).bytes + bytes); }
 

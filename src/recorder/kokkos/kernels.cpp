@@ -61,8 +61,10 @@ void close_generally(std::uint64_t id, Ticks now) noexcept {
   ThreadState* own = own_thread_state();
   if (own == nullptr || is_inside_recorder()) return;
   // At the end, and so not in the kernel's time.
-  if (SampledCall call = own->tree.take_sampled_call(); own->launch_sites.choose(call))
-    record([&](Recording& /*recording*/, ThreadState& thread) { thread.launch_sites.count(call); });
+  SampledCall& call = own->tree.sampled_call();
+  if (own->launch_sites.choose(call))
+    record([=](Recording& /*recording*/, ThreadState& thread) { thread.launch_sites.count(call); });
+  call = {};
 }
 
 [[gnu::noinline]] void begin_watched(const char* label, std::uint16_t detail, std::uint64_t* id,
