@@ -8,14 +8,13 @@ left out, so it takes builds with Serial, OpenMP and CUDA to see all.
 import argparse
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from running import DEV_BUILD, existing_file
+from running import DEV_BUILD, existing_file, output_of
 from targets import Target, check
 
 HOST = ("Serial", "OpenMP")
@@ -58,7 +57,8 @@ TWINS = [
     Twins("needless-initialisation", "buffer", 4, HOST),
     Twins("needless-initialisation", "buffer", 9, ("Cuda",)),
     Twins("round-trip", "field", 40, ("Cuda",)),
-    Twins("tiny-copies", "field", 40),
+    Twins("tiny-copies", "field", 400, HOST),  # advice that saves under 2 ms is left out
+    Twins("tiny-copies", "field", 40, ("Cuda",)),
     Twins("launch-bound", "relax", 100),
     Twins("idle-fences", "", 20_000, ("Cuda",)),
     Twins("idle-fences", "", 10_000, ("Cuda",), "scalar-results"),
@@ -66,7 +66,8 @@ TWINS = [
     Twins("rank-imbalance", "relax", 200, HOST, before_both=TWO_RANKS),
     Twins("slowing-kernel", "relax", 200, HOST),
     Twins("slowing-kernel", "relax", 2000, ("Cuda",)),
-    Twins("growing-memory", "state", 200),
+    Twins("growing-memory", "state", 200, HOST),
+    Twins("growing-memory", "state", 1000, ("Cuda",)),  # to last a tenth of the run
     Twins("never-freed", "table", 10),
     Twins("unlabelled-kernels", "", 300),
     Twins("near-empty-region", "interior", 40, HOST),
@@ -79,8 +80,8 @@ TWINS = [
 def report_on(build: Path, command: list[str]) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         quern, run = build / "bin/quern", Path(folder) / "run"
-        subprocess.run([quern, "run", "-o", run, "--", *command], check=True, capture_output=True)
-        return json.loads(subprocess.check_output([quern, "report", "--json", run]))
+        output_of(quern, "run", "-o", run, "--", *command)
+        return json.loads(output_of(quern, "report", "--json", run))
 
 
 def backend_of(build: Path) -> str:
@@ -93,7 +94,7 @@ def advice_in(report: Any, twins: Twins) -> list[Any]:
 
 
 def seconds_of(command: list[str]) -> float:
-    return max(map(float, subprocess.check_output(command, text=True).split()))
+    return max(map(float, output_of(*command).split()))
 
 
 def measure(build: Path, twins: Twins, rounds: int) -> list[Target]:
