@@ -13,7 +13,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from running import DEV_BUILD, find_recorder
+from running import AS_ROOT, DEV_BUILD, find_recorder
 from targets import Target, check
 
 VIEWS = ["summary", "kernels", "flame", "memory", "ranks", "timeline"]
@@ -82,7 +82,8 @@ def seconds_of_job(build: Path, run: Path, is_watched: bool) -> float:
     quern, cores = build / "bin/quern", str(len(os.sched_getaffinity(0)))
     job = ["mpiexec", "-n", cores, build / "tests/advice/twins", "rank-imbalance", "mended", "1000"]
     command = [str(word) for word in (quern, "run", "--quiet", "-o", run, "--", *job)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as recording:
+    environment = {**AS_ROOT, **os.environ}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as recording:
         while not (run / "run.json").exists():
             if recording.poll() is not None:
                 sys.exit(f"{' '.join(command)} ended with {recording.returncode} and left no run")
