@@ -6,13 +6,11 @@ Each figure is the best of its rounds, which are interleaved.
 """
 import argparse
 import math
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from running import DEV_BUILD, find_recorder
+from running import DEV_BUILD, cost_of, find_recorder
 from targets import Target, check
 from tracing import KERNELS_IN_A_PASS, record
 
@@ -21,12 +19,6 @@ STATEMENTS = {
     "the gap before each call": "SELECT max(gap) FROM (SELECT start_ns - "
     "lag(start_ns + duration_ns) OVER (ORDER BY start_ns) AS gap FROM events)",
 }
-
-
-def seconds_of(command: list[str]) -> float:
-    start = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start
 
 
 def main() -> int:
@@ -47,7 +39,7 @@ def main() -> int:
         for name, statement in STATEMENTS.items():
             best = {small.run: math.inf, large.run: math.inf}
             for run in [*best] * max(arguments.rounds, 1):
-                best[run] = min(best[run], seconds_of([quern, "query", str(run), statement]))
+                best[run] = min(best[run], cost_of(quern, "query", run, statement).seconds)
             targets += [
                 (f"{name}: seconds for {large.kernels:,} events", best[large.run], 5),
                 (f"{name}: that over a tenth of the events", best[large.run] / best[small.run], 15),

@@ -13,7 +13,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from running import AS_ROOT, DEV_BUILD, find_recorder
+from running import AS_ROOT, DEV_BUILD, cost_of, find_recorder
 from targets import Target, check
 
 VIEWS = ["summary", "kernels", "flame", "memory", "ranks", "timeline"]
@@ -42,9 +42,8 @@ def seconds_to_show(page: Path, view: str) -> float:
 def page_of(build: Path, run: Path, name: str) -> list[Target]:
     page, empty = run.with_suffix(".html"), run.with_suffix(".empty.html")
     empty.touch()
-    start = time.perf_counter()
-    subprocess.run([build / "bin/quern", "report", run, "--html", page], check=True)
-    print(f"{name}: written in {time.perf_counter() - start:.1f} s")
+    cost = cost_of(build / "bin/quern", "report", run, "--html", page)
+    print(f"{name}: written in {cost.seconds:.1f} s")
     browser = min(seconds_to_show(empty, "") for _ in range(3))
     slowest = max(min(seconds_to_show(page, view) for _ in range(3)) for view in VIEWS)
     print(f"{name}: the slowest view takes {slowest:.2f} s, and an empty page {browser:.2f} s")
